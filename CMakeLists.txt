@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+project(troupe VERSION 0.1.0 LANGUAGES C CXX)
+
+option(TROUPE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+include(cmake/toolchain.cmake)
+include(cmake/dependencies.cmake)
+
+# Each layer may include and link only those listed before it; adapters and actors do not know each other.
+troupe_layer(core PCH std LINKS absl::flat_hash_map absl::flat_hash_set absl::hash absl::strings absl::time
+                                nlohmann_json::nlohmann_json)
+troupe_layer(messages LINKS troupe_core CAF::core)
+troupe_layer(runtime LINKS troupe_messages spdlog::spdlog prometheus-cpp::core)
+troupe_layer(actors PCH caf LINKS troupe_runtime)
+troupe_layer(adapters PCH json LINKS troupe_runtime simdjson::simdjson PkgConfig::yaml CURL::libcurl PkgConfig::httplib)
+troupe_layer(cli LINKS troupe_actors troupe_adapters CLI11::CLI11)
+
+set_property(SOURCE cli/version.cpp PROPERTY COMPILE_DEFINITIONS TROUPE_VERSION="${PROJECT_VERSION}")
+add_executable(troupe cli/main.cpp)
+target_link_libraries(troupe PRIVATE troupe_cli)
+
+enable_testing()
+add_subdirectory(tests)

@@ -1,0 +1,192 @@
+"""A throwaway etcd and kube-apiserver on loopback, for the end-to-end tests and the sandbox."""
+
+from __future__ import annotations
+
+import http.client
+import json
+import os
+import secrets
+import shutil
+import socket
+import ssl
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+KUBERNETES_VERSION = "1.34"
+INSTALL_PREFIX = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "troupe",
+                      f"kubernetes-{KUBERNETES_VERSION}")
+INSTALL_ARGUMENTS = ["create", "--yes", "--quiet", "--prefix", str(INSTALL_PREFIX), "--override-channels",
+                     "--channel", "conda-forge", f"kubernetes-server={KUBERNETES_VERSION}",
+                     f"kubernetes-client={KUBERNETES_VERSION}"]
+
+# Each user gets a token. The API server's built-in roles know the second by name.
+ADMIN, SCHEDULER, NOBODY = "admin", "system:kube-scheduler", "nobody"
+
+
+class MissingProgram(Exception):
+    """Says how to get it."""
+
+
+class RequestFailed(Exception):
+    def __init__(self, status: int, body: str) -> None:
+        super().__init__(f"{status} {body}")
+        self.status = status
+
+
+def locate(program: str) -> str:
+    """Looks in KUBEBUILDER_ASSETS, then PATH, and installs Kubernetes from conda-forge if it must."""
+    folders = [os.environ.get("KUBEBUILDER_ASSETS"), os.environ.get("PATH"), str(INSTALL_PREFIX / "bin")]
+    search_path = os.pathsep.join(filter(None, folders))
+    if path := shutil.which(program, path=search_path):
+        return path
+    if program == "etcd":
+        raise MissingProgram("etcd is missing: install Debian's etcd-server")
+    if installer := next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])), None):
+        print(f"Installing Kubernetes {KUBERNETES_VERSION} into {INSTALL_PREFIX}", file=sys.stderr, flush=True)
+        subprocess.run([installer, *INSTALL_ARGUMENTS], stdout=sys.stderr, check=False)
+    if path := shutil.which(program, path=search_path):
+        return path
+    raise MissingProgram(f"{program} {KUBERNETES_VERSION} is missing: put it in PATH or KUBEBUILDER_ASSETS, "
+                         "or install micromamba, mamba or conda, which is then used to get it from conda-forge")
+
+
+def unused_ports(count: int) -> list[int]:
+    listeners = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
+    ports = [listener.getsockname()[1] for listener in listeners]
+    for listener in listeners:
+        listener.close()
+    return ports
+
+
+def wait_until(description: str, probe: Callable[[], T | None], seconds: float = 90) -> T:
+    """Returns the probe's first true result. The deadline only keeps a failure from hanging."""
+    give_up = time.monotonic() + seconds
+    while time.monotonic() < give_up:
+        if result := probe():
+            return result
+        time.sleep(0.05)
+    raise TimeoutError(f"gave up waiting until {description}")
+
+
+def node_object(name: str, cpu: str, memory: str = "16Gi", labels: dict[str, str] | None = None,
+                extra: dict[str, str] | None = None) -> dict[str, Any]:
+    """A node with no kubelet behind it."""
+    capacity = {"cpu": cpu, "memory": memory, "pods": "110", **(extra or {})}
+    return {"apiVersion": "v1", "kind": "Node",
+            "metadata": {"name": name, "labels": {"kubernetes.io/hostname": name, **(labels or {})}},
+            "status": {"capacity": capacity, "conditions": [{"type": "Ready", "status": "True"}]}}
+
+
+class ControlPlane:
+    """Use it in a `with` block: leaving that ends every process that it launched and removes its folder."""
+
+    def __init__(self) -> None:
+        self._etcd, self._api_server = locate("etcd"), locate("kube-apiserver")
+        self.folder = Path(tempfile.mkdtemp(prefix="troupe-"))
+        self._api_port, self._etcd_port, self._peer_port = unused_ports(3)
+        self._tokens = {user: secrets.token_hex(16) for user in (ADMIN, SCHEDULER, NOBODY)}
+        self._launched: list[subprocess.Popen[bytes]] = []
+        self._api_process: subprocess.Popen[bytes] | None = None
+        self._ca = self.folder / "pki" / "apiserver.crt"
+
+    def __enter__(self) -> ControlPlane:
+        try:
+            self._start_etcd()
+            self._write_credentials()
+            self.start_api_server()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for process in reversed(self._launched):
+            process.kill()
+            process.wait()
+        shutil.rmtree(self.folder)
+
+    def launch(self, command: list[str], log: Path) -> subprocess.Popen[bytes]:
+        """In a session of its own, so that Ctrl-C reaches only the script, which then cleans up in order."""
+        with log.open("ab") as output:
+            self._launched.append(subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output,
+                                                   stderr=subprocess.STDOUT, start_new_session=True))
+        return self._launched[-1]
+
+    def start_api_server(self) -> None:
+        key, log = self.folder / "signing.key", self.folder / "kube-apiserver.log"
+        flags = {"etcd-servers": f"http://127.0.0.1:{self._etcd_port}", "secure-port": self._api_port,
+                 "bind-address": "127.0.0.1", "advertise-address": "127.0.0.1", "cert-dir": self._ca.parent,
+                 "token-auth-file": self.folder / "users.csv", "client-ca-file": self.folder / "client.crt",
+                 "authorization-mode": "RBAC", "service-account-issuer": "troupe-sandbox",
+                 "service-account-key-file": key, "service-account-signing-key-file": key,
+                 "service-cluster-ip-range": "10.96.0.0/16", "endpoint-reconciler-type": "none",
+                 # No controller manager runs to make service accounts or to lift the not-ready taint.
+                 "disable-admission-plugins": "ServiceAccount,TaintNodesByCondition"}
+        process = self._api_process = self.launch([self._api_server, *(f"--{k}={v}" for k, v in flags.items())], log)
+
+        def answers() -> bool:
+            if process.poll() is not None:
+                raise RuntimeError(f"kube-apiserver exited:\n{log.read_text()[-2000:]}")
+            try:
+                return bool(self.call("GET", "/readyz") and self.call("GET", "/api/v1/namespaces/default"))
+            except (OSError, http.client.HTTPException, RequestFailed):
+                return False
+
+        wait_until("kube-apiserver is ready", answers, seconds=240)
+
+    def kill_api_server(self) -> None:
+        if self._api_process:
+            self._api_process.kill()
+            self._api_process.wait()
+
+    def kubeconfig(self, user: str = ADMIN, credentials: dict[str, Any] | None = None) -> Path:
+        """Writes one, with the user's token unless other credentials are given."""
+        path = self.folder / f"{user.replace(':', '-')}.kubeconfig"
+        cluster = {"server": f"https://127.0.0.1:{self._api_port}", "certificate-authority": str(self._ca)}
+        path.write_text(json.dumps({
+            "kind": "Config", "apiVersion": "v1", "current-context": "sandbox",
+            "contexts": [{"name": "sandbox", "context": {"cluster": "sandbox", "user": user}}],
+            "clusters": [{"name": "sandbox", "cluster": cluster}],
+            "users": [{"name": user, "user": credentials or {"token": self.token(user)}}]}))
+        return path
+
+    def token(self, user: str) -> str:
+        return self._tokens[user]
+
+    def call(self, method: str, path: str, body: Any = None) -> Any:
+        """One request as the admin. A PATCH is a merge patch."""
+        tls = ssl.create_default_context(cafile=self._ca)
+        media = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        with closing(http.client.HTTPSConnection("127.0.0.1", self._api_port, context=tls, timeout=60)) as server:
+            server.request(method, path, body=None if body is None else json.dumps(body),
+                           headers={"Authorization": f"Bearer {self.token(ADMIN)}", "Content-Type": media})
+            response = server.getresponse()
+            content = response.read().decode()
+        if response.status // 100 != 2:
+            raise RequestFailed(response.status, content)
+        return json.loads(content) if response.headers.get_content_type() == "application/json" else content
+
+    def _start_etcd(self) -> None:
+        clients, peers = (f"http://127.0.0.1:{port}" for port in (self._etcd_port, self._peer_port))
+        self.launch([self._etcd, "--name", "sandbox", "--data-dir", str(self.folder / "etcd"),
+                     "--listen-client-urls", clients, "--advertise-client-urls", clients, "--listen-peer-urls", peers,
+                     "--initial-advertise-peer-urls", peers, "--initial-cluster", f"sandbox={peers}"],
+                    self.folder / "etcd.log")
+
+    def _write_credentials(self) -> None:
+        rows = [f"{token},{user},{user}" + (",system:masters" if user == ADMIN else "")
+                for user, token in self._tokens.items()]
+        (self.folder / "users.csv").write_text("\n".join(rows) + "\n")
+        # client.crt is its own authority, and makes its holder an admin.
+        for arguments in (["genpkey", "-algorithm", "RSA", "-out", "signing.key"],
+                          ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/O=system:masters/CN=client",
+                           "-keyout", "client.key", "-out", "client.crt"]):
+            subprocess.run(["openssl", *arguments], cwd=self.folder, check=True, capture_output=True)

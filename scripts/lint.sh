@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# Checks the format and lints all code, tests included. The argument is how many jobs to run at once.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+files() { git ls-files -z -co --exclude-standard "$@"; }
+
+files '*.cpp' '*.hpp' | xargs -0 clang-format-19 --dry-run --Werror
+files '*.sh' .ci/run | xargs -0 shellcheck
+files '*.py' | xargs -0 flake8 --max-line-length 120
+mypy --strict scripts
+
+# The include rule of docs/architecture.md.
+forbid() {
+  if git grep --untracked -nE "^#include [<\"]($2)" -- "$1"; then
+    echo "$1/ may not include the above" >&2
+    return 1
+  fi
+}
+forbid core 'caf/|curl/|thread|messages/|runtime/|actors/|adapters/|cli/'
+forbid messages 'runtime/|actors/|adapters/|cli/'
+forbid runtime 'actors/|adapters/|cli/'
+forbid actors 'adapters/|cli/'
+forbid adapters 'actors/|cli/'
+
+cmake --preset lint --log-level=WARNING
+run-clang-tidy-19 -p build/lint -j "${1:-2}" -quiet -config-file .clang-tidy -extra-arg=-Wno-unknown-warning-option

@@ -1,0 +1,76 @@
+"""Runs troupe on a local control plane with fake nodes, until Ctrl-C."""
+
+from __future__ import annotations
+
+import argparse
+import shlex
+import signal
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from control_plane import ControlPlane, MissingProgram, RequestFailed, locate, node_object, unused_ports
+
+
+def add_nodes(plane: ControlPlane) -> None:
+    for zone in "abc":
+        labels = {"topology.kubernetes.io/zone": f"zone-{zone}"}
+        plane.call("POST", "/api/v1/nodes", node_object(f"cpu-{zone}", "8", "32Gi", labels))
+        plane.call("POST", "/api/v1/nodes", node_object(f"gpu-{zone}", "32", "256Gi", labels, {"nvidia.com/gpu": "4"}))
+
+
+def play_kubelet(plane: ControlPlane) -> None:
+    """Starts the pods that are bound, and removes those that are being deleted."""
+    for pod in plane.call("GET", "/api/v1/pods?fieldSelector=spec.nodeName!%3D")["items"]:
+        path = f"/api/v1/namespaces/{pod['metadata']['namespace']}/pods/{pod['metadata']['name']}"
+        with suppress(RequestFailed):
+            if "deletionTimestamp" in pod["metadata"]:
+                plane.call("DELETE", path, {"gracePeriodSeconds": 0})
+            elif pod["status"]["phase"] == "Pending":
+                plane.call("PATCH", f"{path}/status", {"status": {"phase": "Running"}})
+
+
+def serve(troupe: Path) -> int:
+    kubectl_folder = Path(locate("kubectl")).parent
+    print("Starting etcd and kube-apiserver...", flush=True)
+    with ControlPlane() as plane:
+        add_nodes(plane)
+        kubeconfig, log = plane.kubeconfig(), plane.folder / "troupe.log"
+        address = f"127.0.0.1:{unused_ports(1)[0]}"
+        process = plane.launch([str(troupe), "run", "--kubeconfig", str(kubeconfig), "--listen", address,
+                                "--scheduler-name", "default-scheduler"], log)
+        print(f"""
+troupe is scheduling on six fake nodes. In another terminal:
+
+  export KUBECONFIG={shlex.quote(str(kubeconfig))} PATH={shlex.quote(str(kubectl_folder))}:"$PATH"
+  kubectl run web --image nginx
+  kubectl get pods -o wide
+  curl http://{address}/metrics
+
+No controller manager runs, so create Pods, not Deployments. troupe logs to {log}.
+Ctrl-C stops everything and removes these files.""", flush=True)
+        while process.poll() is None:
+            play_kubelet(plane)
+            time.sleep(0.5)
+        print(f"troupe exited:\n{log.read_text()}", file=sys.stderr)
+        return 1
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--troupe", type=Path, required=True, help="the binary")
+    troupe = parser.parse_args().troupe.resolve()
+    for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, signal.default_int_handler)
+    try:
+        return serve(troupe)
+    except KeyboardInterrupt:
+        return 0
+    except MissingProgram as missing:
+        print(missing, file=sys.stderr)
+        return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
