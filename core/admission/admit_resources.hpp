@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/admission/admission.hpp"
+
+namespace troupe {
+
+/// Fills in missing requests and limits, then checks them.
+void admit_resources(PodSpec& spec, std::span<const ContainerLimits> ranges);
+
+}  // namespace troupe

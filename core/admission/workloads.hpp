@@ -1,0 +1,80 @@
+#pragma once
+
+#include <map>
+#include <span>
+
+#include <absl/container/flat_hash_set.h>
+
+#include "core/model/node.hpp"
+#include "core/model/pod_spec.hpp"
+
+namespace troupe {
+
+enum class WorkloadKind : std::uint8_t {
+  stateful_set,
+  daemon_set,
+  deployment,
+  replica_set,
+  replication_controller,
+  job
+};
+
+std::string_view name_of(WorkloadKind kind);
+
+/// An object whose controller would create pods.
+struct Workload {
+  WorkloadKind kind{};
+  std::string ns;
+  std::string name;
+  /// Its own controller, such as a ReplicaSet's Deployment.
+  Owner owner;
+  Selector selector;
+  /// How many pods should run: replicas, or a Job's parallelism. Unused for a DaemonSet.
+  std::int64_t replicas = 1;
+  /// Of a StatefulSet.
+  std::int64_t first_ordinal = 0;
+  std::vector<std::string> claim_templates;
+  /// Of a Job.
+  std::optional<std::int64_t> completions;
+  std::int64_t succeeded = 0;
+  bool terminating = false;
+  PodSpec pod_template;
+};
+
+/// Finds the pods that the controllers would create, given the pods and nodes that exist.
+class WorkloadExpander {
+ public:
+  /// The spans must outlive the expander.
+  WorkloadExpander(std::span<const Workload> workloads, std::span<const Shared<Pod>> pods,
+                   std::span<const Shared<Node>> nodes);
+
+  /// A pod that is missing. `target` is the node, for a DaemonSet.
+  struct Vacancy {
+    std::string name;
+    std::string target;
+    std::int64_t ordinal = 0;
+  };
+
+  /// Quick, however many replicas are asked for.
+  std::size_t vacancy_count(const Workload& workload) const;
+  /// Each name is given out once. StatefulSets, whose names are fixed, should ask first.
+  std::vector<Vacancy> take_vacancies(const Workload& workload);
+
+ private:
+  std::vector<const Pod*> pods_of(const Workload& workload) const;
+  bool is_idle(const Workload& workload) const;
+  std::vector<const Node*> nodes_without_daemon(const Workload& workload) const;
+
+  std::span<const Shared<Node>> nodes_;
+  /// Keys are namespace/kind/name of a workload, or namespace/name of a pod.
+  absl::flat_hash_set<std::string> workloads_;
+  absl::flat_hash_set<std::string> taken_names_;
+  std::map<std::string, std::vector<const Pod*>> owned_;
+  /// Pods without a controller, by namespace and then by namespace/label=value.
+  std::map<std::string, std::vector<const Pod*>> orphans_;
+};
+
+/// The pod as the workload's controller would submit it. It has no UID yet.
+PodSpec instantiate(const Workload& workload, const WorkloadExpander::Vacancy& vacancy);
+
+}  // namespace troupe

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/config/plugin_catalog.hpp"
+#include "core/model/constraints.hpp"
+#include "core/model/time.hpp"
+
+namespace troupe {
+
+struct WeightedPlugin {
+  PluginId id{};
+  std::int32_t weight = 1;
+
+  bool operator==(const WeightedPlugin&) const = default;
+};
+
+struct WeightedResource {
+  std::string name;
+  std::int64_t weight = 1;
+};
+
+enum class Strategy : std::uint8_t { least_allocated, most_allocated, capacity_ratio };
+
+struct ShapePoint {
+  std::int64_t utilization = 0;
+  std::int64_t score = 0;
+};
+
+struct FitArgs {
+  Strategy strategy = Strategy::least_allocated;
+  std::vector<WeightedResource> resources{{"cpu", 1}, {"memory", 1}};
+  std::vector<ShapePoint> shape;
+  std::vector<std::string> ignored_resources;
+  std::vector<std::string> ignored_groups;
+};
+
+struct PodAffinityArgs {
+  std::int32_t hard_weight = 1;
+  bool ignore_existing_preferences = false;
+};
+
+struct SpreadArgs {
+  bool system_defaults = true;
+  std::vector<SpreadConstraint> default_constraints;
+};
+
+struct PreemptionArgs {
+  std::int32_t min_candidates_percent = 10;
+  std::int32_t min_candidates = 100;
+};
+
+struct PluginArgs {
+  FitArgs fit;
+  std::vector<std::string> balanced_resources{"cpu", "memory"};
+  NodeAffinity added_affinity;
+  PodAffinityArgs pod_affinity;
+  SpreadArgs spread;
+  PreemptionArgs preemption;
+  Duration volume_bind_timeout = 600s;
+};
+
+struct ProfileConfig {
+  std::string name;
+  /// For each Point, the plugins that run there, in order.
+  std::vector<std::vector<WeightedPlugin>> plugins;
+  PluginArgs args;
+
+  const std::vector<WeightedPlugin>& at(Point point) const { return plugins.at(static_cast<std::size_t>(point)); }
+  bool runs(PluginId id, Point point) const {
+    return std::ranges::find(at(point), id, &WeightedPlugin::id) != at(point).end();
+  }
+};
+
+struct ClientConfig {
+  std::string kubeconfig;
+  /// Requests a second. Negative means no limit.
+  double qps = 50;
+  std::int32_t burst = 100;
+};
+
+struct ElectionConfig {
+  bool enabled = true;
+  Duration lease_duration = 15s;
+  Duration renew_deadline = 10s;
+  Duration retry_period = 2s;
+  std::string ns = "kube-system";
+  std::string name = "kube-scheduler";
+};
+
+/// A KubeSchedulerConfiguration, defaulted and valid, with what the command line adds.
+struct SchedulerConfig {
+  std::vector<ProfileConfig> profiles;
+  /// More scheduler names for the first profile.
+  std::vector<std::string> aliases;
+  /// The first profile takes every pod that no other names.
+  bool serve_any_name = false;
+  Duration initial_backoff = 1s;
+  Duration max_backoff = 10s;
+  ClientConfig client;
+  ElectionConfig election;
+};
+
+/// kube-scheduler's default profile under that name.
+ProfileConfig default_profile(std::string name);
+
+/// What `troupe run` uses with no config file: safe beside another scheduler.
+SchedulerConfig standalone_config();
+
+/// Reads a KubeSchedulerConfiguration from JSON. Throws FieldError.
+SchedulerConfig parse_config(std::string_view json);
+
+/// Throws FieldError unless the three periods fit together.
+void validate(const ElectionConfig& election);
+
+}  // namespace troupe

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "core/config/plugin_catalog.hpp"
+#include "core/model/time.hpp"
+
+namespace troupe {
+
+/// Where a pod is on its way to a node. The first four are kube-scheduler's queues.
+enum class Stage : std::uint8_t { active, backoff, parked, gated, in_flight, binding, abandoned };
+
+inline constexpr std::size_t stage_count = static_cast<std::size_t>(Stage::abandoned) + 1;
+
+/// Hears what the metrics need.
+class QueueObserver {
+ public:
+  virtual ~QueueObserver() = default;
+
+  /// `event` is kube-scheduler's name for the cause.
+  virtual void entered(Stage /*stage*/, std::string_view /*event*/) {}
+  /// `change` is +1 when a pod is parked and -1 when it leaves.
+  virtual void parked(std::string_view /*profile*/, PluginSet /*rejecters*/, int /*change*/) {}
+  virtual void bound(unsigned /*attempts*/, Duration /*since_queued*/) {}
+};
+
+}  // namespace troupe

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/placement/decision.hpp"
+
+namespace troupe {
+
+/// Pods that are placed together or not at all. A lone pod is a gang of one, keyed by its UID.
+struct Unit {
+  std::string key;
+  /// UIDs, in the order in which to try them.
+  std::vector<std::string> members;
+  /// Nothing is placed unless this many members fit.
+  std::uint32_t minimum = 1;
+
+  static Unit lone(const std::string& uid) { return {uid, {uid}}; }
+};
+
+/// A scheduler's answer for one unit. If `placed` is false, no decision names a node.
+struct Proposal {
+  std::string unit;
+  bool placed = false;
+  std::vector<Decision> decisions;
+};
+
+enum class Outcome : std::uint8_t {
+  accepted,
+  /// The scheduler's view was out of date. The unit goes straight back in line.
+  conflict,
+  unschedulable,
+};
+
+/// The binder's answer to a proposal.
+struct Verdict {
+  std::string unit;
+  Outcome outcome = Outcome::accepted;
+  PluginSet rejecters = 0;
+};
+
+}  // namespace troupe

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/config/config.hpp"
+
+namespace troupe {
+
+struct Lease {
+  std::string holder;
+  std::chrono::seconds duration{};
+  WallTime acquired;
+  WallTime renewed;
+  std::int64_t transitions = 0;
+  /// The object as the server sent it, so that a write keeps its version and its other fields. Empty for a new one.
+  std::string stored;
+};
+
+/// Reads the Lease, or writes it if one is given.
+struct LeaseCall {
+  std::string ns;
+  std::string name;
+  std::optional<Lease> write;
+  Duration timeout{};
+};
+
+struct LeaseReply {
+  /// Absent after an error, or if there is no such Lease.
+  std::optional<Lease> lease;
+  std::string error;
+};
+
+/// The rules of Lease leader election. Expiry goes by this process's own clock, never by the dates on the Lease.
+class Elector {
+ public:
+  Elector(ElectionConfig config, std::string identity) : config_{std::move(config)}, identity_{std::move(identity)} {}
+
+  /// Given the Lease as just read (absent if there is none), what to write to take or keep it, if that is allowed.
+  std::optional<Lease> bid(const std::optional<Lease>& read, Instant now, WallTime date);
+  /// The bid was written. `round_began` is from before the read, so that a slow reply cannot stretch the term.
+  void won(Instant round_began) { term_ends_ = round_began + config_.renew_deadline; }
+  /// What to write to hand the Lease over at once, if it is ours. Ends the term.
+  std::optional<Lease> resign(const std::optional<Lease>& read, WallTime date);
+
+  bool leads(Instant now) const { return now < term_ends_; }
+  Instant term_ends() const { return term_ends_; }
+  /// When another holder's Lease runs out if it does not change.
+  Instant rival_expires() const { return changed_at_ + last_seen_.duration; }
+
+ private:
+  ElectionConfig config_;
+  std::string identity_;
+  Lease last_seen_;
+  Instant changed_at_;
+  Instant term_ends_ = Instant::min();
+};
+
+}  // namespace troupe

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string_view>
+
+#include "core/model/object.hpp"
+
+namespace troupe {
+
+/// The fixed part of an event.
+struct EventType {
+  std::string_view severity;
+  std::string_view reason;
+  std::string_view action;
+  /// Whether one object can get it again and again, so that repeats are folded into a series.
+  bool repeats = true;
+};
+
+namespace event {
+inline constexpr EventType scheduled{"Normal", "Scheduled", "Binding", false};
+inline constexpr EventType failed_scheduling{"Warning", "FailedScheduling", "Scheduling"};
+inline constexpr EventType unreadable{"Warning", "Unreadable", "Reading"};
+}  // namespace event
+
+/// Small, because many may wait behind the binds.
+struct Event {
+  const EventType* type = nullptr;
+  Object regarding;
+  Shared<std::string> reporter;
+  Shared<std::string> note;
+};
+
+/// One request's worth: a new Event object, or the series of an existing one if `count` is above 1.
+struct EventWrite {
+  Event event;
+  /// Nanoseconds of the first occurrence, made unique. The object's name is built from it.
+  std::int64_t serial = 0;
+  WallTime first_seen;
+  WallTime last_seen;
+  std::int32_t count = 1;
+};
+
+}  // namespace troupe

@@ -1,0 +1,79 @@
+#include "core/ledger/node_table.hpp"
+
+namespace troupe {
+
+NodeId NodeTable::put(const Shared<Node>& node) {
+  const auto row = row_for(node->name);
+  if (present_.contains(row)) clear_node(row);
+  rows_[row].node = node;
+  resources_.add_node(row, *node);
+  index_.add(row, *node);
+  present_.insert(row);
+  ++count_;
+  return row;
+}
+
+void NodeTable::remove(NodeId row) {
+  clear_node(row);
+  free_if_unused(row);
+}
+
+NodeId NodeTable::add_pod(const std::string& node_name, const Pod& pod) {
+  const auto row = row_for(node_name);
+  rows_[row].pods.push_back(&pod);
+  resources_.add_pod(row, *pod.demand);
+  for (const auto& port : pod.constraints->host_ports) ++ports_[port][row];
+  return row;
+}
+
+void NodeTable::remove_pod(NodeId row, const Pod& pod) {
+  auto& pods = rows_[row].pods;
+  // From the back, because the pod that leaves is most often one just tried.
+  pods.erase(std::next(std::find(pods.rbegin(), pods.rend(), &pod)).base());
+  resources_.remove_pod(row, *pod.demand, pods);
+  for (const auto& port : pod.constraints->host_ports) {
+    auto& users = ports_[port];
+    if (--users[row] == 0) users.erase(row);
+    if (users.empty()) ports_.erase(port);
+  }
+  free_if_unused(row);
+}
+
+std::optional<NodeId> NodeTable::find(const std::string& name) const {
+  const auto found = by_name_.find(name);
+  if (found == by_name_.end() || !present_.contains(found->second)) return std::nullopt;
+  return found->second;
+}
+
+NodeId NodeTable::row_for(const std::string& name) {
+  const auto [entry, is_new] = by_name_.try_emplace(name);
+  if (!is_new) return entry->second;
+  if (free_rows_.empty()) {
+    if (rows_.size() == capacity()) {
+      present_.resize(present_.block_count() + 1);
+      resources_.add_block();
+    }
+    entry->second = static_cast<NodeId>(rows_.size());
+    rows_.emplace_back();
+  } else {
+    entry->second = free_rows_.extract(free_rows_.begin()).value();
+  }
+  rows_[entry->second].name = name;
+  return entry->second;
+}
+
+void NodeTable::clear_node(NodeId row) {
+  const auto node = std::exchange(rows_[row].node, {});
+  resources_.remove_node(row, *node);
+  index_.remove(row, *node);
+  present_.erase(row);
+  --count_;
+}
+
+void NodeTable::free_if_unused(NodeId row) {
+  if (present_.contains(row) || !rows_[row].pods.empty()) return;
+  by_name_.erase(rows_[row].name);
+  free_rows_.insert(row);
+}
+
+}  // namespace troupe

@@ -1,0 +1,93 @@
+#include "core/ledger/resource_columns.hpp"
+
+namespace troupe {
+namespace {
+
+template <class AmountOf>
+void take_off(std::int64_t& sum, const Demand& demand, std::span<const Pod* const> others, AmountOf amount_of) {
+  if (sum != max_amount) {
+    sum -= std::invoke(amount_of, demand);
+    return;
+  }
+  sum = 0;
+  for (const auto* pod : others) sum = saturating_add(sum, std::invoke(amount_of, *pod->demand));
+}
+
+}  // namespace
+
+void ResourceColumns::add_block() {
+  versions_.push_back(1);
+  const auto rows = versions_.size() * block_size;
+  for (auto* values : {&padded_cpu_, &padded_memory_, &pod_counts_, &zeros_}) values->resize(rows);
+  for (auto& [name, values] : by_name_) {
+    values.allocatable.resize(rows);
+    values.used.resize(rows);
+  }
+}
+
+void ResourceColumns::add_node(NodeId row, const Node& node) {
+  for (const auto& [name, amount] : node.allocatable) acquire(name).allocatable[row] = amount;
+  ++versions_[row / block_size];
+}
+
+void ResourceColumns::remove_node(NodeId row, const Node& node) {
+  for (const auto& [name, amount] : node.allocatable) {
+    const auto values = by_name_.find(name);
+    values->second.allocatable[row] = 0;
+    release(values);
+  }
+  ++versions_[row / block_size];
+}
+
+void ResourceColumns::add_pod(NodeId row, const Demand& demand) {
+  for (const auto& [name, amount] : demand.requests) {
+    auto& used = acquire(name).used[row];
+    used = saturating_add(used, amount);
+  }
+  padded_cpu_[row] = saturating_add(padded_cpu_[row], demand.padded_cpu);
+  padded_memory_[row] = saturating_add(padded_memory_[row], demand.padded_memory);
+  ++pod_counts_[row];
+  ++versions_[row / block_size];
+}
+
+void ResourceColumns::remove_pod(NodeId row, const Demand& demand, std::span<const Pod* const> others) {
+  for (const auto& request : demand.requests) {
+    const auto values = by_name_.find(request.first);
+    take_off(values->second.used[row], demand, others,
+             [&](const Demand& each) { return each.requests.get(request.first); });
+    release(values);
+  }
+  take_off(padded_cpu_[row], demand, others, &Demand::padded_cpu);
+  take_off(padded_memory_[row], demand, others, &Demand::padded_memory);
+  --pod_counts_[row];
+  ++versions_[row / block_size];
+}
+
+Column ResourceColumns::column(std::string_view name) const {
+  Column column{zeros_.data(), zeros_.data()};
+  if (const auto values = by_name_.find(name); values != by_name_.end()) {
+    column = {values->second.allocatable.data(), values->second.used.data()};
+  }
+  if (name == resource::pods) column.used = pod_counts_.data();
+  return column;
+}
+
+Column ResourceColumns::padded_column(std::string_view name) const {
+  auto padded = column(name);
+  if (name == resource::cpu) padded.used = padded_cpu_.data();
+  if (name == resource::memory) padded.used = padded_memory_.data();
+  return padded;
+}
+
+ResourceColumns::Values& ResourceColumns::acquire(std::string_view name) {
+  auto values = by_name_.find(name);
+  if (values == by_name_.end()) values = by_name_.emplace(name, Values{zeros_, zeros_}).first;
+  ++values->second.users;
+  return values->second;
+}
+
+void ResourceColumns::release(ByName::iterator values) {
+  if (--values->second.users == 0) by_name_.erase(values);
+}
+
+}  // namespace troupe

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/ledger/node_set.hpp"
+#include "core/model/node.hpp"
+#include "core/model/pod.hpp"
+
+namespace troupe {
+
+/// One resource over all rows. No value is negative.
+struct Column {
+  const std::int64_t* allocatable = nullptr;
+  const std::int64_t* used = nullptr;
+};
+
+/// What each node has and what its pods request, as one array of integers for each resource.
+class ResourceColumns {
+ public:
+  void add_block();
+
+  void add_node(NodeId row, const Node& node);
+  void remove_node(NodeId row, const Node& node);
+  void add_pod(NodeId row, const Demand& demand);
+  /// `others` are the pods that stay on the row: a sum that has saturated is counted again from them.
+  void remove_pod(NodeId row, const Demand& demand, std::span<const Pod* const> others);
+
+  /// All zero for a resource that nothing names. Valid until the next change.
+  Column column(std::string_view name) const;
+  /// The same with padded requests.
+  Column padded_column(std::string_view name) const;
+
+  /// Changes whenever a value in the block does, and is never 0.
+  std::uint64_t version(std::size_t block) const { return versions_[block]; }
+
+ private:
+  struct Values {
+    std::vector<std::int64_t> allocatable;
+    std::vector<std::int64_t> used;
+    /// The nodes and pods that name the resource. It goes with the last of them.
+    std::size_t users = 0;
+  };
+  using ByName = std::map<std::string, Values, std::less<>>;
+
+  Values& acquire(std::string_view name);
+  void release(ByName::iterator values);
+
+  ByName by_name_;
+  std::vector<std::int64_t> padded_cpu_;
+  std::vector<std::int64_t> padded_memory_;
+  std::vector<std::int64_t> pod_counts_;
+  std::vector<std::int64_t> zeros_;
+  std::vector<std::uint64_t> versions_;
+};
+
+}  // namespace troupe

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/model/selector.hpp"
+#include "core/model/taint.hpp"
+
+namespace troupe {
+
+struct PreferredNodeTerm {
+  std::int32_t weight = 1;
+  NodeTerm term;
+
+  bool operator==(const PreferredNodeTerm&) const = default;
+};
+
+struct NodeAffinity {
+  /// Alternatives. Absent admits every node, and empty none.
+  std::optional<std::vector<NodeTerm>> required;
+  std::vector<PreferredNodeTerm> preferred;
+
+  bool operator==(const NodeAffinity&) const = default;
+};
+
+struct PodTerm {
+  /// Absent matches no pod.
+  std::optional<Selector> selector;
+  std::vector<std::string> namespaces;
+  std::optional<Selector> namespace_selector;
+  std::string topology_key;
+  std::vector<std::string> match_label_keys;
+  std::vector<std::string> mismatch_label_keys;
+  /// Of a preferred term; 0 for a required one.
+  std::int32_t weight = 0;
+
+  bool operator==(const PodTerm&) const = default;
+};
+
+struct PodAffinity {
+  std::vector<PodTerm> required;
+  std::vector<PodTerm> preferred;
+
+  bool empty() const { return required.empty() && preferred.empty(); }
+  bool operator==(const PodAffinity&) const = default;
+};
+
+struct SpreadConstraint {
+  std::string topology_key;
+  std::int32_t max_skew = 1;
+  /// `DoNotSchedule`, as against `ScheduleAnyway`.
+  bool hard = true;
+  std::optional<Selector> selector;
+  std::int32_t min_domains = 1;
+  bool honor_node_affinity = true;
+  bool honor_taints = false;
+  std::vector<std::string> match_label_keys;
+
+  bool operator==(const SpreadConstraint&) const = default;
+};
+
+enum class Protocol : std::uint8_t { tcp, udp, sctp };
+
+struct HostPort {
+  std::int32_t port = 0;
+  Protocol protocol = Protocol::tcp;
+  /// Empty for every address.
+  std::string address;
+
+  auto operator<=>(const HostPort&) const = default;
+};
+
+struct ClaimUse {
+  /// The claim's name or, if it is ephemeral, the volume's.
+  std::string name;
+  bool ephemeral = false;
+
+  bool operator==(const ClaimUse&) const = default;
+};
+
+/// All that plugins read of a pod's spec, apart from its resources. Replicas share one copy.
+struct Constraints {
+  Labels node_selector;
+  NodeAffinity node_affinity;
+  std::vector<Toleration> tolerations;
+  std::vector<HostPort> host_ports;
+  /// One for each container and init container, with its tag.
+  std::vector<std::string> images;
+  PodAffinity pod_affinity;
+  PodAffinity pod_anti_affinity;
+  std::vector<SpreadConstraint> spread;
+  std::vector<ClaimUse> claims;
+  /// If not empty, why troupe cannot judge this pod. It then stays pending with this text.
+  std::string obstacle;
+
+  bool operator==(const Constraints&) const = default;
+};
+
+}  // namespace troupe

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace troupe {
+
+/// The user's input is at fault. The message is complete, and the exit status is 2.
+class InputError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The way from the top of an object to one of its fields.
+class FieldPath {
+ public:
+  using Step = std::variant<std::string, std::size_t>;
+
+  FieldPath operator/(std::string_view key) const;
+  FieldPath operator/(std::size_t index) const;
+  FieldPath operator/(const FieldPath& rest) const;
+
+  const std::vector<Step>& steps() const { return steps_; }
+  /// Such as `spec.containers[0].name`.
+  std::string text() const;
+
+ private:
+  std::vector<Step> steps_;
+};
+
+/// One field is at fault. Whoever knows the file and the object adds them.
+class FieldError : public InputError {
+ public:
+  FieldError(FieldPath path, std::string problem);
+
+  const FieldPath& path() const { return path_; }
+  const std::string& problem() const { return problem_; }
+
+ private:
+  FieldPath path_;
+  std::string problem_;
+};
+
+}  // namespace troupe

@@ -1,0 +1,98 @@
+#include "core/model/pod_spec.hpp"
+
+namespace troupe {
+namespace {
+
+void add_to(ResourceList& sum, const ResourceList& more) {
+  for (const auto& [name, quantity] : more) sum[name] += quantity;
+}
+
+void raise_to(ResourceList& most, const ResourceList& other) {
+  for (const auto& [name, quantity] : other) {
+    auto& held = most[name];
+    held = std::max(held, quantity);
+  }
+}
+
+ResourceList requests_of(const Container& container, const PodSpec& spec, const ResourceList& padding) {
+  auto requests = container.granted && spec.resize_infeasible ? ResourceList{} : container.resources.requests;
+  if (container.granted) raise_to(requests, *container.granted);
+  requests.fill_from(padding);
+  return requests;
+}
+
+ResourceList sum_containers(const PodSpec& spec, const ResourceList& padding) {
+  ResourceList running;
+  ResourceList init_peak;
+  for (const auto& container : spec.init_containers) {
+    auto requests = requests_of(container, spec, padding);
+    add_to(requests, running);
+    raise_to(init_peak, requests);
+    if (container.sidecar) running = std::move(requests);
+  }
+  for (const auto& container : spec.containers) add_to(running, requests_of(container, spec, padding));
+  raise_to(running, init_peak);
+  return running;
+}
+
+ResourceList pod_requests(const PodSpec& spec, const ResourceList& padding) {
+  auto requests = sum_containers(spec, padding);
+  for (const auto& [name, quantity] : spec.pod_resources.requests) {
+    if (may_be_pod_level(name)) requests[name] = quantity;
+  }
+  add_to(requests, spec.overhead);
+  return requests;
+}
+
+std::string with_tag(std::string image) {
+  const auto last = image.find_last_of(":/");
+  if (last == std::string::npos || image[last] == '/') image += ":latest";
+  return image;
+}
+
+void collect_from(std::vector<Container>& containers, bool init, Constraints& constraints) {
+  for (auto& container : containers) {
+    constraints.images.push_back(with_tag(std::move(container.image)));
+    if (init && !container.sidecar) continue;
+    for (auto& port : container.ports) {
+      if (port.host.address == "0.0.0.0") port.host.address.clear();
+      if (port.host.port > 0) constraints.host_ports.push_back(std::move(port.host));
+    }
+  }
+}
+
+}  // namespace
+
+ResourceList container_requests(const PodSpec& spec) { return sum_containers(spec, {}); }
+
+Demand demand_of(const PodSpec& spec) {
+  const auto plain = pod_requests(spec, {});
+  const bool pod_level =
+      std::ranges::any_of(spec.pod_resources.requests, may_be_pod_level, &ResourceList::Entry::first);
+  ResourceList padding;
+  if (!pod_level || !plain.contains(resource::cpu)) padding[resource::cpu] = Quantity::from_millis(100);
+  if (!pod_level || !plain.contains(resource::memory)) padding[resource::memory] = Quantity::from_units(200 << 20);
+  const auto padded = to_amounts(pod_requests(spec, padding));
+
+  Demand demand{.padded_cpu = padded.get(resource::cpu), .padded_memory = padded.get(resource::memory)};
+  for (const auto& [name, amount] : to_amounts(plain)) {
+    if (amount > 0 && name != resource::pods) demand.requests[name] = amount;
+  }
+  return demand;
+}
+
+Pod PodCompactor::operator()(PodSpec spec) {
+  auto pod = std::move(spec.pod);
+  pod.demand = demands_(demand_of(spec));
+  collect_from(spec.init_containers, true, spec.constraints);
+  collect_from(spec.containers, false, spec.constraints);
+  pod.constraints = constraints_(std::move(spec.constraints));
+  pod.labels = labels_(std::move(spec.labels));
+  pod.owner = owners_(std::move(spec.owner));
+  pod.scheduler_name = scheduler_names_(std::move(spec.scheduler_name));
+  pod.unscheduled = conditions_(std::move(spec.unscheduled));
+  pod.priority = spec.priority.value_or(0);
+  return pod;
+}
+
+}  // namespace troupe

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/model/interner.hpp"
+#include "core/model/pod.hpp"
+
+namespace troupe {
+
+struct ResourceRequirements {
+  ResourceList requests;
+  ResourceList limits;
+};
+
+struct ContainerPort {
+  std::int32_t container_port = 0;
+  HostPort host;
+};
+
+struct Container {
+  std::string name;
+  std::string image;
+  ResourceRequirements resources;
+  std::vector<ContainerPort> ports;
+  /// An init container with `restartPolicy: Always`.
+  bool sidecar = false;
+  /// What the kubelet says the container holds, which differs from the spec during a resize.
+  std::optional<ResourceList> granted;
+};
+
+/// A Pod in the detail that defaulting and admission need. `PodCompactor` boils it down to a `Pod`.
+struct PodSpec {
+  /// The fields that need no boiling down. Its shared parts are not used.
+  Pod pod;
+  Labels labels;
+  Owner owner;
+  std::string scheduler_name;
+  Unscheduled unscheduled;
+  /// Without images and host ports, which come from the containers.
+  Constraints constraints;
+  std::vector<Container> containers;
+  std::vector<Container> init_containers;
+  ResourceRequirements pod_resources;
+  ResourceList overhead;
+  bool resize_infeasible = false;
+  bool host_network = false;
+  std::optional<std::int32_t> priority;
+  std::string priority_class;
+  std::string preemption_policy;
+  std::string runtime_class;
+};
+
+/// The pod's requests as its containers add up, with no pod-level requests or overhead.
+ResourceList container_requests(const PodSpec& spec);
+
+Demand demand_of(const PodSpec& spec);
+
+/// Makes compact pods that share their equal parts.
+class PodCompactor {
+ public:
+  Pod operator()(PodSpec spec);
+
+ private:
+  Interner<Labels> labels_;
+  Interner<Owner> owners_;
+  Interner<std::string> scheduler_names_;
+  Interner<Demand> demands_;
+  Interner<Constraints> constraints_;
+  Interner<Unscheduled> conditions_;
+};
+
+}  // namespace troupe

@@ -1,0 +1,25 @@
+#include "core/model/resources.hpp"
+
+namespace troupe {
+
+Amounts to_amounts(const ResourceList& list) {
+  std::vector<Amounts::Entry> amounts;
+  amounts.reserve(list.size());
+  for (const auto& [name, quantity] : list) {
+    amounts.emplace_back(name, std::max<std::int64_t>(0, name == resource::cpu ? quantity.millis() : quantity.units()));
+  }
+  return Amounts{std::move(amounts)};
+}
+
+bool is_huge_pages(std::string_view name) { return name.starts_with("hugepages-"); }
+
+bool may_be_pod_level(std::string_view name) {
+  return name == resource::cpu || name == resource::memory || is_huge_pages(name);
+}
+
+bool is_extended_resource(std::string_view name) {
+  return name.find('/') != std::string_view::npos && name.find("kubernetes.io/") == std::string_view::npos &&
+         !name.starts_with("requests.");
+}
+
+}  // namespace troupe

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "core/model/flat_map.hpp"
+#include "core/model/quantity.hpp"
+
+namespace troupe {
+
+namespace resource {
+inline constexpr std::string_view cpu = "cpu";
+inline constexpr std::string_view memory = "memory";
+inline constexpr std::string_view storage = "ephemeral-storage";
+inline constexpr std::string_view pods = "pods";
+}  // namespace resource
+
+/// Resources as an object spells them.
+using ResourceList = FlatMap<Quantity>;
+/// Resources as the scheduler counts them: cpu in millicores, the rest in whole units, none negative.
+using Amounts = FlatMap<std::int64_t>;
+
+Amounts to_amounts(const ResourceList& list);
+
+bool is_huge_pages(std::string_view name);
+/// Whether `spec.resources` may name it.
+bool may_be_pod_level(std::string_view name);
+/// A name with a domain other than Kubernetes' own, such as `nvidia.com/gpu`.
+bool is_extended_resource(std::string_view name);
+
+}  // namespace troupe

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <string>
+
+namespace troupe {
+
+enum class TaintEffect : std::uint8_t { any, no_schedule, prefer_no_schedule, no_execute };
+
+struct Taint {
+  std::string key;
+  std::string value;
+  TaintEffect effect = TaintEffect::no_schedule;
+
+  bool is_hard() const { return effect != TaintEffect::prefer_no_schedule; }
+  auto operator<=>(const Taint&) const = default;
+};
+
+struct Toleration {
+  /// Empty for any key.
+  std::string key;
+  std::string value;
+  /// The operator `Exists`.
+  bool any_value = false;
+  TaintEffect effect = TaintEffect::any;
+
+  bool tolerates(const Taint& taint) const {
+    return (effect == TaintEffect::any || effect == taint.effect) && (key.empty() || key == taint.key) &&
+           (any_value || value == taint.value);
+  }
+  bool operator==(const Toleration&) const = default;
+};
+
+inline bool tolerated(const Taint& taint, std::span<const Toleration> tolerations) {
+  return std::ranges::any_of(tolerations, [&](const Toleration& each) { return each.tolerates(taint); });
+}
+
+}  // namespace troupe

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+#include <span>
+
+#include "core/placement/decision.hpp"
+#include "core/placement/profile.hpp"
+
+namespace troupe {
+
+/// Every filter's rejections for one pod. Slower than the engine's scan, so made only to tell why.
+struct Diagnosis {
+  std::vector<Rejection> rejections;
+  NodeSet feasible;
+
+  static Diagnosis of(const Profile& profile, const Subject& subject);
+
+  PluginSet rejecters() const;
+  /// For a pod that fits nowhere.
+  std::string message(std::size_t node_count) const;
+};
+
+/// `0/N nodes are available: ...` from the number of nodes that give each reason.
+std::string availability_message(std::size_t node_count, const std::map<std::string, std::size_t>& reasons);
+
+/// Every node's verdict and scores.
+Explanation explain(const Profile& profile, const Subject& subject);
+
+}  // namespace troupe

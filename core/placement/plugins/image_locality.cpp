@@ -1,0 +1,45 @@
+#include "core/placement/plugins/plugins.hpp"
+
+namespace troupe {
+namespace {
+
+constexpr std::int64_t mebibyte = 1 << 20;
+constexpr std::int64_t least_that_counts = 23 * mebibyte;
+constexpr std::int64_t most_per_container = 1000 * mebibyte;
+
+class ImageLocality final : public Plugin {
+ public:
+  void score(const Subject& subject, const NodeSet& feasible, Scores& scores) const override {
+    const auto& images = subject.constraints().images;
+    const auto most = most_per_container * static_cast<std::int64_t>(images.size());
+    std::span<std::int64_t> bytes;
+    for (const auto& image : images) {
+      const auto* by_size = subject.nodes().index().image(image);
+      if (!by_size) continue;
+      if (bytes.empty()) bytes = scores.vary(feasible);
+      // An image on few nodes counts for less, or those nodes would draw every pod.
+      std::size_t holders = 0;
+      for (const auto& [size, nodes] : *by_size) holders += nodes.count();
+      const auto spread = static_cast<double>(holders) / static_cast<double>(subject.nodes().count());
+      for (const auto& [size, nodes] : *by_size) {
+        const auto share =
+            static_cast<std::int64_t>(std::min(static_cast<double>(size) * spread, static_cast<double>(most)));
+        nodes.for_each([&](NodeId node) { bytes[node] += share; });
+      }
+    }
+    if (bytes.empty()) {
+      scores.fill(0);
+      return;
+    }
+    feasible.for_each([&](NodeId node) {
+      bytes[node] = max_score * (std::clamp(bytes[node], least_that_counts, most) - least_that_counts) /
+                    (most - least_that_counts);
+    });
+  }
+};
+
+}  // namespace
+
+PluginPointer make_image_locality() { return std::make_unique<ImageLocality>(); }
+
+}  // namespace troupe

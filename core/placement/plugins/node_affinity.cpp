@@ -1,0 +1,77 @@
+#include "core/placement/node_matching.hpp"
+#include "core/placement/plugins/plugins.hpp"
+
+namespace troupe {
+namespace {
+
+/// The names that the term's `matchFields` leave, or nothing if it does not list names.
+std::optional<std::vector<std::string>> names_allowed_by(const NodeTerm& term) {
+  std::optional<std::vector<std::string>> names;
+  for (const auto& requirement : term.on_name) {
+    if (requirement.op != Operator::in) continue;
+    if (!names) names = requirement.values;
+    std::erase_if(*names, [&](const std::string& name) { return !requirement.accepts(&name); });
+  }
+  return names;
+}
+
+class NodeAffinityPlugin final : public Plugin {
+ public:
+  explicit NodeAffinityPlugin(NodeAffinity added) : added_{std::move(added)} {}
+
+  void pre_filter(const Subject& subject, Sieve& sieve) const override {
+    const auto& required = subject.constraints().node_affinity.required;
+    if (!required || required->empty()) return;
+    auto named = subject.nodes().none();
+    bool any_name = false;
+    for (const auto& term : *required) {
+      const auto names = names_allowed_by(term);
+      if (!names) return;
+      for (const auto& name : *names) {
+        any_name = true;
+        if (const auto row = subject.nodes().find(name)) named.insert(*row);
+      }
+    }
+    if (any_name) {
+      sieve.keep_only(named, "node(s) didn't satisfy plugin(s) [NodeAffinity]", Cure::none);
+    } else {
+      sieve.refuse_pod("pod affinity terms conflict");
+    }
+  }
+
+  void filter(const Subject& subject, Sieve& sieve) const override {
+    if (added_.required) {
+      sieve.keep_only(nodes_matching_any(subject.nodes(), *added_.required),
+                      "node(s) didn't match scheduler-enforced node affinity", Cure::none);
+    }
+    const auto& constraints = subject.constraints();
+    if (constraints.node_selector.empty() && !constraints.node_affinity.required) return;
+    sieve.keep_only(nodes_selected_by(subject.nodes(), constraints),
+                    "node(s) didn't match Pod's node affinity/selector", Cure::none);
+  }
+
+  ChangeKinds retry_on() const override { return change::node_relabelled; }
+
+  void score(const Subject& subject, const NodeSet& feasible, Scores& scores) const override {
+    const auto& own = subject.constraints().node_affinity.preferred;
+    if (own.empty() && added_.preferred.empty()) return;
+    const auto weights = scores.vary(feasible);
+    for (const auto* terms : {&added_.preferred, &own}) {
+      for (const auto& preferred : *terms) {
+        (nodes_matching(subject.nodes(), preferred.term) & feasible).for_each([&](NodeId node) {
+          weights[node] += preferred.weight;
+        });
+      }
+    }
+    scores.normalise(feasible, Scores::Better::higher);
+  }
+
+ private:
+  NodeAffinity added_;
+};
+
+}  // namespace
+
+PluginPointer make_node_affinity(NodeAffinity added) { return std::make_unique<NodeAffinityPlugin>(std::move(added)); }
+
+}  // namespace troupe

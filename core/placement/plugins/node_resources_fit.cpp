@@ -1,0 +1,100 @@
+#include "core/placement/plugins/plugins.hpp"
+#include "core/placement/plugins/scored_resources.hpp"
+
+namespace troupe {
+namespace {
+
+RatioTable tabulate(std::span<const ShapePoint> shape) {
+  RatioTable table{};
+  if (shape.empty()) return table;
+  for (std::int64_t use = 0; use <= 100; ++use) {
+    const auto next = std::ranges::lower_bound(shape, use, {}, &ShapePoint::utilization);
+    auto score = 10 * (next == shape.end() ? shape.back() : *next).score;
+    if (next != shape.begin() && next != shape.end()) {
+      const auto& last = *std::prev(next);
+      score = (10 * last.score) +
+              ((score - 10 * last.score) * (use - last.utilization) / (next->utilization - last.utilization));
+    }
+    table.at(use) = static_cast<double>(score);
+  }
+  return table;
+}
+
+class NodeResourcesFit final : public Plugin {
+ public:
+  explicit NodeResourcesFit(FitArgs args) : args_{std::move(args)}, ratio_table_{tabulate(args_.shape)} {}
+
+  void filter(const Subject& subject, Sieve& sieve) const override {
+    auto full = subject.nodes().none();
+    for_each_need(subject, [&](std::string_view name, const ScanTerm& term) {
+      const auto lacking = sieve.remaining().where([&](NodeId node) { return !fits(term, node); });
+      if (name == resource::pods) {
+        sieve.note(lacking, "Too many pods", Cure::eviction);
+      } else if (!lacking.empty()) {
+        const auto too_small = lacking.where([&](NodeId node) { return term.ask > term.column.allocatable[node]; });
+        const auto reason = cat("Insufficient ", name);
+        sieve.note(too_small, reason, Cure::none);
+        sieve.note(lacking - too_small, reason, Cure::eviction);
+      }
+      full |= lacking;
+    });
+    sieve.drop(full);
+  }
+
+  bool plan_filter(const Subject& subject, ScanPlan& plan) const override {
+    plan.fit.reserve(subject.pod.demand->requests.size() + 1);
+    for_each_need(subject, [&](std::string_view, const ScanTerm& term) { plan.fit.push_back(term); });
+    return true;
+  }
+
+  ChangeKinds retry_on() const override { return change::node_resized | change::pod_left; }
+
+  void score(const Subject& subject, const NodeSet& feasible, Scores& scores) const override {
+    const auto plan = allocation_plan(subject);
+    const auto values = scores.vary(feasible);
+    feasible.for_each([&](NodeId node) { values[node] = allocation_score(plan, node); });
+  }
+
+  bool plan_score(const Subject& subject, std::int64_t weight, ScanPlan& plan) const override {
+    plan.allocation = allocation_plan(subject);
+    plan.allocation_weight = weight;
+    return true;
+  }
+
+ private:
+  template <class Visit>
+  void for_each_need(const Subject& subject, Visit visit) const {
+    const auto& columns = subject.nodes().resources();
+    visit(resource::pods, {columns.column(resource::pods), 1});
+    for (const auto& [name, amount] : subject.pod.demand->requests) {
+      if (!ignores(name)) visit(name, {columns.column(name), amount});
+    }
+  }
+
+  bool ignores(std::string_view name) const {
+    return is_extended_resource(name) && (std::ranges::count(args_.ignored_resources, name) > 0 ||
+                                          std::ranges::count(args_.ignored_groups, name.substr(0, name.find('/'))) > 0);
+  }
+
+  AllocationPlan allocation_plan(const Subject& subject) const {
+    const auto& demand = *subject.pod.demand;
+    AllocationPlan plan{.strategy = args_.strategy, .ratio_table = &ratio_table_};
+    plan.terms.reserve(args_.resources.size());
+    for (const auto& [name, weight] : args_.resources) {
+      auto ask = demand.requests.get(name);
+      if (name == resource::cpu) ask = demand.padded_cpu;
+      if (name == resource::memory) ask = demand.padded_memory;
+      if (is_scored(name, ask)) plan.terms.push_back({subject.nodes().resources().padded_column(name), ask, weight});
+    }
+    return plan;
+  }
+
+  FitArgs args_;
+  RatioTable ratio_table_;
+};
+
+}  // namespace
+
+PluginPointer make_node_resources_fit(FitArgs args) { return std::make_unique<NodeResourcesFit>(std::move(args)); }
+
+}  // namespace troupe

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/placement/plugin.hpp"
+
+namespace troupe {
+
+using PluginPointer = std::unique_ptr<const Plugin>;
+
+/// Null for a plugin that neither filters nor scores.
+PluginPointer make_plugin(PluginId id, const PluginArgs& args);
+
+PluginPointer make_node_unschedulable();
+PluginPointer make_node_name();
+PluginPointer make_taint_toleration();
+PluginPointer make_node_affinity(NodeAffinity added);
+PluginPointer make_node_ports();
+PluginPointer make_node_resources_fit(FitArgs args);
+PluginPointer make_balanced_allocation(std::vector<std::string> resources);
+PluginPointer make_image_locality();
+PluginPointer make_unsupported(PluginId id);
+
+}  // namespace troupe

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <array>
+#include <list>
+#include <optional>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "core/placement/scan.hpp"
+
+namespace troupe {
+
+/// The scan's results for one signature, kept between pods. It is a tournament in two rounds: each block keeps its
+/// top score and is scanned again only after it has changed, and the blocks then play each other.
+class Ranking {
+ public:
+  /// Brings the blocks of `candidates` up to date, and returns the candidates that have room.
+  NodeSet refresh(NodeSet candidates, const ScanPlan& plan, const ResourceColumns& columns, ScanKernel kernel);
+
+  /// The first of the nodes with the top total. `feasible` must come from the last refresh.
+  std::optional<NodeId> winner(const NodeSet& feasible) const;
+
+  std::int64_t total(NodeId node) const { return blocks_[node / block_size].totals[node % block_size]; }
+
+  void forget() { std::ranges::fill(heads_, Head{}); }
+
+ private:
+  /// What the second round reads of a block, packed apart from the totals.
+  struct Head {
+    std::uint64_t version = 0;
+    std::uint64_t fitting = 0;
+    std::int64_t top = -1;
+  };
+
+  std::vector<Head> heads_;
+  std::vector<ScannedBlock> blocks_;
+};
+
+/// The rankings of the signatures seen most recently.
+class RankingCache {
+ public:
+  static constexpr std::size_t capacity = 64;
+
+  /// The scan reads nothing but the profile and the demand.
+  Ranking& find(std::size_t profile, const Shared<Demand>& demand);
+
+ private:
+  using Signature = std::pair<std::size_t, Shared<Demand>>;
+  using Entries = std::list<std::pair<Signature, Ranking>>;
+
+  Entries by_recency_;
+  absl::flat_hash_map<Signature, Entries::iterator> by_signature_;
+  /// A signature earns an entry when it comes a second time, so one-off pods push nothing out.
+  std::array<std::size_t, 1024> seen_hashes_{};
+  Ranking one_off_;
+};
+
+}  // namespace troupe

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "core/config/config.hpp"
+#include "core/ledger/resource_columns.hpp"
+
+// The hot loop: whether a pod's requests fit each node, and the two resource scores.
+
+namespace troupe {
+
+struct ScanTerm {
+  Column column;
+  /// What the pod asks of the resource.
+  std::int64_t ask = 0;
+  std::int64_t weight = 1;
+};
+
+/// The score of RequestedToCapacityRatio for each percentage of use.
+using RatioTable = std::array<double, 101>;
+
+/// NodeResourcesFit's score.
+struct AllocationPlan {
+  std::vector<ScanTerm> terms;
+  Strategy strategy = Strategy::least_allocated;
+  const RatioTable* ratio_table = nullptr;
+};
+
+/// A weight of 0 leaves that score out.
+struct ScanPlan {
+  std::vector<ScanTerm> fit;
+  AllocationPlan allocation;
+  std::int64_t allocation_weight = 0;
+  std::vector<ScanTerm> balance;
+  std::int64_t balance_weight = 0;
+};
+
+inline bool fits(const ScanTerm& term, NodeId node) {
+  return term.ask <= term.column.allocatable[node] - term.column.used[node];
+}
+
+std::int64_t allocation_score(const AllocationPlan& plan, NodeId node);
+std::int64_t balance_score(std::span<const ScanTerm> terms, NodeId node);
+
+struct ScannedBlock {
+  /// The weighted sum of the scores, or -1 where the pod does not fit.
+  std::array<std::int64_t, block_size> totals;
+  std::uint64_t fitting;
+  /// The largest of `totals`.
+  std::int64_t top;
+
+  bool operator==(const ScannedBlock&) const = default;
+};
+
+using ScanKernel = void (*)(const ScanPlan& plan, std::size_t block, ScannedBlock& out);
+
+/// Defines the results. Every other kernel gives exactly the same.
+void scan_scalar(const ScanPlan& plan, std::size_t block, ScannedBlock& out);
+
+/// Null unless this processor has AVX2.
+ScanKernel avx2_kernel();
+
+inline ScanKernel fastest_kernel() {
+  const auto vectorised = avx2_kernel();
+  return vectorised ? vectorised : scan_scalar;
+}
+
+}  // namespace troupe

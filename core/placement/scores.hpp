@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/ledger/node_set.hpp"
+
+namespace troupe {
+
+inline constexpr std::int64_t max_score = 100;
+
+/// One plugin's scores for one pod, from 0 to 100. Only those of feasible nodes mean anything.
+class Scores {
+ public:
+  enum class Form : std::uint8_t { skipped, uniform, varied };
+
+  Form form() const { return form_; }
+  std::int64_t of(NodeId node) const { return form_ == Form::varied ? values_[node] : uniform_; }
+  std::span<const std::int64_t> values() const { return values_; }
+
+  void skip() {
+    form_ = Form::skipped;
+    uniform_ = 0;
+  }
+
+  /// The same for every node, which spares a pass over them.
+  void fill(std::int64_t score) {
+    form_ = Form::uniform;
+    uniform_ = score;
+  }
+
+  /// One value for each row, all zero.
+  std::span<std::int64_t> vary(const NodeSet& feasible) {
+    form_ = Form::varied;
+    values_.assign(feasible.block_count() * block_size, 0);
+    return values_;
+  }
+
+  enum class Better : std::uint8_t { higher, lower };
+
+  /// Turns raw values from 0 up into percentages of the largest.
+  void normalise(const NodeSet& feasible, Better better) {
+    std::int64_t largest = 0;
+    feasible.for_each([&](NodeId node) { largest = std::max(largest, values_[node]); });
+    const auto oriented = [&](std::int64_t percent) {
+      return better == Better::higher ? percent : max_score - percent;
+    };
+    if (largest == 0) {
+      fill(oriented(0));
+      return;
+    }
+    feasible.for_each([&](NodeId node) { values_[node] = oriented(max_score * values_[node] / largest); });
+  }
+
+ private:
+  Form form_ = Form::skipped;
+  std::int64_t uniform_ = 0;
+  std::vector<std::int64_t> values_;
+};
+
+}  // namespace troupe

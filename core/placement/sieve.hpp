@@ -1,0 +1,66 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/config/plugin_catalog.hpp"
+#include "core/ledger/node_set.hpp"
+
+namespace troupe {
+
+/// Whether evicting pods could lift a rejection.
+enum class Cure : std::uint8_t { eviction, none };
+
+struct Rejection {
+  PluginId plugin;
+  std::string reason;
+  Cure cure;
+  NodeSet nodes;
+  /// The reason is about the pod as a whole, and stands in the message without a count.
+  bool pod_wide = false;
+};
+
+/// The nodes that are still in the running for a pod. Filters take nodes out, a whole set at a time.
+class Sieve {
+ public:
+  /// Reasons are kept only if `rejections` is given.
+  explicit Sieve(NodeSet nodes, std::vector<Rejection>* rejections = nullptr)
+      : remaining_{std::move(nodes)}, rejections_{rejections} {}
+
+  const NodeSet& remaining() const { return remaining_; }
+  /// Names the plugin to which rejections are put down from now on.
+  void hand_to(PluginId plugin) { plugin_ = plugin; }
+
+  void reject(const NodeSet& nodes, std::string_view reason, Cure cure) {
+    note(nodes, reason, cure);
+    drop(nodes);
+  }
+
+  void keep_only(const NodeSet& nodes, std::string_view reason, Cure cure) {
+    if (rejections_) note(remaining_ - nodes, reason, cure);
+    remaining_ &= nodes;
+  }
+
+  void refuse_pod(std::string_view reason) {
+    if (rejections_) rejections_->push_back({plugin_, std::string{reason}, Cure::none, remaining_, true});
+    remaining_ = NodeSet{remaining_.block_count()};
+  }
+
+  /// For a filter that gives a node several reasons: note each, then drop the nodes.
+  void note(const NodeSet& nodes, std::string_view reason, Cure cure) {
+    if (!rejections_) return;
+    if (auto hit = remaining_ & nodes; !hit.empty()) {
+      rejections_->push_back({plugin_, std::string{reason}, cure, std::move(hit)});
+    }
+  }
+
+  void drop(const NodeSet& nodes) { remaining_ -= nodes; }
+
+ private:
+  NodeSet remaining_;
+  std::vector<Rejection>* rejections_;
+  PluginId plugin_{};
+};
+
+}  // namespace troupe
