@@ -1,0 +1,57 @@
+#pragma once
+
+#include <set>
+
+#include "core/dispatch/scheduling_queue.hpp"
+#include "runtime/metrics.hpp"
+
+// kube-scheduler's metrics, under its names and labels.
+
+namespace troupe {
+
+/// The dispatcher's share.
+class QueueMetrics final : public QueueObserver {
+ public:
+  explicit QueueMetrics(Metrics& metrics);
+  QueueMetrics(const QueueMetrics&) = delete;
+  QueueMetrics& operator=(const QueueMetrics&) = delete;
+  /// Zeroes what the next dispatcher will count again.
+  ~QueueMetrics() override;
+
+  void entered(Stage stage, std::string_view event) override;
+  void parked(std::string_view profile, PluginSet rejecters, int change) override;
+  void bound(unsigned attempts, Duration since_queued) override;
+  void show(const SchedulingQueue& queue);
+
+ private:
+  CounterMetric incoming_;
+  GaugeMetric pending_;
+  GaugeMetric unschedulable_;
+  HistogramMetric attempts_;
+  HistogramMetric duration_;
+  std::set<prometheus::Gauge*> gauges_;
+};
+
+/// The binder's share.
+class AttemptMetrics {
+ public:
+  AttemptMetrics(Metrics& metrics, const SchedulerConfig& config);
+
+  void decided(std::string_view profile, const Decision& decision);
+  /// `took` runs from the bind's hand-over to its result.
+  void bind_ended(std::string_view profile, bool succeeded, Duration took);
+  void conflict() { conflicts_().Increment(); }
+  void show(const Ledger& ledger);
+
+ private:
+  void attempt_ended(std::string_view profile, std::string_view result, Duration took);
+
+  CounterMetric attempts_;
+  HistogramMetric attempt_duration_;
+  HistogramMetric algorithm_duration_;
+  HistogramMetric point_duration_;
+  GaugeMetric cache_size_;
+  CounterMetric conflicts_;
+};
+
+}  // namespace troupe

@@ -1,0 +1,105 @@
+#pragma once
+
+#include "core/binding/writes.hpp"
+#include "core/election/elector.hpp"
+#include "core/events/event.hpp"
+#include "core/placement/decision.hpp"
+#include "messages/protocol.hpp"
+
+// The cluster adapter's protocol. A real API server and the embedded cluster both stand behind it.
+
+namespace troupe {
+
+/// Adapter to subscriber. The first one replays the whole cache, and comes only once every kind has been listed.
+/// The next waits for ChangesApplied. Not safe to repeat.
+struct ClusterChanges {
+  std::vector<ObjectChange> changes;
+  /// In the first one: binds that were asked for earlier, and are neither confirmed nor surely failed.
+  std::vector<Binding> unsettled;
+  /// About objects that could not be read whole.
+  std::vector<Event> warnings;
+};
+
+/// Adapter to subscriber: at least one result a bind, of which only `unknown` is not the last. Not safe to repeat.
+struct BindResults {
+  std::vector<BindResult> results;
+};
+
+using ClusterListener = Actor<caf::result<void>(ClusterChanges), caf::result<void>(BindResults)>;
+
+/// Binder to adapter. It replaces the subscriber before it. Safe to repeat.
+struct Subscribe {
+  Epoch epoch = 0;
+  ClusterListener listener;
+};
+
+/// Binder to adapter: the credit for one more ClusterChanges. Safe to repeat.
+struct ChangesApplied {
+  Epoch epoch = 0;
+};
+
+/// Binder to adapter. A bind cancels the pod's unsent status, and a status that changes nothing is not sent.
+/// Safe to repeat.
+struct WritePods {
+  Epoch epoch = 0;
+  std::vector<Binding> binds;
+  std::vector<StatusWrite> statuses;
+};
+
+/// Binder to adapter: how attempts went, by pod UID, for whoever asked to have them explained. Safe to repeat.
+struct KeepExplanations {
+  std::vector<std::pair<std::string, Shared<Explanation>>> by_uid;
+};
+
+/// Recorder to adapter. The reply, once each is written or given up, is the credit for more. Safe to repeat.
+struct WriteEvents {
+  std::vector<EventWrite> writes;
+};
+
+// LeaseCall and LeaseReply, in elector.hpp, go between the election and the adapter. A repeated write fails.
+
+/// Manager to adapter: no write but a Lease's may start from `until` on. Safe to repeat.
+struct WritePermit {
+  Instant until;
+};
+
+/// Manager to adapter, when this process stops leading: end the watches, drop what is unsent, and reply once no
+/// write is in flight. The next Subscribe lists everything anew. Safe to repeat.
+struct StandDown {};
+
+/// Adapter to whoever sent FollowApi: at first, and after each change. Safe to repeat.
+struct ApiResources {
+  std::string group_version;
+  /// Empty if the server does not serve the group.
+  std::vector<std::string> resources;
+};
+
+using ApiListener = Actor<caf::result<void>(ApiResources)>;
+
+/// Manager to adapter: follow a group of custom kinds as its CRDs come and go. Safe to repeat.
+struct FollowApi {
+  std::string group_version;
+  ApiListener listener;
+};
+
+using ClusterActor =
+    Actor<caf::result<void>(Subscribe), caf::result<void>(ChangesApplied), caf::result<void>(WritePods),
+          caf::result<void>(KeepExplanations), caf::result<void>(WriteEvents), caf::result<LeaseReply>(LeaseCall),
+          caf::result<void>(WritePermit), caf::result<void>(StandDown), caf::result<void>(FollowApi),
+          caf::result<void>(Tick)>;
+
+}  // namespace troupe
+
+TROUPE_LOCAL_MESSAGE(ClusterChanges)
+TROUPE_LOCAL_MESSAGE(BindResults)
+TROUPE_LOCAL_MESSAGE(Subscribe)
+TROUPE_LOCAL_MESSAGE(ChangesApplied)
+TROUPE_LOCAL_MESSAGE(WritePods)
+TROUPE_LOCAL_MESSAGE(KeepExplanations)
+TROUPE_LOCAL_MESSAGE(WriteEvents)
+TROUPE_LOCAL_MESSAGE(LeaseCall)
+TROUPE_LOCAL_MESSAGE(LeaseReply)
+TROUPE_LOCAL_MESSAGE(WritePermit)
+TROUPE_LOCAL_MESSAGE(StandDown)
+TROUPE_LOCAL_MESSAGE(ApiResources)
+TROUPE_LOCAL_MESSAGE(FollowApi)

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "messages/cluster.hpp"
+
+// The manager, leader election and the event recorder.
+
+namespace troupe {
+
+/// Election to manager, after each round. Safe to repeat.
+struct Leadership {
+  /// In the past if this process does not lead.
+  Instant until;
+  /// Another process holds the Lease.
+  bool standby = false;
+};
+
+using LeadershipListener = Actor<caf::result<void>(Leadership)>;
+
+/// Manager to election, once writes have stopped: hand the Lease over, then reply. Safe to repeat.
+struct Resign {};
+
+using ElectionActor = Actor<caf::result<void>(Resign), caf::result<void>(Tick)>;
+
+/// Anyone to the recorder. A repeat counts as another occurrence.
+struct RecordEvents {
+  std::vector<Event> events;
+};
+
+using RecorderActor = Actor<caf::result<void>(RecordEvents), caf::result<void>(Tick)>;
+
+/// To the manager, which stops everything in order and then ends. Safe to repeat.
+struct Shutdown {};
+
+using ManagerActor =
+    Actor<caf::result<void>(Shutdown), caf::result<void>(Tick)>::extend_with<LeadershipListener, ApiListener>;
+
+}  // namespace troupe
+
+TROUPE_LOCAL_MESSAGE(Leadership)
+TROUPE_LOCAL_MESSAGE(Resign)
+TROUPE_LOCAL_MESSAGE(RecordEvents)
+TROUPE_LOCAL_MESSAGE(Shutdown)

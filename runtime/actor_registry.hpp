@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <string>
+#include <vector>
+
+namespace troupe {
+
+struct ActorInfo {
+  std::string name;
+  std::string kind;
+  /// Empty for the manager.
+  std::string parent;
+  unsigned restarts = 0;
+};
+
+/// The actors that are running. The HTTP server reads it directly, so it answers even when they are stuck.
+class ActorRegistry {
+ public:
+  void add(ActorInfo actor) {
+    const std::scoped_lock lock{mutex_};
+    auto name = actor.name;
+    actors_[std::move(name)] = std::move(actor);
+  }
+
+  /// Its children go with it.
+  void remove(const std::string& name) {
+    const std::scoped_lock lock{mutex_};
+    std::erase_if(actors_, [&](const auto& entry) { return entry.first == name || entry.second.parent == name; });
+  }
+
+  /// By name.
+  std::vector<ActorInfo> list() const {
+    const std::scoped_lock lock{mutex_};
+    std::vector<ActorInfo> actors;
+    actors.reserve(actors_.size());
+    for (const auto& [name, actor] : actors_) actors.push_back(actor);
+    return actors;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::map<std::string, ActorInfo> actors_;
+};
+
+}  // namespace troupe

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <atomic>
+#include <optional>
+
+#include "core/model/time.hpp"
+#include "runtime/actor_registry.hpp"
+#include "runtime/metrics.hpp"
+
+namespace troupe {
+
+/// What all actors of a process share. It outlives them, and is safe to use from any thread once they run.
+struct Environment {
+  /// Unique to this process: the holder of the Lease, and the reporting instance of events.
+  std::string identity = "troupe";
+  /// All randomness comes from it.
+  std::uint64_t seed = 0;
+  /// On the virtual clock, the date at which that clock reads zero.
+  std::optional<WallTime> virtual_origin;
+  /// Off in `simulate`, whose run ends when no timer is left. Housekeeping timers never are.
+  bool housekeeping = true;
+
+  Metrics metrics;
+  ActorRegistry actors;
+  /// False during a crash loop.
+  std::atomic<bool> healthy = true;
+  /// The first lists are applied, or this process stands by for the Lease.
+  std::atomic<bool> ready = false;
+
+  /// The date, given a reading of the actor clock.
+  WallTime date(Instant now) const {
+    using std::chrono::microseconds;
+    return virtual_origin ? *virtual_origin + std::chrono::floor<microseconds>(now.time_since_epoch())
+                          : std::chrono::floor<microseconds>(std::chrono::system_clock::now());
+  }
+};
+
+}  // namespace troupe

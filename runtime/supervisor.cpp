@@ -1,0 +1,94 @@
+#include "runtime/supervisor.hpp"
+
+#include <caf/scheduled_actor.hpp>
+#include <caf/send.hpp>
+
+#include "runtime/log.hpp"
+
+namespace troupe {
+
+void Supervisor::want_none() {
+  for (auto& group : groups_) group.spec.wanted = false;
+}
+
+void Supervisor::child_ended(const caf::actor_addr& child, Instant now) {
+  for (auto& group : groups_) {
+    const auto ended =
+        std::ranges::find_if(group.children, [&](const Child& each) { return each.handle.address() == child; });
+    if (ended == group.children.end()) continue;
+    if (group.state == State::running) {
+      const auto delay = doubling_delay(first_backoff, max_backoff, ++group.failures);
+      log::error(ended->name, " ended unexpectedly; restarting in ", in_seconds(delay), " s");
+      group.not_before = now + delay;
+      group.state = State::doomed;
+      ++group.restarts;
+    }
+    environment_.actors.remove(ended->name);
+    group.children.erase(ended);
+    return;
+  }
+}
+
+Instant Supervisor::reconcile(Instant now) {
+  for (auto& group : groups_) {
+    if (group.state != State::running || may_run(group)) continue;
+    group.state = State::doomed;
+    if (group.spec.wanted) ++group.restarts;
+  }
+  for (auto group = groups_.rbegin(); group != groups_.rend(); ++group) {
+    if (group->state == State::doomed && !is_needed(*group)) stop(*group);
+    if (group->state == State::stopping && group->children.empty()) group->state = State::stopped;
+  }
+
+  auto next = never;
+  for (auto& group : groups_) {
+    if (group.state == State::stopped && may_run(group)) {
+      if (now >= group.not_before) start(group, now);
+      if (now < group.not_before) next = std::min(next, group.not_before);
+    }
+    if (group.state == State::running && now >= group.started_at + recovery) group.failures = 0;
+    if (group.state == State::running && group.failures > 0) next = std::min(next, group.started_at + recovery);
+  }
+  environment_.healthy = std::ranges::none_of(
+      groups_, [](const Group& group) { return group.spec.wanted && group.failures >= crash_loop; });
+  return next;
+}
+
+bool Supervisor::all_stopped() const {
+  return std::ranges::all_of(groups_, [](const Group& group) { return group.state == State::stopped; });
+}
+
+Supervisor::Group& Supervisor::find(std::string_view name) {
+  for (auto& group : groups_) {
+    if (group.spec.name == name) return group;
+  }
+  throw std::logic_error{cat("there is no group ", name)};
+}
+
+bool Supervisor::may_run(const Group& group) {
+  return group.spec.wanted &&
+         std::ranges::all_of(group.spec.needs, [&](const std::string& name) { return is_running(name); });
+}
+
+bool Supervisor::is_needed(const Group& group) const {
+  return std::ranges::any_of(groups_, [&](const Group& other) {
+    return other.state != State::stopped && std::ranges::count(other.spec.needs, group.spec.name) > 0;
+  });
+}
+
+void Supervisor::start(Group& group, Instant now) {
+  group.children = group.spec.start(group.restarts);
+  group.state = State::running;
+  group.started_at = now;
+  for (const auto& child : group.children) {
+    self_.monitor(child.handle);
+    environment_.actors.add({child.name, child.kind, name_, group.restarts});
+  }
+}
+
+void Supervisor::stop(Group& group) {
+  group.state = State::stopping;
+  for (const auto& child : group.children) self_.send_exit(child.handle, caf::exit_reason::user_shutdown);
+}
+
+}  // namespace troupe

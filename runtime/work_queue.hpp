@@ -1,0 +1,104 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "runtime/token_bucket.hpp"
+
+namespace troupe {
+
+struct RetryPolicy {
+  Duration first = 5ms;
+  Duration most = 1000s;
+  /// Shared by the retries of all keys.
+  double per_second = 10;
+  std::int64_t burst = 100;
+};
+
+/// Keys that need work. A key is in line at most once, and is not handed out again until its work has ended.
+template <class Key>
+class WorkQueue {
+ public:
+  explicit WorkQueue(RetryPolicy policy = {}) : policy_{policy}, retries_{policy.per_second, policy.burst} {}
+
+  /// A key that is being worked on comes again afterwards. One that waits for a retry keeps waiting.
+  void add(const Key& key, Instant now) {
+    const auto [entry, is_new] = items_.try_emplace(key);
+    if (is_new) {
+      line_up(key, entry->second, now);
+    } else if (!entry->second.place) {
+      entry->second.again = true;
+    }
+  }
+
+  /// The longest-due key. End its work with `done` or `retry`.
+  std::optional<Key> take(Instant now) {
+    if (next_due() > now) return std::nullopt;
+    auto key = std::move(line_.extract(line_.begin()).mapped());
+    items_.at(key).place.reset();
+    return key;
+  }
+
+  void done(const Key& key, Instant now) {
+    const auto entry = items_.find(key);
+    if (entry == items_.end() || entry->second.place) return;
+    const bool again = entry->second.again;
+    items_.erase(entry);
+    if (again) add(key, now);
+  }
+
+  /// The key comes again after a delay that doubles with each failure in a row, and is at least `least`.
+  void retry(const Key& key, Instant now, Duration least = {}) {
+    const auto entry = items_.find(key);
+    if (entry == items_.end() || entry->second.place) return;
+    const auto delay = std::max(least, doubling_delay(policy_.first, policy_.most, ++entry->second.failures));
+    line_up(key, entry->second, std::max(now + delay, retries_.next_token(now)));
+    retries_.take(now);
+  }
+
+  /// Drops the key, whether it waits or is being worked on.
+  void erase(const Key& key) {
+    const auto entry = items_.find(key);
+    if (entry == items_.end()) return;
+    if (const auto& place = entry->second.place) line_.erase(*place);
+    items_.erase(entry);
+  }
+
+  void clear() {
+    items_.clear();
+    line_.clear();
+  }
+
+  unsigned failures(const Key& key) const {
+    const auto entry = items_.find(key);
+    return entry == items_.end() ? 0 : entry->second.failures;
+  }
+
+  Instant next_due() const { return line_.empty() ? never : line_.begin()->first.first; }
+  bool empty() const { return items_.empty(); }
+
+ private:
+  using Place = std::pair<Instant, std::uint64_t>;
+
+  struct Item {
+    /// Absent while the key is being worked on.
+    std::optional<Place> place;
+    bool again = false;
+    unsigned failures = 0;
+  };
+
+  void line_up(const Key& key, Item& item, Instant due) {
+    item.again = false;
+    line_.emplace_hint(line_.end(), item.place.emplace(due, ++tickets_), key);
+  }
+
+  RetryPolicy policy_;
+  TokenBucket retries_;
+  absl::flat_hash_map<Key, Item> items_;
+  std::map<Place, Key> line_;
+  std::uint64_t tickets_ = 0;
+};
+
+}  // namespace troupe
