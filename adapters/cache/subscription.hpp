@@ -1,0 +1,48 @@
+#pragma once
+
+#include "adapters/cache/object_cache.hpp"
+#include "messages/cluster.hpp"
+
+namespace troupe {
+
+/// An adapter's side of Subscribe: one replay, then one batch of changes for each credit.
+class Subscription {
+ public:
+  void open(const Subscribe& request) { *this = {request.epoch, request.listener}; }
+  void close() { *this = {}; }
+  bool is_open() const { return static_cast<bool>(listener_); }
+  bool is_current(Epoch epoch) const { return listener_ && epoch == epoch_; }
+
+  void credit(const ChangesApplied& applied) {
+    if (is_current(applied.epoch)) has_credit_ = true;
+  }
+
+  /// Call it only once every kind has been listed. `complete` may add to the message; it is told if it is the replay.
+  template <class Self, class Complete>
+  void publish(Self* self, ObjectCache& cache, Complete complete) {
+    if (!listener_ || !has_credit_ || (replayed_ && cache.backlog() == 0)) return;
+    ClusterChanges message{replayed_ ? cache.take_changes() : cache.replay()};
+    complete(message, !replayed_);
+    replayed_ = true;
+    has_credit_ = false;
+    self->send(listener_, std::move(message));
+  }
+
+  /// Results from before the replay are dropped: the replay says all that they would.
+  template <class Self>
+  void report(Self* self, std::vector<BindResult> results) {
+    if (replayed_ && !results.empty()) self->send(listener_, BindResults{std::move(results)});
+  }
+
+  Subscription() = default;
+
+ private:
+  Subscription(Epoch epoch, ClusterListener listener) : epoch_{epoch}, listener_{std::move(listener)} {}
+
+  Epoch epoch_ = 0;
+  ClusterListener listener_;
+  bool replayed_ = false;
+  bool has_credit_ = true;
+};
+
+}  // namespace troupe

@@ -1,0 +1,92 @@
+#include "adapters/codec/decode_pod.hpp"
+
+#include "adapters/codec/decode_constraints.hpp"
+
+namespace troupe {
+namespace {
+
+ResourceRequirements decode_requirements_of(const Field& resources) {
+  return {resources["requests"].resources(), resources["limits"].resources()};
+}
+
+ContainerPort decode_port(const Field& port) {
+  constexpr int max_port = 65535;
+  const auto protocol = port["protocol"].choice<Protocol>(
+      {{"", Protocol::tcp}, {"TCP", Protocol::tcp}, {"UDP", Protocol::udp}, {"SCTP", Protocol::sctp}});
+  return {port["containerPort"].int32(0, 0, max_port),
+          {port["hostPort"].int32(0, 0, max_port), protocol, port["hostIP"].text()}};
+}
+
+Container decode_container(const Field& container) {
+  return {.name = container["name"].text(),
+          .image = container["image"].text(),
+          .resources = decode_requirements_of(container["resources"]),
+          .ports = container["ports"].collect(decode_port),
+          .sidecar = container["restartPolicy"].view() == "Always"};
+}
+
+void decode_grants(const Field& statuses, std::vector<Container>& containers, bool sidecars_only) {
+  statuses.for_each([&](const Field& status) {
+    const auto container = std::ranges::find(containers, status["name"].view(), &Container::name);
+    if (container == containers.end() || (sidecars_only && !container->sidecar) || !status["resources"]) return;
+    auto& granted = container->granted.emplace(status["resources"]["requests"].resources());
+    for (const auto& [name, allocated] : status["allocatedResources"].resources())
+      granted[name] = std::max(granted.get(name), allocated);
+  });
+}
+
+void decode_conditions(const Field& conditions, PodSpec& into) {
+  conditions.for_each([&](const Field& condition) {
+    const auto type = condition["type"].view();
+    if (type == "PodResizePending") into.resize_infeasible = condition["reason"].view() == "Infeasible";
+    if (type == "PodScheduled" && condition["status"].view() == "False") {
+      into.unscheduled = {condition["reason"].text(), condition["message"].text()};
+    }
+  });
+}
+
+}  // namespace
+
+Owner decode_owner(const Field& metadata) {
+  Owner owner;
+  metadata["ownerReferences"].for_each([&](const Field& reference) {
+    if (reference["controller"].flag()) owner = {reference["kind"].text(), reference["name"].text()};
+  });
+  return owner;
+}
+
+void decode_pod(const Field& object, PodSpec& into) {
+  const auto metadata = object["metadata"];
+  const auto spec = object["spec"];
+  const auto status = object["status"];
+  auto& pod = into.pod;
+  pod.uid = metadata["uid"].view();
+  pod.ns = metadata["namespace"].view();
+  pod.name = metadata["name"].view();
+  pod.node = spec["nodeName"].view();
+  pod.terminating = metadata["deletionTimestamp"].time().has_value();
+  pod.finished = status["phase"].view() == "Succeeded" || status["phase"].view() == "Failed";
+  spec["schedulingGates"].for_each([&](const Field&) { pod.gated = true; });
+  into.scheduler_name = spec["schedulerName"].view();
+  if (into.scheduler_name.empty()) into.scheduler_name = "default-scheduler";
+  if (const auto priority = spec["priority"]) into.priority = priority.int32();
+  decode_conditions(status["conditions"], into);
+
+  into.containers = spec["containers"].collect(decode_container);
+  into.init_containers = spec["initContainers"].collect(decode_container);
+  into.pod_resources = decode_requirements_of(spec["resources"]);
+  into.overhead = spec["overhead"].resources();
+  decode_grants(status["containerStatuses"], into.containers, false);
+  decode_grants(status["initContainerStatuses"], into.init_containers, true);
+
+  pod.created = metadata["creationTimestamp"].time().value_or(WallTime{});
+  into.labels = metadata["labels"].labels();
+  into.owner = decode_owner(metadata);
+  into.host_network = spec["hostNetwork"].flag();
+  into.priority_class = spec["priorityClassName"].view();
+  into.preemption_policy = spec["preemptionPolicy"].view();
+  into.runtime_class = spec["runtimeClassName"].view();
+  into.constraints = decode_constraints(spec);
+}
+
+}  // namespace troupe

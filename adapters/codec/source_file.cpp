@@ -1,0 +1,89 @@
+#include "adapters/codec/source_file.hpp"
+
+#include "adapters/codec/files.hpp"
+#include "adapters/codec/json_text.hpp"
+#include "adapters/codec/limits.hpp"
+#include "adapters/codec/yaml_reader.hpp"
+
+namespace troupe {
+namespace {
+
+InputError in_file(std::string_view name, const LineError& error) {
+  return InputError{cat(name, ":", error.line(), ": ", error.what())};
+}
+
+bool looks_like_json(std::string_view text) {
+  text = trimmed(text);
+  return text.starts_with('{') && trimmed(text.substr(1)).starts_with('"') &&
+         text.find("\n---") == std::string_view::npos;
+}
+
+}  // namespace
+
+SourceFile::SourceFile(std::string name, std::string bytes) : name_{std::move(name)} {
+  try {
+    text_ = to_utf8(std::move(bytes));
+  } catch (const LineError& error) {
+    throw in_file(name_, error);
+  }
+  if (auto objects = split_objects(text_)) {
+    documents_ = std::move(*objects);
+  } else {
+    read_as_yaml();
+  }
+}
+
+SourceFile::SourceFile(const std::filesystem::path& path, std::size_t limit)
+    : SourceFile{path == "-" ? "<stdin>" : path.string(), read_file(path, limit)} {}
+
+void SourceFile::for_each_document(const std::function<void(const Field&, std::string_view)>& visit) {
+  JsonParser parser{limits::nesting + 1};
+  for (std::size_t i = 0; i < documents_.size(); ++i) {
+    auto root = parser.parse(documents_[i]);
+    // YAML in flow style has the brackets of JSON.
+    if (!root && documents_.size() == 1 && !converted_) {
+      read_as_yaml();
+      root = parser.parse(documents_.at(0));
+    }
+    if (!root) report_bad_json(documents_[i]);
+    visit(*root, documents_[i]);
+  }
+}
+
+void SourceFile::read_single(const std::function<void(std::string_view)>& read) {
+  if (documents_.empty()) throw InputError{cat(name_, " is empty")};
+  if (documents_.size() > 1) throw InputError{cat(locate(documents_[1]), ": the file must hold one document")};
+  for_each_document([&](const Field&, std::string_view json) {
+    try {
+      read(json);
+    } catch (const FieldError& error) {
+      throw InputError{cat(locate(json, error.path()), ": ", error.what())};
+    }
+  });
+}
+
+std::string SourceFile::locate(std::string_view json, const FieldPath& path) const {
+  return cat(name_, ":", 1 + std::count(text_.data(), find_value(json, path).data(), '\n'));
+}
+
+void SourceFile::read_as_yaml() {
+  try {
+    text_ = yaml_to_json(text_);
+  } catch (const LineError& error) {
+    if (looks_like_json(text_) && find_syntax_error(text_)) report_bad_json(text_);
+    throw in_file(name_, error);
+  }
+  converted_ = true;
+  documents_ = split_objects(text_).value_or(std::vector<std::string_view>{});
+}
+
+void SourceFile::report_bad_json(std::string_view json) const {
+  const auto error = find_syntax_error(json);
+  if (!error)
+    throw InputError{cat(locate(json), ": nested deeper than the limit of ", limits::nesting,
+                         " levels, or holds a number beyond 64 bits")};
+  throw InputError{
+      cat(locate(json.substr(std::min(error->offset, json.size()))), ": not valid JSON: ", error->problem)};
+}
+
+}  // namespace troupe

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+
+#include "adapters/codec/field.hpp"
+
+namespace troupe {
+
+/// A YAML or JSON file, held as JSON that has the lines of the original.
+class SourceFile {
+ public:
+  /// Both throw InputError.
+  SourceFile(std::string name, std::string bytes);
+  SourceFile(const std::filesystem::path& path, std::size_t limit);
+  SourceFile(const SourceFile&) = delete;
+  SourceFile& operator=(const SourceFile&) = delete;
+
+  const std::string& name() const { return name_; }
+
+  /// Visits each document with its text, which lasts as long as the file. Throws InputError.
+  void for_each_document(const std::function<void(const Field&, std::string_view json)>& visit);
+
+  /// Calls `read` with the text of the file's only document, and gives a FieldError the file and the line.
+  void read_single(const std::function<void(std::string_view json)>& read);
+
+  /// `FILE:LINE` of the field at `path` in `json`, which is a part of this file's text.
+  std::string locate(std::string_view json, const FieldPath& path = {}) const;
+
+ private:
+  void read_as_yaml();
+  [[noreturn]] void report_bad_json(std::string_view json) const;
+
+  std::string name_;
+  std::string text_;
+  std::vector<std::string_view> documents_;
+  bool converted_ = false;
+};
+
+}  // namespace troupe

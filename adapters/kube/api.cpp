@@ -1,0 +1,53 @@
+#include "adapters/kube/api.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "runtime/log.hpp"
+
+namespace troupe {
+
+std::string collection_path(std::string_view api_version, std::string_view plural, std::string_view ns) {
+  return cat(api_version == "v1" ? "/api/" : "/apis/", api_version, ns.empty() ? "" : "/namespaces/", url_escaped(ns),
+             "/", plural);
+}
+
+std::string object_path(Kind kind, std::string_view ns, std::string_view name) {
+  const auto& info = info_of(kind);
+  return cat(collection_path(info.api_version, info.plural, ns), "/", url_escaped(name));
+}
+
+ApiError ApiError::of(const HttpReply& reply) {
+  ApiError status{text_in(reply, "", "reason"), text_in(reply, "", "message")};
+  if (status.message.empty()) status.message = truncated(trimmed(reply.body), 200);
+  return status;
+}
+
+std::string describe_failure(const HttpReply& reply) {
+  if (reply.status == 0) return reply.error;
+  const auto [reason, message] = ApiError::of(reply);
+  auto text = cat("HTTP ", reply.status, reason.empty() ? "" : " ", reason,
+                  message.empty() || message == reason ? "" : cat(": ", truncated(message, 2000)));
+  return reply.status == 401 ? text + " (the API server does not accept the credentials)" : text;
+}
+
+std::string text_in(const HttpReply& reply, std::string_view section, std::string_view key) {
+  JsonParser parser;
+  const auto root = parser.parse(reply.body);
+  try {
+    return root ? (section.empty() ? *root : (*root)[section])[key].text() : "";
+  } catch (const FieldError&) {
+    return {};
+  }
+}
+
+std::string to_body(const nlohmann::json& json) {
+  return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+void FailureLog::note(std::string_view what, const HttpReply& reply, Instant now) {
+  if (now < quiet_until_) return;
+  quiet_until_ = now + 5s;
+  log::warn("cannot ", what, ": ", describe_failure(reply));
+}
+
+}  // namespace troupe

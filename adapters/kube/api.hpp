@@ -1,0 +1,59 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "adapters/codec/decoder.hpp"
+#include "adapters/kube/transport.hpp"
+#include "runtime/work_queue.hpp"
+
+// What all callers know of the API server: its paths and its errors.
+
+namespace troupe {
+
+/// The collection, in one namespace unless `ns` is empty.
+std::string collection_path(std::string_view api_version, std::string_view plural, std::string_view ns = {});
+std::string object_path(Kind kind, std::string_view ns, std::string_view name);
+inline std::string pod_path(const Pod& pod) { return object_path(Kind::pod, pod.ns, pod.name); }
+
+/// A failed reply's Status, or its plain text.
+struct ApiError {
+  std::string reason;
+  std::string message;
+
+  static ApiError of(const HttpReply& reply);
+};
+
+/// The cause in words, for a log or a condition.
+std::string describe_failure(const HttpReply& reply);
+
+/// Whether the same request may succeed later: it was throttled or cut off, or the credentials were stale.
+inline bool is_transient(const HttpReply& reply) {
+  return reply.status == 0 || reply.status == 401 || reply.status == 408 || reply.status == 429 || reply.status >= 500;
+}
+
+/// Whether a write that did not succeed may have been carried out all the same.
+inline bool may_have_landed(const HttpReply& reply) {
+  return reply.status == 0 ? reply.sent : reply.status == 408 || reply.status >= 500;
+}
+
+/// One text of a reply's JSON body, or empty.
+std::string text_in(const HttpReply& reply, std::string_view section, std::string_view key);
+
+/// Text that is not UTF-8, as a proxy's error page may be, is mended rather than refused.
+std::string to_body(const nlohmann::json& json);
+
+inline constexpr std::string_view merge_patch = "application/merge-patch+json";
+inline constexpr std::string_view strategic_merge_patch = "application/strategic-merge-patch+json";
+
+inline constexpr RetryPolicy write_retries{.first = 100ms, .most = 10s, .per_second = 200, .burst = 500};
+
+/// Logs a recurring failure at most every few seconds.
+class FailureLog {
+ public:
+  void note(std::string_view what, const HttpReply& reply, Instant now);
+
+ private:
+  Instant quiet_until_ = Instant::min();
+};
+
+}  // namespace troupe

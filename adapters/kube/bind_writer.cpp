@@ -1,0 +1,147 @@
+#include "adapters/kube/bind_writer.hpp"
+
+namespace troupe {
+namespace {
+
+/// The API server abandons a request after 60 s.
+constexpr Duration doubt_lasts = 65s;
+
+HttpRequest bind_request(const Binding& binding) {
+  const auto& pod = *binding.pod;
+  return {.method = "POST",
+          .path = pod_path(pod) + "/binding",
+          .body = cat(R"({"apiVersion":"v1","kind":"Binding","metadata":{"name":)", json_string(pod.name), R"(,"uid":)",
+                      json_string(pod.uid), R"(},"target":{"kind":"Node","name":)", json_string(binding.node), "}}")};
+}
+
+bool says_not_found(const HttpReply& reply) { return reply.status == 404 && ApiError::of(reply).reason == "NotFound"; }
+
+}  // namespace
+
+BindWriter::BindWriter(OpenBinds& open, const ObjectCache& cache, Instant now) : open_{open}, cache_{cache} {
+  for (auto& [uid, bind] : open_) {
+    if (bind.landed) continue;
+    bind.in_doubt_until = now + doubt_lasts;
+    queue_.add(uid, now);
+  }
+}
+
+void BindWriter::add(Binding binding, Instant now) {
+  // The cache may be ahead of the binder, and would never speak of this pod again.
+  const auto* cached = cache_.find(*binding.pod);
+  const auto* pod = cached ? std::get<Shared<Pod>>(cached->object).get() : nullptr;
+  const auto uid = binding.pod->uid;
+  if (!open_.try_emplace(uid, OpenBind{std::move(binding)}).second) return;
+  queue_.add(uid, now);
+  pod_changed(pod ? *pod : *open_.at(uid).binding.pod, !pod);
+}
+
+void BindWriter::pod_changed(const Pod& pod, bool removed) {
+  if (!removed && pod.node.empty()) return;
+  const auto found = open_.find(pod.uid);
+  if (found == open_.end()) return;
+  auto& bind = found->second;
+  if (!bind.landed && pod.node.empty()) {
+    close(bind, BindOutcome::gone);
+    return;
+  }
+  if (!bind.landed) confirm(bind, pod.node);
+  open_.erase(found);
+}
+
+void BindWriter::clear() {
+  open_.clear();
+  queue_.clear();
+  results_.clear();
+}
+
+std::vector<Binding> BindWriter::unsettled() {
+  std::vector<Binding> binds;
+  absl::erase_if(open_, [&](const auto& entry) {
+    const bool exists = cache_.find(*entry.second.binding.pod) != nullptr;
+    if (exists) binds.push_back(entry.second.binding);
+    if (!exists) queue_.erase(entry.first);
+    return !exists;
+  });
+  return binds;
+}
+
+std::optional<Call> BindWriter::next_call(Instant now) {
+  auto uid = queue_.take(now);
+  if (!uid) return std::nullopt;
+  const auto& bind = open_.at(*uid);
+  const bool reads = !bind.conflict.empty();
+  return Call{reads ? HttpRequest{.path = pod_path(*bind.binding.pod)} : bind_request(bind.binding),
+              [this, reads, uid = std::move(*uid)](const HttpReply& reply, Instant at) {
+                // The watch may have settled it first.
+                if (const auto found = open_.find(uid); found != open_.end()) {
+                  reads ? on_pod_read(found->second, reply, at) : on_bind_reply(found->second, reply, at);
+                }
+                return Flow::stop;
+              }};
+}
+
+void BindWriter::on_bind_reply(OpenBind& bind, const HttpReply& reply, Instant now) {
+  if (reply.ok()) {
+    confirm(bind, bind.binding.node);
+  } else if (says_not_found(reply)) {
+    close(bind, BindOutcome::gone);
+  } else if (reply.status == 409) {
+    bind.conflict = describe_failure(reply);
+    queue_.add(bind.binding.pod->uid, now);
+    queue_.done(bind.binding.pod->uid, now);
+  } else if (is_transient(reply)) {
+    if (may_have_landed(reply)) {
+      if (bind.in_doubt_until == Instant::min()) results_.push_back({bind.binding, BindOutcome::unknown});
+      bind.in_doubt_until = now + doubt_lasts;
+    }
+    retry(bind, reply, now);
+  } else {
+    refuse(bind, describe_failure(reply), now);
+  }
+}
+
+void BindWriter::on_pod_read(OpenBind& bind, const HttpReply& reply, Instant now) {
+  const auto uid = reply.ok() ? text_in(reply, "metadata", "uid") : "";
+  const auto node = reply.ok() ? text_in(reply, "spec", "nodeName") : "";
+  if (says_not_found(reply) || (!uid.empty() && uid != bind.binding.pod->uid)) {
+    close(bind, BindOutcome::gone);
+  } else if (uid.empty()) {
+    // The pod may be bound, so its room stays taken until a read or the watch tells.
+    retry(bind, reply, now);
+  } else if (!node.empty()) {
+    confirm(bind, node);
+  } else if (!text_in(reply, "metadata", "deletionTimestamp").empty()) {
+    close(bind, BindOutcome::gone);
+  } else {
+    refuse(bind, std::exchange(bind.conflict, {}), now);
+  }
+}
+
+void BindWriter::retry(OpenBind& bind, const HttpReply& reply, Instant now) {
+  failures_.note(cat("bind pod ", bind.binding.pod->full_name(), " for now"), reply, now);
+  queue_.retry(bind.binding.pod->uid, now, reply.retry_after);
+}
+
+void BindWriter::refuse(OpenBind& bind, std::string cause, Instant now) {
+  if (now < bind.in_doubt_until) {
+    queue_.retry(bind.binding.pod->uid, now);
+  } else {
+    close(bind, BindOutcome::refused, std::move(cause));
+  }
+}
+
+void BindWriter::confirm(OpenBind& bind, const std::string& node) {
+  results_.push_back({bind.binding, node == bind.binding.node ? BindOutcome::bound : BindOutcome::elsewhere, node});
+  queue_.erase(bind.binding.pod->uid);
+  bind.binding.node = node;
+  bind.landed = true;
+}
+
+void BindWriter::close(const OpenBind& bind, BindOutcome outcome, std::string detail) {
+  const auto& uid = results_.emplace_back(bind.binding, outcome, std::move(detail)).binding.pod->uid;
+  queue_.erase(uid);
+  open_.erase(uid);
+}
+
+}  // namespace troupe

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "adapters/cache/object_cache.hpp"
+#include "adapters/kube/api.hpp"
+#include "adapters/kube/caller.hpp"
+#include "core/binding/writes.hpp"
+
+namespace troupe {
+
+struct OpenBind {
+  Binding binding;
+  /// The server has confirmed it, and only the watch has yet to.
+  bool landed = false;
+  /// It was refused as a conflict, so the pod must be read to learn why.
+  std::string conflict;
+  /// An attempt had no clear answer, and may still be carried out until then.
+  Instant in_doubt_until = Instant::min();
+};
+
+/// By pod UID: binds that are neither seen on the watch nor surely failed. It outlives an adapter that crashes.
+using OpenBinds = absl::flat_hash_map<std::string, OpenBind>;
+
+/// Sends binds, and keeps at each until its outcome is certain.
+class BindWriter final : public Caller {
+ public:
+  /// Takes up the binds that an earlier writer left open.
+  BindWriter(OpenBinds& open, const ObjectCache& cache, Instant now);
+
+  void add(Binding binding, Instant now);
+  /// From the cache.
+  void pod_changed(const Pod& pod, bool removed);
+  /// Forgets every bind. Those in flight run their course unheard.
+  void clear();
+
+  /// Those whose pod is still unbound in the cache. It drops the others, so call it only when the cache is whole.
+  std::vector<Binding> unsettled();
+  std::vector<BindResult> take_results() { return std::exchange(results_, {}); }
+
+  Instant next_due() const override { return queue_.next_due(); }
+  std::optional<Call> next_call(Instant now) override;
+
+ private:
+  void on_bind_reply(OpenBind& bind, const HttpReply& reply, Instant now);
+  void on_pod_read(OpenBind& bind, const HttpReply& reply, Instant now);
+  void retry(OpenBind& bind, const HttpReply& reply, Instant now);
+  void refuse(OpenBind& bind, std::string cause, Instant now);
+  void confirm(OpenBind& bind, const std::string& node);
+  void close(const OpenBind& bind, BindOutcome outcome, std::string detail = {});
+
+  OpenBinds& open_;
+  const ObjectCache& cache_;
+  WorkQueue<std::string> queue_{write_retries};
+  std::vector<BindResult> results_;
+  FailureLog failures_;
+};
+
+}  // namespace troupe

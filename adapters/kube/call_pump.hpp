@@ -1,0 +1,64 @@
+#pragma once
+
+#include <map>
+
+#include "adapters/kube/caller.hpp"
+#include "runtime/token_bucket.hpp"
+
+namespace troupe {
+
+enum class LaneKind : std::uint8_t {
+  /// Never waits for the rate limit or the write permit.
+  lease,
+  read,
+  /// Needs the write permit, and goes only while every earlier write lane has nothing due.
+  write,
+};
+
+/// Moves calls from the callers to the transport, in order of priority and within the rate limit.
+class CallPump {
+ public:
+  CallPump(Transport& transport, double per_second, std::int64_t burst)
+      : transport_{transport}, tokens_{per_second, burst}, per_second_{per_second} {}
+
+  /// Lanes are served in the order in which they were added. The caller must outlive the pump.
+  void add_lane(Caller& caller, LaneKind kind, std::size_t most_in_flight) {
+    lanes_.push_back({&caller, kind, most_in_flight});
+  }
+
+  void permit_writes(Instant until) { permit_ends_ = until; }
+  /// Hands the transport's replies to their callers.
+  void receive(Instant now);
+  /// Starts all that can start, and returns when to call again if no reply comes first.
+  Instant send(Instant now);
+  /// Its handlers are not called again.
+  void cancel_calls_of(const Caller& caller);
+  bool has_writes_in_flight() const;
+
+ private:
+  struct Lane {
+    Caller* caller;
+    LaneKind kind;
+    std::size_t most_in_flight;
+    std::size_t in_flight = 0;
+  };
+
+  struct Flight {
+    std::size_t lane;
+    std::function<Flow(const HttpReply&, Instant)> on_reply;
+  };
+
+  /// Returns when the lane can go on, or `never` if that takes a reply.
+  Instant drain(std::size_t index, Instant now);
+
+  Transport& transport_;
+  TokenBucket tokens_;
+  double per_second_;
+  bool told_of_limit_ = false;
+  std::vector<Lane> lanes_;
+  std::map<RequestId, Flight> flights_;
+  RequestId last_id_ = 0;
+  Instant permit_ends_ = Instant::min();
+};
+
+}  // namespace troupe

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace troupe {
+
+/// PEM or a token, given in place or in a file that may rotate.
+struct Material {
+  std::string data;
+  std::filesystem::path file;
+
+  bool empty() const { return data.empty() && file.empty(); }
+};
+
+/// A kubeconfig's credential plugin.
+struct ExecPlugin {
+  std::string api_version;
+  std::string command;
+  std::vector<std::string> args;
+  /// NAME=VALUE, KUBERNETES_EXEC_INFO among them.
+  std::vector<std::string> env;
+  std::string install_hint;
+};
+
+/// Where the API server is, and who troupe is to it.
+struct Connection {
+  /// Without a slash at the end. It may have a path prefix.
+  std::string server;
+  /// Empty for the system's roots.
+  std::string ca;
+  bool insecure = false;
+  std::string tls_server_name;
+  std::string proxy;
+  Material token;
+  Material certificate;
+  Material key;
+  std::optional<ExecPlugin> exec;
+  /// Whole header lines: impersonation, and basic authentication.
+  std::vector<std::string> headers;
+};
+
+/// The command line's and the process's say in which connection to use.
+struct ConnectionSource {
+  /// Must exist if given.
+  std::string kubeconfig;
+  std::string context;
+  /// Replaces the cluster's server.
+  std::string master;
+  /// KUBECONFIG, HOME, KUBERNETES_SERVICE_HOST and KUBERNETES_SERVICE_PORT are read.
+  std::map<std::string, std::string> environment;
+  std::filesystem::path service_account = "/var/run/secrets/kubernetes.io/serviceaccount";
+};
+
+/// The explicit kubeconfig, else those of KUBECONFIG, else ~/.kube/config, else the pod's service account.
+/// Throws InputError.
+Connection load_connection(const ConnectionSource& source);
+
+}  // namespace troupe

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <functional>
+
+#include "adapters/kube/connection.hpp"
+#include "messages/cluster.hpp"
+#include "runtime/environment.hpp"
+
+namespace troupe {
+
+/// Returns the function that spawns the adapter. Each actor that it spawns takes over the open binds of the last.
+std::function<ClusterActor(caf::actor_system&)> kube_adapter_factory(Connection connection, const ClientConfig& config,
+                                                                     Environment& environment);
+
+}  // namespace troupe

@@ -1,0 +1,87 @@
+#include "adapters/kube/status_writer.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace troupe {
+
+void StatusWriter::set(StatusWrite write, Instant now) {
+  const auto uid = write.pod->uid;
+  auto& entry = entries_[uid];
+  if (entry.written && entry.wanted.condition == write.condition) return;
+  entry.wanted = std::move(write);
+  entry.written = false;
+  queue_.add(uid, now);
+}
+
+void StatusWriter::cancel(const std::string& uid) {
+  if (entries_.erase(uid) > 0) queue_.erase(uid);
+}
+
+void StatusWriter::pod_changed(const Pod& pod, bool removed) {
+  const auto entry = entries_.find(pod.uid);
+  if (entry != entries_.end() && (removed || !pod.node.empty() || entry->second.written)) cancel(pod.uid);
+}
+
+void StatusWriter::clear() {
+  entries_.clear();
+  queue_.clear();
+}
+
+std::optional<Call> StatusWriter::next_call(Instant now) {
+  const auto uid = queue_.take(now);
+  if (!uid) return std::nullopt;
+  const auto& entry = entries_.at(*uid);
+  const auto* cached = cache_.find(*entry.wanted.pod);
+  const auto* pod = cached ? std::get<Shared<Pod>>(cached->object).get() : nullptr;
+  const bool behind = cached && cached->version == entry.stale_version;
+  if (!pod || !pod->node.empty() || (!behind && *pod->unscheduled == entry.wanted.condition)) {
+    cancel(*uid);
+    return std::nullopt;
+  }
+
+  nlohmann::json condition{{"type", "PodScheduled"},
+                           {"status", "False"},
+                           {"reason", entry.wanted.condition.reason},
+                           {"message", entry.wanted.condition.message}};
+  if (!behind && pod->unscheduled->empty()) condition["lastTransitionTime"] = format_time(environment_.date(now));
+  const nlohmann::json patch{
+      {"metadata", {{"uid", *uid}, {"resourceVersion", behind ? entry.own_version : cached->version}}},
+      {"status", {{"conditions", nlohmann::json::array({condition})}}}};
+  return Call{{.method = "PATCH",
+               .path = pod_path(*pod) + "/status",
+               .body = to_body(patch),
+               .content_type = strategic_merge_patch},
+              [this, sent = entry.wanted, version = cached->version](const HttpReply& reply, Instant at) {
+                on_reply(sent, version, reply, at);
+                return Flow::stop;
+              }};
+}
+
+void StatusWriter::on_reply(const StatusWrite& sent, const std::string& cached_version, const HttpReply& reply,
+                            Instant now) {
+  const auto& uid = sent.pod->uid;
+  const auto found = entries_.find(uid);
+  if (found == entries_.end()) return;
+  if (!reply.ok()) {
+    if (reply.status != 409 && reply.status != 404)
+      failures_.note(cat("write the status of pod ", sent.pod->full_name()), reply, now);
+    if (reply.status == 409 || is_transient(reply)) {
+      queue_.retry(uid, now, reply.retry_after);
+    } else {
+      cancel(uid);
+    }
+    return;
+  }
+  auto& entry = found->second;
+  entry.stale_version = cached_version;
+  entry.own_version = text_in(reply, "metadata", "resourceVersion");
+  entry.written = entry.wanted.condition == sent.condition;
+  if (!entry.written) {
+    queue_.done(uid, now);
+    return;
+  }
+  queue_.erase(uid);
+  if (const auto* cached = cache_.find(*sent.pod); !cached || cached->version != cached_version) entries_.erase(found);
+}
+
+}  // namespace troupe

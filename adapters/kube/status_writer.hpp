@@ -1,0 +1,46 @@
+#pragma once
+
+#include "adapters/cache/object_cache.hpp"
+#include "adapters/kube/api.hpp"
+#include "adapters/kube/caller.hpp"
+#include "core/binding/writes.hpp"
+#include "runtime/environment.hpp"
+
+namespace troupe {
+
+/// Patches the status of waiting pods. Each patch names the version that it was made for, so one that arrives late
+/// cannot mark a bound pod as unscheduled.
+class StatusWriter final : public Caller {
+ public:
+  StatusWriter(const ObjectCache& cache, const Environment& environment) : cache_{cache}, environment_{environment} {}
+
+  /// Replaces what is still unsent for the pod.
+  void set(StatusWrite write, Instant now);
+  void cancel(const std::string& uid);
+  /// From the cache.
+  void pod_changed(const Pod& pod, bool removed);
+  void clear();
+
+  Instant next_due() const override { return queue_.next_due(); }
+  std::optional<Call> next_call(Instant now) override;
+
+ private:
+  struct Entry {
+    StatusWrite wanted;
+    bool written = false;
+    /// The cached version when the last write went through, and the version that the write made. While the cache
+    /// still has the first, it is behind.
+    std::string stale_version;
+    std::string own_version;
+  };
+
+  void on_reply(const StatusWrite& sent, const std::string& cached_version, const HttpReply& reply, Instant now);
+
+  const ObjectCache& cache_;
+  const Environment& environment_;
+  absl::flat_hash_map<std::string, Entry> entries_;
+  WorkQueue<std::string> queue_{write_retries};
+  FailureLog failures_;
+};
+
+}  // namespace troupe

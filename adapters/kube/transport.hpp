@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/model/time.hpp"
+
+namespace troupe {
+
+using RequestId = std::uint64_t;
+
+struct HttpRequest {
+  std::string_view method = "GET";
+  /// From the server's root, with the query.
+  std::string path;
+  std::string body;
+  std::string_view content_type = "application/json";
+  /// Just past the API server's own limit.
+  Duration timeout = 65s;
+  /// A successful reply comes in parts as it arrives, on a connection of its own.
+  bool stream = false;
+  /// It fails unsent if it cannot start by then.
+  Instant not_after = never;
+};
+
+struct HttpReply {
+  RequestId id = 0;
+  /// 0 if no whole reply came.
+  int status = 0;
+  std::string body;
+  /// Why no whole reply came.
+  std::string error;
+  /// False if the server surely never saw the request.
+  bool sent = true;
+  Duration retry_after{};
+  /// More parts of a stream follow.
+  bool partial = false;
+
+  bool ok() const { return status >= 200 && status < 300; }
+};
+
+/// HTTP to one server. No call blocks.
+class Transport {
+ public:
+  Transport() = default;
+  Transport(const Transport&) = delete;
+  Transport& operator=(const Transport&) = delete;
+  virtual ~Transport() = default;
+
+  virtual void start(RequestId id, HttpRequest request) = 0;
+  /// Replies that had already come may still be delivered.
+  virtual void cancel(RequestId id) = 0;
+  /// The replies since the last call. Streams pause while too much is left untaken.
+  virtual std::vector<HttpReply> take() = 0;
+};
+
+/// For one segment of a path, or one value of a query.
+std::string url_escaped(std::string_view text);
+
+}  // namespace troupe

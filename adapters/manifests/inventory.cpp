@@ -1,0 +1,198 @@
+#include "adapters/manifests/inventory.hpp"
+
+#include <absl/strings/ascii.h>
+
+#include "adapters/codec/decoder.hpp"
+#include "adapters/codec/json_text.hpp"
+#include "adapters/codec/limits.hpp"
+#include "adapters/manifests/field_check.hpp"
+#include "core/model/names.hpp"
+
+namespace troupe {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t max_warnings = 20;
+
+struct NeededKind {
+  std::string_view name;
+  std::string_view api_version;
+  bool namespaced;
+  Role role;
+};
+
+const std::vector<NeededKind>& needed_kinds() {
+  static const auto kinds = [] {
+    std::vector<NeededKind> all;
+    for (const auto& kind : all_kinds()) all.push_back({kind.name, kind.api_version, kind.namespaced, kind.kind});
+    using enum WorkloadKind;
+    for (const auto kind : {deployment, replica_set, stateful_set, daemon_set})
+      all.push_back({name_of(kind), "apps/v1", true, kind});
+    all.insert(all.end(), {{name_of(replication_controller), "v1", true, replication_controller},
+                           {name_of(job), "batch/v1", true, job},
+                           {"PriorityClass", "scheduling.k8s.io/v1", false, RuleKind::priority_class},
+                           {"LimitRange", "v1", true, RuleKind::limit_range},
+                           {"RuntimeClass", "node.k8s.io/v1", false, RuleKind::runtime_class}});
+    return all;
+  }();
+  return kinds;
+}
+
+std::string_view group_of(std::string_view api_version) {
+  const auto slash = api_version.find('/');
+  return slash == std::string_view::npos ? "" : api_version.substr(0, slash);
+}
+
+/// Null for a kind to skip. A slip in the name or version of a needed kind must not pass for one.
+const NeededKind* classify(const Manifest& manifest, const Field& object) {
+  for (const auto& kind : needed_kinds()) {
+    if (kind.name == manifest.kind && kind.api_version == manifest.api_version) return &kind;
+  }
+  const auto group = group_of(manifest.api_version);
+  for (const auto& kind : needed_kinds()) {
+    const bool own_group = group == group_of(kind.api_version);
+    if (kind.name == manifest.kind && (own_group || group.find('.') == std::string_view::npos)) {
+      object["apiVersion"].fail(
+          cat("must be ", kind.api_version, " for a ", kind.name, "; found ", in_quotes(manifest.api_version)));
+    }
+    if (own_group && is_near_miss(manifest.kind, kind.name))
+      object["kind"].fail(cat("unknown kind; did you mean \"", kind.name, "\"?"));
+  }
+  return nullptr;
+}
+
+std::vector<fs::path> manifest_files_below(const fs::path& folder) {
+  std::vector<fs::path> files;
+  try {
+    for (fs::recursive_directory_iterator entry{folder}; entry != fs::recursive_directory_iterator{}; ++entry) {
+      const auto extension = absl::AsciiStrToLower(entry->path().extension().string());
+      if (entry->path().filename().string().starts_with('.')) {
+        entry.disable_recursion_pending();
+      } else if (!entry->is_directory() && (extension == ".yaml" || extension == ".yml" || extension == ".json")) {
+        files.push_back(entry->path());
+      }
+    }
+  } catch (const fs::filesystem_error& error) {
+    throw InputError{cat("cannot read the folder ", folder.string(), ": ", error.code().message())};
+  }
+  if (files.empty()) throw InputError{cat("the folder ", folder.string(), " holds no .yaml, .yml or .json file")};
+  std::ranges::sort(files);
+  return files;
+}
+
+/// `list` is the List that holds the object, if any: the items of a typed one may leave out what they are.
+Manifest identify(const SourceFile& file, std::string_view json, const Field& object, const Manifest* list) {
+  Manifest manifest{.file = &file, .json = json};
+  manifest.blamed([&] {
+    const bool inherits = list && list->kind != "List" && !object["kind"];
+    manifest.kind = inherits ? list->kind.substr(0, list->kind.size() - 4) : object["kind"].required_text();
+    manifest.api_version =
+        inherits || manifest.kind == "List" ? object["apiVersion"].text() : object["apiVersion"].required_text();
+    if (inherits && manifest.api_version.empty()) manifest.api_version = list->api_version;
+  });
+  return manifest;
+}
+
+bool is_list(const Manifest& manifest, const Field& object) {
+  return manifest.kind == "List" || (manifest.kind.ends_with("List") && object["items"]);
+}
+
+}  // namespace
+
+void Inventory::add_path(const fs::path& path) {
+  std::error_code unreadable;
+  const bool is_folder = path != "-" && fs::is_directory(path, unreadable);
+  for (const auto& file : is_folder ? manifest_files_below(path) : std::vector{path}) {
+    add_documents(files_.emplace_back(file, limits::manifest_bytes));
+  }
+}
+
+void Inventory::add_text(std::string name, std::string bytes) {
+  add_documents(files_.emplace_back(std::move(name), std::move(bytes)));
+}
+
+std::vector<std::string> Inventory::notes() const {
+  auto notes = warnings_;
+  if (unshown_warnings_ > 0) notes.push_back(cat("warning: ", unshown_warnings_, " more warnings are not shown"));
+  std::vector<std::string> kinds;
+  for (const auto& [kind, count] : skipped_kinds_) kinds.push_back(cat(count, " ", kind));
+  if (!kinds.empty()) notes.push_back(cat("note: skipped kinds that troupe does not read: ", join(kinds, ", ")));
+  return notes;
+}
+
+void Inventory::add_documents(SourceFile& file) {
+  file.for_each_document([&](const Field& root, std::string_view json) {
+    auto manifest = identify(file, json, root, nullptr);
+    if (is_list(manifest, root)) {
+      manifest.blamed([&] { check_fields("List", root); });
+      add_list(manifest, root["items"]);
+    } else {
+      add_object(std::move(manifest), root);
+    }
+  });
+}
+
+void Inventory::add_list(const Manifest& list, const Field& items) {
+  if (!items) return;
+  if (!items.is_list()) list.blamed([&] { items.fail("must be a list"); });
+  const auto texts = split_items(find_value(list.json, FieldPath{} / "items"));
+  std::size_t index = 0;
+  items.for_each([&](const Field& item) {
+    const auto object = item.as_root();
+    auto manifest = identify(*list.file, texts.at(index++), object, &list);
+    if (is_list(manifest, object)) manifest.blamed([&] { object["kind"].fail("a List cannot hold another List"); });
+    add_object(std::move(manifest), object);
+  });
+}
+
+void Inventory::add_object(Manifest manifest, const Field& object) {
+  const auto* kind = manifest.blamed([&] { return classify(manifest, object); });
+  if (!kind) {
+    ++skipped_kinds_[manifest.kind];
+    manifests_.push_back(std::move(manifest));
+    return;
+  }
+  manifest.role = kind->role;
+  manifest.blamed([&] {
+    const auto metadata = object["metadata"];
+    manifest.name = metadata["name"].view();
+    if (manifest.name.empty() && metadata["generateName"])
+      manifest.name = cat(metadata["generateName"].view(), "g", manifests_.size());
+    if (kind->namespaced) manifest.ns = metadata["namespace"].view().empty() ? "default" : metadata["namespace"].view();
+    warn_of_unknown_fields(manifest, object);
+    constexpr std::string_view rule = "must be lower-case letters, digits, dashes and dots";
+    if (!is_object_name(manifest.name))
+      metadata["name"].fail(std::string{manifest.name.empty() ? "is required" : rule});
+    if (kind->namespaced && !is_object_name(manifest.ns)) metadata["namespace"].fail(std::string{rule});
+    newest_ = std::max(newest_, metadata["creationTimestamp"].time().value_or(newest_));
+  });
+
+  const auto [known, is_new] =
+      by_identity_.try_emplace(cat(manifest.kind, "/", manifest.ns, "/", manifest.name), manifests_.size());
+  if (is_new) {
+    manifests_.push_back(std::move(manifest));
+    return;
+  }
+  auto& earlier = manifests_[known->second];
+  warn([&] { return cat(manifest.describe(), " replaces the one at ", earlier.file->locate(earlier.json)); });
+  earlier = std::move(manifest);
+}
+
+void Inventory::warn_of_unknown_fields(const Manifest& manifest, const Field& object) {
+  for (const auto& [place, field] : check_fields(manifest.kind, object)) {
+    if (unknown_fields_.insert(place).second) {
+      warn([&] { return cat(manifest.describe(field.path()), ": ", field.path().text(), ": unknown field, ignored"); });
+    }
+  }
+}
+
+void Inventory::warn(const std::function<std::string()>& make_text) {
+  if (warnings_.size() < max_warnings) {
+    warnings_.push_back(cat("warning: ", make_text()));
+  } else {
+    ++unshown_warnings_;
+  }
+}
+
+}  // namespace troupe

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "adapters/manifests/manifest.hpp"
+
+namespace troupe {
+
+/// The objects in the user's files, in order. Adding throws InputError.
+class Inventory {
+ public:
+  /// A file, "-" for standard input, or a folder: all .yaml, .yml and .json files below it that are not hidden.
+  void add_path(const std::filesystem::path& path);
+  void add_text(std::string name, std::string bytes);
+
+  const std::deque<Manifest>& manifests() const { return manifests_; }
+  /// The latest creationTimestamp.
+  WallTime newest() const { return newest_; }
+  /// What the user should know of, though it stops nothing.
+  std::vector<std::string> notes() const;
+
+ private:
+  void add_documents(SourceFile& file);
+  void add_list(const Manifest& list, const Field& items);
+  void add_object(Manifest manifest, const Field& object);
+  void warn_of_unknown_fields(const Manifest& manifest, const Field& object);
+  /// The text is made only if it will be shown: finding a line takes a pass over the file.
+  void warn(const std::function<std::string()>& make_text);
+
+  std::deque<SourceFile> files_;
+  std::deque<Manifest> manifests_;
+  absl::flat_hash_map<std::string, std::size_t> by_identity_;
+  WallTime newest_;
+  std::map<std::string, std::size_t> skipped_kinds_;
+  absl::flat_hash_set<std::string> unknown_fields_;
+  std::vector<std::string> warnings_;
+  std::size_t unshown_warnings_ = 0;
+};
+
+}  // namespace troupe

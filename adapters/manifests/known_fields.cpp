@@ -1,0 +1,103 @@
+#include "adapters/manifests/known_fields.hpp"
+
+#include <array>
+
+namespace troupe {
+namespace {
+
+constexpr std::string_view header = "apiVersion kind status";
+
+constexpr auto table = std::to_array<KnownFields>({
+    {"List", "items", "apiVersion kind metadata"},
+    {"Metadata", "name generateName namespace uid labels creationTimestamp deletionTimestamp ownerReferences:Owner",
+     "annotations finalizers generation managedFields resourceVersion selfLink deletionGracePeriodSeconds"},
+    {"Owner", "kind name controller", "apiVersion uid blockOwnerDeletion"},
+    {"Selector", "matchLabels matchExpressions:Requirement", ""},
+    {"Requirement", "key operator values", ""},
+
+    {"Node", "metadata:Metadata spec:NodeSpec status:NodeStatus", "apiVersion kind"},
+    {"NodeSpec", "taints:Taint unschedulable", "podCIDR podCIDRs providerID configSource externalID"},
+    {"Taint", "key value effect", "timeAdded"},
+    {"NodeStatus", "allocatable capacity images:Image",
+     "phase conditions addresses daemonEndpoints nodeInfo volumesInUse volumesAttached config runtimeHandlers "
+     "features"},
+    {"Image", "names sizeBytes", ""},
+
+    {"Pod", "metadata:Metadata spec:PodSpec status:PodStatus", "apiVersion kind"},
+    {"PodSpec",
+     "containers:Container initContainers:Container nodeSelector nodeName affinity:Affinity tolerations:Toleration "
+     "schedulerName priority priorityClassName preemptionPolicy runtimeClassName overhead hostNetwork "
+     "resources:Resources topologySpreadConstraints:Spread schedulingGates resourceClaims volumes:Volume",
+     "ephemeralContainers restartPolicy terminationGracePeriodSeconds activeDeadlineSeconds dnsPolicy dnsConfig "
+     "serviceAccountName serviceAccount automountServiceAccountToken hostPID hostIPC hostUsers shareProcessNamespace "
+     "securityContext imagePullSecrets hostname hostnameOverride subdomain hostAliases readinessGates "
+     "enableServiceLinks setHostnameAsFQDN os"},
+    {"Container", "name image resources:Resources ports:Port restartPolicy",
+     "command args workingDir envFrom env resizePolicy restartPolicyRules volumeMounts volumeDevices livenessProbe "
+     "readinessProbe startupProbe lifecycle terminationMessagePath terminationMessagePolicy imagePullPolicy "
+     "securityContext stdin stdinOnce tty"},
+    {"Resources", "requests limits", "claims"},
+    {"Port", "hostPort containerPort protocol hostIP", "name"},
+    {"Toleration", "key operator value effect", "tolerationSeconds"},
+    {"Affinity", "nodeAffinity:NodeAffinity podAffinity:PodAffinity podAntiAffinity:PodAffinity", ""},
+    {"NodeAffinity",
+     "requiredDuringSchedulingIgnoredDuringExecution:NodeSelector "
+     "preferredDuringSchedulingIgnoredDuringExecution:NodePreference",
+     ""},
+    {"NodeSelector", "nodeSelectorTerms:NodeTerm", ""},
+    {"NodeTerm", "matchExpressions:Requirement matchFields:Requirement", ""},
+    {"NodePreference", "weight preference:NodeTerm", ""},
+    {"PodAffinity",
+     "requiredDuringSchedulingIgnoredDuringExecution:PodTerm "
+     "preferredDuringSchedulingIgnoredDuringExecution:PodPreference",
+     ""},
+    {"PodTerm",
+     "labelSelector:Selector namespaces namespaceSelector:Selector topologyKey matchLabelKeys mismatchLabelKeys", ""},
+    {"PodPreference", "weight podAffinityTerm:PodTerm", ""},
+    {"Spread",
+     "maxSkew topologyKey whenUnsatisfiable labelSelector:Selector minDomains nodeAffinityPolicy nodeTaintsPolicy "
+     "matchLabelKeys",
+     ""},
+    {"Volume", "name persistentVolumeClaim:ClaimUse ephemeral",
+     "hostPath emptyDir gcePersistentDisk awsElasticBlockStore gitRepo secret nfs iscsi glusterfs rbd flexVolume "
+     "cinder "
+     "cephfs flocker downwardAPI fc azureFile configMap vsphereVolume quobyte azureDisk photonPersistentDisk projected "
+     "portworxVolume scaleIO storageos csi image"},
+    {"ClaimUse", "claimName", "readOnly"},
+    {"PodStatus", "phase conditions containerStatuses initContainerStatuses nominatedNodeName startTime",
+     "observedGeneration message reason hostIP hostIPs podIP podIPs qosClass ephemeralContainerStatuses resize "
+     "resourceClaimStatuses extendedResourceClaimStatus"},
+
+    {"Template", "metadata:Metadata spec:PodSpec", ""},
+    {"Deployment", "metadata:Metadata spec:DeploymentSpec", header},
+    {"DeploymentSpec", "replicas selector:Selector template:Template",
+     "strategy minReadySeconds revisionHistoryLimit paused progressDeadlineSeconds"},
+    {"ReplicaSet", "metadata:Metadata spec:ReplicaSetSpec", header},
+    {"ReplicaSetSpec", "replicas selector:Selector template:Template", "minReadySeconds"},
+    {"ReplicationController", "metadata:Metadata spec:ControllerSpec", header},
+    {"ControllerSpec", "replicas selector template:Template", "minReadySeconds"},
+    {"StatefulSet", "metadata:Metadata spec:StatefulSetSpec", header},
+    {"StatefulSetSpec", "replicas selector:Selector template:Template volumeClaimTemplates ordinals",
+     "serviceName podManagementPolicy updateStrategy revisionHistoryLimit minReadySeconds "
+     "persistentVolumeClaimRetentionPolicy"},
+    {"DaemonSet", "metadata:Metadata spec:DaemonSetSpec", header},
+    {"DaemonSetSpec", "selector:Selector template:Template", "updateStrategy minReadySeconds revisionHistoryLimit"},
+    {"Job", "metadata:Metadata spec:JobSpec", header},
+    {"JobSpec", "parallelism completions suspend selector:Selector template:Template",
+     "activeDeadlineSeconds podFailurePolicy successPolicy backoffLimit backoffLimitPerIndex maxFailedIndexes "
+     "manualSelector ttlSecondsAfterFinished completionMode podReplacementPolicy managedBy"},
+
+    {"PriorityClass", "metadata:Metadata value globalDefault preemptionPolicy", "apiVersion kind description"},
+    {"LimitRange", "metadata:Metadata spec:LimitRangeSpec", header},
+    {"LimitRangeSpec", "limits:LimitRangeItem", ""},
+    {"LimitRangeItem", "type max min default defaultRequest", "maxLimitRequestRatio"},
+    {"RuntimeClass", "metadata:Metadata overhead:Overhead scheduling:RuntimeScheduling", "apiVersion kind handler"},
+    {"Overhead", "podFixed", ""},
+    {"RuntimeScheduling", "nodeSelector tolerations:Toleration", ""},
+});
+
+}  // namespace
+
+std::span<const KnownFields> known_fields() { return table; }
+
+}  // namespace troupe

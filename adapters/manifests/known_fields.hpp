@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+namespace troupe {
+
+/// The keys of one part of a Kubernetes 1.34 object, separated by spaces.
+struct KnownFields {
+  /// A kind, or a name for a part.
+  std::string_view shape;
+  /// Those that scheduling reads. `key:Shape` says that the value, or each item of it, has that shape.
+  std::string_view read;
+  std::string_view others;
+};
+
+std::span<const KnownFields> known_fields();
+
+}  // namespace troupe

@@ -1,0 +1,139 @@
+#include "adapters/manifests/scenario.hpp"
+
+#include <numeric>
+
+#include "adapters/codec/decode_pod.hpp"
+#include "adapters/codec/limits.hpp"
+#include "adapters/manifests/decode_manifest.hpp"
+#include "core/model/overloaded.hpp"
+
+namespace troupe {
+namespace {
+
+const Role pod_role{Kind::pod};
+constexpr std::string_view made_uid_prefix = "00000000-0000-4000-8000-";
+
+std::string too_many_pods(std::size_t count) {
+  return cat("the input would have ", count, " pods, above the limit of ", limits::pods);
+}
+
+}  // namespace
+
+Scenario::Scenario(const Inventory& inventory) : start_{inventory.newest()}, notes_{inventory.notes()} {
+  const auto& manifests = inventory.manifests();
+  const std::size_t pods = std::ranges::count(manifests, pod_role, &Manifest::role);
+  if (pods > limits::pods) throw InputError{too_many_pods(pods)};
+  items_.reserve(manifests.size());
+  for (const auto& manifest : manifests) items_.push_back({&manifest});
+  // The rules of admission may come after the pods that they apply to.
+  read_all_but_pods();
+  read_pods();
+  expand_workloads();
+
+  const auto holds_none = [](const Shared<Node>& node) { return !node->allocatable.contains(resource::pods); };
+  if (const auto node = std::ranges::find_if(nodes_, holds_none); node != nodes_.end()) {
+    notes_.push_back(
+        cat("warning: Node ", (*node)->name, " lists no `pods` under status.allocatable, so no pod fits on it"));
+  }
+}
+
+PodSpec Scenario::spec_of(const Item& item) {
+  const auto& manifest = *item.manifest;
+  PodSpec spec;
+  if (item.workload) {
+    spec = instantiate(*item.workload, *item.vacancy);
+    manifest.blamed([&] { admit(spec, rules_); }, FieldPath{} / "spec" / "template");
+    return spec;
+  }
+  manifest.blamed([&] {
+    decode_pod(parse(manifest), spec);
+    spec.pod.ns = manifest.ns;
+    spec.pod.name = manifest.name;
+    if (spec.pod.uid.empty()) admit(spec, rules_);
+  });
+  return spec;
+}
+
+void Scenario::read_all_but_pods() {
+  for (std::size_t i = 0; i < items_.size(); ++i) {
+    auto& item = items_[i];
+    const auto& manifest = *item.manifest;
+    if (manifest.role == pod_role) continue;
+    const auto read = Overloaded{[](std::monostate) {},
+                                 [&](Kind kind) {
+                                   item.object = decoder_.decode(kind, parse(manifest), {manifest.ns, manifest.name});
+                                   if (kind == Kind::node) nodes_.push_back(std::get<Shared<Node>>(*item.object));
+                                 },
+                                 [&](WorkloadKind kind) {
+                                   workloads_.push_back(decode_workload(kind, manifest, parse(manifest)));
+                                   workload_items_.push_back(i);
+                                 },
+                                 [&](RuleKind kind) { add_rule(kind, manifest, parse(manifest), rules_); }};
+    manifest.blamed([&] { std::visit(read, manifest.role); });
+  }
+}
+
+void Scenario::read_pods() {
+  std::size_t copies = 0;
+  for (auto& item : items_) {
+    if (item.manifest->role != pod_role) continue;
+    auto spec = spec_of(item);
+    // A copied pod is a new pod: the API server would give it a UID of its own.
+    if (!spec.pod.uid.empty() && !uids_.insert(spec.pod.uid).second) {
+      if (!spec.pod.uid.starts_with(made_uid_prefix) && ++copies == 1)
+        notes_.push_back(
+            cat("warning: ", item.manifest->describe(), " has the UID of an earlier pod, and gets a new one"));
+      spec.pod.uid.clear();
+    }
+    item.object = pods_.emplace_back(create(std::move(spec)));
+  }
+}
+
+void Scenario::expand_workloads() {
+  if (workloads_.empty()) return;
+  WorkloadExpander expander{workloads_, pods_, nodes_};
+  std::vector<std::size_t> order(workloads_.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_partition(order, [&](std::size_t i) { return workloads_[i].kind == WorkloadKind::stateful_set; });
+
+  auto total = pods_.size();
+  for (std::size_t i = 0; i < workloads_.size(); ++i) {
+    total += expander.vacancy_count(workloads_[i]);
+    if (total > limits::pods)
+      throw InputError{cat(items_[workload_items_[i]].manifest->describe(), ": ", too_many_pods(total))};
+  }
+  std::vector<std::vector<WorkloadExpander::Vacancy>> vacancies(workloads_.size());
+  for (const auto i : order) vacancies[i] = expander.take_vacancies(workloads_[i]);
+
+  std::vector<Item> merged;
+  for (std::size_t i = 0, next = 0; i < items_.size(); ++i) {
+    merged.push_back(std::move(items_[i]));
+    if (next == workloads_.size() || workload_items_[next] != i) continue;
+    const auto* manifest = merged.back().manifest;
+    for (auto& vacancy : vacancies[next]) {
+      auto& item =
+          merged.emplace_back(Item{.manifest = manifest, .workload = &workloads_[next], .vacancy = std::move(vacancy)});
+      item.object = create(spec_of(item));
+    }
+    ++next;
+  }
+  items_ = std::move(merged);
+}
+
+Shared<Pod> Scenario::create(PodSpec spec) {
+  auto& pod = spec.pod;
+  while (pod.uid.empty()) {
+    pod.uid = cat(made_uid_prefix, absl::StrCat(absl::Hex(++uids_made_, absl::kZeroPad12)));
+    if (!uids_.insert(pod.uid).second) pod.uid.clear();
+  }
+  if (pod.created == WallTime{}) pod.created = start_;
+  return decoder_.compact(std::move(spec));
+}
+
+Field Scenario::parse(const Manifest& manifest) {
+  const auto object = parser_.parse(manifest.json);
+  if (!object) throw std::logic_error{"an object that parsed once does not parse again"};
+  return *object;
+}
+
+}  // namespace troupe

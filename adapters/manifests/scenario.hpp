@@ -1,0 +1,57 @@
+#pragma once
+
+#include "adapters/codec/decoder.hpp"
+#include "adapters/manifests/inventory.hpp"
+#include "core/admission/admission.hpp"
+
+namespace troupe {
+
+/// The cluster that the input describes, as it is once the API server has admitted every object and the workload
+/// controllers have created their pods.
+class Scenario {
+ public:
+  struct Item {
+    /// For a pod made from a template, its workload's.
+    const Manifest* manifest = nullptr;
+    /// Absent for a kind that the scheduler does not follow.
+    std::optional<Object> object;
+    /// For a pod made from a template.
+    const Workload* workload = nullptr;
+    Shared<WorkloadExpander::Vacancy> vacancy;
+  };
+
+  /// The inventory must outlive the scenario. Throws InputError.
+  explicit Scenario(const Inventory& inventory);
+  Scenario(const Scenario&) = delete;
+  Scenario& operator=(const Scenario&) = delete;
+
+  /// In input order, each workload followed by its pods.
+  const std::vector<Item>& items() const { return items_; }
+  const std::vector<std::string>& notes() const { return notes_; }
+
+  /// A pod's item in full, with its defaults. Its UID is empty unless the input gave one.
+  PodSpec spec_of(const Item& item);
+
+ private:
+  void read_all_but_pods();
+  void read_pods();
+  void expand_workloads();
+  Shared<Pod> create(PodSpec spec);
+  Field parse(const Manifest& manifest);
+
+  WallTime start_;
+  JsonParser parser_;
+  Decoder decoder_;
+  AdmissionRules rules_;
+  std::vector<Item> items_;
+  std::vector<Workload> workloads_;
+  /// For each workload, the index of its item.
+  std::vector<std::size_t> workload_items_;
+  std::vector<Shared<Node>> nodes_;
+  std::vector<Shared<Pod>> pods_;
+  absl::flat_hash_set<std::string> uids_;
+  std::uint64_t uids_made_ = 0;
+  std::vector<std::string> notes_;
+};
+
+}  // namespace troupe

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "adapters/cache/object_cache.hpp"
+#include "core/binding/writes.hpp"
+#include "core/election/elector.hpp"
+#include "core/events/event.hpp"
+#include "core/placement/decision.hpp"
+
+namespace troupe {
+
+/// A cluster in memory that answers as an API server would. It outlives its adapter, as a real one does, and is not
+/// safe to use from two threads.
+class EmbeddedCluster {
+ public:
+  /// Stands for an admission webhook: the reason to refuse a bind, if there is one.
+  std::function<std::optional<std::string>(const Binding&)> bind_guard;
+  /// Hears each event. They are not stored.
+  std::function<void(const EventWrite&)> on_event;
+
+  void apply(const ObjectChange& change);
+  BindResult bind(const Binding& binding);
+  void write_status(const StatusWrite& write);
+  LeaseReply call(const LeaseCall& call);
+  void keep_explanation(const std::string& uid, Shared<Explanation> explanation) {
+    explanations_[uid] = std::move(explanation);
+  }
+
+  ObjectCache& cache() { return cache_; }
+  /// The present state of that very pod, or null if it is gone.
+  const Pod* current(const Pod& pod) const;
+  /// Of the pod's last attempt, or null.
+  const Explanation* explanation(const Pod& pod) const;
+  /// Binds and status writes that changed something.
+  std::size_t writes() const { return writes_; }
+  /// Pods that have been bound or given their first condition.
+  std::size_t pods_answered() const { return pods_answered_; }
+
+ private:
+  void store(const Pod& before, Pod after);
+
+  ObjectCache cache_;
+  absl::flat_hash_map<std::string, Shared<Explanation>> explanations_;
+  std::map<std::string, Lease> leases_;
+  Shared<Unscheduled> last_condition_;
+  std::size_t writes_ = 0;
+  std::size_t pods_answered_ = 0;
+  std::uint64_t lease_versions_ = 0;
+};
+
+}  // namespace troupe
