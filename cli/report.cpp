@@ -1,0 +1,28 @@
+#include "cli/report.hpp"
+
+namespace troupe {
+namespace {
+
+std::string_view why_waiting(const Pod& pod) {
+  if (!pod.node.empty()) return "";
+  if (pod.terminating) return "the pod is being deleted";
+  if (pod.finished) return "the pod has finished";
+  if (pod.gated && pod.unscheduled->empty()) return "Scheduling is blocked due to non-empty scheduling gates";
+  return pod.unscheduled->message;
+}
+
+}  // namespace
+
+Report Report::of(const std::vector<Shared<Pod>>& unbound, const EmbeddedCluster& cluster, bool explained) {
+  Report report{.explained = explained};
+  report.pods.reserve(unbound.size());
+  for (const auto& before : unbound) {
+    const auto* current = cluster.current(*before);
+    const auto& pod = current ? *current : *before;
+    report.pods.push_back({&pod, why_waiting(pod), cluster.explanation(pod)});
+    report.bound += pod.node.empty() ? 0 : 1;
+  }
+  return report;
+}
+
+}  // namespace troupe

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <iosfwd>
+#include <vector>
+
+#include "adapters/memory/embedded_cluster.hpp"
+
+namespace troupe {
+
+/// What became of the pods that were unbound in the input.
+struct Report {
+  struct Row {
+    /// As it is at the end.
+    const Pod* pod = nullptr;
+    /// Why it has no node.
+    std::string_view message;
+    /// Null unless asked for and the pod was tried.
+    const Explanation* explanation = nullptr;
+  };
+
+  std::vector<Row> pods;
+  std::size_t bound = 0;
+  bool explained = false;
+
+  /// It points into the cluster.
+  static Report of(const std::vector<Shared<Pod>>& unbound, const EmbeddedCluster& cluster, bool explained);
+
+  std::size_t pending() const { return pods.size() - bound; }
+};
+
+void print_json(const Report& report, std::ostream& out);
+void print_table(const Report& report, std::ostream& out);
+
+}  // namespace troupe

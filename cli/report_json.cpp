@@ -1,0 +1,66 @@
+#include <ostream>
+
+#include "cli/report.hpp"
+
+// Written piece by piece: with explanations the whole would not fit in memory as a tree.
+
+namespace troupe {
+namespace {
+
+template <class Items, class Write>
+void write_each(std::string& out, const Items& items, Write write) {
+  std::string_view separator;
+  for (const auto& item : items) {
+    out += std::exchange(separator, ", ");
+    write(item);
+  }
+}
+
+void write_verdict(std::string& out, const NodeVerdict& verdict, const std::vector<PluginId>& scorers) {
+  append_json_string(out, verdict.node);
+  if (verdict.feasible()) {
+    out += R"(: {"feasible": true, "scores": {)";
+    std::size_t i = 0;
+    write_each(out, scorers,
+               [&](PluginId id) { out += cat("\"", plugin_info(id).name, "\": ", verdict.scores.at(i++)); });
+    out += cat(R"(}, "total": )", verdict.total(), "}");
+    return;
+  }
+  out += cat(R"(: {"feasible": false, "plugin": ")", plugin_info(verdict.refusal->plugin).name, R"(", "reasons": [)");
+  write_each(out, verdict.refusal->reasons, [&](const std::string& reason) { append_json_string(out, reason); });
+  out += "]}";
+}
+
+void write_pod(std::string& out, const Report::Row& row, bool explained) {
+  const auto& pod = *row.pod;
+  out += cat(R"({"namespace": )", json_string(pod.ns), R"(, "name": )", json_string(pod.name), R"(, "node": )",
+             pod.node.empty() ? "null" : json_string(pod.node), R"(, "message": )", json_string(row.message));
+  if (explained) {
+    out += R"(, "nodes": {)";
+    if (row.explanation) {
+      write_each(out, row.explanation->nodes,
+                 [&](const NodeVerdict& verdict) { write_verdict(out, verdict, row.explanation->scorers); });
+    }
+    out += '}';
+  }
+  out += '}';
+}
+
+}  // namespace
+
+void print_json(const Report& report, std::ostream& out) {
+  std::string text = R"({"pods": [)";
+  std::string_view separator = "\n  ";
+  for (const auto& row : report.pods) {
+    text += std::exchange(separator, ",\n  ");
+    write_pod(text, row, report.explained);
+    if (text.size() > (1U << 16U)) out << std::exchange(text, {});
+  }
+  out << text << "],\n"
+      << R"( "evicted": [],)" << '\n'
+      << R"( "quotas": {},)" << '\n'
+      << cat(R"( "summary": {"bound": )", report.bound, R"(, "pending": )", report.pending(), R"(, "evicted": 0}})")
+      << '\n';
+}
+
+}  // namespace troupe

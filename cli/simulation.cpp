@@ -1,0 +1,27 @@
+#include "cli/simulation.hpp"
+
+#include <caf/send.hpp>
+
+#include "actors/control/control.hpp"
+#include "adapters/memory/memory_adapter.hpp"
+#include "runtime/actor_host.hpp"
+
+namespace troupe {
+
+void run_to_rest(EmbeddedCluster& cluster, const SimulationOptions& options) {
+  Environment environment{.virtual_origin = options.start, .housekeeping = false};
+  ActorHost host{ActorHost::Mode::stepped};
+  const auto manager =
+      spawn_manager(host.system(), environment,
+                    {{.config = options.config, .max_errors = 3, .explain = options.explain},
+                     [&](caf::actor_system& system) { return spawn_memory_adapter(system, cluster); }});
+  while (environment.healthy && (host.step() || host.skip_to_timer())) {
+    if (options.on_progress) options.on_progress();
+  }
+  const bool failed = !environment.healthy;
+  caf::anon_send(manager, Shutdown{});
+  host.run_for(1min);
+  if (failed) throw std::runtime_error{"the simulation was given up, because an actor keeps failing"};
+}
+
+}  // namespace troupe

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace troupe {
+
+const char* version();
+
+}  // namespace troupe
