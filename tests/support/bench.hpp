@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+
+#include "core/placement/diagnosis.hpp"
+#include "core/placement/engine.hpp"
+#include "tests/support/builders.hpp"
+
+namespace troupe::test {
+
+/// A ledger with some objects in it, and a profile to judge pods against it.
+class Bench {
+ public:
+  explicit Bench(const std::vector<Object>& objects, std::string_view profile_yaml = "") : profiles{profile_with(profile_yaml)} {
+    for (const auto& object : objects) put(object);
+  }
+
+  Changes apply(const LogEntry& entry) {
+    Changes changes;
+    ledger.apply(entry, changes);
+    return changes;
+  }
+  Changes put(const Object& object) { return apply(ObjectChange{object}); }
+  Changes remove(const Object& object) { return apply(ObjectChange{object, true}); }
+
+  const Profile& profile() const { return *profiles.serving(*pod("any").build()); }
+  Decision decide(const PodBuilder& probe) { return engine_.decide(profile(), *probe.build()); }
+
+  /// The feasible nodes' names, with spaces between.
+  std::string feasible(const PodBuilder& probe) const {
+    std::vector<std::string> names;
+    for (const auto& verdict : explain(profile(), {*probe.build(), ledger}).nodes) {
+      if (verdict.feasible()) names.push_back(verdict.node);
+    }
+    return join(names, " ");
+  }
+
+  /// The plugin's weighted score for each feasible node. None if it is skipped.
+  std::vector<std::int64_t> scores(const PodBuilder& probe, PluginId plugin) const {
+    const auto [scorers, nodes] = explain(profile(), {*probe.build(), ledger});
+    const std::size_t column = std::ranges::find(scorers, plugin) - scorers.begin();
+    std::vector<std::int64_t> scores;
+    for (const auto& verdict : nodes) {
+      if (column < verdict.scores.size()) scores.push_back(verdict.scores[column]);
+    }
+    return scores;
+  }
+
+  Ledger ledger;
+  Profiles profiles;
+
+ private:
+  Engine engine_{ledger};
+};
+
+}  // namespace troupe::test
