@@ -14,12 +14,13 @@ std::string_view why_waiting(const Pod& pod) {
 }  // namespace
 
 Report Report::of(const std::vector<Shared<Pod>>& unbound, const EmbeddedCluster& cluster, bool explained) {
-  Report report{.explained = explained};
+  Report report{.evicted = cluster.evictions(), .explained = explained};
   report.pods.reserve(unbound.size());
   for (const auto& before : unbound) {
     const auto* current = cluster.current(*before);
     const auto& pod = current ? *current : *before;
-    report.pods.push_back({&pod, why_waiting(pod), cluster.explanation(pod)});
+    report.pods.push_back(
+        {&pod, current ? why_waiting(pod) : "the pod was placed and then preempted", cluster.explanation(pod)});
     report.bound += pod.node.empty() ? 0 : 1;
   }
   return report;

@@ -19,6 +19,7 @@ struct Report {
   };
 
   std::vector<Row> pods;
+  std::span<const Eviction> evicted;
   std::size_t bound = 0;
   bool explained = false;
 

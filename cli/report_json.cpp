@@ -56,11 +56,17 @@ void print_json(const Report& report, std::ostream& out) {
     write_pod(text, row, report.explained);
     if (text.size() > (1U << 16U)) out << std::exchange(text, {});
   }
+  text += "],\n \"evicted\": [";
+  separator = "\n  ";
+  for (const auto& eviction : report.evicted) {
+    text += cat(std::exchange(separator, ",\n  "), R"({"namespace": )", json_string(eviction.victim->ns),
+                R"(, "name": )", json_string(eviction.victim->name), R"(, "node": )", json_string(eviction.node),
+                R"(, "by": )", json_string(eviction.preemptor->full_name()), "}");
+  }
   out << text << "],\n"
-      << R"( "evicted": [],)" << '\n'
       << R"( "quotas": {},)" << '\n'
-      << cat(R"( "summary": {"bound": )", report.bound, R"(, "pending": )", report.pending(), R"(, "evicted": 0}})")
-      << '\n';
+      << cat(R"( "summary": {"bound": )", report.bound, R"(, "pending": )", report.pending(), R"(, "evicted": )",
+             report.evicted.size(), "}}\n");
 }
 
 }  // namespace troupe

@@ -68,7 +68,10 @@ void print_table(const Report& report, std::ostream& out) {
     (pod->node.empty() ? pending : bound)
         .push_back({pod->ns, pod->name, pod->node.empty() ? std::string{message} : pod->node});
   }
-  for (auto* rows : {&bound, &pending}) {
+  std::vector<Cells> evicted{{"NAMESPACE", "EVICTED POD", "NODE", "TO MAKE ROOM FOR"}};
+  for (const auto& each : report.evicted)
+    evicted.push_back({each.victim->ns, each.victim->name, each.node, each.preemptor->full_name()});
+  for (auto* rows : {&bound, &evicted, &pending}) {
     if (rows->size() == 1) continue;
     print_aligned(std::move(*rows), "", out);
     out << '\n';
@@ -80,7 +83,8 @@ void print_table(const Report& report, std::ostream& out) {
     print_refusals(*row.explanation, out);
     out << '\n';
   }
-  out << report.bound << " bound, " << report.pending() << " pending\n";
+  out << report.bound << " bound, " << report.pending() << " pending"
+      << (report.evicted.empty() ? "" : cat(", ", report.evicted.size(), " evicted")) << '\n';
 }
 
 }  // namespace troupe

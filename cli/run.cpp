@@ -82,14 +82,14 @@ void run_service(const RunOptions& options) {
 
   Environment environment;
   name_this_process(environment);
+  const auto spawn_adapter = kube_adapter_factory(connection, *config, environment);
   const HttpServer http{address, environment};
   log::info("troupe ", version(), " schedules pods named ", served_names(*config), " on ", connection.server);
   log::info("listening on ", address.host, ":", http.port());
 
   std::promise<bool> ended_cleanly;
   ActorHost host{ActorHost::Mode::threaded};
-  const auto manager = spawn_manager(host.system(), environment,
-                                     {{config}, kube_adapter_factory(connection, config->client, environment)});
+  const auto manager = spawn_manager(host.system(), environment, {{config}, spawn_adapter});
   manager->attach_functor([&](const caf::error& reason) {
     ended_cleanly.set_value(!reason);
     if (reason) kill(getpid(), SIGTERM);

@@ -3,18 +3,23 @@
 #include <caf/send.hpp>
 
 #include "actors/control/control.hpp"
+#include "adapters/extender/blocking_transport.hpp"
 #include "adapters/memory/memory_adapter.hpp"
+#include "adapters/memory/volume_controller.hpp"
 #include "runtime/actor_host.hpp"
 
 namespace troupe {
 
 void run_to_rest(EmbeddedCluster& cluster, const SimulationOptions& options) {
+  const auto extenders = load_extenders(options.config->extenders);
+  settle_claims(cluster.cache());
   Environment environment{.virtual_origin = options.start, .housekeeping = false};
   ActorHost host{ActorHost::Mode::stepped};
-  const auto manager =
-      spawn_manager(host.system(), environment,
-                    {{.config = options.config, .max_errors = 3, .explain = options.explain},
-                     [&](caf::actor_system& system) { return spawn_memory_adapter(system, cluster); }});
+  const auto manager = spawn_manager(
+      host.system(), environment,
+      {{.config = options.config, .max_errors = 3, .explain = options.explain}, [&](caf::actor_system& system) {
+         return spawn_memory_adapter(system, cluster, extenders, make_blocking_transport);
+       }});
   while (environment.healthy && (host.step() || host.skip_to_timer())) {
     if (options.on_progress) options.on_progress();
   }

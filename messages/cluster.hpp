@@ -14,18 +14,18 @@ namespace troupe {
 /// The next waits for ChangesApplied. Not safe to repeat.
 struct ClusterChanges {
   std::vector<ObjectChange> changes;
-  /// In the first one: binds that were asked for earlier, and are neither confirmed nor surely failed.
-  std::vector<Binding> unsettled;
+  /// In the first one: writes that were asked for earlier, and are neither confirmed nor surely failed.
+  PodWrites unsettled;
+  /// The kinds that troupe may not list.
+  KindSet hidden = 0;
   /// About objects that could not be read whole.
   std::vector<Event> warnings;
 };
 
-/// Adapter to subscriber: at least one result a bind, of which only `unknown` is not the last. Not safe to repeat.
-struct BindResults {
-  std::vector<BindResult> results;
-};
+// WriteResults, in writes.hpp, goes from adapter to subscriber: one result an eviction, and at least one a bind, of
+// which only `unknown` is not the last. Not safe to repeat.
 
-using ClusterListener = Actor<caf::result<void>(ClusterChanges), caf::result<void>(BindResults)>;
+using ClusterListener = Actor<caf::result<void>(ClusterChanges), caf::result<void>(WriteResults)>;
 
 /// Binder to adapter. It replaces the subscriber before it. Safe to repeat.
 struct Subscribe {
@@ -42,8 +42,15 @@ struct ChangesApplied {
 /// Safe to repeat.
 struct WritePods {
   Epoch epoch = 0;
-  std::vector<Binding> binds;
-  std::vector<StatusWrite> statuses;
+  PodWrites writes;
+};
+
+/// Dispatcher to adapter, which asks the extenders and replies with their Advice. Safe to repeat.
+struct Consult {
+  Shared<Pod> pod;
+  Question question;
+  /// The pods that the question's candidates name.
+  std::vector<Shared<Pod>> victims;
 };
 
 /// Binder to adapter: how attempts went, by pod UID, for whoever asked to have them explained. Safe to repeat.
@@ -84,14 +91,16 @@ struct FollowApi {
 
 using ClusterActor =
     Actor<caf::result<void>(Subscribe), caf::result<void>(ChangesApplied), caf::result<void>(WritePods),
-          caf::result<void>(KeepExplanations), caf::result<void>(WriteEvents), caf::result<LeaseReply>(LeaseCall),
-          caf::result<void>(WritePermit), caf::result<void>(StandDown), caf::result<void>(FollowApi),
-          caf::result<void>(Tick)>;
+          caf::result<Advice>(Consult), caf::result<void>(KeepExplanations), caf::result<void>(WriteEvents),
+          caf::result<LeaseReply>(LeaseCall), caf::result<void>(WritePermit), caf::result<void>(StandDown),
+          caf::result<void>(FollowApi), caf::result<void>(Tick)>;
 
 }  // namespace troupe
 
 TROUPE_LOCAL_MESSAGE(ClusterChanges)
-TROUPE_LOCAL_MESSAGE(BindResults)
+TROUPE_LOCAL_MESSAGE(WriteResults)
+TROUPE_LOCAL_MESSAGE(Consult)
+TROUPE_LOCAL_MESSAGE(Advice)
 TROUPE_LOCAL_MESSAGE(Subscribe)
 TROUPE_LOCAL_MESSAGE(ChangesApplied)
 TROUPE_LOCAL_MESSAGE(WritePods)

@@ -56,7 +56,7 @@ struct SchedulerJoined {
 using DispatcherActor =
     Actor<caf::result<void>(LedgerUpdate), caf::result<void>(SchedulerJoined), caf::result<void>(Tick)>;
 using ProposalListener = Actor<caf::result<void>(Proposals)>;
-using BinderActor = ClusterListener::extend_with<ProposalListener>;
+using BinderActor = Actor<caf::result<void>(Tick)>::extend_with<ClusterListener, ProposalListener>;
 
 /// To the scheduler service, which replies with the config in force. Safe to repeat.
 struct GetConfig {};

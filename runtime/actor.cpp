@@ -21,4 +21,9 @@ void guard(caf::scheduled_actor& self) {
   self.set_default_handler(caf::drop);
 }
 
+caf::actor_id enrol(const caf::actor& actor) {
+  actor.home_system().registry().put(actor.id(), caf::actor_cast<caf::strong_actor_ptr>(actor));
+  return actor.id();
+}
+
 }  // namespace troupe

@@ -16,6 +16,9 @@ namespace troupe {
 /// Logs exceptions, and keeps a peer's error or stray message from ending the actor, as CAF's defaults would.
 void guard(caf::scheduled_actor& self);
 
+/// Lets the actor be found by the returned id, in its system's registry, until it ends.
+caf::actor_id enrol(const caf::actor& actor);
+
 namespace detail {
 template <class State>
 struct Slot {

@@ -13,6 +13,8 @@ struct ActorInfo {
   /// Empty for the manager.
   std::string parent;
   unsigned restarts = 0;
+  /// Its key in the actor system's registry.
+  std::uint64_t id = 0;
 };
 
 /// The actors that are running. The HTTP server reads it directly, so it answers even when they are stuck.

@@ -3,6 +3,7 @@
 #include <caf/scheduled_actor.hpp>
 #include <caf/send.hpp>
 
+#include "runtime/actor.hpp"
 #include "runtime/log.hpp"
 
 namespace troupe {
@@ -82,7 +83,7 @@ void Supervisor::start(Group& group, Instant now) {
   group.started_at = now;
   for (const auto& child : group.children) {
     self_.monitor(child.handle);
-    environment_.actors.add({child.name, child.kind, name_, group.restarts});
+    environment_.actors.add({child.name, child.kind, name_, group.restarts, enrol(child.handle)});
   }
 }
 

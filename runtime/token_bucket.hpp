@@ -18,6 +18,8 @@ class TokenBucket {
   /// `now` if a token is there, else when one will be.
   Instant next_token(Instant now) const { return paid_until_ <= now + allowance_ ? now : paid_until_ - allowance_; }
 
+  bool is_last_token(Instant now) const { return std::max(paid_until_, now) + interval_ > now + allowance_; }
+
   /// Goes into debt if there is none.
   void take(Instant now) { paid_until_ = std::max(paid_until_, now) + interval_; }
 

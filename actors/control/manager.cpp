@@ -146,7 +146,7 @@ class Manager {
     environment_.ready = false;
     auto& system = self_->system();
     const SchedulingContext context{&environment_, options_.scheduling, ++epoch_, restarts};
-    const auto dispatcher = spawn_dispatcher(system, context);
+    const auto dispatcher = spawn_dispatcher(system, context, cluster_);
     const auto binder = spawn_binder(system, context, cluster_, dispatcher, recorder_);
     const auto service = spawn_scheduler_service(system, context, dispatcher, binder);
     return {child("dispatcher", dispatcher), child("binder", binder), child(scheduler_service_name, service)};

@@ -29,7 +29,8 @@ class Binder {
   Handle::behavior_type behavior() {
     return {
         [this](ClusterChanges& update) { observe(update); },
-        [this](const BindResults& reply) { settle(reply.results); },
+        [this](const WriteResults& results) { settle(results); },
+        [this](Tick) { settle({}); },
         [this](const Proposals& batch) {
           if (batch.epoch == context_.epoch) judge(batch);
         },
@@ -39,13 +40,15 @@ class Binder {
  private:
   struct OpenBind {
     Instant since;
-    /// A bind whose outcome is unknown no longer counts against the window: it may stay so for long.
+    /// It does not count against the window if its outcome is unknown, or an extender has it: both may take long.
     bool answered = false;
   };
 
   void observe(ClusterChanges& update) {
+    arbiter_.hide(update.hidden);
     for (const auto& change : update.changes) arbiter_.observe(change);
-    for (const auto& binding : update.unsettled) arbiter_.adopt(binding);
+    arbiter_.adopt(update.unsettled);
+    send_effects();
     if (!update.warnings.empty()) self_->send(recorder_, RecordEvents{std::move(update.warnings)});
     if (!std::exchange(synced_, true)) {
       log::info("scheduling on ", counted(arbiter_.ledger().nodes().count(), "node"), " that hold ",
@@ -57,13 +60,11 @@ class Binder {
   }
 
   void judge(const Proposals& batch) {
-    auto verdicts = arbiter_.judge(batch.view, batch.proposals);
+    auto verdicts = arbiter_.judge(batch.view, batch.proposals, self_->clock().now());
     KeepExplanations explanations;
     for (std::size_t i = 0; i < verdicts.size(); ++i) {
-      if (verdicts[i].outcome == Outcome::conflict) {
-        metrics_.conflict();
-        continue;
-      }
+      if (verdicts[i].outcome == Outcome::conflict) metrics_.conflict();
+      if (verdicts[i].outcome == Outcome::conflict || verdicts[i].outcome == Outcome::question) continue;
       for (const auto& decision : batch.proposals[i].decisions) {
         const auto& pod = *arbiter_.ledger().find_pod(decision.uid)->pod;
         metrics_.decided(profile_of(pod), decision);
@@ -76,11 +77,17 @@ class Binder {
     self_->send(dispatcher_, make_update(batch.batch, std::move(verdicts)));
   }
 
-  void settle(const std::vector<BindResult>& results) {
+  void settle(const WriteResults& results) {
     const auto now = self_->clock().now();
     const bool wanted_more = wants_more();
-    for (const auto& result : results) {
-      arbiter_.settle(result);
+    arbiter_.settle(results);
+    for (const auto& [eviction, outcome, detail] : results.evictions) {
+      const auto victim = eviction.victim->full_name();
+      if (outcome == EvictionOutcome::evicted)
+        log::info("evicted pod ", victim, " from ", eviction.node, " for ", eviction.preemptor->full_name());
+      if (outcome == EvictionOutcome::refused) log::warn("cannot evict pod ", victim, ": ", detail);
+    }
+    for (const auto& result : results.binds) {
       const auto& pod = *result.binding.pod;
       if (result.outcome == BindOutcome::refused) log::warn("cannot bind pod ", pod.full_name(), ": ", result.detail);
       const auto open = open_binds_.find(pod.uid);
@@ -96,11 +103,15 @@ class Binder {
   }
 
   void send_effects() {
-    auto [binds, statuses, events] = arbiter_.take_effects();
-    const OpenBind opened{self_->clock().now()};
-    for (const auto& binding : binds) unanswered_ += open_binds_.emplace(binding.pod->uid, opened).second ? 1 : 0;
-    if (!binds.empty() || !statuses.empty())
-      self_->send(cluster_, WritePods{context_.epoch, std::move(binds), std::move(statuses)});
+    const auto now = self_->clock().now();
+    alarm_.set(self_, arbiter_.expire(now));
+    auto [writes, events] = arbiter_.take_effects();
+    for (const auto& binding : writes.binds) {
+      const bool is_new = open_binds_.emplace(binding.pod->uid, OpenBind{now, binding.by_extender}).second;
+      if (is_new && !binding.by_extender) ++unanswered_;
+    }
+    for (const auto& pod : arbiter_.take_failures()) metrics_.failed_later(profile_of(*pod));
+    if (!writes.empty()) self_->send(cluster_, WritePods{context_.epoch, std::move(writes)});
     if (!events.empty()) self_->send(recorder_, RecordEvents{std::move(events)});
   }
 
@@ -122,6 +133,7 @@ class Binder {
   absl::flat_hash_map<std::string, OpenBind> open_binds_;
   std::size_t unanswered_ = 0;
   bool synced_ = false;
+  Alarm alarm_;
 };
 
 }  // namespace

@@ -11,12 +11,13 @@ class Dispatcher {
  public:
   using Handle = DispatcherActor;
 
-  Dispatcher(Handle::pointer self, SchedulingContext context)
+  Dispatcher(Handle::pointer self, SchedulingContext context, ClusterActor cluster)
       : self_{self},
         context_{std::move(context)},
+        cluster_{std::move(cluster)},
         profiles_{context_.options.config},
         metrics_{context_.environment->metrics},
-        queue_{ledger_, profiles_, metrics_, context_.options.max_errors} {}
+        queue_{ledger_, profiles_, metrics_, {context_.options.max_errors, context_.environment->housekeeping}} {}
 
   Handle::behavior_type behavior() {
     return {
@@ -60,9 +61,29 @@ class Dispatcher {
     const auto scheduler = std::ranges::find(schedulers_, batch, &Scheduler::batch);
     if (batch == 0 || scheduler == schedulers_.end()) return;
     const auto now = self_->clock().now();
-    for (const auto& verdict : verdicts) queue_.settle(verdict, scheduler->meanwhile, now);
+    for (const auto& verdict : verdicts) {
+      queue_.settle(verdict, scheduler->meanwhile, now);
+      for (const auto& question : verdict.questions) consult(question);
+    }
     scheduler->batch = 0;
     scheduler->meanwhile = {};
+  }
+
+  void consult(const Question& question) {
+    const auto* record = ledger_.find_pod(question.uid);
+    if (!record) return;
+    Consult request{record->pod, question};
+    for (const auto& candidate : question.candidates) {
+      for (const auto& uid : candidate.victims) {
+        if (const auto* victim = ledger_.find_pod(uid)) request.victims.push_back(victim->pod);
+      }
+    }
+    const auto advise = [this](Advice& advice) {
+      queue_.advise(std::move(advice));
+      dispatch();
+    };
+    // If the adapter fails, this actor is restarted with it.
+    self_->request(cluster_, caf::infinite, std::move(request)).then(advise, [](const caf::error&) {});
   }
 
   void dispatch() {
@@ -81,6 +102,7 @@ class Dispatcher {
 
   Handle::pointer self_;
   SchedulingContext context_;
+  ClusterActor cluster_;
   Ledger ledger_;
   Profiles profiles_;
   QueueMetrics metrics_;
@@ -93,8 +115,9 @@ class Dispatcher {
 
 }  // namespace
 
-DispatcherActor spawn_dispatcher(caf::actor_system& system, const SchedulingContext& context) {
-  return spawn_state<Dispatcher>(system, context);
+DispatcherActor spawn_dispatcher(caf::actor_system& system, const SchedulingContext& context,
+                                 const ClusterActor& cluster) {
+  return spawn_state<Dispatcher>(system, context, cluster);
 }
 
 }  // namespace troupe

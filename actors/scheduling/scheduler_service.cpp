@@ -15,8 +15,8 @@ class SchedulerService {
     for (std::size_t i = 0; i < context.options.schedulers; ++i) {
       auto scheduler = spawn_pod_scheduler(self->system(), context, binder);
       self->link_to(scheduler);
-      context.environment->actors.add(
-          {cat("pod-scheduler-", i), "pod-scheduler", std::string{scheduler_service_name}, context.restarts});
+      context.environment->actors.add({cat("pod-scheduler-", i), "pod-scheduler", std::string{scheduler_service_name},
+                                       context.restarts, enrol(caf::actor_cast<caf::actor>(scheduler))});
       self->send(dispatcher, SchedulerJoined{context.epoch, std::move(scheduler)});
     }
   }

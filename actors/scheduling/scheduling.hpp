@@ -24,7 +24,8 @@ struct SchedulingContext {
   unsigned restarts = 0;
 };
 
-DispatcherActor spawn_dispatcher(caf::actor_system& system, const SchedulingContext& context);
+DispatcherActor spawn_dispatcher(caf::actor_system& system, const SchedulingContext& context,
+                                 const ClusterActor& cluster);
 
 BinderActor spawn_binder(caf::actor_system& system, const SchedulingContext& context, const ClusterActor& cluster,
                          const DispatcherActor& dispatcher, const RecorderActor& recorder);

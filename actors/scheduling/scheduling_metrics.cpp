@@ -62,8 +62,13 @@ AttemptMetrics::AttemptMetrics(Metrics& metrics, const SchedulerConfig& config)
       cache_size_{
           metrics.gauge("scheduler_cache_size", "Nodes, placed pods and assumed pods in the ledger.", {"type"})},
       conflicts_{
-          metrics.counter("troupe_proposal_conflicts_total", "Proposals refused because their view was out of date.")} {
+          metrics.counter("troupe_proposal_conflicts_total", "Proposals refused because their view was out of date.")},
+      preemptions_{metrics.counter("scheduler_preemption_attempts_total",
+                                   "Attempts to find victims for a pod that fits nowhere.")},
+      victims_{metrics.histogram("scheduler_preemption_victims", "Victims chosen by one preemption.", {1, 7})} {
   conflicts_();
+  preemptions_();
+  victims_();
   for (const auto& profile : config.profiles) {
     for (const auto* result : {"scheduled", "unschedulable", "error"}) attempts_(result, profile.name);
   }
@@ -73,8 +78,10 @@ void AttemptMetrics::decided(std::string_view profile, const Decision& decision)
   const auto took = decision.filter_time + decision.score_time;
   algorithm_duration_().Observe(in_seconds(took));
   point_duration_("Filter", "Success", profile).Observe(in_seconds(decision.filter_time));
+  if (decision.tried_preemption) preemptions_().Increment();
+  if (!decision.victims.empty()) victims_().Observe(static_cast<double>(decision.victims.size()));
   if (decision.node.empty()) {
-    attempt_ended(profile, "unschedulable", took);
+    attempt_ended(profile, decision.is_error ? "error" : "unschedulable", took);
   } else {
     point_duration_("Score", "Success", profile).Observe(in_seconds(decision.score_time));
   }

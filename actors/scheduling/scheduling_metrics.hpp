@@ -41,6 +41,8 @@ class AttemptMetrics {
   /// `took` runs from the bind's hand-over to its result.
   void bind_ended(std::string_view profile, bool succeeded, Duration took);
   void conflict() { conflicts_().Increment(); }
+  /// An accepted attempt has failed at an eviction or a volume.
+  void failed_later(std::string_view profile) { attempts_("error", profile).Increment(); }
   void show(const Ledger& ledger);
 
  private:
@@ -52,6 +54,8 @@ class AttemptMetrics {
   HistogramMetric point_duration_;
   GaugeMetric cache_size_;
   CounterMetric conflicts_;
+  CounterMetric preemptions_;
+  HistogramMetric victims_;
 };
 
 }  // namespace troupe

@@ -25,6 +25,7 @@ void ObjectCache::put(Versioned item) {
     known = entries.emplace(std::move(key), Entry{std::move(item), ++arrivals_}).first;
   } else if (known->second.item.object == item.object) {
     known->second.item.version = std::move(item.version);
+    known->second.item.json = std::move(item.json);
   } else {
     report(item.object, false);
     known->second.item = std::move(item);
@@ -56,6 +57,7 @@ void ObjectCache::replace(Kind kind, std::vector<Versioned> items) {
 
 void ObjectCache::clear() {
   by_kind_ = {};
+  hidden = 0;
   changes_.clear();
   keeping_changes_ = false;
 }
@@ -71,16 +73,24 @@ const Versioned* ObjectCache::find(const Pod& pod) const {
   return found && std::get<Shared<Pod>>(found->object)->uid == pod.uid ? found : nullptr;
 }
 
+std::vector<Object> ObjectCache::list(Kind kind) const {
+  const auto& entries = by_kind_.at(static_cast<std::size_t>(kind));
+  std::vector<std::pair<std::uint64_t, const Object*>> in_order;
+  in_order.reserve(entries.size());
+  for (const auto& [key, entry] : entries) in_order.emplace_back(entry.arrival, &entry.item.object);
+  std::ranges::sort(in_order);
+  std::vector<Object> objects;
+  objects.reserve(entries.size());
+  for (const auto& [arrival, object] : in_order) objects.push_back(*object);
+  return objects;
+}
+
 std::vector<ObjectChange> ObjectCache::replay() {
   changes_.clear();
   keeping_changes_ = true;
   std::vector<ObjectChange> all;
-  for (const auto& entries : by_kind_) {
-    std::vector<std::pair<std::uint64_t, const Object*>> in_order;
-    in_order.reserve(entries.size());
-    for (const auto& [key, entry] : entries) in_order.emplace_back(entry.arrival, &entry.item.object);
-    std::ranges::sort(in_order);
-    for (const auto& [arrival, object] : in_order) all.push_back({*object});
+  for (std::size_t kind = 0; kind < kind_count; ++kind) {
+    for (auto& object : list(static_cast<Kind>(kind))) all.push_back({std::move(object)});
   }
   return all;
 }

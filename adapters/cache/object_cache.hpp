@@ -13,6 +13,8 @@ namespace troupe {
 struct Versioned {
   Object object;
   std::string version;
+  /// The whole object, kept only if an extender may need it.
+  Shared<std::string> json;
 };
 
 /// An adapter's copy of the cluster. It reports only the changes that scheduling can see.
@@ -20,6 +22,8 @@ class ObjectCache {
  public:
   /// Hears of every put and removal of a pod, also one that changes only the version.
   std::function<void(const Pod& pod, bool removed)> on_pod;
+  /// The kinds that could not be listed for want of permission.
+  KindSet hidden = 0;
 
   /// A pod with a known name and another UID is a removal and then an addition.
   void put(Versioned item);
@@ -32,6 +36,19 @@ class ObjectCache {
   const Versioned* find(Kind kind, const std::string& key) const;
   /// The present state of that very pod: null if it is gone, even if its name is taken again.
   const Versioned* find(const Pod& pod) const;
+  const Pod* current(const Pod& pod) const {
+    const auto* found = find(pod);
+    return found ? as<Pod>(found->object) : nullptr;
+  }
+
+  template <class T>
+  const T* get(Kind kind, const std::string& key) const {
+    const auto* found = find(kind, key);
+    return found ? as<T>(found->object) : nullptr;
+  }
+
+  /// Oldest first.
+  std::vector<Object> list(Kind kind) const;
 
   /// All objects, oldest first. Changes are kept from now on.
   std::vector<ObjectChange> replay();

@@ -20,8 +20,9 @@ class Subscription {
   /// Call it only once every kind has been listed. `complete` may add to the message; it is told if it is the replay.
   template <class Self, class Complete>
   void publish(Self* self, ObjectCache& cache, Complete complete) {
-    if (!listener_ || !has_credit_ || (replayed_ && cache.backlog() == 0)) return;
-    ClusterChanges message{replayed_ ? cache.take_changes() : cache.replay()};
+    if (!listener_ || !has_credit_ || (replayed_ && cache.backlog() == 0 && hidden_ == cache.hidden)) return;
+    hidden_ = cache.hidden;
+    ClusterChanges message{.changes = replayed_ ? cache.take_changes() : cache.replay(), .hidden = hidden_};
     complete(message, !replayed_);
     replayed_ = true;
     has_credit_ = false;
@@ -30,8 +31,8 @@ class Subscription {
 
   /// Results from before the replay are dropped: the replay says all that they would.
   template <class Self>
-  void report(Self* self, std::vector<BindResult> results) {
-    if (replayed_ && !results.empty()) self->send(listener_, BindResults{std::move(results)});
+  void report(Self* self, WriteResults results) {
+    if (replayed_ && !results.empty()) self->send(listener_, std::move(results));
   }
 
   Subscription() = default;
@@ -41,6 +42,7 @@ class Subscription {
 
   Epoch epoch_ = 0;
   ClusterListener listener_;
+  KindSet hidden_ = 0;
   bool replayed_ = false;
   bool has_credit_ = true;
 };

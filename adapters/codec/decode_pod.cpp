@@ -39,6 +39,9 @@ void decode_conditions(const Field& conditions, PodSpec& into) {
   conditions.for_each([&](const Field& condition) {
     const auto type = condition["type"].view();
     if (type == "PodResizePending") into.resize_infeasible = condition["reason"].view() == "Infeasible";
+    if (type == "DisruptionTarget")
+      into.pod.preempted =
+          condition["status"].view() == "True" && condition["reason"].view() == "PreemptionByScheduler";
     if (type == "PodScheduled" && condition["status"].view() == "False") {
       into.unscheduled = {condition["reason"].text(), condition["message"].text()};
     }
@@ -81,6 +84,10 @@ void decode_pod(const Field& object, PodSpec& into) {
 
   pod.created = metadata["creationTimestamp"].time().value_or(WallTime{});
   into.labels = metadata["labels"].labels();
+  pod.started = status["startTime"].time().value_or(WallTime::max());
+  pod.grace_seconds = static_cast<std::int32_t>(
+      std::clamp<std::int64_t>(spec["terminationGracePeriodSeconds"].integer(30), 0, INT32_MAX));
+  if (const auto nominated = status["nominatedNodeName"].text(); !nominated.empty()) pod.nominated_node = nominated;
   into.owner = decode_owner(metadata);
   into.host_network = spec["hostNetwork"].flag();
   into.priority_class = spec["priorityClassName"].view();

@@ -13,6 +13,8 @@ struct KindInfo {
   std::string_view api_version;
   std::string_view plural;
   bool namespaced;
+  /// What troupe does without the kind. Empty if it cannot do without.
+  std::string_view if_hidden;
 };
 
 std::span<const KindInfo> all_kinds();
@@ -35,7 +37,7 @@ class Decoder {
   Object decode(Kind kind, const Field& object, ObjectName name);
 
   /// For an object that `decode` refused: a stand-in that harms only itself. A pod keeps its room or stays
-  /// pending, and a node takes no pods. Throws FieldError if not even the name can be read.
+  /// pending, a node takes no pods, and no node reaches a volume. Throws FieldError if not even the name can be read.
   Object salvage(Kind kind, const Field& object, const FieldError& error);
 
   Shared<Pod> compact(PodSpec spec) { return compactor_(std::move(spec)); }

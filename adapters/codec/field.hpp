@@ -83,6 +83,8 @@ class Field {
   }
 
   FieldPath path() const;
+  /// The value, which must be present, as compact JSON.
+  std::string json() const { return simdjson::minify(value_); }
   [[noreturn]] void fail(std::string problem) const { throw FieldError{path(), std::move(problem)}; }
 
  private:

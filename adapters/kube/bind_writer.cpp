@@ -22,18 +22,32 @@ BindWriter::BindWriter(OpenBinds& open, const ObjectCache& cache, Instant now) :
   for (auto& [uid, bind] : open_) {
     if (bind.landed) continue;
     bind.in_doubt_until = now + doubt_lasts;
+    if (bind.binding.by_extender) bind.conflict = "its reply was lost";
     queue_.add(uid, now);
   }
 }
 
 void BindWriter::add(Binding binding, Instant now) {
   // The cache may be ahead of the binder, and would never speak of this pod again.
-  const auto* cached = cache_.find(*binding.pod);
-  const auto* pod = cached ? std::get<Shared<Pod>>(cached->object).get() : nullptr;
+  const auto* pod = cache_.current(*binding.pod);
   const auto uid = binding.pod->uid;
-  if (!open_.try_emplace(uid, OpenBind{std::move(binding)}).second) return;
-  queue_.add(uid, now);
-  pod_changed(pod ? *pod : *open_.at(uid).binding.pod, !pod);
+  if (!open_.try_emplace(uid, OpenBind{binding}).second) return;
+  if (!binding.by_extender) queue_.add(uid, now);
+  pod_changed(pod ? *pod : *binding.pod, !pod);
+  if (binding.by_extender && open_.contains(uid)) for_extender_.push_back(std::move(binding));
+}
+
+void BindWriter::extender_replied(const Pod& pod, std::string error, Duration doubt, Instant now) {
+  const auto found = open_.find(pod.uid);
+  if (found == open_.end()) return;
+  auto& bind = found->second;
+  if (error.empty()) {
+    confirm(bind, bind.binding.node);
+    return;
+  }
+  bind.conflict = std::move(error);
+  bind.in_doubt_until = now + doubt;
+  queue_.add(pod.uid, now);
 }
 
 void BindWriter::pod_changed(const Pod& pod, bool removed) {
@@ -53,6 +67,7 @@ void BindWriter::clear() {
   open_.clear();
   queue_.clear();
   results_.clear();
+  for_extender_.clear();
 }
 
 std::vector<Binding> BindWriter::unsettled() {
@@ -114,7 +129,7 @@ void BindWriter::on_pod_read(OpenBind& bind, const HttpReply& reply, Instant now
   } else if (!text_in(reply, "metadata", "deletionTimestamp").empty()) {
     close(bind, BindOutcome::gone);
   } else {
-    refuse(bind, std::exchange(bind.conflict, {}), now);
+    refuse(bind, bind.binding.by_extender ? bind.conflict : std::exchange(bind.conflict, {}), now);
   }
 }
 

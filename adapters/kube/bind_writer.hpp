@@ -11,7 +11,7 @@ struct OpenBind {
   Binding binding;
   /// The server has confirmed it, and only the watch has yet to.
   bool landed = false;
-  /// It was refused as a conflict, so the pod must be read to learn why.
+  /// It was refused as a conflict, or failed at the extender, so the pod must be read to learn where it stands.
   std::string conflict;
   /// An attempt had no clear answer, and may still be carried out until then.
   Instant in_doubt_until = Instant::min();
@@ -27,6 +27,10 @@ class BindWriter final : public Caller {
   BindWriter(OpenBinds& open, const ObjectCache& cache, Instant now);
 
   void add(Binding binding, Instant now);
+  /// Those added since the last call that the extender is to make.
+  std::vector<Binding> take_extender_binds() { return std::exchange(for_extender_, {}); }
+  /// `error` is empty if the extender has bound the pod. Otherwise it may yet do so, for as long as `doubt`.
+  void extender_replied(const Pod& pod, std::string error, Duration doubt, Instant now);
   /// From the cache.
   void pod_changed(const Pod& pod, bool removed);
   /// Forgets every bind. Those in flight run their course unheard.
@@ -51,6 +55,7 @@ class BindWriter final : public Caller {
   const ObjectCache& cache_;
   WorkQueue<std::string> queue_{write_retries};
   std::vector<BindResult> results_;
+  std::vector<Binding> for_extender_;
   FailureLog failures_;
 };
 

@@ -4,6 +4,12 @@
 
 namespace troupe {
 
+namespace {
+
+bool is_write(LaneKind kind) { return kind == LaneKind::write || kind == LaneKind::side_write; }
+
+}  // namespace
+
 void CallPump::receive(Instant now) {
   for (const auto& reply : transport_.take()) {
     const auto flight = flights_.find(reply.id);
@@ -21,7 +27,7 @@ Instant CallPump::send(Instant now) {
   bool writes_may_go = now < permit_ends_;
   for (std::size_t i = 0; i < lanes_.size(); ++i) {
     const bool writes = lanes_[i].kind == LaneKind::write;
-    if (writes && !writes_may_go) continue;
+    if (writes ? !writes_may_go : is_write(lanes_[i].kind) && now >= permit_ends_) continue;
     next = std::min(next, drain(i, now));
     if (writes && lanes_[i].caller->next_due() <= now) writes_may_go = false;
   }
@@ -33,16 +39,19 @@ Instant CallPump::drain(std::size_t index, Instant now) {
   while (lane.in_flight < lane.most_in_flight) {
     if (const auto due = lane.caller->next_due(); due > now) return due;
     if (const auto token = tokens_.next_token(now); token > now && lane.kind != LaneKind::lease) {
-      if (lane.kind == LaneKind::write && !std::exchange(told_of_limit_, true)) {
+      if (is_write(lane.kind) && !std::exchange(told_of_limit_, true)) {
         log::info("the client rate limit of ", per_second_,
                   " requests a second is holding troupe back; raise clientConnection.qps or --kube-api-qps");
       }
       return token;
     }
+    if (lane.kind == LaneKind::side_write && side_went_last_ && tokens_.is_last_token(now) && has_write_due(now))
+      return now + 1ms;
     auto call = lane.caller->next_call(now);
     if (!call) continue;
     tokens_.take(now);
-    if (lane.kind == LaneKind::write) call->request.not_after = permit_ends_;
+    if (is_write(lane.kind)) call->request.not_after = permit_ends_;
+    side_went_last_ = lane.kind == LaneKind::side_write;
     ++lane.in_flight;
     flights_.emplace(++last_id_, Flight{index, std::move(call->on_reply)});
     transport_.start(last_id_, std::move(call->request));
@@ -61,8 +70,13 @@ void CallPump::cancel_calls_of(const Caller& caller) {
 }
 
 bool CallPump::has_writes_in_flight() const {
-  return std::ranges::any_of(lanes_,
-                             [](const Lane& lane) { return lane.kind == LaneKind::write && lane.in_flight > 0; });
+  return std::ranges::any_of(lanes_, [](const Lane& lane) { return is_write(lane.kind) && lane.in_flight > 0; });
+}
+
+bool CallPump::has_write_due(Instant now) const {
+  const auto first = std::ranges::find_if(
+      lanes_, [&](const Lane& lane) { return lane.kind == LaneKind::write && lane.caller->next_due() <= now; });
+  return first != lanes_.end() && first->in_flight < first->most_in_flight;
 }
 
 }  // namespace troupe

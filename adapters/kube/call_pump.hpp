@@ -13,6 +13,9 @@ enum class LaneKind : std::uint8_t {
   read,
   /// Needs the write permit, and goes only while every earlier write lane has nothing due.
   write,
+  /// Needs the write permit, but neither waits for other lanes nor holds them up. Under the rate limit, it gets at
+  /// most every other request.
+  side_write,
 };
 
 /// Moves calls from the callers to the transport, in order of priority and within the rate limit.
@@ -50,11 +53,14 @@ class CallPump {
 
   /// Returns when the lane can go on, or `never` if that takes a reply.
   Instant drain(std::size_t index, Instant now);
+  bool has_write_due(Instant now) const;
 
   Transport& transport_;
   TokenBucket tokens_;
   double per_second_;
   bool told_of_limit_ = false;
+  /// The last token went to a side write.
+  bool side_went_last_ = false;
   std::vector<Lane> lanes_;
   std::map<RequestId, Flight> flights_;
   RequestId last_id_ = 0;

@@ -43,13 +43,14 @@ std::string series_of(const EventWrite& write) {
 
 /// Written by hand, because there is one for every bind.
 std::string event_body(const EventWrite& write, std::string_view instance) {
-  const auto& [type, regarding, reporter, note] = write.event;
+  const auto& [type, regarding, reporter, note, related] = write.event;
   return cat(R"({"apiVersion":"events.k8s.io/v1","kind":"Event","metadata":{"name":)", json_string(event_name(write)),
              R"(},"eventTime":")", format_micro_time(write.first_seen), R"(","type":")", type->severity,
              R"(","reason":")", type->reason, R"(","action":")", type->action, R"(","reportingController":)",
              json_string(*reporter), R"(,"reportingInstance":)",
              json_string(truncated(cat(*reporter, "-", instance), 128)), R"(,"regarding":)", reference_to(regarding),
-             R"(,"note":)", json_string(truncated(*note, 1024)), write.count > 1 ? "," + series_of(write) : "", "}");
+             related->name.empty() ? "" : R"(,"related":)" + reference_to(related), R"(,"note":)",
+             json_string(truncated(*note, 1024)), write.count > 1 ? "," + series_of(write) : "", "}");
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "adapters/kube/kube_adapter.hpp"
 
 #include "adapters/cache/subscription.hpp"
+#include "adapters/extender/extender_client.hpp"
 #include "adapters/kube/curl_transport.hpp"
 #include "adapters/kube/kube_client.hpp"
 #include "runtime/actor.hpp"
@@ -15,7 +16,8 @@ struct KubeSettings {
   Connection connection;
   ClientConfig config;
   Environment* environment;
-  OpenBinds open_binds;
+  std::vector<Extender> extenders;
+  OpenWrites open_writes;
 };
 
 class KubeAdapter {
@@ -25,9 +27,15 @@ class KubeAdapter {
   KubeAdapter(Handle::pointer self, std::shared_ptr<KubeSettings> settings)
       : self_{self},
         settings_{std::move(settings)},
-        transport_{
-            make_curl_transport(settings_->connection, [handle = Handle{self}] { caf::anon_send(handle, Tick{}); })},
-        client_{*transport_, settings_->config, *settings_->environment, settings_->open_binds, now()} {}
+        transport_{connect(settings_->connection)},
+        client_{*transport_, settings_->config, *settings_->environment, settings_->open_writes, now()},
+        extenders_{settings_->extenders, [this](const Connection& connection) { return connect(connection); },
+                   [this](Kind kind, const std::string& key) {
+                     const auto* cached = client_.mirror.cache.find(kind, key);
+                     return cached ? *cached->json : "";
+                   }} {
+    client_.mirror.keeps_json = [this](const Object& object) { return is_sent_whole(settings_->extenders, object); };
+  }
 
   Handle::behavior_type behavior() {
     return {
@@ -42,9 +50,14 @@ class KubeAdapter {
           work();
         },
         [this](WritePods& request) {
-          if (subscription_.is_current(request.epoch))
-            client_.write(std::move(request.binds), std::move(request.statuses), now());
+          if (subscription_.is_current(request.epoch)) write(std::move(request.writes));
           work();
+        },
+        [this](Consult& request) {
+          auto promise = self_->make_response_promise<Advice>();
+          extenders_.consult(request.pod, std::move(request.question), std::move(request.victims),
+                             [promise](Advice advice) mutable { promise.deliver(std::move(advice)); });
+          return promise;
         },
         [](const KeepExplanations&) {},
         [this](const WriteEvents& request) {
@@ -62,11 +75,13 @@ class KubeAdapter {
         },
         [this](const WritePermit& permit) {
           client_.pump.permit_writes(permit.until);
+          extenders_.permit_binds(permit.until);
           work();
         },
         [this](StandDown) {
           subscription_.close();
           client_.stand_down();
+          extenders_.permit_binds(Instant::min());
           return reply_later(writes_ended_);
         },
         [this](const FollowApi& request) {
@@ -84,6 +99,19 @@ class KubeAdapter {
 
   Instant now() const { return self_->clock().now(); }
 
+  std::unique_ptr<Transport> connect(const Connection& connection) const {
+    return make_curl_transport(connection, [handle = Handle{self_}] { caf::anon_send(handle, Tick{}); });
+  }
+
+  void write(PodWrites writes) {
+    client_.write(std::move(writes), now());
+    for (const auto& binding : client_.binds.take_extender_binds()) {
+      extenders_.bind(binding, [this, pod = binding.pod](std::string error, Duration doubt) {
+        client_.binds.extender_replied(*pod, std::move(error), doubt, now());
+      });
+    }
+  }
+
   caf::result<void> reply_later(Promises& promises) {
     promises.push_back(self_->make_response_promise());
     work();
@@ -96,17 +124,18 @@ class KubeAdapter {
 
   void work() {
     if (client_.mirror.cache.backlog() < max_backlog) client_.pump.receive(now());
+    extenders_.receive(now());
     alarm_.set(self_, client_.pump.send(now()));
-    subscription_.report(self_, client_.binds.take_results());
+    subscription_.report(self_, client_.take_results());
     publish();
     if (client_.events.idle()) fulfil(events_written_);
-    if (!client_.pump.has_writes_in_flight()) fulfil(writes_ended_);
+    if (!client_.pump.has_writes_in_flight() && !extenders_.has_binds_open()) fulfil(writes_ended_);
   }
 
   void publish() {
     if (!client_.synced()) return;
     subscription_.publish(self_, client_.mirror.cache, [this](ClusterChanges& message, bool is_replay) {
-      if (is_replay) message.unsettled = client_.binds.unsettled();
+      if (is_replay) message.unsettled = client_.unsettled();
       message.warnings = std::exchange(client_.mirror.warnings, {});
     });
   }
@@ -115,6 +144,7 @@ class KubeAdapter {
   std::shared_ptr<KubeSettings> settings_;
   std::unique_ptr<Transport> transport_;
   KubeClient client_;
+  ExtenderClient extenders_;
   Subscription subscription_;
   Promises events_written_;
   Promises writes_ended_;
@@ -123,10 +153,13 @@ class KubeAdapter {
 
 }  // namespace
 
-std::function<ClusterActor(caf::actor_system&)> kube_adapter_factory(Connection connection, const ClientConfig& config,
+std::function<ClusterActor(caf::actor_system&)> kube_adapter_factory(Connection connection,
+                                                                     const SchedulerConfig& config,
                                                                      Environment& environment) {
-  return [settings = std::make_shared<KubeSettings>(std::move(connection), config, &environment)](
-             caf::actor_system& system) { return spawn_state<KubeAdapter>(system, settings); };
+  return [settings = std::make_shared<KubeSettings>(std::move(connection), config.client, &environment,
+                                                    load_extenders(config.extenders))](caf::actor_system& system) {
+    return spawn_state<KubeAdapter>(system, settings);
+  };
 }
 
 }  // namespace troupe

@@ -51,6 +51,7 @@ void Reflector::on_page(const HttpReply& reply, Instant now) {
   if (!page) {
     // After a passing failure the same page is asked for again. An expired token means starting over.
     if (!is_transient(reply)) list_again();
+    note_hidden(reply);
     back_off(reply.ok() ? "the reply is not JSON" : describe_failure(reply), now, reply.retry_after);
     return;
   }
@@ -66,6 +67,8 @@ void Reflector::on_page(const HttpReply& reply, Instant now) {
     mirror_.cache.replace(kind_, std::exchange(listed_, {}));
     version_ = version;
     synced_ = true;
+    if (is_hidden()) log::info("troupe may list ", info_of(kind_).plural, " again");
+    mirror_.cache.hidden &= ~bit_of(kind_);
   } catch (const FieldError& error) {
     list_again();
     back_off(cat("the reply is not a list: ", error.what()), now);
@@ -149,7 +152,9 @@ std::optional<Versioned> Reflector::decode(const Field& object) {
   const auto name = ObjectName::of(object);
   if (name.name.empty()) return std::nullopt;
   try {
-    return Versioned{mirror_.decoder.decode(kind_, object, name), std::move(version)};
+    Versioned item{mirror_.decoder.decode(kind_, object, name), std::move(version)};
+    if (mirror_.keeps_json && mirror_.keeps_json(item.object)) item.json = object.json();
+    return item;
   } catch (const FieldError& error) {
     auto stand_in = mirror_.decoder.salvage(kind_, object, error);
     const auto* known = mirror_.cache.find(kind_, key_of(stand_in));
@@ -162,6 +167,14 @@ std::optional<Versioned> Reflector::decode(const Field& object) {
   }
 }
 
+void Reflector::note_hidden(const HttpReply& reply) {
+  const auto& info = info_of(kind_);
+  if ((reply.status != 403 && reply.status != 404) || info.if_hidden.empty() || is_hidden()) return;
+  log::warn("cannot list ", info.plural, ", so ", info.if_hidden, ": ", describe_failure(reply));
+  mirror_.cache.hidden |= bit_of(kind_);
+  synced_ = true;
+}
+
 void Reflector::list_again() {
   version_.clear();
   continue_token_.clear();
@@ -170,8 +183,12 @@ void Reflector::list_again() {
 
 void Reflector::back_off(std::string_view cause, Instant now, Duration least) {
   const auto delay = std::max(least, jitter_(doubling_delay(800ms, 15s, ++failures_), 1));
-  log::warn("cannot follow ", info_of(kind_).plural, ": ", cause, "; trying again in ",
-            std::chrono::ceil<std::chrono::seconds>(delay).count(), " s");
+  // When the server is down every kind fails alike, so those that troupe can do without speak only if it lasts.
+  const bool worth_a_line = !is_hidden() && (info_of(kind_).if_hidden.empty() || failures_ % 8 == 4);
+  if (worth_a_line) {
+    log::warn("cannot follow ", info_of(kind_).plural, ": ", cause, "; trying again in ",
+              std::chrono::ceil<std::chrono::seconds>(delay).count(), " s");
+  }
   due_ = now + delay;
 }
 

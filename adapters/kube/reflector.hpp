@@ -13,6 +13,8 @@ struct Mirror {
   ObjectCache cache;
   Decoder decoder;
   JsonParser parser;
+  /// Whether an object's whole JSON is to be kept. Unset for none.
+  std::function<bool(const Object&)> keeps_json;
   /// About objects that could not be read whole.
   std::vector<Event> warnings;
 };
@@ -25,7 +27,7 @@ class Reflector final : public Caller {
   /// Begins with a list. Cancel its calls before either.
   void start();
   void stop();
-  /// Whether the first list since `start` is in the cache.
+  /// Whether the first list since `start` is in the cache, or was refused for a kind that troupe can do without.
   bool synced() const { return synced_; }
 
   Instant next_due() const override { return due_; }
@@ -39,6 +41,8 @@ class Reflector final : public Caller {
   bool apply_event(std::string_view line, Instant now);
   std::optional<Versioned> decode(const Field& object);
   void list_again();
+  void note_hidden(const HttpReply& reply);
+  bool is_hidden() const { return (mirror_.cache.hidden & bit_of(kind_)) != 0; }
   void back_off(std::string_view cause, Instant now, Duration least = {});
 
   Kind kind_;

@@ -4,10 +4,18 @@
 
 namespace troupe {
 
+namespace {
+
+bool says_the_same(const StatusWrite& a, const StatusWrite& b) {
+  return a.condition == b.condition && a.nominated_node == b.nominated_node;
+}
+
+}  // namespace
+
 void StatusWriter::set(StatusWrite write, Instant now) {
   const auto uid = write.pod->uid;
   auto& entry = entries_[uid];
-  if (entry.written && entry.wanted.condition == write.condition) return;
+  if (entry.written && says_the_same(entry.wanted, write)) return;
   entry.wanted = std::move(write);
   entry.written = false;
   queue_.add(uid, now);
@@ -27,14 +35,21 @@ void StatusWriter::clear() {
   queue_.clear();
 }
 
+std::vector<StatusWrite> StatusWriter::unsettled() const {
+  std::vector<StatusWrite> writes;
+  writes.reserve(entries_.size());
+  for (const auto& [uid, entry] : entries_) writes.push_back(entry.wanted);
+  return writes;
+}
+
 std::optional<Call> StatusWriter::next_call(Instant now) {
   const auto uid = queue_.take(now);
   if (!uid) return std::nullopt;
   const auto& entry = entries_.at(*uid);
   const auto* cached = cache_.find(*entry.wanted.pod);
-  const auto* pod = cached ? std::get<Shared<Pod>>(cached->object).get() : nullptr;
+  const auto* pod = cached ? as<Pod>(cached->object) : nullptr;
   const bool behind = cached && cached->version == entry.stale_version;
-  if (!pod || !pod->node.empty() || (!behind && *pod->unscheduled == entry.wanted.condition)) {
+  if (!pod || !pod->node.empty() || (!behind && entry.wanted.is_shown_by(*pod))) {
     cancel(*uid);
     return std::nullopt;
   }
@@ -44,9 +59,10 @@ std::optional<Call> StatusWriter::next_call(Instant now) {
                            {"reason", entry.wanted.condition.reason},
                            {"message", entry.wanted.condition.message}};
   if (!behind && pod->unscheduled->empty()) condition["lastTransitionTime"] = format_time(environment_.date(now));
-  const nlohmann::json patch{
-      {"metadata", {{"uid", *uid}, {"resourceVersion", behind ? entry.own_version : cached->version}}},
-      {"status", {{"conditions", nlohmann::json::array({condition})}}}};
+  nlohmann::json patch{{"metadata", {{"uid", *uid}, {"resourceVersion", behind ? entry.own_version : cached->version}}},
+                       {"status", {{"nominatedNodeName", nullptr}}}};
+  if (!entry.wanted.condition.empty()) patch["status"]["conditions"] = nlohmann::json::array({condition});
+  if (!entry.wanted.nominated_node.empty()) patch["status"]["nominatedNodeName"] = entry.wanted.nominated_node;
   return Call{{.method = "PATCH",
                .path = pod_path(*pod) + "/status",
                .body = to_body(patch),
@@ -75,7 +91,7 @@ void StatusWriter::on_reply(const StatusWrite& sent, const std::string& cached_v
   auto& entry = found->second;
   entry.stale_version = cached_version;
   entry.own_version = text_in(reply, "metadata", "resourceVersion");
-  entry.written = entry.wanted.condition == sent.condition;
+  entry.written = says_the_same(entry.wanted, sent);
   if (!entry.written) {
     queue_.done(uid, now);
     return;

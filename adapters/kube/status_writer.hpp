@@ -20,6 +20,8 @@ class StatusWriter final : public Caller {
   /// From the cache.
   void pod_changed(const Pod& pod, bool removed);
   void clear();
+  /// Those that the cache does not show yet.
+  std::vector<StatusWrite> unsettled() const;
 
   Instant next_due() const override { return queue_.next_due(); }
   std::optional<Call> next_call(Instant now) override;

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "adapters/manifests/storage_state.hpp"
+
 namespace troupe {
 namespace {
 
@@ -49,17 +51,13 @@ Json encode(const Toleration& toleration) {
   return json;
 }
 
-Json encode(const Requirement& requirement) {
-  return {{"key", requirement.key}, {"operator", name_of(requirement.op)}, {"values", requirement.values}};
-}
-
 /// Admission only appends requirements.
 void write_narrowed(Json& owner, const std::optional<Selector>& selector) {
   auto* json = find_at(owner, {"labelSelector"});
   if (!selector || !json) return;
   const auto written = json->value("matchLabels", Json{}).size() + json->value("matchExpressions", Json{}).size();
   for (auto i = written; i < selector->requirements.size(); ++i)
-    (*json)["matchExpressions"].push_back(encode(selector->requirements[i]));
+    (*json)["matchExpressions"].push_back(encode_requirement(selector->requirements[i]));
 }
 
 void write_affinity(Json& spec, const char* key, const PodAffinity& affinity) {
@@ -103,7 +101,7 @@ Json pod_from_template(const Json& workload_json, const Scenario::Item& item, co
                     {"controller", true}}});
   auto& spec = json["spec"];
   if (const auto& target = item.vacancy->target; !target.empty()) {
-    const Json term{{"matchFields", Json::array({encode(Requirement{"metadata.name", Operator::in, {target}})})}};
+    const Json term{{"matchFields", Json::array({encode_requirement({"metadata.name", Operator::in, {target}})})}};
     spec["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"] =
         Json::array({term});
   }
@@ -120,6 +118,11 @@ void write_outcome(Json& json, const Pod& pod) {
     condition.update({{"reason", pod.unscheduled->reason}, {"message", pod.unscheduled->message}});
   } else {
     json["spec"]["nodeName"] = pod.node;
+  }
+  if (!pod.nominated_node->empty()) {
+    json["status"]["nominatedNodeName"] = *pod.nominated_node;
+  } else if (auto* status = find_at(json, {"status"}); status && status->is_object()) {
+    status->erase("nominatedNodeName");
   }
   auto& conditions = json["status"]["conditions"];
   const auto old = std::find_if(conditions.begin(), conditions.end(), [](const Json& each) {
@@ -141,6 +144,7 @@ Json final_state(Scenario& scenario, const Scenario::Item& item, const Object* c
   json["apiVersion"] = manifest.api_version;
   json["kind"] = manifest.kind;
   if (!manifest.name.empty()) json["metadata"]["name"] = manifest.name;
+  if (current && item.object != *current) write_storage_state(json, *current);
   if (!current || kind_of(*current) != Kind::pod) return json;
 
   const auto& pod = *std::get<Shared<Pod>>(*current);

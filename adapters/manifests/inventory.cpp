@@ -25,7 +25,7 @@ struct NeededKind {
 const std::vector<NeededKind>& needed_kinds() {
   static const auto kinds = [] {
     std::vector<NeededKind> all;
-    for (const auto& kind : all_kinds()) all.push_back({kind.name, kind.api_version, kind.namespaced, kind.kind});
+
     using enum WorkloadKind;
     for (const auto kind : {deployment, replica_set, stateful_set, daemon_set})
       all.push_back({name_of(kind), "apps/v1", true, kind});
@@ -34,6 +34,8 @@ const std::vector<NeededKind>& needed_kinds() {
                            {"PriorityClass", "scheduling.k8s.io/v1", false, RuleKind::priority_class},
                            {"LimitRange", "v1", true, RuleKind::limit_range},
                            {"RuntimeClass", "node.k8s.io/v1", false, RuleKind::runtime_class}});
+    // Last, so that a ReplicaSet is taken for a workload.
+    for (const auto& kind : all_kinds()) all.push_back({kind.name, kind.api_version, kind.namespaced, kind.kind});
     return all;
   }();
   return kinds;
@@ -162,7 +164,9 @@ void Inventory::add_object(Manifest manifest, const Field& object) {
     if (kind->namespaced) manifest.ns = metadata["namespace"].view().empty() ? "default" : metadata["namespace"].view();
     warn_of_unknown_fields(manifest, object);
     constexpr std::string_view rule = "must be lower-case letters, digits, dashes and dots";
-    if (!is_object_name(manifest.name))
+    // The API server holds these two kinds to looser rules.
+    const bool is_loose = kind->role == Role{Kind::csi_driver} || kind->role == Role{Kind::disruption_budget};
+    if (is_loose ? manifest.name.empty() : !is_object_name(manifest.name))
       metadata["name"].fail(std::string{manifest.name.empty() ? "is required" : rule});
     if (kind->namespaced && !is_object_name(manifest.ns)) metadata["namespace"].fail(std::string{rule});
     newest_ = std::max(newest_, metadata["creationTimestamp"].time().value_or(newest_));

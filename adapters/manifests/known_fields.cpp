@@ -9,8 +9,9 @@ constexpr std::string_view header = "apiVersion kind status";
 
 constexpr auto table = std::to_array<KnownFields>({
     {"List", "items", "apiVersion kind metadata"},
-    {"Metadata", "name generateName namespace uid labels creationTimestamp deletionTimestamp ownerReferences:Owner",
-     "annotations finalizers generation managedFields resourceVersion selfLink deletionGracePeriodSeconds"},
+    {"Metadata",
+     "name generateName namespace uid labels creationTimestamp deletionTimestamp ownerReferences:Owner annotations",
+     "finalizers generation managedFields resourceVersion selfLink deletionGracePeriodSeconds"},
     {"Owner", "kind name controller", "apiVersion uid blockOwnerDeletion"},
     {"Selector", "matchLabels matchExpressions:Requirement", ""},
     {"Requirement", "key operator values", ""},
@@ -27,8 +28,9 @@ constexpr auto table = std::to_array<KnownFields>({
     {"PodSpec",
      "containers:Container initContainers:Container nodeSelector nodeName affinity:Affinity tolerations:Toleration "
      "schedulerName priority priorityClassName preemptionPolicy runtimeClassName overhead hostNetwork "
-     "resources:Resources topologySpreadConstraints:Spread schedulingGates resourceClaims volumes:Volume",
-     "ephemeralContainers restartPolicy terminationGracePeriodSeconds activeDeadlineSeconds dnsPolicy dnsConfig "
+     "resources:Resources topologySpreadConstraints:Spread schedulingGates resourceClaims volumes:Volume "
+     "terminationGracePeriodSeconds",
+     "ephemeralContainers restartPolicy activeDeadlineSeconds dnsPolicy dnsConfig "
      "serviceAccountName serviceAccount automountServiceAccountToken hostPID hostIPC hostUsers shareProcessNamespace "
      "securityContext imagePullSecrets hostname hostnameOverride subdomain hostAliases readinessGates "
      "enableServiceLinks setHostnameAsFQDN os"},
@@ -58,7 +60,7 @@ constexpr auto table = std::to_array<KnownFields>({
      "maxSkew topologyKey whenUnsatisfiable labelSelector:Selector minDomains nodeAffinityPolicy nodeTaintsPolicy "
      "matchLabelKeys",
      ""},
-    {"Volume", "name persistentVolumeClaim:ClaimUse ephemeral",
+    {"Volume", "name persistentVolumeClaim:ClaimUse ephemeral:Ephemeral",
      "hostPath emptyDir gcePersistentDisk awsElasticBlockStore gitRepo secret nfs iscsi glusterfs rbd flexVolume "
      "cinder "
      "cephfs flocker downwardAPI fc azureFile configMap vsphereVolume quobyte azureDisk photonPersistentDisk projected "
@@ -68,6 +70,44 @@ constexpr auto table = std::to_array<KnownFields>({
      "observedGeneration message reason hostIP hostIPs podIP podIPs qosClass ephemeralContainerStatuses resize "
      "resourceClaimStatuses extendedResourceClaimStatus"},
 
+    {"Ephemeral", "volumeClaimTemplate:PersistentVolumeClaim", ""},
+    {"Namespace", "metadata:Metadata", "apiVersion kind spec status"},
+    {"Service", "metadata:Metadata spec:ServiceSpec", header},
+    {"ServiceSpec", "selector",
+     "ports clusterIP clusterIPs type externalIPs sessionAffinity loadBalancerIP loadBalancerSourceRanges externalName "
+     "externalTrafficPolicy healthCheckNodePort publishNotReadyAddresses sessionAffinityConfig ipFamilies "
+     "ipFamilyPolicy allocateLoadBalancerNodePorts loadBalancerClass internalTrafficPolicy trafficDistribution"},
+    {"PodDisruptionBudget", "metadata:Metadata spec:BudgetSpec status:BudgetStatus", "apiVersion kind"},
+    {"BudgetSpec", "selector:Selector", "minAvailable maxUnavailable unhealthyPodEvictionPolicy"},
+    {"BudgetStatus", "disruptionsAllowed disruptedPods",
+     "observedGeneration currentHealthy desiredHealthy expectedPods conditions"},
+    {"PersistentVolumeClaim", "metadata:Metadata spec:ClaimSpec", header},
+    {"ClaimSpec",
+     "accessModes selector:Selector resources:Resources volumeName storageClassName volumeMode "
+     "volumeAttributesClassName",
+     "dataSource dataSourceRef"},
+    {"PersistentVolume", "metadata:Metadata spec:VolumeSpec", header},
+    {"VolumeSpec",
+     "capacity accessModes claimRef storageClassName volumeMode volumeAttributesClassName nodeAffinity:VolumeAffinity "
+     "csi",
+     "persistentVolumeReclaimPolicy mountOptions gcePersistentDisk awsElasticBlockStore hostPath glusterfs nfs rbd "
+     "iscsi cinder cephfs fc flocker flexVolume azureFile vsphereVolume quobyte azureDisk photonPersistentDisk "
+     "portworxVolume scaleIO local storageos"},
+    {"VolumeAffinity", "required:NodeSelector", ""},
+    {"StorageClass", "metadata:Metadata provisioner volumeBindingMode allowedTopologies:TopologyTerm",
+     "apiVersion kind parameters reclaimPolicy mountOptions allowVolumeExpansion"},
+    {"TopologyTerm", "matchLabelExpressions:Requirement", ""},
+    {"CSINode", "metadata:Metadata spec:CsiNodeSpec", header},
+    {"CsiNodeSpec", "drivers:CsiNodeDriver", ""},
+    {"CsiNodeDriver", "name allocatable topologyKeys", "nodeID"},
+    {"CSIDriver", "metadata:Metadata spec:CsiDriverSpec", header},
+    {"CsiDriverSpec", "storageCapacity",
+     "attachRequired podInfoOnMount volumeLifecycleModes fsGroupPolicy tokenRequests requiresRepublish seLinuxMount "
+     "nodeAllocatableUpdatePeriodSeconds"},
+    {"CSIStorageCapacity", "metadata:Metadata nodeTopology:Selector storageClassName capacity maximumVolumeSize",
+     header},
+    {"VolumeAttachment", "metadata:Metadata spec:AttachmentSpec", header},
+    {"AttachmentSpec", "attacher nodeName source", ""},
     {"Template", "metadata:Metadata spec:PodSpec", ""},
     {"Deployment", "metadata:Metadata spec:DeploymentSpec", header},
     {"DeploymentSpec", "replicas selector:Selector template:Template",
@@ -77,7 +117,8 @@ constexpr auto table = std::to_array<KnownFields>({
     {"ReplicationController", "metadata:Metadata spec:ControllerSpec", header},
     {"ControllerSpec", "replicas selector template:Template", "minReadySeconds"},
     {"StatefulSet", "metadata:Metadata spec:StatefulSetSpec", header},
-    {"StatefulSetSpec", "replicas selector:Selector template:Template volumeClaimTemplates ordinals",
+    {"StatefulSetSpec",
+     "replicas selector:Selector template:Template volumeClaimTemplates:PersistentVolumeClaim ordinals",
      "serviceName podManagementPolicy updateStrategy revisionHistoryLimit minReadySeconds "
      "persistentVolumeClaimRetentionPolicy"},
     {"DaemonSet", "metadata:Metadata spec:DaemonSetSpec", header},

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "adapters/codec/decode_pod.hpp"
+#include "adapters/codec/decode_storage.hpp"
 #include "adapters/codec/limits.hpp"
 #include "adapters/manifests/decode_manifest.hpp"
 #include "core/model/overloaded.hpp"
@@ -29,6 +30,7 @@ Scenario::Scenario(const Inventory& inventory) : start_{inventory.newest()}, not
   read_all_but_pods();
   read_pods();
   expand_workloads();
+  create_claims();
 
   const auto holds_none = [](const Shared<Node>& node) { return !node->allocatable.contains(resource::pods); };
   if (const auto node = std::ranges::find_if(nodes_, holds_none); node != nodes_.end()) {
@@ -59,18 +61,28 @@ void Scenario::read_all_but_pods() {
     auto& item = items_[i];
     const auto& manifest = *item.manifest;
     if (manifest.role == pod_role) continue;
-    const auto read = Overloaded{[](std::monostate) {},
-                                 [&](Kind kind) {
-                                   item.object = decoder_.decode(kind, parse(manifest), {manifest.ns, manifest.name});
-                                   if (kind == Kind::node) nodes_.push_back(std::get<Shared<Node>>(*item.object));
-                                 },
+    const auto read = Overloaded{[](std::monostate) {}, [&](Kind kind) { item.object = read_object(kind, manifest); },
                                  [&](WorkloadKind kind) {
                                    workloads_.push_back(decode_workload(kind, manifest, parse(manifest)));
                                    workload_items_.push_back(i);
+                                   if (auto controller = spreading_controller(workloads_.back()))
+                                     extras_.push_back(std::move(*controller));
                                  },
                                  [&](RuleKind kind) { add_rule(kind, manifest, parse(manifest), rules_); }};
     manifest.blamed([&] { std::visit(read, manifest.role); });
   }
+}
+
+Object Scenario::read_object(Kind kind, const Manifest& manifest) {
+  const auto json = parse(manifest);
+  auto object = decoder_.decode(kind, json, {manifest.ns, manifest.name});
+  if (kind == Kind::node) nodes_.push_back(std::get<Shared<Node>>(object));
+  if (const auto* storage_class = as<StorageClass>(object); storage_class && storage_class->is_default)
+    default_storage_class_ = storage_class->name;
+  if (kind != Kind::volume || (json["status"]["phase"] && json["status"]["phase"].view() != "Pending")) return object;
+  auto fresh = *as<Volume>(object);
+  fresh.available = true;
+  return Shared<Volume>{std::move(fresh)};
 }
 
 void Scenario::read_pods() {
@@ -118,6 +130,42 @@ void Scenario::expand_workloads() {
     ++next;
   }
   items_ = std::move(merged);
+}
+
+/// Gives the input's claims their default class, and adds those of StatefulSets and of ephemeral volumes.
+void Scenario::create_claims() {
+  absl::flat_hash_set<std::string> keys;
+  for (auto& item : items_) {
+    if (item.manifest->role != Role{Kind::claim}) continue;
+    item.object = Shared<Claim>{admit_claim(parse(*item.manifest), item.manifest->ns, item.manifest->name)};
+    keys.insert(key_of(*item.object));
+  }
+  for (const auto& item : items_) {
+    const auto* pod = item.object ? as<Pod>(*item.object) : nullptr;
+    if (!pod || !pod->needs_node() || pod->constraints->claims.empty()) continue;
+    const auto create_from = [&](const Field& claim_template, const std::string& name, const std::string& owner) {
+      auto claim = admit_claim(claim_template, pod->ns, name);
+      claim.owner_uid = owner;
+      if (keys.insert(claim.full_name()).second) extras_.emplace_back(Shared<Claim>{std::move(claim)});
+    };
+    item.manifest->blamed([&] {
+      const auto spec = parse(*item.manifest)["spec"];
+      spec["volumeClaimTemplates"].for_each(
+          [&](const Field& each) { create_from(each, cat(each["metadata"]["name"].view(), "-", pod->name), ""); });
+      (item.workload ? spec["template"]["spec"] : spec)["volumes"].for_each([&](const Field& volume) {
+        if (const auto each = volume["ephemeral"]["volumeClaimTemplate"])
+          create_from(each, cat(pod->name, "-", volume["name"].view()), pod->uid);
+      });
+    });
+  }
+}
+
+Claim Scenario::admit_claim(const Field& object, const std::string& ns, const std::string& name) const {
+  auto claim = decode_claim(object);
+  claim.ns = ns;
+  claim.name = name;
+  if (claim.volume.empty() && !storage_class_of(object)) claim.terms.storage_class = default_storage_class_;
+  return claim;
 }
 
 Shared<Pod> Scenario::create(PodSpec spec) {

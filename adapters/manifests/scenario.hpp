@@ -27,6 +27,8 @@ class Scenario {
 
   /// In input order, each workload followed by its pods.
   const std::vector<Item>& items() const { return items_; }
+  /// What controllers would create apart from pods, and workloads as the scheduler sees them.
+  const std::vector<Object>& extras() const { return extras_; }
   const std::vector<std::string>& notes() const { return notes_; }
 
   /// A pod's item in full, with its defaults. Its UID is empty unless the input gave one.
@@ -34,8 +36,11 @@ class Scenario {
 
  private:
   void read_all_but_pods();
+  Object read_object(Kind kind, const Manifest& manifest);
   void read_pods();
   void expand_workloads();
+  void create_claims();
+  Claim admit_claim(const Field& object, const std::string& ns, const std::string& name) const;
   Shared<Pod> create(PodSpec spec);
   Field parse(const Manifest& manifest);
 
@@ -44,6 +49,8 @@ class Scenario {
   Decoder decoder_;
   AdmissionRules rules_;
   std::vector<Item> items_;
+  std::vector<Object> extras_;
+  std::string default_storage_class_;
   std::vector<Workload> workloads_;
   /// For each workload, the index of its item.
   std::vector<std::size_t> workload_items_;

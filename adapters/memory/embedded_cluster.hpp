@@ -19,10 +19,21 @@ class EmbeddedCluster {
   std::function<std::optional<std::string>(const Binding&)> bind_guard;
   /// Hears each event. They are not stored.
   std::function<void(const EventWrite&)> on_event;
+  /// Likewise for the deletion of a victim.
+  std::function<std::optional<std::string>(const Eviction&)> eviction_guard;
+  /// An object's whole JSON, for extenders. Unset if there are none.
+  std::function<std::string(const Object&)> json_of;
+  /// Whether claims are bound as soon as the scheduler has chosen for them.
+  bool plays_volume_controller = true;
 
   void apply(const ObjectChange& change);
   BindResult bind(const Binding& binding);
   void write_status(const StatusWrite& write);
+  /// The victim terminates, and is gone once its grace period is over.
+  EvictionResult evict(const Eviction& eviction, Instant now);
+  std::optional<VolumeFailure> write_volume(const VolumeWrite& write);
+  /// Removes the victims whose time has come, and returns when the next one's does.
+  Instant bury(Instant now);
   LeaseReply call(const LeaseCall& call);
   void keep_explanation(const std::string& uid, Shared<Explanation> explanation) {
     explanations_[uid] = std::move(explanation);
@@ -30,13 +41,15 @@ class EmbeddedCluster {
 
   ObjectCache& cache() { return cache_; }
   /// The present state of that very pod, or null if it is gone.
-  const Pod* current(const Pod& pod) const;
+  const Pod* current(const Pod& pod) const { return cache_.current(pod); }
   /// Of the pod's last attempt, or null.
   const Explanation* explanation(const Pod& pod) const;
-  /// Binds and status writes that changed something.
+  /// Writes that changed something.
   std::size_t writes() const { return writes_; }
   /// Pods that have been bound or given their first condition.
   std::size_t pods_answered() const { return pods_answered_; }
+  /// Those carried out, in order.
+  const std::vector<Eviction>& evictions() const { return evictions_; }
 
  private:
   void store(const Pod& before, Pod after);
@@ -44,6 +57,8 @@ class EmbeddedCluster {
   ObjectCache cache_;
   absl::flat_hash_map<std::string, Shared<Explanation>> explanations_;
   std::map<std::string, Lease> leases_;
+  std::vector<Eviction> evictions_;
+  std::multimap<Instant, Shared<Pod>> dying_;
   Shared<Unscheduled> last_condition_;
   std::size_t writes_ = 0;
   std::size_t pods_answered_ = 0;

@@ -10,7 +10,18 @@ class MemoryAdapter {
  public:
   using Handle = ClusterActor;
 
-  MemoryAdapter(Handle::pointer self, EmbeddedCluster* cluster) : self_{self}, cluster_{*cluster} {}
+  MemoryAdapter(Handle::pointer self, EmbeddedCluster* cluster, std::span<const Extender> extenders,
+                const TransportFactory& connect)
+      : self_{self},
+        cluster_{*cluster},
+        extenders_{extenders,
+                   [&](const Connection& connection) {
+                     return connect(connection, [handle = Handle{self}] { caf::anon_send(handle, Tick{}); });
+                   },
+                   [this](Kind kind, const std::string& key) {
+                     const auto* stored = cluster_.cache().find(kind, key);
+                     return stored && cluster_.json_of ? cluster_.json_of(stored->object) : "";
+                   }} {}
 
   Handle::behavior_type behavior() {
     return {
@@ -23,6 +34,12 @@ class MemoryAdapter {
           publish();
         },
         [this](const WritePods& request) { write(request); },
+        [this](Consult& request) {
+          auto promise = self_->make_response_promise<Advice>();
+          extenders_.consult(request.pod, std::move(request.question), std::move(request.victims),
+                             [promise](Advice advice) mutable { promise.deliver(std::move(advice)); });
+          return promise;
+        },
         [this](const KeepExplanations& request) {
           for (const auto& [uid, explanation] : request.by_uid) cluster_.keep_explanation(uid, explanation);
         },
@@ -36,7 +53,10 @@ class MemoryAdapter {
           permit_ends_ = Instant::min();
         },
         [this](const FollowApi& request) { self_->send(request.listener, ApiResources{request.group_version}); },
-        [this](Tick) { publish(); },
+        [this](Tick) {
+          extenders_.receive(self_->clock().now());
+          publish();
+        },
     };
   }
 
@@ -45,28 +65,37 @@ class MemoryAdapter {
 
   void write(const WritePods& request) {
     if (!subscription_.is_current(request.epoch) || !may_write()) return;
-    std::vector<BindResult> results;
-    results.reserve(request.binds.size());
-    for (const auto& binding : request.binds) results.push_back(cluster_.bind(binding));
-    for (const auto& status : request.statuses) cluster_.write_status(status);
+    const auto& [binds, evictions, volumes, statuses] = request.writes;
+    WriteResults results;
+    results.binds.reserve(binds.size());
+    for (const auto& status : statuses) cluster_.write_status(status);
+    for (const auto& binding : binds) results.binds.push_back(cluster_.bind(binding));
+    for (const auto& eviction : evictions) results.evictions.push_back(cluster_.evict(eviction, self_->clock().now()));
+    for (const auto& volume : volumes) {
+      if (auto failure = cluster_.write_volume(volume)) results.volumes.push_back(std::move(*failure));
+    }
     subscription_.report(self_, std::move(results));
     publish();
   }
 
   void publish() {
+    alarm_.set(self_, cluster_.bury(self_->clock().now()));
     subscription_.publish(self_, cluster_.cache(), [](ClusterChanges&, bool) {});
   }
 
   Handle::pointer self_;
   EmbeddedCluster& cluster_;
   Subscription subscription_;
+  ExtenderClient extenders_;
+  Alarm alarm_;
   Instant permit_ends_ = Instant::min();
 };
 
 }  // namespace
 
-ClusterActor spawn_memory_adapter(caf::actor_system& system, EmbeddedCluster& cluster) {
-  return spawn_state<MemoryAdapter>(system, &cluster);
+ClusterActor spawn_memory_adapter(caf::actor_system& system, EmbeddedCluster& cluster,
+                                  std::span<const Extender> extenders, TransportFactory connect) {
+  return spawn_state<MemoryAdapter>(system, &cluster, extenders, std::move(connect));
 }
 
 }  // namespace troupe

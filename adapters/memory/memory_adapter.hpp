@@ -1,11 +1,14 @@
 #pragma once
 
+#include "adapters/extender/extender_client.hpp"
 #include "adapters/memory/embedded_cluster.hpp"
 #include "messages/cluster.hpp"
 
 namespace troupe {
 
-/// The cluster must outlive the actor. After changing it from outside, send the actor a Tick.
-ClusterActor spawn_memory_adapter(caf::actor_system& system, EmbeddedCluster& cluster);
+/// After changing the cluster from outside, send the actor a Tick. The cluster must outlive the actor.
+/// So must the extenders, which are asked for advice and never to bind: that would act on a real cluster.
+ClusterActor spawn_memory_adapter(caf::actor_system& system, EmbeddedCluster& cluster,
+                                  std::span<const Extender> extenders, TransportFactory connect);
 
 }  // namespace troupe

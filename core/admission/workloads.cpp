@@ -194,4 +194,21 @@ PodSpec instantiate(const Workload& workload, const WorkloadExpander::Vacancy& v
   return spec;
 }
 
+std::optional<Object> spreading_controller(const Workload& workload) {
+  auto selector = workload.selector;
+  switch (workload.kind) {
+    case WorkloadKind::deployment:
+      selector.requirements.push_back({"pod-template-hash", Operator::in, {revision_of(workload)}});
+      return Shared<ReplicaSet>{{workload.ns, cat(workload.name, "-", revision_of(workload)), selector}};
+    case WorkloadKind::replica_set:
+      return Shared<ReplicaSet>{{workload.ns, workload.name, selector}};
+    case WorkloadKind::stateful_set:
+      return Shared<StatefulSet>{{workload.ns, workload.name, selector}};
+    case WorkloadKind::replication_controller:
+      return Shared<ReplicationController>{{workload.ns, workload.name, selector}};
+    default:
+      return std::nullopt;
+  }
+}
+
 }  // namespace troupe

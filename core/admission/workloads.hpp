@@ -6,6 +6,7 @@
 #include <absl/container/flat_hash_set.h>
 
 #include "core/model/node.hpp"
+#include "core/model/object.hpp"
 #include "core/model/pod_spec.hpp"
 
 namespace troupe {
@@ -76,5 +77,8 @@ class WorkloadExpander {
 
 /// The pod as the workload's controller would submit it. It has no UID yet.
 PodSpec instantiate(const Workload& workload, const WorkloadExpander::Vacancy& vacancy);
+
+/// The controller whose selector spreads the workload's pods by default: itself, or a Deployment's ReplicaSet.
+std::optional<Object> spreading_controller(const Workload& workload);
 
 }  // namespace troupe

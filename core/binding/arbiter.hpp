@@ -1,16 +1,16 @@
 #pragma once
 
-#include "core/binding/writes.hpp"
+#include <span>
+
+#include "core/binding/volume_waits.hpp"
 #include "core/dispatch/unit.hpp"
-#include "core/events/event.hpp"
 #include "core/placement/profile.hpp"
 
 namespace troupe {
 
 /// What the arbiter's rulings ask of the outside.
 struct Effects {
-  std::vector<Binding> binds;
-  std::vector<StatusWrite> statuses;
+  PodWrites writes;
   std::vector<Event> events;
 };
 
@@ -19,17 +19,24 @@ class Arbiter {
  public:
   explicit Arbiter(Shared<SchedulerConfig> config) : profiles_{std::move(config)} {}
 
-  void observe(const ObjectChange& change) { append(change); }
-  /// Keeps the room of a bind that an earlier binder began.
-  void adopt(const Binding& binding) { append(Assumption{binding.pod->uid, binding.node}); }
+  void observe(const ObjectChange& change);
+  void hide(KindSet kinds);
+  /// Takes over writes that an earlier binder began.
+  void adopt(const PodWrites& unsettled);
 
   /// Accepts each proposal whole or not at all. `view` is the log number at which they were made.
-  std::vector<Verdict> judge(Sequence view, std::span<const Proposal> proposals);
-  void settle(const BindResult& result);
+  std::vector<Verdict> judge(Sequence view, std::span<const Proposal> proposals, Instant now);
+
+  void settle(const WriteResults& results);
+
+  /// Gives up on pods that have waited too long for their volumes, and returns when to call again.
+  Instant expire(Instant now);
 
   /// The entries since the last call.
   LogSpan take_log();
   Effects take_effects() { return std::exchange(effects_, {}); }
+  /// The pods whose attempt has failed after it was accepted, other than at the bind, since the last call.
+  std::vector<Shared<Pod>> take_failures() { return std::exchange(failures_, {}); }
 
   const Ledger& ledger() const { return ledger_; }
   const Profiles& profiles() const { return profiles_; }
@@ -37,16 +44,25 @@ class Arbiter {
  private:
   void append(LogEntry entry);
   bool pods_unchanged(const Proposal& proposal, Sequence view) const;
-  bool still_fits(const Proposal& proposal);
-  void carry_out(const Proposal& proposal);
+  bool still_holds(const Proposal& proposal);
+  Verdict carry_out(const Proposal& proposal, Instant now);
+  void place(const Shared<Pod>& pod, const std::string& node, Instant now);
+  void make_room(const Shared<Pod>& pod, const Decision& decision);
+  void settle(const BindResult& result);
+  void settle(const EvictionResult& result);
+  void settle(VolumeWaits::Ended ended);
   void report_failure(const Shared<Pod>& pod, std::string_view reason, const Shared<std::string>& message);
 
   Ledger ledger_;
   Profiles profiles_;
+  VolumeWaits volume_waits_{ledger_};
   std::vector<LogEntry> log_;
   /// The log number of the last entry that could change a filter's answer.
   Sequence disturbed_at_ = 0;
   Effects effects_;
+  std::vector<Shared<Pod>> failures_;
+  /// For each nominee, the condition that it was last given.
+  absl::flat_hash_map<std::string, Unscheduled> nominee_conditions_;
 };
 
 }  // namespace troupe

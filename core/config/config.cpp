@@ -101,14 +101,19 @@ SchedulerConfig parse_config(std::string_view json) {
   root["percentageOfNodesToScore"].integer(0, 0, 100);
   for (const auto* key : {"enableProfiling", "enableContentionProfiling", "delayCacheUntilActive"})
     root[key].flag(false);
-  if (!root["extenders"].items().empty()) root["extenders"].fail("troupe does not support extenders");
 
   const auto initial_backoff = root["podInitialBackoffSeconds"].integer(1, 1);
-  return {.profiles = read_profiles(root["profiles"]),
-          .initial_backoff = std::chrono::seconds{initial_backoff},
-          .max_backoff = std::chrono::seconds{root["podMaxBackoffSeconds"].integer(10, initial_backoff)},
-          .client = read_client(root["clientConnection"]),
-          .election = read_election(root["leaderElection"])};
+  SchedulerConfig config{.profiles = read_profiles(root["profiles"]),
+                         .initial_backoff = std::chrono::seconds{initial_backoff},
+                         .max_backoff = std::chrono::seconds{root["podMaxBackoffSeconds"].integer(10, initial_backoff)},
+                         .client = read_client(root["clientConnection"]),
+                         .election = read_election(root["leaderElection"]),
+                         .extenders = read_extenders(root["extenders"])};
+  for (auto& profile : config.profiles) {
+    for (const auto& extender : config.extenders)
+      std::ranges::copy(extender.ignored_by_scheduler, std::back_inserter(profile.args.fit.ignored_resources));
+  }
+  return config;
 }
 
 }  // namespace troupe

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "core/config/extenders.hpp"
 #include "core/config/plugin_catalog.hpp"
 #include "core/model/constraints.hpp"
 #include "core/model/time.hpp"
@@ -100,6 +101,7 @@ struct SchedulerConfig {
   Duration max_backoff = 10s;
   ClientConfig client;
   ElectionConfig election;
+  std::vector<ExtenderConfig> extenders;
 };
 
 /// kube-scheduler's default profile under that name.

@@ -34,6 +34,7 @@ constexpr auto catalog = std::to_array<PluginInfo>({
     {PluginId::balanced_allocation, "NodeResourcesBalancedAllocation", scores, 1},
     {PluginId::image_locality, "ImageLocality", at(Point::score), 1},
     {PluginId::default_binder, "DefaultBinder", at(Point::bind)},
+    {PluginId::extender, "Extender", 0},
 });
 
 }  // namespace
@@ -44,7 +45,7 @@ const PluginInfo& plugin_info(PluginId id) { return catalog.at(static_cast<std::
 
 std::optional<PluginId> find_plugin(std::string_view name) {
   for (const auto& plugin : catalog) {
-    if (plugin.name == name) return plugin.id;
+    if (plugin.name == name && plugin.points != 0) return plugin.id;
   }
   return std::nullopt;
 }

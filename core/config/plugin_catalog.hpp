@@ -28,6 +28,8 @@ enum class PluginId : std::uint8_t {
   balanced_allocation,
   image_locality,
   default_binder,
+  /// No config names it. It stands for the verdicts and scores of HTTP extenders.
+  extender,
 };
 
 /// One bit for each PluginId.

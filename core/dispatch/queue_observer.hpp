@@ -9,7 +9,7 @@
 namespace troupe {
 
 /// Where a pod is on its way to a node. The first four are kube-scheduler's queues.
-enum class Stage : std::uint8_t { active, backoff, parked, gated, in_flight, binding, abandoned };
+enum class Stage : std::uint8_t { active, backoff, parked, gated, in_flight, consulting, binding, abandoned };
 
 inline constexpr std::size_t stage_count = static_cast<std::size_t>(Stage::abandoned) + 1;
 

@@ -2,32 +2,44 @@
 
 #include <array>
 #include <map>
-#include <set>
 #include <unordered_map>
 
 #include "core/dispatch/queue_observer.hpp"
 #include "core/dispatch/unit.hpp"
-#include "core/placement/profile.hpp"
+#include "core/placement/wake_up.hpp"
 
 namespace troupe {
+
+struct QueueOptions {
+  /// A pod is given up after this many errors, or never if 0.
+  unsigned max_errors = 0;
+  /// Whether pods that extenders refused are tried again now and then, since no event tells when that would help.
+  bool poll_extenders = true;
+};
 
 /// The pods that wait for a node: their order, their backoff, and what wakes them.
 class SchedulingQueue {
  public:
-  /// A pod is given up after `max_errors` errors, or never if that is 0. The references must outlive the queue.
-  SchedulingQueue(const Ledger& ledger, const Profiles& profiles, QueueObserver& observer, unsigned max_errors)
-      : ledger_{ledger}, profiles_{profiles}, observer_{observer}, max_errors_{max_errors} {}
+  static constexpr Duration longest_extender_poll = 60s;
+
+  /// The references must outlive the queue.
+  SchedulingQueue(const Ledger& ledger, const Profiles& profiles, QueueObserver& observer, QueueOptions options = {})
+      : ledger_{ledger}, profiles_{profiles}, observer_{observer}, options_{options} {}
 
   /// Follows a span that the ledger has just applied.
   void follow(const LogSpan& span, const Changes& changes, Instant now);
 
   /// The next units, in order. An `idle` scheduler also takes those that back off for want of a node.
+  /// An extender is asked about nodes for one pod at a time, as extenders that keep count expect.
   std::vector<Unit> take(std::size_t most, bool idle, Instant now);
 
   /// `meanwhile` is all that changed since the unit was taken.
   void settle(const Verdict& verdict, const Changes& meanwhile, Instant now);
 
-  /// Moves the units whose backoff has run out, and returns when the next one's does.
+  /// The answer to a verdict's question.
+  void advise(Advice advice);
+
+  /// Moves the units whose time has come, and returns when the next one's does.
   Instant end_backoffs(Instant now);
 
   std::size_t count(Stage stage) const { return counts_.at(static_cast<std::size_t>(stage)); }
@@ -44,22 +56,34 @@ class SchedulingQueue {
     Rank rank;
     Instant queued_at;
     Instant backoff_until;
+    Instant poll_at;
     unsigned attempts = 0;
     unsigned failures = 0;
     unsigned errors = 0;
     bool after_error = false;
     PluginSet rejecters = 0;
+    /// The extenders whose turn it needs, or has.
+    ExtenderSet extenders = 0;
+    /// Set from an attempt's first question to its end.
+    std::unique_ptr<Advice> advice;
+    bool has_turn = false;
+    /// While it is parked.
+    const Likeness* likeness = nullptr;
   };
-
-  /// Parked pods that share all of this are woken by the same changes, so one of them is asked for all.
-  using Signature = std::tuple<const Profile*, PluginSet, Shared<Demand>, Shared<Constraints>>;
-  static Signature signature_of(const Entry& entry);
+  using Line = std::map<Rank, Entry*>;
+  using Timers = std::map<std::pair<Instant, Rank>, Entry*>;
 
   void sync(const std::string& uid, Instant now);
+  void set_back(const std::string& uid, Instant now);
   void enqueue(Entry& entry, std::string_view event, Instant now);
   void requeue(Entry& entry, std::string_view event, Instant now);
+  void fail(Entry& entry, Instant now);
   void count_failure(Entry& entry, bool is_error, Instant now);
   void wake(const Changes& changes, Instant now);
+  Entry* next_in_line() const;
+  void end_attempt(Entry& entry);
+  bool is_polled(const Entry& entry) const;
+
   void enter(Entry& entry, Stage stage, std::string_view event);
   void leave(Entry& entry);
   void move(Entry& entry, Stage stage, std::string_view event = {});
@@ -67,13 +91,16 @@ class SchedulingQueue {
   const Ledger& ledger_;
   const Profiles& profiles_;
   QueueObserver& observer_;
-  unsigned max_errors_;
-
+  QueueOptions options_;
   std::unordered_map<std::string, Entry> entries_;
-  std::map<Rank, Entry*> active_;
+  /// By the extenders whose turn the pods still need.
+  std::map<ExtenderSet, Line> active_;
+  ExtenderSet busy_extenders_ = 0;
   /// By end of backoff: first those that fitted nowhere, then those that met an error.
-  std::array<std::map<std::pair<Instant, Rank>, Entry*>, 2> backoff_;
-  absl::flat_hash_map<Signature, std::map<Rank, Entry*>> parked_;
+  std::array<Timers, 2> backoff_;
+  /// Pods that are alike are woken by the same changes, so one of them is asked for all.
+  absl::node_hash_map<Likeness, Line> parked_;
+  Timers polls_;
   std::array<std::size_t, stage_count> counts_{};
   std::uint64_t spans_ = 0;
   std::uint64_t arrivals_ = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -15,6 +16,8 @@ struct Unit {
   std::vector<std::string> members;
   /// Nothing is placed unless this many members fit.
   std::uint32_t minimum = 1;
+  /// What extenders have said of members.
+  std::vector<Advice> advice;
 
   static Unit lone(const std::string& uid) { return {uid, {uid}}; }
 };
@@ -24,6 +27,10 @@ struct Proposal {
   std::string unit;
   bool placed = false;
   std::vector<Decision> decisions;
+
+  bool has_questions() const {
+    return std::ranges::any_of(decisions, [](const Decision& each) { return each.question.has_value(); });
+  }
 };
 
 enum class Outcome : std::uint8_t {
@@ -31,6 +38,9 @@ enum class Outcome : std::uint8_t {
   /// The scheduler's view was out of date. The unit goes straight back in line.
   conflict,
   unschedulable,
+  error,
+  /// Extenders must answer the verdict's questions first.
+  question,
 };
 
 /// The binder's answer to a proposal.
@@ -38,6 +48,7 @@ struct Verdict {
   std::string unit;
   Outcome outcome = Outcome::accepted;
   PluginSet rejecters = 0;
+  std::vector<Question> questions;
 };
 
 }  // namespace troupe

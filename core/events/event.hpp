@@ -18,6 +18,7 @@ struct EventType {
 namespace event {
 inline constexpr EventType scheduled{"Normal", "Scheduled", "Binding", false};
 inline constexpr EventType failed_scheduling{"Warning", "FailedScheduling", "Scheduling"};
+inline constexpr EventType preempted{"Normal", "Preempted", "Preempting", false};
 inline constexpr EventType unreadable{"Warning", "Unreadable", "Reading"};
 }  // namespace event
 
@@ -27,6 +28,8 @@ struct Event {
   Object regarding;
   Shared<std::string> reporter;
   Shared<std::string> note;
+  /// Blank if there is none.
+  Shared<Pod> related;
 };
 
 /// One request's worth: a new Event object, or the series of an existing one if `count` is above 1.

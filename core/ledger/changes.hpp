@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "core/ledger/node_set.hpp"
+#include "core/model/pod.hpp"
 
 namespace troupe {
 
@@ -16,11 +17,19 @@ inline constexpr ChangeKinds node_relabelled = 1U << 2U;
 /// Its taints or `spec.unschedulable`.
 inline constexpr ChangeKinds node_retainted = 1U << 3U;
 inline constexpr ChangeKinds node_removed = 1U << 4U;
-/// Gone, finished or resized, or its assumption retracted.
+/// Gone, finished, resized or relabelled, or its assumption or nomination dropped.
 inline constexpr ChangeKinds pod_left = 1U << 5U;
 inline constexpr ChangeKinds pod_placed = 1U << 6U;
+/// It has begun to terminate, and still takes up room.
+inline constexpr ChangeKinds pod_leaving = 1U << 7U;
+inline constexpr ChangeKinds namespaces = 1U << 8U;
+/// A Service or a controller, whose selectors default spread constraints use.
+inline constexpr ChangeKinds selectors = 1U << 9U;
+/// Any storage object, or a choice of volumes given up.
+inline constexpr ChangeKinds storage = 1U << 10U;
 
 inline constexpr ChangeKinds of_nodes = node_added | node_resized | node_relabelled | node_retainted;
+inline constexpr ChangeKinds of_pods = pod_left | pod_placed | pod_leaving;
 }  // namespace change
 
 /// A summary of log entries: enough to tell which waiting pods are worth another attempt.
@@ -31,16 +40,43 @@ struct Changes {
   /// Nodes that a pod left.
   SparseNodeSet relieved;
 
+  /// A sample of each sort of pod that came, went or began to go. Incomplete if it is longer than `most_movers`.
+  std::vector<Shared<Pod>> movers;
+
+  static constexpr std::size_t most_movers = 32;
+
   void note(ChangeKinds kind, NodeId node) {
     kinds |= kind;
     if ((kind & change::of_nodes) != 0) altered.insert(node);
     if ((kind & change::pod_left) != 0) relieved.insert(node);
   }
 
+  void note(ChangeKinds kind, NodeId node, const Shared<Pod>& pod) {
+    note(kind, node);
+    add_mover(pod);
+  }
+
+  void add_mover(const Shared<Pod>& pod) {
+    const auto is_alike = [&](const Shared<Pod>& known) {
+      return known->labels.get() == pod->labels.get() && known->constraints.get() == pod->constraints.get() &&
+             known->ns == pod->ns;
+    };
+    if (movers.size() <= most_movers && std::ranges::none_of(movers, is_alike)) movers.push_back(pod);
+  }
+
+  /// Errs towards true.
+  template <class Predicate>
+  bool any_mover(Predicate holds) const {
+    return movers.size() > most_movers ||
+           std::ranges::any_of(movers, [&](const Shared<Pod>& pod) { return holds(*pod); });
+  }
+
   void merge(const Changes& other) {
     kinds |= other.kinds;
     other.altered.for_each([&](NodeId node) { altered.insert(node); });
     other.relieved.for_each([&](NodeId node) { relieved.insert(node); });
+    for (const auto& pod : other.movers) add_mover(pod);
+    if (other.movers.size() > most_movers) movers.resize(most_movers + 1);
   }
 };
 

@@ -2,13 +2,11 @@
 
 #include <stdexcept>
 
-#include "core/model/overloaded.hpp"
-
 namespace troupe {
 namespace {
 
 bool looks_the_same_to_plugins(const Pod& a, const Pod& b) {
-  return a.demand == b.demand && a.constraints == b.constraints && a.labels == b.labels;
+  return a.demand == b.demand && a.constraints == b.constraints && a.labels == b.labels && a.owner == b.owner;
 }
 
 ChangeKinds differences(const Node& before, const Node& after) {
@@ -19,27 +17,40 @@ ChangeKinds differences(const Node& before, const Node& after) {
   return kinds;
 }
 
+ChangeKinds change_of(Kind kind) {
+  switch (kind) {
+    case Kind::name_space:
+      return change::namespaces;
+    case Kind::service:
+    case Kind::replica_set:
+    case Kind::stateful_set:
+    case Kind::replication_controller:
+      return change::selectors;
+    case Kind::volume:
+    case Kind::claim:
+    case Kind::storage_class:
+    case Kind::csi_node:
+    case Kind::csi_driver:
+    case Kind::storage_capacity:
+    case Kind::volume_attachment:
+      return change::storage;
+    default:
+      return 0;
+  }
+}
+
+Pod as_doomed(Pod pod) {
+  pod.terminating = true;
+  pod.preempted = true;
+  return pod;
+}
+
 }  // namespace
 
 void Ledger::apply(const LogEntry& entry, Changes& changes) {
   ++sequence_;
   ++version_;
-  std::visit(
-      Overloaded{[&](const ObjectChange& change) {
-                   std::visit(
-                       [&](const auto& object) { change.removed ? remove(object, changes) : put(object, changes); },
-                       change.object);
-                 },
-                 [&](const Assumption& assumption) {
-                   auto* record = record_of(assumption.uid);
-                   if (!record || record->row || record->pod->finished) return;
-                   changes.note(change::pod_placed, occupy(*record, assumption.node));
-                 },
-                 [&](const Retraction& retraction) {
-                   auto* record = record_of(retraction.uid);
-                   if (record && record->assumed()) changes.note(change::pod_left, vacate(*record));
-                 }},
-      entry);
+  std::visit([&](const auto& held) { enact(held, changes); }, entry);
 }
 
 Changes Ledger::apply(const LogSpan& span) {
@@ -54,14 +65,23 @@ Changes Ledger::apply(const LogSpan& span) {
 
 LogSpan Ledger::snapshot() const {
   std::vector<LogEntry> entries;
+  if (catalog_.hidden() != 0) entries.emplace_back(HiddenKinds{catalog_.hidden()});
   nodes_.all().for_each([&](NodeId row) { entries.emplace_back(ObjectChange{nodes_.node(row)}); });
+  for (auto& object : catalog_.all()) entries.emplace_back(ObjectChange{std::move(object)});
   std::vector<const PodRecord*> records;
   records.reserve(pods_.size());
   for (const auto& [uid, record] : pods_) records.push_back(&record);
   std::ranges::sort(records, {}, &PodRecord::changed_at);
   for (const auto* record : records) {
-    entries.emplace_back(ObjectChange{record->pod});
-    if (record->row && record->assumed()) entries.emplace_back(Assumption{record->pod->uid, nodes_.name(*record->row)});
+    const auto& uid = record->pod->uid;
+    const auto doomed = doomed_.find(uid);
+    entries.emplace_back(ObjectChange{doomed == doomed_.end() ? record->pod : doomed->second});
+    if (record->assumed()) {
+      const auto volumes = volumes_.promised_to(uid);
+      entries.emplace_back(Assumption{uid, nodes_.name(*record->row), {volumes.begin(), volumes.end()}});
+    }
+    if (record->nominated) entries.emplace_back(Nomination{uid, nodes_.name(*record->nominated)});
+    if (doomed != doomed_.end()) entries.emplace_back(Doom{uid});
   }
   return {.from = 0, .to = sequence_, .entries = std::move(entries)};
 }
@@ -71,81 +91,171 @@ const PodRecord* Ledger::find_pod(std::string_view uid) const {
   return found == pods_.end() ? nullptr : &found->second;
 }
 
+std::string_view Ledger::nomination_of(std::string_view uid) const {
+  const auto* record = nodes_.nominated().empty() ? nullptr : find_pod(uid);
+  return record && record->nominated ? nodes_.name(*record->nominated) : std::string_view{};
+}
+
 PodRecord* Ledger::record_of(std::string_view uid) {
   const auto found = pods_.find(uid);
   return found == pods_.end() ? nullptr : &found->second;
 }
 
-void Ledger::put(const Shared<Node>& node, Changes& changes) {
+void Ledger::enact(const ObjectChange& change, Changes& changes) {
+  const auto& [object, removed] = change;
+  if (const auto* pod = std::get_if<Shared<Pod>>(&object)) {
+    removed ? remove_pod((*pod)->uid, changes) : observe_pod(*pod, changes);
+  } else if (const auto* node = std::get_if<Shared<Node>>(&object)) {
+    removed ? remove_node(**node, changes) : put_node(*node, changes);
+  } else {
+    if (const auto* before = catalog_.find(kind_of(object), key_of(object))) volumes_.index(*before, false);
+    catalog_.apply(change);
+    if (!removed) volumes_.index(object, true);
+    if (kind_of(object) == Kind::name_space) census_.namespaces_changed();
+    changes.kinds |= change_of(kind_of(object));
+  }
+}
+
+void Ledger::enact(const Assumption& assumption, Changes& changes) {
+  auto* record = record_of(assumption.uid);
+  if (!record || record->row || record->pod->finished) return;
+  changes.note(change::pod_placed, occupy(*record, assumption.node), record->pod);
+  drop_nomination(*record, changes);
+  volumes_.promise(assumption.uid, assumption.node, assumption.volumes);
+}
+
+void Ledger::enact(const Retraction& retraction, Changes& changes) {
+  auto* record = record_of(retraction.uid);
+  if (!record || !record->assumed()) return;
+  changes.note(change::pod_left, vacate(*record), record->pod);
+  release_volumes(retraction.uid, changes);
+}
+
+void Ledger::enact(const Nomination& nomination, Changes& changes) {
+  auto* record = record_of(nomination.uid);
+  if (!record || !record->waiting() || nomination_of(nomination.uid) == nomination.node) return;
+  drop_nomination(*record, changes);
+  if (nomination.node.empty()) return;
+  record->nominated = nodes_.add_nominee(nomination.node, *record->pod);
+  changes.note(change::pod_placed, *record->nominated, record->pod);
+}
+
+void Ledger::enact(const Doom& doom, Changes& changes) {
+  const auto* record = record_of(doom.uid);
+  if (!record || !doomed_.try_emplace(doom.uid, record->pod).second) return;
+  put_pod(as_doomed(*record->pod), changes);
+}
+
+void Ledger::enact(const Reprieve& reprieve, Changes& changes) {
+  if (const auto entry = doomed_.extract(reprieve.uid)) put_pod(entry.mapped(), changes);
+}
+
+void Ledger::enact(const HiddenKinds& hidden, Changes& changes) {
+  catalog_.hide(hidden.kinds);
+  census_.namespaces_changed();
+  changes.kinds |= change::namespaces | change::storage;
+}
+
+void Ledger::put_node(const Shared<Node>& node, Changes& changes) {
   const auto known = nodes_.find(node->name);
   const auto kinds = known ? differences(*nodes_.node(*known), *node) : change::node_added;
   changes.note(kinds, nodes_.put(node));
 }
 
-void Ledger::remove(const Shared<Node>& node, Changes& changes) {
-  if (const auto row = nodes_.find(node->name)) {
+void Ledger::remove_node(const Node& node, Changes& changes) {
+  if (const auto row = nodes_.find(node.name)) {
     nodes_.remove(*row);
     changes.note(change::node_removed, *row);
   }
 }
 
-void Ledger::put(const Shared<Pod>& pod, Changes& changes) {
+void Ledger::observe_pod(const Shared<Pod>& pod, Changes& changes) {
+  const auto doomed = doomed_.find(pod->uid);
+  if (doomed == doomed_.end()) {
+    put_pod(pod, changes);
+    return;
+  }
+  doomed->second = pod;
+  put_pod(as_doomed(*pod), changes);
+}
+
+void Ledger::put_pod(const Shared<Pod>& pod, Changes& changes) {
   PodRecord record{.pod = pod, .changed_at = sequence_};
-  auto node = pod->node;
-  std::optional<NodeId> left;
-  bool same = false;
+  PodRecord before;
   if (const auto known = pods_.find(pod->uid); known != pods_.end()) {
-    auto& before = known->second;
-    same = looks_the_same_to_plugins(*before.pod, *pod);
-    if (same) record.changed_at = before.changed_at;
-    if (before.row) {
-      // An update that was under way before the bind does not end the assumption.
-      if (node.empty() && before.assumed()) node = nodes_.name(*before.row);
-      left = vacate(before);
-    }
+    if (known->second.pod.get() == pod.get()) return;
+    before = std::move(known->second);
     pods_.erase(known);
   }
+  const bool same = before.changed_at != 0 && looks_the_same_to_plugins(*before.pod, *pod);
+  if (same) record.changed_at = before.changed_at;
+
+  // An update that was under way before the bind does not end the assumption.
+  const auto node = pod->node.empty() && before.assumed() ? nodes_.name(*before.row) : pod->node;
+  const auto left = before.row;
+  // The new state goes in before the old comes out, so that the row of a deleted node is not freed in between.
   if (!node.empty() && !pod->finished) occupy(record, node);
+  if (before.nominated && record.waiting()) record.nominated = nodes_.add_nominee(nodes_.name(*before.nominated), *pod);
+  if (left) vacate(before);
+  if (before.nominated && same && record.nominated) {
+    nodes_.remove_nominee(*before.nominated, *before.pod);
+  } else {
+    drop_nomination(before, changes);
+  }
+  if (!record.assumed()) release_volumes(pod->uid, changes);
+
   if (!same || left != record.row) {
-    if (left) changes.note(change::pod_left, *left);
-    if (record.row) changes.note(change::pod_placed, *record.row);
+    if (left) changes.note(change::pod_left, *left, before.pod);
+    if (record.row) changes.note(change::pod_placed, *record.row, pod);
+  } else if (left && before.pod->terminating != pod->terminating) {
+    changes.note(pod->terminating ? change::pod_leaving : change::pod_placed, *left, pod);
   }
   pods_.emplace(pod->uid, std::move(record));
 }
 
-void Ledger::remove(const Shared<Pod>& pod, Changes& changes) {
-  const auto known = pods_.find(pod->uid);
-  if (known == pods_.end()) return;
-  if (known->second.row) changes.note(change::pod_left, vacate(known->second));
-  pods_.erase(known);
+void Ledger::remove_pod(const std::string& uid, Changes& changes) {
+  auto known = pods_.extract(uid);
+  if (!known) return;
+  auto& record = known.mapped();
+  if (record.row) changes.note(change::pod_left, vacate(record), record.pod);
+  drop_nomination(record, changes);
+  release_volumes(uid, changes);
+  doomed_.erase(uid);
 }
 
 NodeId Ledger::occupy(PodRecord& record, const std::string& node) {
-  const auto row = nodes_.add_pod(node, *record.pod);
-  record.row = row;
-  ++placed_count_;
-  if (record.assumed()) ++assumed_count_;
-  ++version_;
-  return row;
+  record.row = nodes_.add_pod(node, *record.pod);
+  count(record, +1);
+  return *record.row;
 }
 
 NodeId Ledger::vacate(PodRecord& record) {
-  if (record.assumed()) --assumed_count_;
-  --placed_count_;
-  ++version_;
-  const auto row = std::exchange(record.row, std::nullopt).value_or(0);
+  count(record, -1);
+  const auto row = *std::exchange(record.row, std::nullopt);
   nodes_.remove_pod(row, *record.pod);
   return row;
 }
 
-void Ledger::Trial::place(std::string_view uid, const std::string& node) {
-  auto& record = ledger_.pods_.at(uid);
-  ledger_.occupy(record, node);
-  placed_.push_back(&record);
+void Ledger::count(const PodRecord& record, std::int32_t change) {
+  const auto& pod = *record.pod;
+  census_.count(pod, *record.row, change);
+  placed_terms_.count(pod, *record.row, change);
+  volumes_.count(pod, *record.row, change);
+  if ((priorities_[pod.priority] += change) == 0) priorities_.erase(pod.priority);
+  placed_count_ += change;
+  if (record.assumed()) assumed_count_ += change;
+  ++version_;
 }
 
-void Ledger::Trial::undo_to(std::size_t size) {
-  for (; placed_.size() > size; placed_.pop_back()) ledger_.vacate(*placed_.back());
+void Ledger::drop_nomination(PodRecord& record, Changes& changes) {
+  const auto row = std::exchange(record.nominated, std::nullopt);
+  if (!row) return;
+  if (row != record.row) changes.note(change::pod_left, *row, record.pod);
+  nodes_.remove_nominee(*row, *record.pod);
+}
+
+void Ledger::release_volumes(const std::string& uid, Changes& changes) {
+  if (!volumes_.release(uid).empty()) changes.kinds |= change::storage;
 }
 
 }  // namespace troupe

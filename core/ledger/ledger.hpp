@@ -1,13 +1,13 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string_view>
 
-#include <absl/container/flat_hash_map.h>
-
 #include "core/ledger/changes.hpp"
 #include "core/ledger/log.hpp"
-#include "core/ledger/node_table.hpp"
+#include "core/ledger/placed_terms.hpp"
+#include "core/ledger/volume_book.hpp"
 
 namespace troupe {
 
@@ -15,6 +15,8 @@ struct PodRecord {
   Shared<Pod> pod;
   /// The row on which it takes up room, bound or assumed.
   std::optional<NodeId> row;
+  /// The row on which room is held for it while it waits.
+  std::optional<NodeId> nominated;
   /// The log number at which the pod last changed in a way that plugins read.
   Sequence changed_at = 0;
 
@@ -22,7 +24,8 @@ struct PodRecord {
   bool waiting() const { return !row && pod->needs_node(); }
 };
 
-/// What is where. The binder's ledger is the truth; others follow its log.
+/// What is where. The binder's ledger is the truth; others follow its log. Reading fills caches, so one ledger
+/// belongs to one thread at a time.
 class Ledger {
  public:
   Ledger() = default;
@@ -38,13 +41,23 @@ class Ledger {
 
   Sequence sequence() const { return sequence_; }
   const NodeTable& nodes() const { return nodes_; }
+  const Catalog& catalog() const { return catalog_; }
+  Census& census() const { return census_; }
+  const PlacedTerms& placed_terms() const { return placed_terms_; }
+  const VolumeBook& volumes() const { return volumes_; }
+  /// Valid until the next change, a trial's too.
   const PodRecord* find_pod(std::string_view uid) const;
+  /// The name of the node to which the pod is nominated, or empty.
+  std::string_view nomination_of(std::string_view uid) const;
+  bool has_pods_below(std::int32_t priority) const {
+    return !priorities_.empty() && priorities_.begin()->first < priority;
+  }
   std::size_t placed_count() const { return placed_count_; }
   std::size_t assumed_count() const { return assumed_count_; }
   /// Changes with anything that a plugin can see, trials included.
   std::uint64_t version() const { return version_; }
 
-  /// Placements that are not in the log, and are undone when the trial ends. Apply nothing meanwhile.
+  /// Changes that are not in the log, and are undone when the trial ends. Apply nothing meanwhile.
   class Trial {
    public:
     explicit Trial(Ledger& ledger) : ledger_{ledger} {}
@@ -53,27 +66,56 @@ class Ledger {
     ~Trial() { undo_to(0); }
 
     /// The pod must be waiting.
-    void place(std::string_view uid, const std::string& node);
-    std::size_t size() const { return placed_.size(); }
+    void place(const Assumption& assumption);
+    void nominate(const Nomination& nomination);
+    /// For these two the pod must be placed on a node that exists.
+    void doom(std::string_view uid);
+    void lift(const Pod& pod);
+    /// The pod must have been lifted from that row in this trial.
+    void put_back(const Pod& pod, NodeId row);
+
+    std::size_t size() const { return undo_.size(); }
     void undo_to(std::size_t size);
 
    private:
     Ledger& ledger_;
-    std::vector<PodRecord*> placed_;
+    std::vector<std::function<void()>> undo_;
   };
 
  private:
-  void put(const Shared<Node>& node, Changes& changes);
-  void remove(const Shared<Node>& node, Changes& changes);
-  void put(const Shared<Pod>& pod, Changes& changes);
-  void remove(const Shared<Pod>& pod, Changes& changes);
+  void enact(const ObjectChange& change, Changes& changes);
+  void enact(const Assumption& assumption, Changes& changes);
+  void enact(const Retraction& retraction, Changes& changes);
+  void enact(const Nomination& nomination, Changes& changes);
+  void enact(const Doom& doom, Changes& changes);
+  void enact(const Reprieve& reprieve, Changes& changes);
+  static void enact(const Setback&, Changes&) {}
+  void enact(const HiddenKinds& hidden, Changes& changes);
+
+  void put_node(const Shared<Node>& node, Changes& changes);
+  void remove_node(const Node& node, Changes& changes);
+  void observe_pod(const Shared<Pod>& pod, Changes& changes);
+  void put_pod(const Shared<Pod>& pod, Changes& changes);
+  void remove_pod(const std::string& uid, Changes& changes);
+
   PodRecord* record_of(std::string_view uid);
   NodeId occupy(PodRecord& record, const std::string& node);
   NodeId vacate(PodRecord& record);
+  void count(const PodRecord& record, std::int32_t change);
+  void drop_nomination(PodRecord& record, Changes& changes);
+  void release_volumes(const std::string& uid, Changes& changes);
 
   NodeTable nodes_;
+  Catalog catalog_;
+  mutable Census census_{nodes_, catalog_};
+  PlacedTerms placed_terms_;
+  VolumeBook volumes_;
   /// Each key points into its record's pod.
   absl::flat_hash_map<std::string_view, PodRecord> pods_;
+  /// For each doomed pod, what the cluster last said of it. Its record holds a copy that is terminating.
+  absl::flat_hash_map<std::string, Shared<Pod>> doomed_;
+  /// How many placed pods have each priority.
+  std::map<std::int32_t, std::int32_t> priorities_;
   Sequence sequence_ = 0;
   std::uint64_t version_ = 0;
   std::size_t placed_count_ = 0;

@@ -16,6 +16,8 @@ using Sequence = std::uint64_t;
 struct Assumption {
   std::string uid;
   std::string node;
+  /// These are taken with it.
+  std::vector<VolumeChoice> volumes;
 };
 
 /// The pod's assumption is void.
@@ -23,7 +25,33 @@ struct Retraction {
   std::string uid;
 };
 
-using LogEntry = std::variant<ObjectChange, Assumption, Retraction>;
+/// Room is held for the waiting pod on the node, or no longer anywhere if that is empty.
+struct Nomination {
+  std::string uid;
+  std::string node;
+};
+
+/// The pod counts as preempted and terminating, ahead of the cluster's word that it is.
+struct Doom {
+  std::string uid;
+};
+
+/// The pod's doom is void.
+struct Reprieve {
+  std::string uid;
+};
+
+/// A write on the waiting pod's behalf has failed, so it backs off.
+struct Setback {
+  std::string uid;
+};
+
+/// The kinds that the cluster does not let troupe list.
+struct HiddenKinds {
+  KindSet kinds = 0;
+};
+
+using LogEntry = std::variant<ObjectChange, Assumption, Retraction, Nomination, Doom, Reprieve, Setback, HiddenKinds>;
 
 /// The entries that take a ledger from `from` to `to`. A snapshot is a span from 0 with fewer entries than `to`.
 struct LogSpan {

@@ -41,6 +41,11 @@ class SparseNodeSet {
     if (at->bits == 0) blocks_.erase(at);
   }
 
+  bool contains(NodeId node) const {
+    const auto at = std::ranges::lower_bound(blocks_, node / block_size, {}, &Block::index);
+    return at != blocks_.end() && at->index == node / block_size && (at->bits & bit_of(node)) != 0;
+  }
+
   bool empty() const { return blocks_.empty(); }
   const std::vector<Block>& blocks() const { return blocks_; }
 
@@ -106,6 +111,16 @@ class NodeSet {
   NodeSet& operator-=(const NodeSet& other) {
     for (std::size_t i = 0; i < blocks_.size(); ++i) blocks_[i] &= ~other.blocks_[i];
     return *this;
+  }
+
+  NodeSet& operator-=(const SparseNodeSet& other) {
+    for (const auto& block : other.blocks()) blocks_[block.index] &= ~block.bits;
+    return *this;
+  }
+
+  bool overlaps(const SparseNodeSet& other) const {
+    return std::ranges::any_of(other.blocks(),
+                               [&](const auto& block) { return (blocks_[block.index] & block.bits) != 0; });
   }
 
   friend NodeSet operator&(NodeSet a, const NodeSet& b) {

@@ -4,6 +4,7 @@ namespace troupe {
 
 NodeId NodeTable::put(const Shared<Node>& node) {
   const auto row = row_for(node->name);
+  if (!present_.contains(row) || rows_[row].node->labels != node->labels) note_new_layout();
   if (present_.contains(row)) clear_node(row);
   rows_[row].node = node;
   resources_.add_node(row, *node);
@@ -14,6 +15,7 @@ NodeId NodeTable::put(const Shared<Node>& node) {
 }
 
 void NodeTable::remove(NodeId row) {
+  note_new_layout();
   clear_node(row);
   free_if_unused(row);
 }
@@ -39,6 +41,35 @@ void NodeTable::remove_pod(NodeId row, const Pod& pod) {
   free_if_unused(row);
 }
 
+NodeId NodeTable::add_nominee(const std::string& node_name, const Pod& pod) {
+  const auto row = row_for(node_name);
+  rows_[row].nominees.push_back(&pod);
+  nominated_.insert(row);
+  return row;
+}
+
+void NodeTable::remove_nominee(NodeId row, const Pod& pod) {
+  std::erase(rows_[row].nominees, &pod);
+  if (rows_[row].nominees.empty()) nominated_.erase(row);
+  free_if_unused(row);
+}
+
+const Topology& NodeTable::topology(const std::string& key) const {
+  const auto [entry, is_new] = topologies_.try_emplace(key);
+  auto& made = entry->second;
+  if (!is_new) return made;
+  made.nodes = none();
+  made.domain_of.assign(capacity(), Topology::nowhere);
+  if (const auto* label = index_.label(key)) {
+    made.nodes |= label->nodes;
+    for (const auto& [value, holders] : label->by_value) {
+      holders.for_each([&](NodeId row) { made.domain_of[row] = static_cast<Topology::Domain>(made.members.size()); });
+      made.members.push_back(holders);
+    }
+  }
+  return made;
+}
+
 std::optional<NodeId> NodeTable::find(const std::string& name) const {
   const auto found = by_name_.find(name);
   if (found == by_name_.end() || !present_.contains(found->second)) return std::nullopt;
@@ -52,6 +83,7 @@ NodeId NodeTable::row_for(const std::string& name) {
     if (rows_.size() == capacity()) {
       present_.resize(present_.block_count() + 1);
       resources_.add_block();
+      note_new_layout();
     }
     entry->second = static_cast<NodeId>(rows_.size());
     rows_.emplace_back();
@@ -71,9 +103,14 @@ void NodeTable::clear_node(NodeId row) {
 }
 
 void NodeTable::free_if_unused(NodeId row) {
-  if (present_.contains(row) || !rows_[row].pods.empty()) return;
+  if (present_.contains(row) || !rows_[row].pods.empty() || !rows_[row].nominees.empty()) return;
   by_name_.erase(rows_[row].name);
   free_rows_.insert(row);
+}
+
+void NodeTable::note_new_layout() {
+  ++layout_;
+  topologies_.clear();
 }
 
 }  // namespace troupe

@@ -7,6 +7,7 @@
 
 #include "core/ledger/node_index.hpp"
 #include "core/ledger/resource_columns.hpp"
+#include "core/ledger/topology.hpp"
 
 namespace troupe {
 
@@ -21,16 +22,41 @@ class NodeTable {
   /// The pod must stay alive until it is removed.
   NodeId add_pod(const std::string& node_name, const Pod& pod);
   void remove_pod(NodeId row, const Pod& pod);
+  /// Likewise for a pod that is nominated to the node. It takes no room in the columns.
+  NodeId add_nominee(const std::string& node_name, const Pod& pod);
+  void remove_nominee(NodeId row, const Pod& pod);
 
   /// The row of a node that exists.
   std::optional<NodeId> find(const std::string& name) const;
   const Shared<Node>& node(NodeId row) const { return rows_[row].node; }
   const std::string& name(NodeId row) const { return rows_[row].name; }
   std::span<const Pod* const> pods_on(NodeId row) const { return rows_[row].pods; }
+  std::span<const Pod* const> nominees_on(NodeId row) const { return rows_[row].nominees; }
+  /// The rows that have nominees.
+  const SparseNodeSet& nominated() const { return nominated_; }
+
+  /// Visits every placed pod with its row.
+  template <class Visit>
+  void for_each_pod(Visit visit) const {
+    for (NodeId row = 0; row < rows_.size(); ++row) {
+      for (const auto* pod : rows_[row].pods) visit(*pod, row);
+    }
+  }
 
   /// The rows whose node exists.
   const NodeSet& all() const { return present_; }
   NodeSet none() const { return NodeSet{present_.block_count()}; }
+  NodeSet only(NodeId row) const {
+    auto set = none();
+    set.insert(row);
+    return set;
+  }
+  /// Those of the rows whose node exists.
+  NodeSet existing(const SparseNodeSet& rows) const {
+    auto set = none();
+    set |= rows;
+    return std::move(set) & present_;
+  }
   std::size_t count() const { return count_; }
   /// A multiple of `block_size` that is above every row.
   std::size_t capacity() const { return present_.block_count() * block_size; }
@@ -38,17 +64,23 @@ class NodeTable {
   const ResourceColumns& resources() const { return resources_; }
   const NodeIndex& index() const { return index_; }
   const PortUsers& ports() const { return ports_; }
+  /// Made on first use. Valid until `layout` changes.
+  const Topology& topology(const std::string& key) const;
+  /// Changes when a node comes, goes or is relabelled, or the table grows.
+  std::uint64_t layout() const { return layout_; }
 
  private:
   struct Row {
     std::string name;
     Shared<Node> node;
     std::vector<const Pod*> pods;
+    std::vector<const Pod*> nominees;
   };
 
   NodeId row_for(const std::string& name);
   void clear_node(NodeId row);
   void free_if_unused(NodeId row);
+  void note_new_layout();
 
   std::vector<Row> rows_;
   absl::flat_hash_map<std::string, NodeId> by_name_;
@@ -58,6 +90,9 @@ class NodeTable {
   ResourceColumns resources_;
   NodeIndex index_;
   PortUsers ports_;
+  SparseNodeSet nominated_;
+  std::uint64_t layout_ = 0;
+  mutable std::map<std::string, Topology> topologies_;
 };
 
 }  // namespace troupe

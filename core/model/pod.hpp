@@ -52,13 +52,23 @@ struct Pod {
   Shared<Constraints> constraints;
   std::string node;
   Shared<Unscheduled> unscheduled;
+  Shared<std::string> nominated_node;
+  /// `status.startTime`. A pod that has not started counts as the youngest.
+  WallTime started = WallTime::max();
   std::int32_t priority = 0;
+  std::int32_t grace_seconds = 30;
+  bool never_preempts = false;
   bool gated = false;
   bool terminating = false;
+  /// It has the condition DisruptionTarget from a preemption.
+  bool preempted = false;
   /// Succeeded or Failed.
   bool finished = false;
 
   std::string full_name() const { return cat(ns, "/", name); }
+  /// The name of the claim behind one of its volumes.
+  std::string claim_name(const ClaimUse& use) const { return use.ephemeral ? cat(name, "-", use.name) : use.name; }
+  std::string claim_key(const ClaimUse& use) const { return cat(ns, "/", claim_name(use)); }
   bool needs_node() const { return node.empty() && !terminating && !finished; }
   bool operator==(const Pod&) const = default;
 };

@@ -92,6 +92,7 @@ Pod PodCompactor::operator()(PodSpec spec) {
   pod.scheduler_name = scheduler_names_(std::move(spec.scheduler_name));
   pod.unscheduled = conditions_(std::move(spec.unscheduled));
   pod.priority = spec.priority.value_or(0);
+  pod.never_preempts = spec.preemption_policy == "Never";
   return pod;
 }
 

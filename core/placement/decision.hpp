@@ -8,6 +8,7 @@
 #include "core/config/plugin_catalog.hpp"
 #include "core/model/shared.hpp"
 #include "core/model/time.hpp"
+#include "core/placement/advice.hpp"
 
 namespace troupe {
 
@@ -45,6 +46,17 @@ struct Decision {
   /// If none fits: kube-scheduler's message, and the plugins behind it.
   Shared<std::string> message;
   PluginSet rejecters = 0;
+  /// The message tells of a failure, not of a want of nodes.
+  bool is_error = false;
+  bool tried_preemption = false;
+  /// The pod's new nomination, which is empty to drop it. Absent leaves it as it is.
+  std::optional<std::string> nomination;
+  /// UIDs of the pods to evict from the nominated node.
+  std::vector<std::string> victims;
+  /// Extenders had a say, so the plugins alone would not come to the same.
+  bool advised = false;
+  /// Nothing is decided until extenders have answered this.
+  std::optional<Question> question;
   std::optional<Shared<Explanation>> explanation;
   Duration filter_time{};
   Duration score_time{};

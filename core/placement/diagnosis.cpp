@@ -18,6 +18,23 @@ PluginSet Diagnosis::rejecters() const {
   return plugins;
 }
 
+NodeSet Diagnosis::without_hopeless(NodeSet nodes) const {
+  for (const auto& rejection : rejections) {
+    if (rejection.cure == Cure::none) nodes -= rejection.nodes;
+  }
+  return nodes;
+}
+
+NodeRefusal Diagnosis::refusal_of(NodeId node) const {
+  NodeRefusal refusal;
+  for (const auto& rejection : rejections) {
+    if (!rejection.nodes.contains(node)) continue;
+    refusal.plugin = rejection.plugin;
+    refusal.reasons.push_back(rejection.reason);
+  }
+  return refusal;
+}
+
 std::string Diagnosis::message(std::size_t node_count) const {
   if (node_count == 0) return "no nodes available to schedule pods";
   std::map<std::string, std::size_t> reasons;
@@ -57,13 +74,7 @@ Explanation explain(const Profile& profile, const Subject& subject) {
       for (const auto& [weight, scores] : weighted) verdict.scores.push_back(weight * scores.of(node));
       return;
     }
-    NodeRefusal refusal;
-    for (const auto& rejection : diagnosis.rejections) {
-      if (!rejection.nodes.contains(node)) continue;
-      refusal.plugin = rejection.plugin;
-      refusal.reasons.push_back(rejection.reason);
-    }
-    verdict.refusal = refusals(std::move(refusal));
+    verdict.refusal = refusals(diagnosis.refusal_of(node));
   });
   return explanation;
 }

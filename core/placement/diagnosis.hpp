@@ -16,6 +16,10 @@ struct Diagnosis {
   static Diagnosis of(const Profile& profile, const Subject& subject);
 
   PluginSet rejecters() const;
+  /// The nodes, less those with a fault that evictions cannot cure.
+  NodeSet without_hopeless(NodeSet nodes) const;
+  /// The node's reasons, which all come from one plugin.
+  NodeRefusal refusal_of(NodeId node) const;
   /// For a pod that fits nowhere.
   std::string message(std::size_t node_count) const;
 };

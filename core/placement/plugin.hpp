@@ -4,6 +4,7 @@
 
 #include "core/config/config.hpp"
 #include "core/ledger/ledger.hpp"
+#include "core/placement/advice.hpp"
 #include "core/placement/scan.hpp"
 #include "core/placement/scores.hpp"
 #include "core/placement/sieve.hpp"
@@ -14,9 +15,34 @@ namespace troupe {
 struct Subject {
   const Pod& pod;
   const Ledger& ledger;
+  /// What extenders have said of the pod, if they have been asked.
+  const Advice* advice = nullptr;
 
   const NodeTable& nodes() const { return ledger.nodes(); }
   const Constraints& constraints() const { return *pod.constraints; }
+  const Catalog& catalog() const { return ledger.catalog(); }
+
+  /// Visits the pods nominated to the node whose room this pod must leave alone.
+  template <class Visit>
+  void for_each_nominee_on(NodeId node, Visit visit) const {
+    for (const auto* nominee : nodes().nominees_on(node)) {
+      if (nominee->priority >= pod.priority && nominee->uid != pod.uid) visit(*nominee);
+    }
+  }
+
+  /// Those of the nodes that have such a nominee for which `clashes` holds.
+  template <class Predicate>
+  NodeSet where_a_nominee(const NodeSet& among, Predicate clashes) const {
+    auto found = nodes().none();
+    for (const auto& block : nodes().nominated().blocks()) {
+      for_each_bit(block.index, block.bits & among.block(block.index), [&](NodeId node) {
+        for_each_nominee_on(node, [&](const Pod& nominee) {
+          if (clashes(nominee, node)) found.insert(node);
+        });
+      });
+    }
+    return found;
+  }
 };
 
 /// A scheduling rule. It holds its arguments and no other state, and overrides the stages that it serves.
@@ -32,6 +58,10 @@ class Plugin {
   virtual void filter(const Subject&, Sieve&) const {}
   /// The changes after which a node that this plugin rejected may pass. A new node always may.
   virtual ChangeKinds retry_on() const { return 0; }
+  /// Whether a change on one node, or on none, can alter its verdict on another.
+  virtual bool is_cluster_wide() const { return false; }
+  /// Whether the other pod's place can bear on its verdicts, other than by the resources that it requests.
+  virtual bool minds(const Subject&, const Pod& /*other*/) const { return false; }
 
   /// The scores come in skipped.
   virtual void score(const Subject&, const NodeSet& /*feasible*/, Scores&) const {}

@@ -1,6 +1,7 @@
 #include "core/placement/profile.hpp"
 
 #include "core/placement/plugins/plugins.hpp"
+#include "core/placement/volume_matching.hpp"
 
 namespace troupe {
 namespace {
@@ -9,13 +10,19 @@ constexpr PluginSet every_plugin = ~PluginSet{0};
 
 }  // namespace
 
-Profile::Profile(const ProfileConfig& config, std::size_t index)
-    : config_{&config},
-      name_{config.name},
+Profile::Profile(const SchedulerConfig& whole, std::size_t index)
+    : config_{&whole.profiles.at(index)},
+      name_{config_->name},
       index_{index},
+      extenders_{whole.extenders},
+      preempts_{config_->runs(PluginId::default_preemption, Point::post_filter)},
       pre_filters_{stages_at(Point::pre_filter)},
       filters_{stages_at(Point::filter)},
-      scorers_{stages_at(Point::score)} {}
+      scorers_{stages_at(Point::score)} {
+  if (extenders_.empty()) return;
+  const auto& added = plugins_[PluginId::extender] = make_extender();
+  for (auto* stages : {&filters_, &scorers_}) stages->push_back({PluginId::extender, added.get(), 1});
+}
 
 std::vector<Profile::Stage> Profile::stages_at(Point point) {
   std::vector<Stage> stages;
@@ -50,38 +57,30 @@ void Profile::run_filters(const Subject& subject, Sieve& sieve, PluginSet chosen
 }
 
 bool Profile::admits(const Subject& subject, NodeId node) const {
-  auto only = subject.nodes().none();
-  only.insert(node);
-  Sieve sieve{std::move(only)};
+  Sieve sieve{subject.nodes().only(node)};
   filter(subject, sieve);
   return sieve.remaining().contains(node);
 }
 
-bool Profile::passes_any(const Subject& subject, PluginSet chosen, const SparseNodeSet& nodes) const {
-  if (nodes.empty()) return false;
-  auto candidates = subject.nodes().none();
-  candidates |= nodes;
-  Sieve sieve{std::move(candidates) & subject.nodes().all()};
-  run_filters(subject, sieve, chosen, nullptr);
-  return !sieve.remaining().empty();
+const Plugin* Profile::plugin(PluginId id) const {
+  const auto found = plugins_.find(id);
+  return found == plugins_.end() ? nullptr : found->second.get();
 }
 
-bool Profile::could_help(const Subject& subject, PluginSet rejecters, const Changes& changes) const {
-  if (rejecters == 0) return (changes.kinds & change::node_added) != 0;
-  bool waits_for_room = false;
-  for (const auto& [id, plugin] : plugins_) {
-    if ((rejecters & bit_of(id)) == 0 || !plugin) continue;
-    const auto relevant = changes.kinds & (plugin->retry_on() | change::node_added);
-    // Nodes seldom change, so one lifted rejection is enough: the attempt keeps the pod's message true.
-    if ((relevant & change::of_nodes) != 0 && passes_any(subject, bit_of(id), changes.altered)) return true;
-    waits_for_room |= (relevant & change::pod_left) != 0;
+bool Profile::minds(const Subject& subject, const Pod& other) const {
+  return std::ranges::any_of(filters_, [&](const Stage& stage) { return stage.plugin->minds(subject, other); });
+}
+
+Assumption Profile::assumption_for(const Subject& subject, NodeId node) const {
+  Assumption assumption{subject.pod.uid, subject.nodes().name(node)};
+  if (!subject.constraints().claims.empty() && config_->runs(PluginId::volume_binding, Point::reserve)) {
+    assumption.volumes = match_delayed_claims(subject, subject.nodes().only(node)).choices;
   }
-  // Pods leave all the time, so here the node must satisfy every rejecter.
-  return waits_for_room && passes_any(subject, rejecters, changes.relieved);
+  return assumption;
 }
 
 Profiles::Profiles(Shared<SchedulerConfig> config) : config_{std::move(config)} {
-  for (const auto& profile : config_->profiles) profiles_.emplace_back(profile, profiles_.size());
+  while (profiles_.size() < config_->profiles.size()) profiles_.emplace_back(*config_, profiles_.size());
 }
 
 const Profile* Profiles::serving(const Pod& pod) const {

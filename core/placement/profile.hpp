@@ -16,8 +16,8 @@ class Profile {
     std::int64_t weight;
   };
 
-  /// `config` must outlive the profile.
-  Profile(const ProfileConfig& config, std::size_t index);
+  /// `whole` must outlive the profile.
+  Profile(const SchedulerConfig& whole, std::size_t index);
 
   const ProfileConfig& config() const { return *config_; }
   const Shared<std::string>& name() const { return name_; }
@@ -28,17 +28,30 @@ class Profile {
   void filter(const Subject& subject, Sieve& sieve, ScanPlan* plan = nullptr) const;
   bool admits(const Subject& subject, NodeId node) const;
 
-  /// Whether a pod that `rejecters` kept off every node is worth another attempt. Never false if it now fits.
-  bool could_help(const Subject& subject, PluginSet rejecters, const Changes& changes) const;
+  /// Runs only the `chosen` filters.
+  void run_filters(const Subject& subject, Sieve& sieve, PluginSet chosen, ScanPlan* plan = nullptr) const;
+  /// Null unless the profile runs it.
+  const Plugin* plugin(PluginId id) const;
+  /// Whether some filter minds where the other pod is, other than for the resources that it requests.
+  bool minds(const Subject& subject, const Pod& other) const;
+
+  /// The assumption that places the pod on a node that admits it.
+  Assumption assumption_for(const Subject& subject, NodeId node) const;
+
+  bool preempts() const { return preempts_; }
+  /// The extenders that manage the pod and play that role.
+  ExtenderSet extenders(const Pod& pod, bool (ExtenderConfig::*role)() const) const {
+    return extenders_for(extenders_, pod, role);
+  }
 
  private:
   std::vector<Stage> stages_at(Point point);
-  void run_filters(const Subject& subject, Sieve& sieve, PluginSet chosen, ScanPlan* plan) const;
-  bool passes_any(const Subject& subject, PluginSet chosen, const SparseNodeSet& nodes) const;
 
   const ProfileConfig* config_;
   Shared<std::string> name_;
   std::size_t index_;
+  std::span<const ExtenderConfig> extenders_;
+  bool preempts_;
   std::map<PluginId, std::unique_ptr<const Plugin>> plugins_;
   std::vector<Stage> pre_filters_;
   std::vector<Stage> filters_;

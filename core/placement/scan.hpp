@@ -16,6 +16,8 @@ struct ScanTerm {
   /// What the pod asks of the resource.
   std::int64_t ask = 0;
   std::int64_t weight = 1;
+  /// Set only in `ScanPlan::fit`.
+  std::string_view resource;
 };
 
 /// The score of RequestedToCapacityRatio for each percentage of use.

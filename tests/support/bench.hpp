@@ -11,7 +11,8 @@ namespace troupe::test {
 /// A ledger with some objects in it, and a profile to judge pods against it.
 class Bench {
  public:
-  explicit Bench(const std::vector<Object>& objects, std::string_view profile_yaml = "") : profiles{profile_with(profile_yaml)} {
+  explicit Bench(const std::vector<Object>& objects, std::string_view profile_yaml = "")
+      : profiles{profile_with(profile_yaml)} {
     for (const auto& object : objects) put(object);
   }
 

@@ -47,9 +47,12 @@ std::size_t World::start(const WorldOptions& options) {
   instance.environment.identity = cat("instance-", number);
   instance.environment.seed = number + 1;
   instance.environment.virtual_origin = parse_time("2025-01-01T00:00:00Z");
-  const auto spawn_adapter = [this, &instance](caf::actor_system& system) { return instance.adapter = spawn_memory_adapter(system, cluster); };
-  instance.manager = spawn_manager(parts_->host.system(), instance.environment,
-                                   {{options.config, options.batch_size, options.schedulers, options.max_errors, options.explain}, spawn_adapter});
+  const auto spawn_adapter = [this, &instance](caf::actor_system& system) {
+    return instance.adapter = spawn_memory_adapter(system, cluster);
+  };
+  instance.manager = spawn_manager(
+      parts_->host.system(), instance.environment,
+      {{options.config, options.batch_size, options.schedulers, options.max_errors, options.explain}, spawn_adapter});
   return number;
 }
 

@@ -3,17 +3,23 @@
 namespace troupe {
 namespace {
 
+bool ports_clash(const HostPort& a, const HostPort& b) {
+  return a.port == b.port && a.protocol == b.protocol &&
+         (a.address.empty() || b.address.empty() || a.address == b.address);
+}
+
 class NodePorts final : public Plugin {
  public:
   void filter(const Subject& subject, Sieve& sieve) const override {
     if (subject.constraints().host_ports.empty()) return;
     const auto& in_use = subject.nodes().ports();
-    auto clashing = subject.nodes().none();
+    auto clashing =
+        subject.where_a_nominee(sieve.remaining(), [&](const Pod& nominee, NodeId) { return minds(subject, nominee); });
     for (const auto& wanted : subject.constraints().host_ports) {
       for (auto entry = in_use.lower_bound({wanted.port, wanted.protocol, ""}); entry != in_use.end(); ++entry) {
         const auto& [held, users] = *entry;
         if (held.port != wanted.port || held.protocol != wanted.protocol) break;
-        if (!held.address.empty() && !wanted.address.empty() && held.address != wanted.address) continue;
+        if (!ports_clash(held, wanted)) continue;
         for (const auto& [node, count] : users) clashing.insert(node);
       }
     }
@@ -21,6 +27,11 @@ class NodePorts final : public Plugin {
   }
 
   ChangeKinds retry_on() const override { return change::pod_left; }
+
+  bool minds(const Subject& subject, const Pod& other) const override {
+    const auto& wanted = subject.constraints().host_ports;
+    return std::ranges::find_first_of(wanted, other.constraints->host_ports, ports_clash) != wanted.end();
+  }
 };
 
 }  // namespace

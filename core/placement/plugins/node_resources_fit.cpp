@@ -1,5 +1,6 @@
 #include "core/placement/plugins/plugins.hpp"
 #include "core/placement/plugins/scored_resources.hpp"
+#include "core/placement/room.hpp"
 
 namespace troupe {
 namespace {
@@ -26,16 +27,16 @@ class NodeResourcesFit final : public Plugin {
 
   void filter(const Subject& subject, Sieve& sieve) const override {
     auto full = subject.nodes().none();
-    for_each_need(subject, [&](std::string_view name, const ScanTerm& term) {
-      const auto lacking = sieve.remaining().where([&](NodeId node) { return !fits(term, node); });
-      if (name == resource::pods) {
-        sieve.note(lacking, "Too many pods", Cure::eviction);
-      } else if (!lacking.empty()) {
-        const auto too_small = lacking.where([&](NodeId node) { return term.ask > term.column.allocatable[node]; });
-        const auto reason = cat("Insufficient ", name);
-        sieve.note(too_small, reason, Cure::none);
-        sieve.note(lacking - too_small, reason, Cure::eviction);
-      }
+    for_each_need(subject, [&](const ScanTerm& term) {
+      auto lacking = sieve.remaining().where([&](NodeId node) { return !fits(term, node); });
+      lacking |= subject.where_a_nominee(sieve.remaining() - lacking,
+                                         [&](const Pod&, NodeId node) { return spare_room(subject, term, node) < 0; });
+      if (lacking.empty()) return;
+      const auto too_small = lacking.where(
+          [&](NodeId node) { return term.resource != resource::pods && term.ask > term.column.allocatable[node]; });
+      const auto reason = shortage_of(term.resource);
+      sieve.note(too_small, reason, Cure::none);
+      sieve.note(lacking - too_small, reason, Cure::eviction);
       full |= lacking;
     });
     sieve.drop(full);
@@ -43,7 +44,7 @@ class NodeResourcesFit final : public Plugin {
 
   bool plan_filter(const Subject& subject, ScanPlan& plan) const override {
     plan.fit.reserve(subject.pod.demand->requests.size() + 1);
-    for_each_need(subject, [&](std::string_view, const ScanTerm& term) { plan.fit.push_back(term); });
+    for_each_need(subject, [&](const ScanTerm& term) { plan.fit.push_back(term); });
     return true;
   }
 
@@ -65,9 +66,9 @@ class NodeResourcesFit final : public Plugin {
   template <class Visit>
   void for_each_need(const Subject& subject, Visit visit) const {
     const auto& columns = subject.nodes().resources();
-    visit(resource::pods, {columns.column(resource::pods), 1});
+    visit({.column = columns.column(resource::pods), .ask = 1, .resource = resource::pods});
     for (const auto& [name, amount] : subject.pod.demand->requests) {
-      if (!ignores(name)) visit(name, {columns.column(name), amount});
+      if (!ignores(name)) visit({.column = columns.column(name), .ask = amount, .resource = name});
     }
   }
 

@@ -21,12 +21,19 @@ PluginPointer make_plugin(PluginId id, const PluginArgs& args) {
     case PluginId::image_locality:
       return make_image_locality();
     case PluginId::volume_restrictions:
+      return make_volume_restrictions();
     case PluginId::node_volume_limits:
+      return make_node_volume_limits();
     case PluginId::volume_binding:
+      return make_volume_binding();
     case PluginId::volume_zone:
+      return make_volume_zone();
     case PluginId::pod_topology_spread:
+      return make_pod_topology_spread(args.spread);
     case PluginId::inter_pod_affinity:
-      return make_unsupported(id);
+      return make_inter_pod_affinity(args.pod_affinity);
+    case PluginId::extender:
+      return make_extender();
     default:
       return nullptr;
   }

@@ -17,6 +17,12 @@ PluginPointer make_node_ports();
 PluginPointer make_node_resources_fit(FitArgs args);
 PluginPointer make_balanced_allocation(std::vector<std::string> resources);
 PluginPointer make_image_locality();
-PluginPointer make_unsupported(PluginId id);
+PluginPointer make_volume_restrictions();
+PluginPointer make_node_volume_limits();
+PluginPointer make_volume_binding();
+PluginPointer make_volume_zone();
+PluginPointer make_pod_topology_spread(SpreadArgs args);
+PluginPointer make_inter_pod_affinity(PodAffinityArgs args);
+PluginPointer make_extender();
 
 }  // namespace troupe

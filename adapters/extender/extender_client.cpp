@@ -1,0 +1,184 @@
+#include "adapters/extender/extender_client.hpp"
+
+#include "adapters/codec/files.hpp"
+#include "adapters/codec/limits.hpp"
+
+namespace troupe {
+namespace {
+
+enum class Verb : std::uint8_t { filter, prioritize, preempt };
+
+const std::string& path_of(const ExtenderConfig& config, Verb verb) {
+  if (verb == Verb::preempt) return config.preempt_verb;
+  return verb == Verb::filter ? config.filter_verb : config.prioritize_verb;
+}
+
+std::string load_pem(const PemSource& source, std::size_t index, std::string_view field) {
+  try {
+    auto pem = source.data.empty() && !source.file.empty() ? read_file(source.file, limits::config_bytes) : source.data;
+    if (!source.empty() && pem.find("-----BEGIN ") == std::string::npos) throw InputError{"does not hold PEM"};
+    return pem;
+  } catch (const InputError& error) {
+    throw InputError{
+        cat("extenders[", index, "].tlsConfig.", field, source.data.empty() ? "File: " : "Data: ", error.what())};
+  }
+}
+
+/// The error, or empty if the reply was good and `read` took it.
+template <class Read>
+std::string failure_of(const HttpReply& reply, Read read) {
+  if (reply.status == 0) return reply.error;
+  if (reply.status != 200)
+    return cat("HTTP ", reply.status, reply.body.empty() ? "" : ": ", truncated(trimmed(reply.body), 200));
+  try {
+    read(reply.body);
+    return {};
+  } catch (const std::runtime_error& error) {
+    return error.what();
+  }
+}
+
+/// The URL without the password that it may hold.
+std::string display_name(const ExtenderConfig& config) {
+  const auto start = config.url.find("://") + 3;
+  const auto at = std::string_view{config.url}.substr(0, config.url.find('/', start)).rfind('@');
+  return at == std::string::npos ? config.url : config.url.substr(0, start) + config.url.substr(at + 1);
+}
+
+}  // namespace
+
+std::vector<Extender> load_extenders(std::span<const ExtenderConfig> configs) {
+  std::vector<Extender> extenders;
+  for (const auto& config : configs) {
+    const auto index = extenders.size();
+    extenders.push_back({config,
+                         {.server = config.url,
+                          .ca = load_pem(config.tls.ca, index, "ca"),
+                          .insecure = config.tls.insecure,
+                          .tls_server_name = config.url.starts_with("https:") ? config.tls.server_name : "",
+                          .certificate = {load_pem(config.tls.certificate, index, "cert")},
+                          .key = {load_pem(config.tls.key, index, "key")}}});
+  }
+  return extenders;
+}
+
+bool is_sent_whole(std::span<const Extender> extenders, const Object& object) {
+  const auto* pod = as<Pod>(object);
+  return std::ranges::any_of(extenders, [&](const Extender& each) {
+    const auto& config = each.config;
+    if (!pod) return kind_of(object) == Kind::node && config.judges_nodes() && !config.knows_nodes;
+    if (config.judges_victims() && !config.knows_nodes) return !pod->finished;
+    return pod->needs_node() && (config.judges_nodes() || config.judges_victims()) && config.manages(*pod);
+  });
+}
+
+struct ExtenderClient::Consultation {
+  Shared<Pod> pod;
+  std::vector<Shared<Pod>> victims;
+  Advice advice;
+  std::function<void(Advice)> on_advice;
+  std::deque<std::pair<Verb, Link*>> steps;
+
+  /// Whether the verb's answer can still change anything.
+  bool needs(Verb verb) const {
+    if (verb == Verb::preempt) return !advice.candidates->empty();
+    return std::ranges::count_if(advice.nodes, &NodeAdvice::kept) > (verb == Verb::filter ? 0 : 1);
+  }
+
+  void read(Verb verb, const ExtenderConfig& config, std::string_view body) {
+    if (verb == Verb::filter) read_filter_reply(config, body, advice.nodes);
+    if (verb == Verb::prioritize) read_prioritize_reply(config, body, advice.nodes);
+    if (verb == Verb::preempt) read_preempt_reply(body, *advice.candidates);
+  }
+};
+
+ExtenderClient::ExtenderClient(std::span<const Extender> extenders, const Connect& connect, JsonSource json_of)
+    : links_(extenders.size()), json_of_{std::move(json_of)} {
+  for (std::size_t i = 0; i < links_.size(); ++i) {
+    links_[i].config = &extenders[i].config;
+    links_[i].transport = connect(extenders[i].connection);
+  }
+}
+
+void ExtenderClient::consult(Shared<Pod> pod, Question question, std::vector<Shared<Pod>> victims,
+                             std::function<void(Advice)> on_advice) {
+  const auto consultation =
+      std::make_shared<Consultation>(std::move(pod), std::move(victims), Advice{question.uid}, std::move(on_advice));
+  auto& advice = consultation->advice;
+  for (auto& node : question.nodes) advice.nodes.push_back({std::move(node)});
+  if (advice.nodes.empty()) advice.candidates.emplace();
+  for (const auto& candidate : question.candidates) advice.candidates->push_back({candidate, candidate});
+  for (const auto verb : advice.candidates ? std::vector{Verb::preempt} : std::vector{Verb::filter, Verb::prioritize}) {
+    for (auto& link : links_) {
+      if (!path_of(*link.config, verb).empty() && link.config->manages(*consultation->pod))
+        consultation->steps.emplace_back(verb, &link);
+    }
+  }
+  go_on(consultation);
+}
+
+void ExtenderClient::go_on(const std::shared_ptr<Consultation>& consultation) {
+  auto& [pod, victims, advice, on_advice, steps] = *consultation;
+  if (steps.empty() || !advice.error.empty() || !consultation->needs(steps.front().first)) {
+    on_advice(std::move(advice));
+    return;
+  }
+  const auto [verb, link] = steps.front();
+  steps.pop_front();
+  const auto& config = *link->config;
+  auto body = verb == Verb::preempt ? preempt_request(config, *pod, *advice.candidates, victims, json_of_)
+                                    : nodes_request(config, *pod, advice.nodes, json_of_);
+  post(*link, path_of(config, verb), std::move(body), [this, consultation, verb, &config](const HttpReply& reply) {
+    const auto failure = failure_of(reply, [&](std::string_view text) { consultation->read(verb, config, text); });
+    if (!failure.empty()) {
+      const auto what = cat(path_of(config, verb), " with the extender at ", display_name(config));
+      failures_.note(what, {.error = failure}, now_);
+      if (verb != Verb::prioritize && !config.ignorable)
+        consultation->advice.error = cat("failed ", what, ": ", failure);
+    }
+    go_on(consultation);
+  });
+}
+
+void ExtenderClient::bind(const Binding& binding, OnBound on_bound) {
+  auto& link = *std::ranges::find_if(links_, [](const Link& each) { return each.config->binds(); });
+  ++open_binds_;
+  const auto on_reply = [this, on_bound = std::move(on_bound), timeout = link.config->timeout](const HttpReply& reply) {
+    --open_binds_;
+    on_bound(failure_of(reply, read_bind_reply), reply.status == 0 && reply.sent ? timeout : Duration{});
+  };
+  post(link, link.config->bind_verb, bind_request_body(binding), on_reply, true);
+}
+
+void ExtenderClient::receive(Instant now) {
+  now_ = now;
+  for (auto& link : links_) {
+    for (const auto& reply : link.transport->take()) {
+      if (const auto flight = link.in_flight.extract(reply.id)) flight.mapped()(reply);
+    }
+    start_waiting(link);
+  }
+}
+
+bool ExtenderClient::is_idle() const {
+  return std::ranges::all_of(links_, [](const Link& link) { return link.in_flight.empty(); });
+}
+
+void ExtenderClient::post(Link& link, const std::string& verb, std::string body, OnReply on_reply, bool is_bind) {
+  link.waiting.push_back(
+      {{.method = "POST", .path = "/" + verb, .body = std::move(body), .timeout = link.config->timeout},
+       std::move(on_reply),
+       is_bind});
+  start_waiting(link);
+}
+
+void ExtenderClient::start_waiting(Link& link) {
+  for (; !link.waiting.empty() && link.in_flight.size() < most_in_flight; link.waiting.pop_front()) {
+    auto& [request, on_reply, is_bind] = link.waiting.front();
+    if (is_bind) request.not_after = permit_ends_;
+    link.in_flight.emplace(++last_id_, std::move(on_reply));
+    link.transport->start(last_id_, std::move(request));
+  }
+}
+
+}  // namespace troupe

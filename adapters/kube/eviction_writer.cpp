@@ -1,0 +1,105 @@
+#include "adapters/kube/eviction_writer.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace troupe {
+namespace {
+
+HttpRequest mark_request(const Eviction& eviction, WallTime date) {
+  const nlohmann::json condition{{"type", "DisruptionTarget"},
+                                 {"status", "True"},
+                                 {"reason", "PreemptionByScheduler"},
+                                 {"message", eviction.message},
+                                 {"lastTransitionTime", format_time(date)}};
+  return {.method = "PATCH",
+          .path = pod_path(*eviction.victim) + "/status",
+          .body = to_body({{"metadata", {{"uid", eviction.victim->uid}}},
+                           {"status", {{"conditions", nlohmann::json::array({condition})}}}}),
+          .content_type = strategic_merge_patch};
+}
+
+HttpRequest delete_request(const Pod& victim) {
+  return {.method = "DELETE",
+          .path = pod_path(victim),
+          .body = to_body({{"apiVersion", "v1"}, {"kind", "DeleteOptions"}, {"preconditions", {{"uid", victim.uid}}}})};
+}
+
+}  // namespace
+
+EvictionWriter::EvictionWriter(OpenEvictions& open, const ObjectCache& cache, const Environment& environment,
+                               Instant now)
+    : open_{open}, cache_{cache}, environment_{environment} {
+  for (const auto& [uid, each] : open_) {
+    if (each.step != OpenEviction::Step::await_watch) queue_.add(uid, now);
+  }
+}
+
+void EvictionWriter::add(Eviction eviction, Instant now) {
+  const auto uid = eviction.victim->uid;
+  if (open_.try_emplace(uid, OpenEviction{std::move(eviction)}).second) queue_.add(uid, now);
+}
+
+void EvictionWriter::pod_changed(const Pod& pod, bool removed) {
+  if (!removed && !pod.terminating) return;
+  const auto found = open_.find(pod.uid);
+  if (found != open_.end() && found->second.step == OpenEviction::Step::await_watch) open_.erase(found);
+}
+
+void EvictionWriter::clear() {
+  open_.clear();
+  queue_.clear();
+  results_.clear();
+}
+
+std::vector<Eviction> EvictionWriter::unsettled() {
+  absl::erase_if(open_, [&](const auto& entry) {
+    return entry.second.step == OpenEviction::Step::await_watch && !cache_.find(*entry.second.eviction.victim);
+  });
+  std::vector<Eviction> evictions;
+  evictions.reserve(open_.size());
+  for (const auto& [uid, each] : open_) evictions.push_back(each.eviction);
+  return evictions;
+}
+
+std::optional<Call> EvictionWriter::next_call(Instant now) {
+  auto uid = queue_.take(now);
+  if (!uid) return std::nullopt;
+  const auto& [eviction, step] = open_.at(*uid);
+  return Call{step == OpenEviction::Step::mark ? mark_request(eviction, environment_.date(now))
+                                               : delete_request(*eviction.victim),
+              [this, uid = std::move(*uid)](const HttpReply& reply, Instant at) {
+                on_reply(uid, reply, at);
+                return Flow::stop;
+              }};
+}
+
+void EvictionWriter::on_reply(const std::string& uid, const HttpReply& reply, Instant now) {
+  const auto found = open_.find(uid);
+  if (found == open_.end()) return;
+  auto& [eviction, step] = found->second;
+  const bool marking = step == OpenEviction::Step::mark;
+  if (is_transient(reply) || (marking && reply.status == 409)) {
+    failures_.note(cat("evict pod ", eviction.victim->full_name(), " for now"), reply, now);
+    queue_.retry(uid, now, reply.retry_after);
+    return;
+  }
+  queue_.erase(uid);
+  if (reply.ok() && marking) {
+    step = OpenEviction::Step::remove;
+    queue_.add(uid, now);
+    return;
+  }
+
+  // Another pod of that name fails the patch as an invalid UID, and the delete as a conflict.
+  const bool replaced =
+      marking ? reply.status == 422 && ApiError::of(reply).message.find("metadata.uid") != std::string::npos
+              : reply.status == 409;
+  auto outcome = reply.status == 404 || replaced ? EvictionOutcome::gone : EvictionOutcome::refused;
+  if (reply.ok()) outcome = EvictionOutcome::evicted;
+  results_.push_back({eviction, outcome, reply.ok() ? "" : describe_failure(reply)});
+  step = OpenEviction::Step::await_watch;
+  const auto* cached = cache_.current(*eviction.victim);
+  if (!reply.ok() || !cached || cached->terminating) open_.erase(found);
+}
+
+}  // namespace troupe

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <set>
+
+#include "core/binding/writes.hpp"
+#include "core/ledger/ledger.hpp"
+
+namespace troupe {
+
+/// Assumed pods whose binds wait until the volume controller has bound their claims.
+class VolumeWaits {
+ public:
+  struct Ended {
+    Binding binding;
+    /// Empty if the pod may now be bound.
+    std::string failure;
+  };
+
+  /// The ledger must outlive this.
+  explicit VolumeWaits(const Ledger& ledger) : ledger_{ledger} {}
+
+  /// For a pod that the ledger has just assumed with `choices`. Returns the writes that are still needed.
+  std::vector<VolumeWrite> begin(Binding binding, std::span<const VolumeChoice> choices, Instant deadline);
+
+  /// Call it for each change, once the ledger has it.
+  std::vector<Ended> observe(const ObjectChange& change);
+  std::vector<Ended> expire(Instant now);
+  /// Nothing if the pod does not wait.
+  std::optional<Binding> end(const std::string& uid);
+
+  Instant next_deadline() const { return deadlines_.empty() ? never : deadlines_.begin()->first; }
+
+ private:
+  struct Need {
+    VolumeChoice choice;
+    /// The write has been seen, so its absence means that it was taken back.
+    bool seen = false;
+  };
+  struct Wait {
+    Binding binding;
+    std::vector<Need> needs;
+    Instant deadline;
+  };
+
+  std::set<std::string> touched_by(const ObjectChange& change) const;
+  /// Empty if the pod may be bound, and nothing while it must wait on.
+  std::optional<std::string> failure_of(Wait& wait) const;
+  std::optional<std::string> failure_of(Need& need, const Node& node) const;
+
+  const Ledger& ledger_;
+  std::map<std::string, Wait> waits_;
+  /// Pod UIDs, by the key of a claim or the name of a volume. Only the former has a slash.
+  std::set<std::pair<std::string, std::string>> watchers_;
+  std::set<std::pair<Instant, std::string>> deadlines_;
+};
+
+}  // namespace troupe

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <span>
+
+#include "core/model/pod.hpp"
+
+namespace troupe {
+
+class Setting;
+
+/// PEM, given in place or in a file. What is given in place wins.
+struct PemSource {
+  std::string data;
+  std::string file;
+
+  bool empty() const { return data.empty() && file.empty(); }
+};
+
+struct ExtenderTls {
+  bool insecure = false;
+  std::string server_name;
+  PemSource certificate;
+  PemSource key;
+  PemSource ca;
+};
+
+struct ExtenderConfig {
+  /// Without a slash at the end.
+  std::string url;
+  std::string filter_verb;
+  std::string prioritize_verb;
+  std::string preempt_verb;
+  std::string bind_verb;
+  std::int64_t weight = 0;
+  Duration timeout = 5s;
+  ExtenderTls tls;
+  /// It is sent names in place of whole objects.
+  bool knows_nodes = false;
+  bool ignorable = false;
+  /// Empty for every pod.
+  std::vector<std::string> managed;
+  /// Those of `managed` that the fit filter leaves to it.
+  std::vector<std::string> ignored_by_scheduler;
+
+  bool manages(const Pod& pod) const {
+    return managed.empty() ||
+           std::ranges::any_of(managed, [&](const std::string& name) { return pod.demand->requests.contains(name); });
+  }
+  bool judges_nodes() const { return !filter_verb.empty() || !prioritize_verb.empty(); }
+  bool judges_victims() const { return !preempt_verb.empty(); }
+  bool binds() const { return !bind_verb.empty(); }
+};
+
+/// One bit for each entry of a config's list.
+using ExtenderSet = std::uint64_t;
+inline constexpr std::size_t max_extenders = 64;
+
+/// The extenders that manage the pod and play that role.
+ExtenderSet extenders_for(std::span<const ExtenderConfig> extenders, const Pod& pod,
+                          bool (ExtenderConfig::*role)() const);
+
+/// Throws FieldError.
+std::vector<ExtenderConfig> read_extenders(const Setting& list);
+
+}  // namespace troupe

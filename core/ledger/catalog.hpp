@@ -1,0 +1,74 @@
+#pragma once
+
+#include <map>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "core/ledger/selector_index.hpp"
+#include "core/model/object.hpp"
+
+namespace troupe {
+
+/// The objects other than nodes and pods, by kind and key.
+class Catalog {
+ public:
+  void apply(const ObjectChange& change);
+
+  /// Null if there is none.
+  template <class T>
+  const Shared<T>* find_shared(const std::string& key) const {
+    const auto& table = tables_[index_of<T>()];
+    const auto found = table.find(key);
+    return found == table.end() ? nullptr : &std::get<Shared<T>>(found->second);
+  }
+
+  template <class T>
+  const T* find(const std::string& key) const {
+    const auto* found = find_shared<T>(key);
+    return found ? found->get() : nullptr;
+  }
+
+  const Object* find(Kind kind, const std::string& key) const;
+
+  /// In no fixed order.
+  template <class T, class Visit>
+  void for_each(Visit visit) const {
+    for (const auto& [key, object] : tables_[index_of<T>()]) visit(*as<T>(object));
+  }
+
+  std::vector<Object> all() const;
+
+  bool is_hidden(Kind kind) const { return (hidden_ & bit_of(kind)) != 0; }
+  KindSet hidden() const { return hidden_; }
+  void hide(KindSet kinds) { hidden_ = kinds; }
+
+  /// Whether the term picks the pod. `home` is the namespace of the term's owner.
+  bool term_matches(const PodTerm& term, const std::string& home, const Pod& pod) const;
+
+  /// The selectors of the pod's Services and of its controller, joined.
+  Selector siblings_of(const Pod& pod) const;
+
+  /// The budgets that an eviction of the pod would draw on.
+  std::vector<const DisruptionBudget*> budgets_of(const Pod& pod) const;
+
+ private:
+  template <class T, std::size_t index = 0>
+  static consteval std::size_t index_of() {
+    if constexpr (std::is_same_v<std::variant_alternative_t<index, Object>, Shared<T>>) {
+      return index;
+    } else {
+      return index_of<T, index + 1>();
+    }
+  }
+
+  void index(const Object& object, bool add);
+  bool namespace_matches(const Selector& selector, const std::string& name) const;
+
+  std::array<absl::flat_hash_map<std::string, Object>, kind_count> tables_;
+  /// By namespace.
+  absl::flat_hash_map<std::string, SelectorIndex<const Service>> services_;
+  absl::flat_hash_map<std::string, SelectorIndex<const DisruptionBudget>> budgets_;
+  KindSet hidden_ = 0;
+};
+
+}  // namespace troupe

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+
+#include "core/model/kind.hpp"
+#include "core/model/selector.hpp"
+
+namespace troupe {
+
+// Objects that scheduling reads only for the set of pods that they stand for.
+
+struct Namespace {
+  std::string name;
+  Labels labels;
+
+  bool operator==(const Namespace&) const = default;
+};
+
+/// The label that the API server puts on every namespace.
+inline constexpr std::string_view namespace_name_label = "kubernetes.io/metadata.name";
+
+template <Kind>
+struct Selecting {
+  std::string ns;
+  std::string name;
+  Selector selector;
+
+  bool operator==(const Selecting&) const = default;
+};
+
+using Service = Selecting<Kind::service>;
+using ReplicaSet = Selecting<Kind::replica_set>;
+using StatefulSet = Selecting<Kind::stateful_set>;
+using ReplicationController = Selecting<Kind::replication_controller>;
+
+struct DisruptionBudget {
+  std::string ns;
+  std::string name;
+  /// An empty one picks no pod.
+  Selector selector;
+  std::int32_t allowed = 0;
+  /// Pods that `allowed` has already paid for.
+  std::vector<std::string> disrupted;
+
+  bool operator==(const DisruptionBudget&) const = default;
+};
+
+}  // namespace troupe

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace troupe {
+
+// What a scheduler asks of HTTP extenders, and their answers. Pods are named by UID.
+
+/// A node on which a pod would fit without the victims.
+struct Candidate {
+  std::string node;
+  /// The most important first.
+  std::vector<std::string> victims;
+  /// How many of them break a disruption budget.
+  std::int64_t over_budget = 0;
+
+  bool operator==(const Candidate&) const = default;
+};
+
+/// About `nodes` that pass the plugins or, if there are none, about `candidates`.
+struct Question {
+  std::string uid;
+  std::vector<std::string> nodes;
+  std::vector<Candidate> candidates;
+};
+
+struct NodeAdvice {
+  std::string node;
+  bool kept = true;
+  /// Weighted, and summed over the extenders.
+  std::int64_t score = 0;
+  /// Why it was not kept.
+  std::string reason;
+  bool curable = false;
+};
+
+struct CandidateAdvice {
+  Candidate offered;
+  Candidate approved;
+};
+
+struct Advice {
+  std::string uid;
+  /// If not empty, the attempt has failed.
+  std::string error;
+  /// One for each node asked about.
+  std::vector<NodeAdvice> nodes;
+  /// The candidates that are left. Absent if none was asked about.
+  std::optional<std::vector<CandidateAdvice>> candidates;
+};
+
+}  // namespace troupe

@@ -1,0 +1,187 @@
+#include <cmath>
+
+#include "core/placement/node_matching.hpp"
+#include "core/placement/plugins/domain_sums.hpp"
+#include "core/placement/plugins/plugins.hpp"
+
+namespace troupe {
+namespace {
+
+constexpr std::string_view host_name_key = "kubernetes.io/hostname";
+
+/// A constraint, with the pods that it counts for one pod.
+struct Spread {
+  const SpreadConstraint* constraint;
+  /// Absent if it counts none.
+  std::optional<PodQuery> query;
+
+  bool counts(const Subject& subject, const Pod& pod) const {
+    return query && subject.ledger.census().matches(*query, pod);
+  }
+
+  const RowCounts& tally(const Subject& subject) const {
+    static const RowCounts nothing;
+    return query ? subject.ledger.census().tally(*query) : nothing;
+  }
+
+  /// Of the `keyed` nodes, those that the constraint's policies let count.
+  NodeSet included(const Subject& subject, NodeSet keyed) const {
+    if (constraint->honor_node_affinity) keyed &= nodes_selected_by(subject.nodes(), subject.constraints());
+    if (constraint->honor_taints) keyed -= nodes_repelling(subject.nodes(), subject.constraints().tolerations);
+    return keyed;
+  }
+};
+
+NodeSet nodes_with_all_keys(const NodeTable& nodes, std::span<const Spread> spreads) {
+  auto keyed = nodes.all();
+  for (const auto& spread : spreads) keyed &= nodes.topology(spread.constraint->topology_key).nodes;
+  return keyed;
+}
+
+/// The least count of any domain, and what it would be if one such domain were left out.
+std::pair<std::int64_t, std::int64_t> two_least(const DomainSums& sums, std::size_t domains, std::int32_t min_domains) {
+  const auto empty_domains = domains - sums.occupied().size();
+  if (std::cmp_less(domains, min_domains) || empty_domains > 1) return {0, 0};
+  std::int64_t least = empty_domains == 1 ? 0 : max_amount;
+  auto second = max_amount;
+  for (const auto domain : sums.occupied()) {
+    second = std::min(second, std::max(least, sums.of(domain)));
+    least = std::min(least, sums.of(domain));
+  }
+  return {least, second};
+}
+
+NodeSet nodes_too_crowded(const Subject& subject, const Spread& spread, const NodeSet& keyed,
+                          const NodeSet& candidates) {
+  const auto& constraint = *spread.constraint;
+  const auto& topology = subject.nodes().topology(constraint.topology_key);
+  const auto included = spread.included(subject, keyed);
+  DomainSums sums{topology};
+  sums.add(spread.tally(subject), included);
+  const auto [least, second] = two_least(sums, topology.domains_in(included), constraint.min_domains);
+  const auto allowed = constraint.max_skew - (spread.counts(subject, subject.pod) ? 1 : 0);
+
+  auto crowded = subject.where_a_nominee(candidates & included, [&](const Pod&, NodeId node) {
+    const auto placed = sums.of(topology.domain_of[node]);
+    auto count = placed;
+    subject.for_each_nominee_on(node, [&](const Pod& nominee) { count += spread.counts(subject, nominee) ? 1 : 0; });
+    return count - (placed == least ? std::min(count, second) : least) > allowed;
+  });
+  for (const auto domain : sums.occupied()) {
+    if (sums.of(domain) - least > allowed) crowded |= topology.members[domain];
+  }
+  return crowded;
+}
+
+/// Adds one soft constraint's share to the raw score of each of the `scored` nodes.
+void add_crowding(const Subject& subject, const Spread& spread, const NodeSet& keyed, const NodeSet& scored,
+                  std::span<double> crowding) {
+  const auto& constraint = *spread.constraint;
+  const auto& topology = subject.nodes().topology(constraint.topology_key);
+  const bool by_host = constraint.topology_key == host_name_key;
+  const auto size =
+      by_host ? scored.count() : topology.domains_in(scored) + ((scored - topology.nodes).empty() ? 0 : 1);
+  const auto weight = std::log(static_cast<double>(size + 2));
+  DomainSums sums{topology};
+  std::vector<std::int32_t> own;
+  if (by_host) {
+    own.resize(crowding.size());
+    for (const auto& [row, count] : spread.tally(subject)) own[row] = count;
+  } else {
+    sums.add(spread.tally(subject), spread.included(subject, keyed));
+  }
+  const double tolerance = constraint.max_skew - 1;
+  (scored & topology.nodes).for_each([&](NodeId node) {
+    const auto count = by_host ? own[node] : sums.of(topology.domain_of[node]);
+    crowding[node] += (static_cast<double>(count) * weight) + tolerance;
+  });
+}
+
+/// To nearest, halves up, for values that are not negative. Much faster than std::llround.
+std::int64_t rounded(double value) {
+  const auto whole = static_cast<std::int64_t>(value);
+  return value - static_cast<double>(whole) >= 0.5 ? whole + 1 : whole;
+}
+
+class PodTopologySpread final : public Plugin {
+ public:
+  explicit PodTopologySpread(SpreadArgs args) : args_{std::move(args)} {
+    if (!args_.system_defaults) return;
+    args_.default_constraints = {{.topology_key = std::string{host_name_key}, .max_skew = 3, .hard = false},
+                                 {.topology_key = "topology.kubernetes.io/zone", .max_skew = 5, .hard = false}};
+  }
+
+  void filter(const Subject& subject, Sieve& sieve) const override {
+    const auto spreads = spreads_of(subject, true);
+    if (spreads.empty()) return;
+    constexpr std::string_view reason = "node(s) didn't match pod topology spread constraints";
+    const auto keyed = nodes_with_all_keys(subject.nodes(), spreads);
+    for (const auto& spread : spreads) {
+      sieve.keep_only(subject.nodes().topology(spread.constraint->topology_key).nodes,
+                      cat(reason, " (missing required label)"), Cure::none);
+      sieve.reject(nodes_too_crowded(subject, spread, keyed, sieve.remaining()), reason, Cure::eviction);
+    }
+  }
+
+  ChangeKinds retry_on() const override {
+    return change::of_pods | change::node_relabelled | change::node_retainted | change::node_removed |
+           change::selectors;
+  }
+
+  bool is_cluster_wide() const override { return true; }
+
+  bool minds(const Subject& subject, const Pod& other) const override {
+    return other.ns == subject.pod.ns && std::ranges::any_of(spreads_of(subject, true), [&](const Spread& spread) {
+             return spread.query && spread.query->terms.front().selector->matches(*other.labels);
+           });
+  }
+
+  void score(const Subject& subject, const NodeSet& feasible, Scores& scores) const override {
+    const auto spreads = spreads_of(subject, false);
+    if (spreads.empty()) return;
+    const bool needs_keys = !args_.system_defaults || !subject.constraints().spread.empty();
+    const auto keyed = needs_keys ? nodes_with_all_keys(subject.nodes(), spreads) : subject.nodes().all();
+    const auto scored = feasible & keyed;
+    std::vector<double> crowding(subject.nodes().capacity());
+    for (const auto& spread : spreads) add_crowding(subject, spread, keyed, scored, crowding);
+
+    const auto values = scores.vary(feasible);
+    auto least = max_amount;
+    std::int64_t most = 0;
+    scored.for_each([&](NodeId node) {
+      values[node] = rounded(crowding[node]);
+      least = std::min(least, values[node]);
+      most = std::max(most, values[node]);
+    });
+    scored.for_each(
+        [&](NodeId node) { values[node] = most == 0 ? max_score : max_score * (most + least - values[node]) / most; });
+  }
+
+ private:
+  /// The pod's hard or soft constraints: its own, or else the defaults.
+  std::vector<Spread> spreads_of(const Subject& subject, bool hard) const {
+    const auto& own = subject.constraints().spread;
+    const auto& constraints = own.empty() ? args_.default_constraints : own;
+    std::vector<Spread> spreads;
+    if (std::ranges::count(constraints, hard, &SpreadConstraint::hard) == 0) return spreads;
+    const auto siblings = own.empty() ? subject.catalog().siblings_of(subject.pod) : Selector{};
+    if (own.empty() && siblings.requirements.empty()) return spreads;
+    for (const auto& constraint : constraints) {
+      if (constraint.hard != hard) continue;
+      auto selector = own.empty() ? siblings : constraint.selector;
+      if (selector && !own.empty()) selector->narrow(constraint.match_label_keys, Operator::in, *subject.pod.labels);
+      auto& spread = spreads.emplace_back(&constraint);
+      if (selector && !selector->requirements.empty())
+        spread.query = {subject.pod.ns, {PodTerm{std::move(selector)}}, true};
+    }
+    return spreads;
+  }
+
+  SpreadArgs args_;
+};
+
+}  // namespace
+
+PluginPointer make_pod_topology_spread(SpreadArgs args) { return std::make_unique<PodTopologySpread>(std::move(args)); }
+
+}  // namespace troupe

@@ -1,0 +1,60 @@
+#include <absl/strings/str_split.h>
+
+#include "core/placement/node_matching.hpp"
+#include "core/placement/plugins/plugins.hpp"
+#include "core/placement/volume_matching.hpp"
+
+namespace troupe {
+namespace {
+
+struct ZoneKey {
+  const char* key;
+  /// What is read on a node that lacks `key`.
+  const char* successor;
+};
+
+constexpr std::array zone_keys{ZoneKey{"failure-domain.beta.kubernetes.io/zone", "topology.kubernetes.io/zone"},
+                               ZoneKey{"failure-domain.beta.kubernetes.io/region", "topology.kubernetes.io/region"},
+                               ZoneKey{"topology.kubernetes.io/zone", "topology.kubernetes.io/zone"},
+                               ZoneKey{"topology.kubernetes.io/region", "topology.kubernetes.io/region"}};
+
+class VolumeZone final : public Plugin {
+ public:
+  void pre_filter(const Subject& subject, Sieve& sieve) const override {
+    for (const auto* claim : claims_of(subject)) {
+      if (claim->volume.empty() || subject.catalog().find<Volume>(claim->volume)) continue;
+      sieve.refuse_pod(cat("persistentvolume \"", claim->volume, "\" not found"));
+    }
+  }
+
+  void filter(const Subject& subject, Sieve& sieve) const override {
+    for (const auto* claim : claims_of(subject)) {
+      const auto* volume = subject.catalog().find<Volume>(claim->volume);
+      if (!volume) continue;
+      for (const auto& zone_key : zone_keys) {
+        if (const auto* listed = volume->labels.find(zone_key.key))
+          keep_zones(subject.nodes(), zone_key, *listed, sieve);
+      }
+    }
+  }
+
+  ChangeKinds retry_on() const override { return change::storage | change::node_relabelled; }
+  bool is_cluster_wide() const override { return true; }
+
+ private:
+  static void keep_zones(const NodeTable& nodes, const ZoneKey& zone_key, const std::string& listed, Sieve& sieve) {
+    const std::vector<std::string> zones = absl::StrSplit(listed, "__");
+    if (std::ranges::count(zones, "") > 0) return;
+    auto allowed = nodes.all();
+    for (const auto& each : zone_keys) allowed -= nodes.topology(each.key).nodes;
+    allowed |= nodes_matching(nodes, {zone_key.key, Operator::in, zones});
+    allowed |= nodes_matching(nodes, {zone_key.successor, Operator::in, zones}) - nodes.topology(zone_key.key).nodes;
+    sieve.keep_only(allowed, "node(s) had no available volume zone", Cure::none);
+  }
+};
+
+}  // namespace
+
+PluginPointer make_volume_zone() { return std::make_unique<VolumeZone>(); }
+
+}  // namespace troupe

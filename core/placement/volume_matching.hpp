@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/placement/plugin.hpp"
+
+namespace troupe {
+
+// What the volume plugins share.
+
+/// The pod's claims that exist, each once.
+std::vector<const Claim*> claims_of(const Subject& subject);
+
+/// Why the pod's claims cannot be used on any node, or empty.
+std::string fault_in_claims(const Subject& subject);
+
+/// Whether the claim waits for its first consumer.
+bool is_delayed(const Claim& claim, const Catalog& catalog);
+
+const SparseNodeSet& nodes_reaching(const Volume& volume, const Ledger& ledger);
+
+struct DelayedMatch {
+  /// Nodes on which some claim has no volume and cannot get one.
+  NodeSet unmatched;
+  /// Nodes on which one could be provisioned, but for capacity.
+  NodeSet short_of_space;
+  /// Complete only if one node was asked about, and it is in neither set.
+  std::vector<VolumeChoice> choices;
+};
+
+/// Finds volumes for the pod's delayed claims, on all the nodes at once.
+DelayedMatch match_delayed_claims(const Subject& subject, const NodeSet& nodes);
+
+}  // namespace troupe

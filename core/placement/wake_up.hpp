@@ -1,0 +1,29 @@
+#pragma once
+
+#include "core/placement/profile.hpp"
+
+namespace troupe {
+
+/// Whether a pod that `rejecters` kept off every node is worth another attempt. Never false if the changes let it fit,
+/// or let it preempt.
+bool could_help(const Profile& profile, const Subject& subject, PluginSet rejecters, const Changes& changes);
+
+/// All that some plugins, and preemption, read of a pod. Pods with equal ones get the same answers from them.
+struct Likeness {
+  const Profile* profile = nullptr;
+  PluginSet plugins = 0;
+  Shared<Demand> demand;
+  Shared<Constraints> constraints;
+  std::int32_t priority = 0;
+  bool never_preempts = false;
+  std::string ns;
+  Shared<Labels> labels;
+  Shared<Owner> owner;
+  /// Set for a pod that is like no other.
+  std::string uid;
+
+  static Likeness of(const Profile& profile, const Subject& subject, PluginSet plugins);
+  bool operator==(const Likeness&) const = default;
+};
+
+}  // namespace troupe
