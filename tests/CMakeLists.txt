@@ -1,9 +1,18 @@
 find_package(Catch2 REQUIRED)
+find_package(OpenSSL REQUIRED)
 find_package(rapidcheck REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/tests/reference/")
 add_executable(troupe_tests ${sources})
-target_link_libraries(troupe_tests PRIVATE troupe_cli Catch2::Catch2 rapidcheck)
+
+# Apart, because it is too slow unless it is optimised.
+file(GLOB reference_sources CONFIGURE_DEPENDS reference/*.cpp)
+add_library(troupe_reference STATIC ${reference_sources})
+target_link_libraries(troupe_reference PUBLIC troupe_core)
+target_precompile_headers(troupe_reference REUSE_FROM troupe_core)
+
+target_link_libraries(troupe_tests PRIVATE troupe_cli troupe_reference Catch2::Catch2 OpenSSL::Crypto rapidcheck)
 # The code under test is optimised; the tests themselves compile faster without.
 target_compile_options(troupe_tests PRIVATE -O0)
 target_compile_definitions(troupe_tests PRIVATE TROUPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -4,6 +4,7 @@
 
 #include "core/placement/diagnosis.hpp"
 #include "core/placement/engine.hpp"
+#include "core/placement/wake_up.hpp"
 #include "tests/support/builders.hpp"
 
 namespace troupe::test {
@@ -26,6 +27,19 @@ class Bench {
 
   const Profile& profile() const { return *profiles.serving(*pod("any").build()); }
   Decision decide(const PodBuilder& probe) { return engine_.decide(profile(), *probe.build()); }
+  /// Without preemption's verdict.
+  std::string message(const PodBuilder& probe) {
+    return *engine_.decide(profile(), *probe.build(), Engine::Recourse::none).message;
+  }
+
+  /// Whether the probe, which must fit nowhere, would be woken by what `change` does.
+  template <class Change>
+  bool wakes(const PodBuilder& probe, Change change) {
+    const auto failure = decide(probe);
+    if (!failure.node.empty()) throw std::logic_error{"the probe fits already"};
+    const Changes changes = change();
+    return could_help(profile(), {*probe.build(), ledger}, failure.rejecters, changes);
+  }
 
   /// The feasible nodes' names, with spaces between.
   std::string feasible(const PodBuilder& probe) const {

@@ -45,4 +45,17 @@ SchedulerConfig profile_with(std::string_view yaml) {
   return config_with(cat("leaderElection: {leaderElect: false}, profiles: [{", yaml, "}]"));
 }
 
+Object object(Kind kind, const std::string& name, std::string_view yaml) {
+  nlohmann::json json{{"metadata", {{"name", name}}}};
+  if (info_of(kind).namespaced) json["metadata"]["namespace"] = "default";
+  json.merge_patch(from_yaml(yaml));
+  return decoded(kind, json);
+}
+
+PodBuilder& PodBuilder::claims(const std::vector<std::string>& names) {
+  for (const auto& name : names)
+    json_["spec"]["volumes"].push_back({{"name", name}, {"persistentVolumeClaim", {{"claimName", name}}}});
+  return *this;
+}
+
 }  // namespace troupe::test

@@ -16,6 +16,9 @@ nlohmann::json from_yaml(std::string_view yaml);
 /// An object of the kind, as the API server would send it.
 Object decoded(Kind kind, const nlohmann::json& object);
 
+/// An object of any other kind. `yaml` holds its fields, and may add to its metadata.
+Object object(Kind kind, const std::string& name, std::string_view yaml);
+
 /// Its UID is its name, and it has one container.
 class PodBuilder {
  public:
@@ -27,6 +30,15 @@ class PodBuilder {
   PodBuilder& priority(int value) { return spec(cat("priority: ", value)); }
   PodBuilder& labels(std::string_view yaml) { return metadata(cat("labels: {", yaml, "}")); }
   PodBuilder& container(std::string_view yaml);
+  PodBuilder& claims(const std::vector<std::string>& names);
+  /// `side` is podAffinity or podAntiAffinity.
+  PodBuilder& must(std::string_view side, std::string_view terms) {
+    return spec(cat("affinity: {", side, ": {requiredDuringSchedulingIgnoredDuringExecution: [", terms, "]}}"));
+  }
+  PodBuilder& prefers(std::string_view side, int weight, std::string_view term) {
+    return spec(cat("affinity: {", side, ": {preferredDuringSchedulingIgnoredDuringExecution: [{weight: ", weight,
+                    ", podAffinityTerm: ", term, "}]}}"));
+  }
   PodBuilder& spec(std::string_view yaml) { return merge("spec", yaml); }
   PodBuilder& metadata(std::string_view yaml) { return merge("metadata", yaml); }
   PodBuilder& status(std::string_view yaml) { return merge("status", yaml); }
@@ -64,6 +76,11 @@ class NodeBuilder {
 
 inline PodBuilder pod(const std::string& name) { return PodBuilder{name}; }
 inline NodeBuilder node(const std::string& name) { return NodeBuilder{name}; }
+
+/// A pod term or a spread constraint over the pods labelled `app`.
+inline std::string over(std::string_view app, std::string_view key, std::string_view more = "") {
+  return cat("{labelSelector: {matchLabels: {app: ", app, "}}, topologyKey: ", key, ", ", more, "}");
+}
 
 /// A KubeSchedulerConfiguration with these top-level fields.
 SchedulerConfig config_with(std::string_view yaml);

@@ -13,6 +13,7 @@ namespace troupe::test {
 struct World::Parts {
   struct Instance {
     Environment environment;
+    std::vector<Extender> extenders;
     ManagerActor manager;
     ClusterActor adapter;
   };
@@ -39,7 +40,8 @@ World::World(const std::vector<Object>& objects) : parts_{std::make_unique<Parts
   for (const auto& object : objects) cluster.apply({object});
 }
 
-World::~World() = default;
+// The actors use the cluster to their end.
+World::~World() { parts_.reset(); }
 
 std::size_t World::start(const WorldOptions& options) {
   const auto number = parts_->instances.size();
@@ -47,8 +49,14 @@ std::size_t World::start(const WorldOptions& options) {
   instance.environment.identity = cat("instance-", number);
   instance.environment.seed = number + 1;
   instance.environment.virtual_origin = parse_time("2025-01-01T00:00:00Z");
-  const auto spawn_adapter = [this, &instance](caf::actor_system& system) {
-    return instance.adapter = spawn_memory_adapter(system, cluster);
+  instance.extenders = load_extenders(options.config.extenders);
+  const auto connect = [this](const Connection& connection, std::function<void()> on_replies) {
+    auto transport = std::make_unique<FakeTransport>(std::move(on_replies));
+    extenders[connection.server] = transport.get();
+    return transport;
+  };
+  const auto spawn_adapter = [this, &instance, connect](caf::actor_system& system) {
+    return instance.adapter = spawn_memory_adapter(system, cluster, instance.extenders, connect);
   };
   instance.manager = spawn_manager(
       parts_->host.system(), instance.environment,
@@ -91,6 +99,14 @@ double World::metric(const std::string& series, std::size_t instance) {
   const auto text = environment(instance).metrics.render();
   const auto at = text.find(cat("\n", series, " "));
   return at == std::string::npos ? -1 : std::stod(text.substr(at + series.size() + 2));
+}
+
+std::vector<std::string> World::notes(std::string_view reason) const {
+  std::vector<std::string> found;
+  for (const auto& write : events) {
+    if (write.event.type->reason == reason) found.push_back(*write.event.note);
+  }
+  return found;
 }
 
 }  // namespace troupe::test

@@ -5,6 +5,7 @@
 #include "adapters/memory/embedded_cluster.hpp"
 #include "runtime/environment.hpp"
 #include "tests/support/builders.hpp"
+#include "tests/support/fake_transport.hpp"
 
 namespace troupe::test {
 
@@ -35,6 +36,9 @@ class World {
   /// Delivers one message. False if there was none.
   bool step();
 
+  /// The notes of the events with that reason, in order.
+  std::vector<std::string> notes(std::string_view reason) const;
+  bool has_pod(const std::string& name) { return cluster.cache().find(Kind::pod, "default/" + name) != nullptr; }
   /// Of the pod of that name in the default namespace.
   const Pod& pod_named(const std::string& name);
   const std::string& node_of(const std::string& name) { return pod_named(name).node; }
@@ -45,6 +49,8 @@ class World {
 
   EmbeddedCluster cluster;
   std::vector<EventWrite> events;
+  /// The transport to each extender, by its URL.
+  std::map<std::string, FakeTransport*> extenders;
 
  private:
   struct Parts;

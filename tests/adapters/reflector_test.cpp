@@ -1,0 +1,94 @@
+#include "tests/support/kube_bench.hpp"
+#include "tests/support/table.hpp"
+
+namespace troupe::test {
+namespace {
+
+std::string pod_changes(KubeBench& kube) {
+  std::vector<std::string> changes;
+  for (const auto& [object, removed] : kube.client.mirror.cache.take_changes())
+    changes.push_back(cat(removed ? "-" : "+", as<Pod>(object)->uid));
+  return join(changes, " ");
+}
+
+TEST_CASE("a paged list counts only once it is whole", "[adapters]") {
+  KubeBench kube;
+  kube.list("pods", {pod("a").json()}, "a+b");
+  CHECK(kube.is_open("/pods?limit=500&continue=a%2Bb"));
+  CHECK(kube.client.mirror.cache.list(Kind::pod).empty());
+  SECTION("a passing failure repeats the page") {
+    kube.reply("/pods?limit", {.status = 429, .retry_after = 9s});
+    kube.pass(8s);
+    CHECK_FALSE(kube.is_open("/pods"));
+    kube.pass(1s);
+    kube.sync({pod("b").json()});
+    CHECK(kube.client.mirror.cache.list(Kind::pod).size() == 2);
+  }
+  SECTION("an expired token starts over") {
+    kube.reply("/pods?limit", 410);
+    kube.pass(2s);
+    kube.sync({pod("b").json()});
+    CHECK(kube.client.mirror.cache.list(Kind::pod).size() == 1);
+  }
+  CHECK(kube.client.synced());
+}
+
+TEST_CASE("a watch resumes where it was, and lists again when it cannot", "[adapters]") {
+  KubeBench kube;
+  kube.sync({pod("a").json(), pod("b").json()});
+  kube.client.mirror.cache.replay();
+  for (const char byte : nlohmann::json{{"type", "ADDED"}, {"object", at_version(pod("c"), 11)}}.dump() + "\n")
+    kube.stream({byte});
+  kube.watch("MODIFIED", at_version(pod("c").metadata("annotations: {unread: x}"), 12));
+  kube.watch("BOOKMARK", {{"metadata", {{"resourceVersion", "20"}}}});
+  CHECK(pod_changes(kube) == "+c");
+  kube.reply("/pods?watch", {.error = "connection reset"});
+  kube.pass(2s);
+  REQUIRE(kube.is_open("resourceVersion=20&"));
+
+  SECTION("it has expired") { kube.watch("ERROR", {{"code", 410}}); }
+  SECTION("it is garbage") { kube.stream("<html>\n"); }
+  kube.pass(30s);
+  kube.list("pods", {pod("a").metadata("uid: reborn").json(), pod("c").json()});
+  CHECK(pod_changes(kube) == "-b -a +reborn");
+}
+
+TEST_CASE("an unreadable pod gets one warning, and keeps its room", "[adapters]") {
+  KubeBench kube;
+  const auto odd = pod("odd").cpu(2).on("n1").spec("tolerations: [{key: a, operator: Future}]");
+  kube.sync({odd.json(), pod("fine").json()});
+  kube.watch("MODIFIED", at_version(odd, 11));
+  CHECK(kube.client.mirror.warnings.size() == 1);
+  CHECK(kube.client.mirror.cache.get<Pod>(Kind::pod, "default/odd")->demand->requests.get("cpu") == 2000);
+  CHECK(kube.client.mirror.cache.list(Kind::pod).size() == 2);
+}
+
+TEST_CASE("a forbidden kind holds up scheduling only if troupe cannot do without it", "[adapters]") {
+  const auto forbidden = GENERATE(Kind::node, Kind::claim);
+  KubeBench kube;
+  for (const auto& kind : all_kinds()) {
+    kind.kind == forbidden ? kube.reply(cat("/", kind.plural, "?limit"), 403) : kube.list(kind.plural, {});
+  }
+  CHECK(kube.client.synced() == (forbidden == Kind::claim));
+  CHECK(kube.client.mirror.cache.hidden == (forbidden == Kind::claim ? bit_of(Kind::claim) : 0));
+  kube.pass(2s);
+  kube.list(info_of(forbidden).plural, {});
+  CHECK(kube.client.synced());
+  CHECK(kube.client.mirror.cache.hidden == 0);
+}
+
+TEST_CASE("discovery takes only 404 for absent", "[adapters]") {
+  KubeBench kube;
+  std::vector<std::string> heard;
+  kube.client.discovery.follow(
+      "a.io/v1", [&](const std::vector<std::string>& resources) { heard.push_back(join(resources, ",")); });
+  for (const int status : {404, 200, 503, 200, 404}) {
+    kube.pass(10s);
+    kube.reply("/apis/a.io/v1", status, from_yaml("resources: [{name: queues}]"));
+  }
+  CHECK(heard == std::vector<std::string>{"", "queues", ""});
+}
+
+}  // namespace
+
+}  // namespace troupe::test

@@ -1,0 +1,104 @@
+"""What the end-to-end tests share. Each test has a namespace of its own, and leaves no nodes or pods."""
+
+import itertools
+import json
+import unittest
+import urllib.request
+from contextlib import suppress
+
+from control_plane import ADMIN, RequestFailed, node_object, unused_ports, wait_until
+
+NUMBERS = itertools.count()
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+class Troupe:
+    """One `troupe run`."""
+
+    def __init__(self, plane, command):
+        self.address = f"127.0.0.1:{unused_ports(1)[0]}"
+        self._log = plane.folder / f"troupe-{next(NUMBERS)}.log"
+        self.process = plane.launch([*command, "--listen", self.address], self._log)
+
+    def log(self):
+        return self._log.read_text()
+
+    def get(self, path):
+        """The body, or None unless the answer is a success."""
+        with suppress(OSError), DIRECT.open(f"http://{self.address}{path}", timeout=10) as response:
+            return response.read().decode()
+        return None
+
+    def logged(self, text):
+        wait_until(f"troupe logs {text!r}", lambda: text in self.log())
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+
+class Case(unittest.TestCase):
+    binary = plane = None
+
+    def setUp(self):
+        self.namespace = f"test-{next(NUMBERS)}"
+        self.pods = f"/api/v1/namespaces/{self.namespace}/pods"
+        self.call = self.plane.call
+        self.call("POST", "/api/v1/namespaces", {"metadata": {"name": self.namespace}})
+        for collection in (self.pods, "/api/v1/nodes"):
+            self.addCleanup(self.call, "DELETE", f"{collection}?gracePeriodSeconds=0")
+
+    def write_config(self, **fields):
+        path = self.plane.folder / f"config-{next(NUMBERS)}.json"
+        header = {"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration"}
+        path.write_text(json.dumps(header | {"leaderElection": {"leaderElect": False}} | fields))
+        return str(path)
+
+    def start(self, *flags, user=ADMIN, credentials=None, **config):
+        kubeconfig = str(self.plane.kubeconfig(user, credentials))
+        troupe = Troupe(self.plane, [self.binary, "run", "--kubeconfig", kubeconfig,
+                                     "--config", self.write_config(**config), *flags])
+        self.addCleanup(troupe.kill)
+        return troupe
+
+    def create(self, collection, name, **fields):
+        """An object that goes when the test ends."""
+        self.addCleanup(self.call, "DELETE", f"{collection}/{name}")
+        return self.call("POST", collection, {"metadata": {"name": name}} | fields)
+
+    def add_node(self, name, cpu=4, **labels):
+        self.call("POST", "/api/v1/nodes", node_object(name, str(cpu), labels=labels))
+
+    def add_pod(self, name, cpu=1, limits=None, labels=None, **spec):
+        resources = {"requests": {"cpu": str(cpu)}, "limits": limits}
+        self.call("POST", self.pods, {"metadata": {"name": name, "labels": labels}, "spec": {
+            "containers": [{"name": "main", "image": "app:1", "resources": resources}], **spec}})
+
+    def add_priority_class(self, name, value):
+        self.create("/apis/scheduling.k8s.io/v1/priorityclasses", name, value=value)
+
+    def remove_pod(self, name):
+        with suppress(RequestFailed):
+            self.call("DELETE", f"{self.pods}/{name}?gracePeriodSeconds=0")
+
+    def pod(self, name):
+        return self.call("GET", f"{self.pods}/{name}")
+
+    def node_of(self, name):
+        return wait_until(f"{name} is bound", lambda: self.pod(name)["spec"].get("nodeName"))
+
+    def condition(self, name, kind="PodScheduled"):
+        return next((each for each in self.pod(name)["status"].get("conditions", []) if each["type"] == kind), {})
+
+    def waits(self, name, text):
+        """Returns the condition, once its message holds the text."""
+        wait_until(f"{name} waits with {text!r}", lambda: text in self.condition(name).get("message", ""))
+        return self.condition(name)
+
+    def victim_condition(self, name):
+        wait_until(f"{name} is terminating", lambda: self.pod(name)["metadata"].get("deletionTimestamp"))
+        return self.condition(name, "DisruptionTarget")
+
+    def event(self, reason):
+        path = f"/apis/events.k8s.io/v1/namespaces/{self.namespace}/events?fieldSelector=reason%3D{reason}"
+        return wait_until(f"there is a {reason} event", lambda: self.call("GET", path)["items"])[0]

@@ -1,0 +1,70 @@
+#include <nlohmann/json.hpp>
+
+#include "runtime/log.hpp"
+#include "runtime/metrics.hpp"
+#include "runtime/work_queue.hpp"
+#include "tests/support/table.hpp"
+
+namespace troupe::test {
+namespace {
+
+constexpr Instant origin{1h};
+
+TEST_CASE("a key is in line once, and comes again if it is added while it is worked on", "[runtime]") {
+  WorkQueue<int> queue;
+  for (const int key : {1, 2, 1}) queue.add(key, origin);
+  CHECK(queue.take(origin) == 1);
+  queue.add(1, origin);
+  CHECK(queue.take(origin) == 2);
+  CHECK_FALSE(queue.take(origin));
+  queue.done(1, origin);
+  queue.done(2, origin);
+  CHECK(queue.take(origin) == 1);
+  queue.done(1, origin);
+  CHECK(queue.empty());
+}
+
+TEST_CASE("retries double, obey a server's wish, and share a rate limit", "[runtime]") {
+  WorkQueue<int> queue{{.first = 1s, .most = 3s}};
+  queue.add(1, origin);
+  auto now = origin;
+  for (const auto& [wish, wait] : {std::pair{0s, 1s}, {0s, 2s}, {0s, 3s}, {9s, 9s}}) {
+    REQUIRE(queue.take(now) == 1);
+    queue.retry(1, now, wish);
+    CHECK(queue.next_due() - now == wait);
+    now = queue.next_due();
+  }
+
+  WorkQueue<int> limited{{.first = 1ms, .per_second = 1, .burst = 1}};
+  for (const int key : {1, 2}) {
+    limited.add(key, origin);
+    limited.retry(limited.take(origin).value(), origin);
+  }
+  CHECK(limited.take(origin + 1ms) == 1);
+  CHECK(limited.next_due() == origin + 1s);
+}
+
+TEST_CASE("a token bucket allows its burst and then its rate", "[runtime]") {
+  TokenBucket bucket{10, 3};
+  for (int i = 0; i < 3; ++i) {
+    CHECK(bucket.next_token(origin) == origin);
+    CHECK(bucket.is_last_token(origin) == (i == 2));
+    bucket.take(origin);
+  }
+  CHECK(bucket.next_token(origin) == origin + 100ms);
+}
+
+TEST_CASE("a log line stays one line in both formats", "[runtime]") {
+  CHECK(log::format_line(log::Format::text, "T", log::Level::warning, "a\nb") == R"(T warning: a\x0ab)");
+  CHECK(nlohmann::json::parse(log::format_line(log::Format::json, "T", log::Level::info, "a\"\nb"))["msg"] == "a\"\nb");
+}
+
+TEST_CASE("metrics of one name share their figures", "[runtime]") {
+  Metrics metrics;
+  for (int i = 0; i < 2; ++i) metrics.counter("tries_total", "Tries.", {"result"})("a\"b").Increment();
+  CHECK_THAT(metrics.render(), Contains(R"(tries_total{result="a\"b"} 2)"));
+}
+
+}  // namespace
+
+}  // namespace troupe::test
