@@ -21,6 +21,7 @@ class CurlTransfer {
   CURL* handle() const { return easy_.get(); }
   RequestId id() const { return id_; }
   bool is_stream() const { return request_.stream; }
+  Duration elapsed() const;
 
   /// With `fresh_connection`, no pooled connection is trusted.
   void prepare(RequestId id, HttpRequest request, const Identity& identity, bool fresh_connection);

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "adapters/kube/credentials.hpp"
+#include "adapters/kube/curl_loop.hpp"
 #include "adapters/kube/curl_transfer.hpp"
 
 namespace troupe {
@@ -12,21 +13,25 @@ namespace {
 /// Streams pause while this much waits to be taken.
 constexpr std::size_t inbox_bytes = 2 << 20;
 constexpr long idle_connections = 128;
+/// With this many requests in flight the server is the limit, and a nap of a small part of their latency costs it
+/// nothing. Replies then come in batches, and every thread wakes less often.
+constexpr std::size_t crowd = 12;
+constexpr Duration longest_nap = 4ms;
 
 class CurlTransport final : public Transport {
  public:
   CurlTransport(Connection connection, std::function<void()> on_replies)
       : connection_{std::move(connection)}, on_replies_{std::move(on_replies)}, credentials_{connection_} {
-    curl_multi_setopt(multi_.get(), CURLMOPT_MAXCONNECTS, idle_connections);
+    curl_multi_setopt(loop_.multi(), CURLMOPT_MAXCONNECTS, idle_connections);
     thread_ = std::jthread{[this](const std::stop_token& stop) { run(stop); }};
   }
 
   ~CurlTransport() override {
     thread_.request_stop();
     credentials_.cancel();
-    curl_multi_wakeup(multi_.get());
+    loop_.wake();
     thread_.join();
-    for (const auto& [handle, transfer] : active_) curl_multi_remove_handle(multi_.get(), handle);
+    for (const auto& [handle, transfer] : active_) curl_multi_remove_handle(loop_.multi(), handle);
   }
 
   void start(RequestId id, HttpRequest request) override { post({id, std::move(request)}); }
@@ -34,7 +39,7 @@ class CurlTransport final : public Transport {
 
   std::vector<HttpReply> take() override {
     const std::scoped_lock lock{mutex_};
-    if (std::exchange(untaken_bytes_, 0) > inbox_bytes) curl_multi_wakeup(multi_.get());
+    if (std::exchange(untaken_bytes_, 0) > inbox_bytes) loop_.wake();
     return std::exchange(inbox_, {});
   }
 
@@ -47,7 +52,7 @@ class CurlTransport final : public Transport {
 
   void post(Order order) {
     const std::scoped_lock lock{mutex_};
-    if (orders_.empty()) curl_multi_wakeup(multi_.get());
+    if (orders_.empty()) loop_.wake();
     orders_.push_back(std::move(order));
   }
 
@@ -59,12 +64,19 @@ class CurlTransport final : public Transport {
       lock.unlock();
 
       for (auto& [id, request] : orders) request ? begin(id, std::move(*request)) : abandon(id);
-      for (const auto& [handle, transfer] : active_) transfer->pause(inbox_full && transfer->is_stream());
-      int running = 0;
-      curl_multi_perform(multi_.get(), &running);
+      streams_ = 0;
+      for (const auto& [handle, transfer] : active_) {
+        transfer->pause(inbox_full && transfer->is_stream());
+        streams_ += transfer->is_stream() ? 1 : 0;
+      }
+      // A stream that goes on hands over what it had held back.
       collect();
       deliver();
-      curl_multi_poll(multi_.get(), nullptr, 0, 60'000, nullptr);
+      if (active_.size() >= streams_ + crowd)
+        std::this_thread::sleep_for(std::min<Duration>(latency_ / 16, longest_nap));
+      loop_.turn();
+      collect();
+      deliver();
     }
   }
 
@@ -78,7 +90,7 @@ class CurlTransport final : public Transport {
       spare_.pop_back();
       transfer->prepare(id, std::move(request), identity, now < distrust_pool_until_);
       auto* handle = transfer->handle();
-      curl_multi_add_handle(multi_.get(), handle);
+      curl_multi_add_handle(loop_.multi(), handle);
       active_.emplace(handle, std::move(transfer));
     } catch (const std::exception& error) {
       ready_.push_back({.id = id, .error = error.what(), .sent = false});
@@ -88,7 +100,7 @@ class CurlTransport final : public Transport {
   void abandon(RequestId id) {
     const auto found = std::ranges::find_if(active_, [&](const auto& entry) { return entry.second->id() == id; });
     if (found == active_.end()) return;
-    curl_multi_remove_handle(multi_.get(), found->first);
+    curl_multi_remove_handle(loop_.multi(), found->first);
     active_.erase(found);
   }
 
@@ -99,13 +111,14 @@ class CurlTransport final : public Transport {
       }
     }
     int left = 0;
-    while (const auto* message = curl_multi_info_read(multi_.get(), &left)) {
+    while (const auto* message = curl_multi_info_read(loop_.multi(), &left)) {
       const auto result = message->data.result;
       auto entry = active_.extract(message->easy_handle);
+      if (!entry.mapped()->is_stream()) latency_ = entry.mapped()->elapsed();
       if (ready_.emplace_back(entry.mapped()->finish(result)).status == 401) credentials_.rejected();
       // When one connection dies silently, its idle neighbours usually have too.
       if (result == CURLE_OPERATION_TIMEDOUT) distrust_pool_until_ = std::chrono::steady_clock::now() + 5s;
-      curl_multi_remove_handle(multi_.get(), entry.key());
+      curl_multi_remove_handle(loop_.multi(), entry.key());
       spare_.push_back(std::move(entry.mapped()));
     }
   }
@@ -125,7 +138,7 @@ class CurlTransport final : public Transport {
 
   const Connection connection_;
   std::function<void()> on_replies_;
-  std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi_{curl_multi_init(), curl_multi_cleanup};
+  CurlLoop loop_;
 
   // Shared between the threads.
   std::mutex mutex_;
@@ -139,6 +152,9 @@ class CurlTransport final : public Transport {
   std::vector<std::unique_ptr<CurlTransfer>> spare_;
   std::vector<HttpReply> ready_;
   Instant distrust_pool_until_ = Instant::min();
+  std::size_t streams_ = 0;
+  /// Of the last request.
+  Duration latency_{};
 
   std::jthread thread_;
 };
