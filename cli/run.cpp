@@ -39,8 +39,8 @@ SchedulerConfig effective_config(const RunOptions& options) {
 Connection connect(const RunOptions& options, const SchedulerConfig& config) {
   ConnectionSource source{config.client.kubeconfig, options.context, options.master};
   for (const auto* name : {"KUBECONFIG", "HOME", "KUBERNETES_SERVICE_HOST", "KUBERNETES_SERVICE_PORT"}) {
-    if (const auto* value = std::getenv(name))
-      source.environment[name] = value;  // NOLINT(concurrency-mt-unsafe): no thread yet
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): no thread has started yet
+    if (const auto* value = std::getenv(name)) source.environment[name] = value;
   }
   return load_connection(source);
 }
@@ -66,6 +66,7 @@ sigset_t block_stop_signals() {
 
 std::string served_names(const SchedulerConfig& config) {
   std::vector<std::string> names;
+  names.reserve(config.profiles.size());
   for (const auto& profile : config.profiles) names.push_back(profile.name);
   names.insert(names.end(), config.aliases.begin(), config.aliases.end());
   return join(names, ", ");

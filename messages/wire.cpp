@@ -114,18 +114,23 @@ caf::error guarded(Work work) {
   }
 }
 
+template <class Message>
+caf::error save_whole(caf::serializer& sink, const Message& message) {
+  return guarded([&] { save(sink, message); });
+}
+
+template <class Message>
+caf::error load_whole(caf::deserializer& source, Message& message) {
+  return guarded([&] { message = load<Message>(source); });
+}
+
 }  // namespace
 
-#define TROUPE_WIRE_MESSAGE(Type)                                \
-  caf::error inspect(caf::serializer& sink, Type& message) {     \
-    return guarded([&] { save(sink, message); });                \
-  }                                                              \
-  caf::error inspect(caf::deserializer& source, Type& message) { \
-    return guarded([&] { message = load<Type>(source); });       \
-  }
-
-TROUPE_WIRE_MESSAGE(LogUpdate)
-TROUPE_WIRE_MESSAGE(Assignment)
-TROUPE_WIRE_MESSAGE(Proposals)
+caf::error inspect(caf::serializer& sink, LogUpdate& message) { return save_whole(sink, message); }
+caf::error inspect(caf::deserializer& source, LogUpdate& message) { return load_whole(source, message); }
+caf::error inspect(caf::serializer& sink, Assignment& message) { return save_whole(sink, message); }
+caf::error inspect(caf::deserializer& source, Assignment& message) { return load_whole(source, message); }
+caf::error inspect(caf::serializer& sink, Proposals& message) { return save_whole(sink, message); }
+caf::error inspect(caf::deserializer& source, Proposals& message) { return load_whole(source, message); }
 
 }  // namespace troupe

@@ -1,5 +1,7 @@
 #include "runtime/supervisor.hpp"
 
+#include <ranges>
+
 #include <caf/scheduled_actor.hpp>
 #include <caf/send.hpp>
 
@@ -36,9 +38,9 @@ Instant Supervisor::reconcile(Instant now) {
     group.state = State::doomed;
     if (group.spec.wanted) ++group.restarts;
   }
-  for (auto group = groups_.rbegin(); group != groups_.rend(); ++group) {
-    if (group->state == State::doomed && !is_needed(*group)) stop(*group);
-    if (group->state == State::stopping && group->children.empty()) group->state = State::stopped;
+  for (auto& group : std::views::reverse(groups_)) {
+    if (group.state == State::doomed && !is_needed(group)) stop(group);
+    if (group.state == State::stopping && group.children.empty()) group.state = State::stopped;
   }
 
   auto next = never;

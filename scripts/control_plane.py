@@ -49,7 +49,7 @@ def locate(program: str) -> str:
         return path
     if program == "etcd":
         raise MissingProgram("etcd is missing: install Debian's etcd-server")
-    if installer := next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])), None):
+    if installer := shutil.which("micromamba") or shutil.which("mamba") or shutil.which("conda"):
         print(f"Installing Kubernetes {KUBERNETES_VERSION} into {INSTALL_PREFIX}", file=sys.stderr, flush=True)
         subprocess.run([installer, *INSTALL_ARGUMENTS], stdout=sys.stderr, check=False)
     if path := shutil.which(program, path=search_path):

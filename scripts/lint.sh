@@ -24,4 +24,6 @@ forbid actors 'adapters/|cli/'
 forbid adapters 'actors/|cli/'
 
 cmake --preset lint --log-level=WARNING
-run-clang-tidy-19 -p build/lint -j "${1:-2}" -quiet -config-file .clang-tidy -extra-arg=-Wno-unknown-warning-option
+# Clang lacks some of GCC's warnings, and finds deprecated calls inside GCC 12's own std::stable_sort.
+run-clang-tidy-19 -p build/lint -j "${1:-2}" -quiet -config-file .clang-tidy \
+  -extra-arg=-Wno-unknown-warning-option -extra-arg=-Wno-deprecated-declarations

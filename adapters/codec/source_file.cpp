@@ -63,7 +63,8 @@ void SourceFile::read_single(const std::function<void(std::string_view)>& read) 
 }
 
 std::string SourceFile::locate(std::string_view json, const FieldPath& path) const {
-  return cat(name_, ":", 1 + std::count(text_.data(), find_value(json, path).data(), '\n'));
+  const std::size_t offset = find_value(json, path).data() - text_.data();
+  return cat(name_, ":", 1 + std::ranges::count(std::string_view{text_}.substr(0, offset), '\n'));
 }
 
 void SourceFile::read_as_yaml() {

@@ -202,12 +202,12 @@ class Converter {
   }
 
   template <class WriteValue>
-  void write_member(Members& members, std::string key, WriteValue write) {
+  void write_member(Members& members, const std::string& key, WriteValue write) {
     const auto start = out_.size();
     out_.append(key) += ':';
     write();
     out_ += ',';
-    auto& place = members[std::move(key)];
+    auto& place = members[key];
     blank(place.first, place.second);
     place = {start, out_.size()};
   }

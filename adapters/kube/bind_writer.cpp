@@ -119,15 +119,14 @@ void BindWriter::on_bind_reply(OpenBind& bind, const HttpReply& reply, Instant n
 void BindWriter::on_pod_read(OpenBind& bind, const HttpReply& reply, Instant now) {
   const auto uid = reply.ok() ? text_in(reply, "metadata", "uid") : "";
   const auto node = reply.ok() ? text_in(reply, "spec", "nodeName") : "";
-  if (says_not_found(reply) || (!uid.empty() && uid != bind.binding.pod->uid)) {
+  const bool is_going = reply.ok() && node.empty() && !text_in(reply, "metadata", "deletionTimestamp").empty();
+  if (says_not_found(reply) || is_going || (!uid.empty() && uid != bind.binding.pod->uid)) {
     close(bind, BindOutcome::gone);
   } else if (uid.empty()) {
     // The pod may be bound, so its room stays taken until a read or the watch tells.
     retry(bind, reply, now);
   } else if (!node.empty()) {
     confirm(bind, node);
-  } else if (!text_in(reply, "metadata", "deletionTimestamp").empty()) {
-    close(bind, BindOutcome::gone);
   } else {
     refuse(bind, bind.binding.by_extender ? bind.conflict : std::exchange(bind.conflict, {}), now);
   }

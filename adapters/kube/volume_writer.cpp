@@ -32,7 +32,7 @@ HttpRequest volume_patch(const VolumeWrite& write, const std::string& version) {
 }  // namespace
 
 void VolumeWriter::add(VolumeWrite write, Instant now) {
-  writes_.emplace(++tickets_, std::move(write));
+  writes_[++tickets_] = std::move(write);
   queue_.add(tickets_, now);
 }
 

@@ -125,9 +125,8 @@ void write_outcome(Json& json, const Pod& pod) {
     status->erase("nominatedNodeName");
   }
   auto& conditions = json["status"]["conditions"];
-  const auto old = std::find_if(conditions.begin(), conditions.end(), [](const Json& each) {
-    return each.is_object() && each.value("type", Json{}) == "PodScheduled";
-  });
+  const auto old = std::ranges::find_if(
+      conditions, [](const Json& each) { return each.is_object() && each.value("type", Json{}) == "PodScheduled"; });
   if (old == conditions.end()) {
     conditions.push_back(std::move(condition));
   } else {

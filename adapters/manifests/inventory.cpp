@@ -118,6 +118,7 @@ std::vector<std::string> Inventory::notes() const {
   auto notes = warnings_;
   if (unshown_warnings_ > 0) notes.push_back(cat("warning: ", unshown_warnings_, " more warnings are not shown"));
   std::vector<std::string> kinds;
+  kinds.reserve(skipped_kinds_.size());
   for (const auto& [kind, count] : skipped_kinds_) kinds.push_back(cat(count, " ", kind));
   if (!kinds.empty()) notes.push_back(cat("note: skipped kinds that troupe does not read: ", join(kinds, ", ")));
   return notes;

@@ -86,12 +86,10 @@ void Setting::fail(std::string problem) const { throw FieldError{path_, std::mov
 void Setting::expect(bool right_type, std::string_view type) const {
   if (right_type) return;
   // Texts and containers are not shown: they may be secrets.
-  const bool shown = value_->is_number() || value_->is_boolean();
-  fail(cat("must be ", type, "; found ",
-           shown                 ? value_->dump()
-           : value_->is_string() ? "text"
-           : value_->is_array()  ? "a list"
-                                 : "a map"));
+  std::string found = value_->is_array() ? "a list" : "a map";
+  if (value_->is_string()) found = "text";
+  if (value_->is_number() || value_->is_boolean()) found = value_->dump();
+  fail(cat("must be ", type, "; found ", found));
 }
 
 }  // namespace troupe

@@ -6,7 +6,7 @@ namespace troupe {
 
 void Census::count(const Pod& pod, NodeId row, std::int32_t change) {
   by_anchor_.for_each_candidate(*pod.labels, [&](Tally& tally) {
-    if (matches(tally.query, pod)) add_to_row(tally.counts, row, change);
+    if (matches(tally.query, pod)) add_count(tally.counts, row, change);
   });
   if (by_label_.empty()) return;
   for (const auto& [key, value] : *pod.labels) {

@@ -4,15 +4,12 @@
 
 #include "core/ledger/catalog.hpp"
 #include "core/ledger/node_table.hpp"
+#include "core/model/counting.hpp"
 
 namespace troupe {
 
 /// How many pods of some sort each row holds. Rows with none are left out.
 using RowCounts = absl::flat_hash_map<NodeId, std::int32_t>;
-
-inline void add_to_row(RowCounts& counts, NodeId row, std::int32_t change) {
-  if ((counts[row] += change) == 0) counts.erase(row);
-}
 
 /// A set of placed pods: those that match all the terms, of which only the selectors and namespaces are read.
 struct PodQuery {

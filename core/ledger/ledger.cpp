@@ -241,7 +241,7 @@ void Ledger::count(const PodRecord& record, std::int32_t change) {
   census_.count(pod, *record.row, change);
   placed_terms_.count(pod, *record.row, change);
   volumes_.count(pod, *record.row, change);
-  if ((priorities_[pod.priority] += change) == 0) priorities_.erase(pod.priority);
+  add_count(priorities_, pod.priority, change);
   placed_count_ += change;
   if (record.assumed()) assumed_count_ += change;
   ++version_;

@@ -1,5 +1,7 @@
 #include "core/ledger/node_table.hpp"
 
+#include <ranges>
+
 namespace troupe {
 
 NodeId NodeTable::put(const Shared<Node>& node) {
@@ -31,7 +33,7 @@ NodeId NodeTable::add_pod(const std::string& node_name, const Pod& pod) {
 void NodeTable::remove_pod(NodeId row, const Pod& pod) {
   auto& pods = rows_[row].pods;
   // From the back, because the pod that leaves is most often one just tried.
-  pods.erase(std::next(std::find(pods.rbegin(), pods.rend(), &pod)).base());
+  pods.erase(std::next(std::ranges::find(std::views::reverse(pods), &pod)).base());
   resources_.remove_pod(row, *pod.demand, pods);
   for (const auto& port : pod.constraints->host_ports) {
     auto& users = ports_[port];

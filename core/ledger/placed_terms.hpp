@@ -45,7 +45,7 @@ class PlacedTerms {
   void count(Term term, NodeId row, std::int32_t change) {
     const auto [entry, is_new] = owners_.try_emplace(std::move(term));
     if (is_new) by_anchor_.insert(&*entry, by_anchor_.least_crowded(*entry->first.term.selector));
-    add_to_row(entry->second, row, change);
+    add_count(entry->second, row, change);
     if (!entry->second.empty()) return;
     by_anchor_.erase(&*entry);
     owners_.erase(entry);

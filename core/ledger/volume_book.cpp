@@ -37,9 +37,8 @@ void VolumeBook::index(const Object& object, bool add) {
 
 void VolumeBook::count(const Pod& pod, NodeId row, std::int32_t change) {
   for (const auto& use : pod.constraints->claims) {
-    const auto claim = pod.claim_key(use);
-    if ((users_[claim] += change) == 0) users_.erase(claim);
-    add_to_row(claim_uses_, row, change);
+    add_count(users_, pod.claim_key(use), change);
+    add_count(claim_uses_, row, change);
   }
 }
 

@@ -109,8 +109,8 @@ std::string preempt(Ledger& ledger, const Profile& profile, const Subject& subje
 
   const bool must_ask = profile.extenders(pod, &ExtenderConfig::judges_victims) != 0;
   const auto& args = profile.config().args.preemption;
-  const auto offered = std::max<std::size_t>(
-      {1, curable.count() * args.min_candidates_percent / 100, static_cast<std::size_t>(args.min_candidates)});
+  const auto share = static_cast<std::int32_t>(curable.count() * args.min_candidates_percent / 100);
+  const auto offered = std::max({1, share, args.min_candidates});
   const auto found = cheapest(search, curable, must_ask ? offered : 1);
   if (found.empty()) return why_no_candidate(&search, nodes, curable, diagnosis);
   if (!must_ask) return choose(found.front());

@@ -39,7 +39,7 @@ TEST_CASE("with affinity, spread and preemption the actors come to a rest that l
   World world{naive::random_cluster({seed})};
   world.start({.batch_size = batch_size, .schedulers = schedulers});
   world.run_for(1h);
-  CHECK(world.cluster.evictions().size() > 0);
+  CHECK_FALSE(world.cluster.evictions().empty());
   const auto writes = world.cluster.writes();
   world.run_for(24h);
   CHECK(world.cluster.writes() == writes);

@@ -55,7 +55,7 @@ TEST_CASE("bad usage and bad files end with status 2 and the cause", "[cli]") {
        {"leaseDuration: must be longer", {"run", "--kubeconfig", absent, "--leader-elect-lease-duration=1s"}},
        {"typo:3: profile: unknown field", {"run", "--kubeconfig", absent, "--config", config("typo", "profile: []")}},
        {"extenders[0].tlsConfig.caFile: cannot read",
-        {"simulate", "-f", TROUPE_SOURCE_DIR "/examples", "--config",
+        {"simulate", "-f", cat(TROUPE_SOURCE_DIR, "/examples"), "--config",
          config("tls", cat("extenders: [{tlsConfig: {caFile: ", absent, "}}]"))}}},
       [](const Row& row) {
         const auto result = run_command(row.arguments);

@@ -14,6 +14,19 @@ Row as_percent_of_largest(Row raw) {
   return raw;
 }
 
+/// A node without a raw value scores 0.
+Row favouring_the_least(const std::map<const Node*, double>& raw, const std::vector<const Node*>& feasible) {
+  std::set<std::int64_t> rounded;
+  for (const auto& [node, sum] : raw) rounded.insert(std::llround(sum));
+  Row scores(feasible.size());
+  for (std::size_t i = 0; i < feasible.size(); ++i) {
+    if (!raw.contains(feasible[i])) continue;
+    const auto most = *rounded.rbegin();
+    scores[i] = most == 0 ? 100 : 100 * (most + *rounded.begin() - std::llround(raw.at(feasible[i]))) / most;
+  }
+  return scores;
+}
+
 /// The fit and the balance score, summed.
 std::int64_t resource_score(const Pod& pod, const Node& node, const std::vector<const Pod*>& residents,
                             Strategy strategy) {
@@ -88,15 +101,7 @@ Row Reference::spread_scores(const Pod& pod, const Nodes& feasible, const Placed
              (spread.max_skew - 1);
     }
   }
-  std::set<std::int64_t> rounded;
-  for (const auto& [node, sum] : raw) rounded.insert(std::llround(sum));
-  Row scores(feasible.size());
-  for (std::size_t i = 0; i < feasible.size(); ++i) {
-    if (!raw.contains(feasible[i])) continue;
-    const auto most = *rounded.rbegin();
-    scores[i] = most == 0 ? 100 : 100 * (most + *rounded.begin() - std::llround(raw[feasible[i]])) / most;
-  }
-  return scores;
+  return favouring_the_least(raw, feasible);
 }
 
 Row Reference::affinity_scores(const Pod& pod, const Nodes& feasible, const Placed& placed) const {
