@@ -1,0 +1,118 @@
+#include "actors/queues/queues.hpp"
+#include "runtime/actor.hpp"
+#include "runtime/log.hpp"
+#include "runtime/work_queue.hpp"
+
+namespace troupe {
+namespace {
+
+/// Few, so that what is written is the latest.
+constexpr std::size_t group_writes_in_flight = 8;
+
+/// Writes the phases, counts and conditions that the ledger reports to PodGroups of both kinds.
+class GroupController {
+ public:
+  using Handle = GroupControllerActor;
+
+  GroupController(Handle::pointer self, ControllerContext context) : self_{self}, context_{std::move(context)} {}
+
+  Handle::behavior_type behavior() {
+    return {
+        [this](GroupNews& news) {
+          for (auto& report : news.groups) follow(std::move(report));
+          work();
+        },
+        [this](Tick) { work(); },
+    };
+  }
+
+ private:
+  using Key = std::pair<Kind, std::string>;
+
+  Instant now() const { return self_->clock().now(); }
+
+  void follow(GroupReport report) {
+    auto& object = report.group.object;
+    const Key key{kind_of(object), key_of(object)};
+    const auto known = groups_.find(key);
+    if (report.group.removed) {
+      groups_.erase(key);
+      return;
+    }
+    if (known != groups_.end() && ObjectIdentity::of(object).precedes(ObjectIdentity::of(known->second.group.object)))
+      object = known->second.group.object;
+    for (const auto& flaw : group_in(object)->flaws) {
+      if (known != groups_.end() && std::ranges::count(group_in(known->second.group.object)->flaws, flaw) > 0) continue;
+      record(flaw.unsupported ? event::unsupported : event::invalid_group, object, flaw.message);
+    }
+    groups_[key] = std::move(report);
+    keys_.add(key, now());
+  }
+
+  void work() {
+    while (in_flight_ < group_writes_in_flight) {
+      const auto key = keys_.take(now());
+      if (!key) {
+        alarm_.set(self_, keys_.next_due());
+        return;
+      }
+      if (!write(*key)) keys_.done(*key, now());
+    }
+  }
+
+  /// False if there is nothing to write.
+  bool write(const Key& key) {
+    const auto found = groups_.find(key);
+    if (found == groups_.end()) return false;
+    const auto object = found->second.group.object;
+    const auto& current = *group_in(object);
+    const auto status = status_after(current.status, found->second.status, context_.environment->date(now()));
+    if (status == current.status || current.spec.unreadable) return false;
+    const auto wanted = with_group_status(object, status);
+    ++in_flight_;
+    call_cluster(self_, context_.cluster, {ObjectCall::Verb::write_status, wanted},
+                 [this, key, object](const ObjectReply& reply) {
+                   --in_flight_;
+                   settle(key, object, reply);
+                   work();
+                 });
+    return true;
+  }
+
+  void settle(const Key& key, const Object& before, const ObjectReply& reply) {
+    if (reply.outcome != ObjectReply::Outcome::done && reply.outcome != ObjectReply::Outcome::gone) {
+      if (keys_.failures(key) == 3) log::warn("cannot write the status of PodGroup ", key.second, ": ", reply.error);
+      keys_.retry(key, now());
+      return;
+    }
+    keys_.done(key, now());
+    const auto found = groups_.find(key);
+    if (!reply.object || found == groups_.end()) return;
+    if (auto& known = found->second.group.object; ObjectIdentity::of(known).precedes(ObjectIdentity::of(*reply.object)))
+      known = *reply.object;
+    for (const auto& condition : group_in(*reply.object)->status.conditions) {
+      const bool is_new = std::ranges::count(group_in(before)->status.conditions, condition) == 0;
+      if (is_new && condition.type == "Unschedulable" && condition.status == "True")
+        record(event::gang_unschedulable, before, condition.message);
+    }
+  }
+
+  void record(const EventType& type, const Object& object, const std::string& note) {
+    self_->send(context_.recorder, RecordEvents{{{&type, object, std::string{"troupe"}, note}}});
+  }
+
+  Handle::pointer self_;
+  ControllerContext context_;
+  absl::flat_hash_map<Key, GroupReport> groups_;
+  WorkQueue<Key> keys_{{.first = 100ms, .most = 10s}};
+  std::size_t in_flight_ = 0;
+  Alarm alarm_;
+};
+
+}  // namespace
+
+GroupControllerActor spawn_group_controller(caf::actor_system& system, const ControllerContext& context) {
+  return spawn_state<GroupController>(system, context);
+}
+
+}  // namespace troupe

@@ -1,0 +1,110 @@
+#include "cli/tree_tables.hpp"
+
+#include <ranges>
+
+#include "core/queues/clerk.hpp"
+#include "core/quota/quota_reports.hpp"
+
+namespace troupe {
+namespace {
+
+std::string amounts_cell(Amounts amounts) {
+  amounts[resource::pods] = 0;
+  return amounts_text(amounts, "=", "-");
+}
+
+/// A limit of zero is shown, and one that stands for none is not.
+std::string limits_cell(const Amounts& limits) {
+  std::vector<std::string> entries;
+  for (const auto& [name, amount] : limits)
+    entries.push_back(cat(name, "=", amount >= max_amount / 2000 ? "any" : amount_text(name, amount)));
+  return entries.empty() ? "-" : join(entries, ",");
+}
+
+Cells quota_row(const QuotaBook& book, const QuotaNode& quota, std::size_t depth) {
+  const auto figures = figures_of(book, quota);
+  const auto figure = [&](Figure which) { return amounts_cell(figures.at(static_cast<std::size_t>(which))); };
+  const auto note = depth == 0 && !quota.tree.empty() ? cat(" (tree ", quota.tree, ")") : "";
+  return {cat(std::string(2 * depth, ' '), quota.name, quota.attached ? note : " (detached)"),
+          amounts_cell(quota.object->spec.min),
+          limits_cell(quota.object->spec.max),
+          figure(Figure::runtime),
+          figure(Figure::request),
+          figure(Figure::used)};
+}
+
+Cells queue_row(const QueueTree& tree, const QueueNode& queue) {
+  const auto report = report_on(tree, queue);
+  const auto count = [&](GangPhase phase) { return report.usage.groups.at(static_cast<std::size_t>(phase)); };
+  auto state = name_of(queue.object->state == QueueState::unset ? QueueState::open : queue.object->state);
+  if (!queue.exists() && queue.parent && queue.name != default_queue) state = "not found";
+  const auto share = queue.ratio();
+  return {std::string(2 * queue.depth, ' ') + queue.name,
+          std::string{state},
+          cat(queue.object->spec.weight),
+          cat(count(GangPhase::pending) + count(GangPhase::inqueue)),
+          cat(count(GangPhase::running) + count(GangPhase::unknown)),
+          share.denominator == 0 ? "over" : cat(saturated(Int128{share.numerator} * 100 / share.denominator), "%"),
+          amounts_cell(report.used),
+          amounts_cell(report.fair),
+          limits_cell(queue.object->spec.capability)};
+}
+
+}  // namespace
+
+void fill(Ledger& ledger, const ObjectCache& cache, WallTime date) {
+  Changes changes;
+  ledger.apply(cache.hidden, changes);
+  ledger.apply(QuotaDate{date}, changes);
+  for (const auto kind : {Kind::node, Kind::name_space, Kind::priority_class, Kind::queue, Kind::pod_group,
+                          Kind::co_group, Kind::quota, Kind::quota_profile, Kind::pod}) {
+    for (auto& object : cache.list(kind)) ledger.apply(ObjectChange{std::move(object)}, changes);
+  }
+}
+
+std::vector<Cells> quota_table(const Ledger& ledger) {
+  std::vector<Cells> rows{{"QUOTA", "MIN", "MAX", "RUNTIME", "REQUEST", "USED"}};
+  const auto& book = ledger.quotas();
+  if (!book.tree()) return rows;
+  std::vector<std::pair<const QuotaNode*, std::size_t>> left;
+  const auto push = [&](std::vector<const QuotaNode*> quotas, std::size_t depth) {
+    std::ranges::sort(quotas, std::greater{}, &QuotaNode::name);
+    for (const auto* quota : quotas) left.emplace_back(quota, depth);
+  };
+  for (push(book.tree()->uppermost(), 0); !left.empty();) {
+    const auto [quota, depth] = left.back();
+    left.pop_back();
+    rows.push_back(quota_row(book, *quota, depth));
+    push({quota->children.begin(), quota->children.end()}, depth + 1);
+  }
+  return rows;
+}
+
+std::vector<Cells> queue_table(const Ledger& ledger) {
+  std::vector<Cells> rows{{"QUEUE", "STATE", "WEIGHT", "WAITING", "RUNNING", "SHARE", "USED", "FAIR", "CAPABILITY"}};
+  auto& tree = ledger.queues().tree();
+  if (std::ranges::none_of(tree.nodes(), [](const auto& each) { return each.second.exists(); })) return rows;
+  tree.update_shares();
+  for (std::vector left{&tree.root()}; !left.empty();) {
+    const auto* queue = left.back();
+    left.pop_back();
+    rows.push_back(queue_row(tree, *queue));
+    std::ranges::copy(std::views::reverse(queue->children), std::back_inserter(left));
+  }
+  return rows;
+}
+
+std::vector<Cells> gang_table(const ObjectCache& cache) {
+  std::vector<Cells> rows{{"NAMESPACE", "POD GROUP", "QUEUE", "MINIMUM", "PHASE"}};
+  for (const auto kind : {Kind::pod_group, Kind::co_group}) {
+    for (const auto& object : cache.list(kind)) {
+      const auto identity = ObjectIdentity::of(object);
+      const auto& group = *group_in(object);
+      rows.push_back({std::string{identity.ns}, std::string{identity.name}, group.spec.queue,
+                      cat(group.spec.min_member), group.status.phase});
+    }
+  }
+  return rows;
+}
+
+}  // namespace troupe

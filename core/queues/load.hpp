@@ -1,0 +1,102 @@
+#pragma once
+
+#include <absl/container/inlined_vector.h>
+
+#include "core/model/pod.hpp"
+
+namespace troupe {
+
+/// A resource's place in every Load of one ledger.
+using ResourceId = std::size_t;
+
+/// The count of pods, which is limited but not shared.
+inline constexpr ResourceId pod_slots = 0;
+
+/// Amounts by ResourceId, wide enough that no sum overflows. What it lacks is 0.
+class Load {
+ public:
+  Int128 operator[](ResourceId id) const { return id < amounts_.size() ? amounts_[id] : 0; }
+  std::size_t size() const { return amounts_.size(); }
+
+  Int128& at(ResourceId id) {
+    if (id >= amounts_.size()) amounts_.resize(id + 1);
+    return amounts_[id];
+  }
+
+  void clear() { amounts_.clear(); }
+
+  void add(const Load& other, int sign = 1) {
+    if (other.size() > size()) amounts_.resize(other.size());
+    for (ResourceId id = 0; id < other.size(); ++id)
+      amounts_[id] += sign > 0 ? other.amounts_[id] : -other.amounts_[id];
+  }
+
+  bool operator==(const Load& other) const {
+    for (ResourceId id = 0; id < std::max(size(), other.size()); ++id) {
+      if ((*this)[id] != other[id]) return false;
+    }
+    return true;
+  }
+
+ private:
+  absl::InlinedVector<Int128, 4> amounts_;
+};
+
+/// An exact ratio. It is infinite if only its denominator is 0.
+struct Fraction {
+  std::int64_t numerator = 0;
+  std::int64_t denominator = 1;
+
+  /// The largest `used / limit` over the shared resources.
+  static Fraction largest(const Load& used, const Load& limit) {
+    Fraction most;
+    for (ResourceId id = pod_slots + 1; id < used.size(); ++id) {
+      if (used[id] > 0) most = std::max(most, {saturated(used[id]), saturated(limit[id])});
+    }
+    return most;
+  }
+
+  double value() const { return static_cast<double>(numerator) / static_cast<double>(denominator); }
+  friend std::strong_ordering operator<=>(Fraction a, Fraction b) {
+    return Int128{a.numerator} * b.denominator <=> Int128{b.numerator} * a.denominator;
+  }
+  friend bool operator==(Fraction a, Fraction b) { return std::is_eq(a <=> b); }
+};
+
+class ResourceNames {
+ public:
+  ResourceId id_of(std::string_view name) {
+    const ResourceId id = std::ranges::find(names_, name) - names_.begin();
+    if (id == names_.size()) names_.emplace_back(name);
+    return id;
+  }
+
+  const std::string& name_of(ResourceId id) const { return names_[id]; }
+  std::size_t count() const { return names_.size(); }
+
+  Load load_of(const Amounts& amounts) {
+    Load load;
+    for (const auto& [name, amount] : amounts) load.at(id_of(name)) = amount;
+    return load;
+  }
+
+  Load load_of(const Pod& pod) {
+    auto load = load_of(pod.demand->requests);
+    load.at(pod_slots) = 1;
+    return load;
+  }
+
+  /// Without zeros.
+  Amounts amounts_of(const Load& load) const {
+    Amounts amounts;
+    for (ResourceId id = 0; id < load.size(); ++id) {
+      if (load[id] > 0) amounts[names_[id]] = saturated(load[id]);
+    }
+    return amounts;
+  }
+
+ private:
+  std::vector<std::string> names_{std::string{resource::pods}};
+};
+
+}  // namespace troupe

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/binding/object_call.hpp"
+#include "core/queues/queue_rules.hpp"
+#include "messages/protocol.hpp"
+
+// The queue controller, its queues, and the pod group controller.
+
+namespace troupe {
+
+// QueueNews and GroupNews, in reports.hpp, go from the binder to the controllers. Both are safe to repeat.
+using QueueControllerActor = Actor<caf::result<void>(QueueNews), caf::result<void>(Tick)>;
+using GroupControllerActor = Actor<caf::result<void>(GroupNews), caf::result<void>(Tick)>;
+
+/// Queue controller to a queue, one at a time: one try at the action and at all that follows from it. Safe to repeat.
+struct SyncQueue {
+  QueueReport report;
+  QueueState parent = QueueState::open;
+  /// Absent unless a Command asks, and then the Queue is first read anew.
+  std::optional<QueueAction> action;
+};
+
+struct QueueSynced {
+  /// The newest state that the queue knows of.
+  Shared<Queue> queue;
+  ObjectReply::Outcome outcome = ObjectReply::Outcome::done;
+  std::string error;
+};
+
+using QueueActor = Actor<caf::result<QueueSynced>(SyncQueue)>;
+
+}  // namespace troupe
+
+TROUPE_LOCAL_MESSAGE(QueueNews)
+TROUPE_LOCAL_MESSAGE(GroupNews)
+TROUPE_LOCAL_MESSAGE(SyncQueue)
+TROUPE_LOCAL_MESSAGE(QueueSynced)

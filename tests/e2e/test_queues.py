@@ -1,0 +1,56 @@
+"""Queues and gangs, on troupe's own CRDs."""
+
+import harness
+from control_plane import wait_until
+
+VOLCANO = "/apis/scheduling.volcano.sh/v1beta1"
+
+
+class Queues(harness.Case):
+    def add_gang(self, name, size, queue):
+        groups = f"{VOLCANO}/namespaces/{self.namespace}/podgroups"
+        self.call("POST", groups, {"apiVersion": "scheduling.volcano.sh/v1beta1", "kind": "PodGroup",
+                                   "metadata": {"name": name}, "spec": {"minMember": size, "queue": queue}})
+        for index in range(size):
+            self.add_pod(f"{name}-{index}", annotations={"scheduling.k8s.io/group-name": name})
+        return lambda: self.call("GET", f"{groups}/{name}").get("status", {})
+
+    def add_queue(self, name, **spec):
+        self.call("POST", f"{VOLCANO}/queues", {"apiVersion": "scheduling.volcano.sh/v1beta1", "kind": "Queue",
+                                                "metadata": {"name": name}, "spec": spec})
+        return lambda: self.call("GET", f"{VOLCANO}/queues/{name}").get("status", {})
+
+    def test_crds_that_come_later_bring_gangs_and_commands(self):
+        self.add_node("n1", cpu=2)
+        troupe = self.start()
+        troupe.logged("scheduling on")
+        self.install_crds("volcano")
+        self.add_queue("org")
+        team = self.add_queue("team", parent="org", capability={"cpu": "3"})
+        gang = self.add_gang("first", 3, "team")
+        self.assertEqual(self.waits("first-2", "Insufficient cpu")["reason"], "Unschedulable")
+        self.assertNotIn("nodeName", self.pod("first-0")["spec"])
+
+        self.add_node("n2")
+        wait_until("the gang runs", lambda: gang().get("phase") == "Running")
+        wait_until("the queue counts it", lambda: team().get("allocated", {}).get("cpu") == "3")
+        self.add_gang("second", 1, "team")
+        self.assertEqual(self.waits("second-0", "quota insufficient: cpu")["reason"], "WaitingForQueue")
+        self.assertRegex(self.troupe("queue", "list"), r"\n    team +Open +1 +1 +1 +100% +cpu=3 ")
+
+        self.assertEqual(self.troupe("queue", "close", "org"), "queue org is Closed\n")
+        self.waits("second-0", "queue team is Closing")
+        self.troupe("queue", "open", "org")
+        wait_until("the child opens", lambda: team()["state"] == "Open")
+
+    def test_queues_work_without_the_command_crd(self):
+        self.install_crds("volcano")
+        self.remove_crd("commands.bus.volcano.sh")
+        self.add_node("n1")
+        self.add_queue("team")
+        self.start()
+        self.assertEqual(self.troupe("queue", "close", "team"), "queue team is Closed\n")
+        self.add_gang("job", 2, "team")
+        self.waits("job-0", "queue team is Closed")
+        self.troupe("queue", "open", "team")
+        self.assertEqual(self.node_of("job-1"), "n1")
