@@ -1,0 +1,80 @@
+#include "adapters/codec/quota_codec.hpp"
+#include "adapters/http/routes.hpp"
+#include "adapters/kube/api.hpp"
+#include "core/quota/quota_reports.hpp"
+
+namespace troupe {
+namespace {
+
+nlohmann::json summary_of(const QuotaBook& book, const QuotaNode& quota) {
+  const auto& spec = quota.object->spec;
+  nlohmann::json summary{{"name", quota.name},
+                         {"parentName", quota.parent_name()},
+                         {"isParent", quota.is_parent()},
+                         {"allowLentResource", quota.lends && !quota.is_top()},
+                         {"tree", quota.tree},
+                         {"runtimeVersion", book.generation()}};
+  const auto add = [&](const char* field, const Amounts& list) { summary[field] = encode_amounts(list); };
+  add("max", spec.max);
+  add("min", spec.min);
+  add("sharedWeight", spec.weight);
+  add("autoScaleMin", quota.amounts(&Meter::scaled_min));
+  const auto figures = figures_of(book, quota);
+  auto figure = figures.begin();
+  for (const auto* field : {"used", "runtime", "request", "childRequest", "guaranteed", "allocated",
+                            "nonPreemptibleRequest", "nonPreemptibleUsed"})
+    add(field, *figure++);
+  add("selfRequest", quota.amounts([](const Meter& meter) { return meter.own_request.all; }));
+  add("selfUsed", quota.amounts([](const Meter& meter) { return meter.own_used.all; }));
+  add("selfNonPreemptibleRequest", quota.amounts([](const Meter& meter) { return meter.own_request.pinned; }));
+  add("selfNonPreemptibleUsed", quota.amounts([](const Meter& meter) { return meter.own_used.pinned; }));
+  return summary;
+}
+
+/// By name.
+template <class Predicate>
+nlohmann::json summaries_of(const Ledger& ledger, bool with_pods, Predicate is_wanted) {
+  const auto& book = ledger.quotas();
+  auto summaries = nlohmann::json::object();
+  if (!book.tree()) return summaries;
+  for (const auto& quota : book.tree()->nodes()) {
+    if (!is_wanted(quota)) continue;
+    auto& summary = summaries[quota.name] = summary_of(book, quota);
+    if (with_pods) summary["podCache"] = nlohmann::json::object();
+  }
+  if (!with_pods) return summaries;
+  ledger.for_each_pod([&](const PodRecord& record) {
+    const auto* home = book.home_of(*record.pod);
+    if (!home || !is_wanted(*home)) return;
+    const auto amounts = home->amounts([&](const Meter& meter) { return book.amount_of(*record.pod, meter.resource); });
+    summaries[home->name]["podCache"][record.pod->full_name()] = {{"isAssigned", record.row.has_value()},
+                                                                  {"resource", encode_amounts(without_zeros(amounts))}};
+  });
+  return summaries;
+}
+
+}  // namespace
+
+void add_quota_routes(httplib::Server& server, const Backend& backend) {
+  server.Get("/apis/v1/plugins/ElasticQuota/quotas", [&](HttpIn request, HttpOut response) {
+    const auto is_wanted = [tree = request.get_param_value("tree")](const QuotaNode& quota) {
+      return !quota.is_top() && (tree.empty() || quota.tree == tree);
+    };
+    reply_to_inquiry(
+        response, backend,
+        [is_wanted, with_pods = request.get_param_value("includePods") == "true"](Ledger& ledger, const Profiles&) {
+          return to_body(summaries_of(ledger, with_pods, is_wanted));
+        });
+  });
+  server.Get("/apis/v1/plugins/ElasticQuota/quotas/([^/]+)", [&](HttpIn request, HttpOut response) {
+    const std::string name = request.matches[1];
+    const auto inquiry = [name, with_pods = request.get_param_value("includePods") == "true"](Ledger& ledger,
+                                                                                              const Profiles&) {
+      const auto found = summaries_of(ledger, with_pods, [&](const QuotaNode& quota) { return quota.name == name; });
+      return found.empty() ? "" : to_body(found.front());
+    };
+    reply_to_inquiry(response, backend, inquiry, "cannot find quota " + name);
+  });
+}
+
+}  // namespace troupe

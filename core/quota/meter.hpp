@@ -1,0 +1,92 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/model/quantity.hpp"
+
+namespace troupe {
+
+/// An amount over some pods, and the part of it that is not preemptible.
+struct Tally {
+  Int128 all = 0;
+  Int128 pinned = 0;
+
+  void add(Int128 amount, bool is_pinned) {
+    all += amount;
+    if (is_pinned) pinned += amount;
+  }
+};
+
+/// One resource of one quota. Each resource has a tree of its own, whose sums follow every pod and whose runtimes are
+/// worked out when they are asked for.
+struct Meter {
+  enum class Place : std::uint8_t {
+    /// Its runtime is its part of its parent's.
+    sharer,
+    /// A tree's top, which shares out `total`.
+    top,
+    /// Its parent lacks the resource, so it gets what it asks for.
+    alone,
+    /// It has no runtime: a built-in quota, or a detached one.
+    outside,
+  };
+
+  std::string resource;
+  Place place = Place::outside;
+  std::int64_t min = 0;
+  std::int64_t max = max_amount;
+  std::int64_t weight = 0;
+  bool has_min = false;
+  bool lends = true;
+  bool guarantees_usage = false;
+  bool scales_min = true;
+  Meter* parent = nullptr;
+  std::vector<Meter*> children;
+  /// Of a top.
+  Int128 total = 0;
+
+  // Its own pods.
+  Tally own_request;
+  Tally own_used;
+  /// By priority, what its preemptible pods use.
+  std::map<std::int32_t, Int128> own_preemptible;
+
+  // Its subtree.
+  Int128 child_request = 0;
+  Int128 pinned_request = 0;
+  Int128 allocated = 0;
+  Tally used;
+  /// By priority.
+  std::map<std::int32_t, Tally> nominees;
+
+  Int128 request() const { return lends ? child_request : std::max<Int128>(child_request, min); }
+  Int128 demand() const { return std::min<Int128>(request(), max); }
+  Int128 guaranteed() const { return guarantees_usage ? std::max<Int128>(allocated, min) : 0; }
+
+  /// Call it on parents first, and before any pod is counted.
+  void hang_under(Meter& above);
+
+  // `amount` is negative to take a pod out.
+  void add_request(Int128 amount, bool is_pinned);
+  void add_used(Int128 amount, bool is_pinned, std::int32_t priority);
+  void add_nominee(Int128 amount, bool is_pinned, std::int32_t priority);
+
+  Int128 runtime() const;
+
+  /// Its minimum, after its siblings' are cut to what their parent has.
+  Int128 scaled_min() const;
+
+ private:
+  void raise(Int128 by_request, Int128 by_allocated);
+  void share_out(Int128 available) const;
+
+  /// A child's demand or guarantee has changed since the last share-out.
+  mutable bool stale_ = true;
+  mutable Int128 shared_out_ = 0;
+  mutable Int128 runtime_ = 0;
+  mutable Int128 scaled_min_ = 0;
+};
+
+}  // namespace troupe
