@@ -5,8 +5,14 @@
 #include <httplib.h>
 #include <nlohmann/json.hpp>
 
+#include "adapters/http/access.hpp"
+#include "adapters/http/guarded_server.hpp"
+#include "adapters/http/routes.hpp"
+#include "adapters/kube/api.hpp"
 #include "core/model/errors.hpp"
 #include "core/model/text.hpp"
+#include "runtime/log.hpp"
+#include "runtime/network/address.hpp"
 
 namespace troupe {
 namespace {
@@ -25,7 +31,22 @@ std::string list_actors(const ActorRegistry& registry) {
   return nlohmann::ordered_json{{"actors", std::move(actors)}}.dump();
 }
 
-void add_routes(httplib::Server& server, Environment& environment) {
+std::string describe_status(const KnownInstances& all, const std::string& identity) {
+  auto workers = nlohmann::ordered_json::array();
+  for (const auto& [name, peers] : all.workers) workers.push_back(name);
+  auto joined = nlohmann::ordered_json::array();
+  for (const auto& peer : all.joined) joined.push_back(instance_name_in(peer));
+  const auto* role = all.leads ? "leader" : "standby";
+  return nlohmann::ordered_json{{"name", instance_name_in(identity)},
+                                {"role", all.is_worker ? "worker" : role},
+                                {"leader", all.leader(identity)},
+                                {"standbys", all.standbys(identity)},
+                                {"workers", workers},
+                                {"joined", joined}}
+      .dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+void add_routes(httplib::Server& server, Environment& environment, const Backend& backend) {
   using Request = const httplib::Request&;
   using Response = httplib::Response&;
   for (const auto* path : {"/healthz", "/livez"}) {
@@ -37,47 +58,123 @@ void add_routes(httplib::Server& server, Environment& environment) {
     answer_probe(response, environment.ready && environment.healthy, "the cluster's state is not loaded");
   });
   server.Get("/metrics", [&](Request, Response response) {
+    environment.metrics.gauge("troupe_actors", "Actors that are alive.")().Set(
+        static_cast<double>(backend.count_actors()));
     response.set_content(environment.metrics.render(), "text/plain; version=0.0.4; charset=utf-8");
+  });
+  server.Get("/api/v1/status", [&](Request, Response response) {
+    response.set_content(environment.instances.with(
+                             [&](const KnownInstances& all) { return describe_status(all, environment.identity); }),
+                         "application/json");
   });
   server.Get("/api/v1/actors", [&](Request, Response response) {
     response.set_content(list_actors(environment.actors), "application/json");
   });
+
   server.set_error_handler([](Request, Response response) {
-    if (!response.body.empty()) return;
-    response.set_content(response.status == 404 ? R"({"message":"no such route"})" : R"({"message":"bad request"})",
-                         "application/json");
+    if (response.body.empty())
+      refuse(response, response.status,
+             response.status == 404 ? "no such route" : "the request is malformed, too slow or too large");
   });
+  server.set_exception_handler([](Request, Response response, const std::exception_ptr& thrown) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const std::exception& error) {
+      refuse(response, dynamic_cast<const InputError*>(&error) ? 400 : 503, error.what());
+    }
+  });
+}
+
+std::size_t body_limit_of(const httplib::Request& request) {
+  return request.path == "/api/v1/import" ? 256 << 20 : 1 << 20;
+}
+
+/// False if it has refused the request.
+bool admit_request(const AccessRules& rules, std::atomic<int>& busy, HttpIn request, HttpOut response) {
+  constexpr int most_at_once = 32;
+  const auto origin = request.has_header("Origin") ? std::optional{request.get_header_value("Origin")} : std::nullopt;
+  if (const auto denial = deny(
+          rules, {request.path, request.get_header_value("Host"), origin, request.get_header_value("Authorization")})) {
+    // A browser cannot send the token until the page has asked for it.
+    denial->status == 401 && request.path == "/" ? reply_with_page(response)
+                                                 : refuse(response, denial->status, denial->message);
+    response.status = denial->status;
+    if (denial->status == 401) response.set_header("WWW-Authenticate", "Bearer");
+  } else if (request.has_header("Content-Encoding")) {
+    refuse(response, 415, "a body may not be compressed");
+  } else if (std::cmp_greater(parse_integer(request.get_header_value("Content-Length")).value_or(0),
+                              body_limit_of(request))) {
+    refuse(response, 413, cat("the body is larger than the limit of ", body_limit_of(request) >> 20U, " MiB"));
+  } else {
+    return is_public_route(request.path) || take_slot(busy, most_at_once, response);
+  }
+  return false;
 }
 
 }  // namespace
 
-ListenAddress ListenAddress::parse(std::string_view text) {
-  const auto colon = text.rfind(':');
-  const auto port = colon == std::string_view::npos ? std::nullopt : parse_integer(text.substr(colon + 1));
-  if (!port || *port < 0 || *port > 65535) throw InputError{cat("--listen needs HOST:PORT; found ", in_quotes(text))};
-  auto host = text.substr(0, colon);
-  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
-  return {host.empty() ? "0.0.0.0" : std::string{host}, static_cast<int>(*port)};
+bool take_slot(std::atomic<int>& taken, int limit, HttpOut response) {
+  const bool is_free = taken++ < limit;
+  const std::shared_ptr<void> slot{nullptr, [&taken](void*) { --taken; }};
+  if (is_free) {
+    GuardedServer::hold(slot);
+  } else {
+    refuse(response, 429, cat("troupe serves ", limit, " such requests at a time"));
+  }
+  return is_free;
+}
+
+void refuse(HttpOut response, int status, std::string_view message) {
+  response.status = status;
+  response.set_content(to_body({{"message", message}}), "application/json");
+}
+
+void reply_to_inquiry(HttpOut response, const Backend& backend, Inquire inquiry, std::string_view if_empty) {
+  const auto answer = backend.ask(std::move(inquiry));
+  answer.empty() ? refuse(response, 404, if_empty) : response.set_content(answer, "application/json");
 }
 
 struct HttpServer::Parts {
-  httplib::Server server;
+  Parts(const ServerOptions& options, Backend given)
+      : backend{std::move(given)}, server{options.certificate_file, options.key_file} {}
+
+  Backend backend;
+  std::atomic<int> busy = 0;
+  GuardedServer server;
   int port = 0;
   std::atomic<bool> ended = false;
   std::thread thread;
 };
 
-HttpServer::HttpServer(const ListenAddress& address, Environment& environment) : parts_{std::make_unique<Parts>()} {
+HttpServer::HttpServer(const ServerOptions& options, Environment& environment, Backend backend)
+    : parts_{std::make_unique<Parts>(options, std::move(backend))} {
+  const auto address = NetworkAddress::parse(options.listen, "--listen");
+  const AccessRules rules{is_loopback_name(address.host), !options.certificate_file.empty(), options.token_file};
+  if (!rules.token_file.empty()) read_token(rules.token_file);
+  if (!rules.is_loopback && rules.token_file.empty())
+    log::warn("off loopback and without --token-file, only health and metrics are served");
+
   auto& server = parts_->server;
-  add_routes(server, environment);
+  add_routes(server, environment, parts_->backend);
+  if (parts_->backend.objects) {
+    server.Get("/", [](HttpIn, HttpOut response) { reply_with_page(response); });
+    add_simulator_routes(server, parts_->backend);
+    add_explain_routes(server, parts_->backend, environment);
+    add_quota_routes(server, parts_->backend);
+    add_overview_route(server, parts_->backend, environment);
+  }
+  server.body_limit = body_limit_of;
+  server.set_pre_routing_handler([rules, &busy = parts_->busy](HttpIn request, HttpOut response) {
+    return admit_request(rules, busy, request, response) ? httplib::Server::HandlerResponse::Unhandled
+                                                         : httplib::Server::HandlerResponse::Handled;
+  });
+  server.set_default_headers({{"X-Content-Type-Options", "nosniff"}, {"Cache-Control", "no-store"}});
   // The default adds SO_REUSEPORT, with which a second troupe would share the port without a word.
   server.set_socket_options([](socket_t socket) {
     const int on = 1;
     setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
   });
-  // A connection holds a thread, so none may linger.
-  server.set_keep_alive_max_count(1).set_keep_alive_timeout(2).set_read_timeout(2s).set_write_timeout(2s);
-  server.set_payload_max_length(1 << 20).set_tcp_nodelay(true);
+  server.set_tcp_nodelay(true);
 
   errno = 0;
   parts_->port = address.port == 0 ? server.bind_to_any_port(address.host) : address.port;
@@ -86,6 +183,8 @@ HttpServer::HttpServer(const ListenAddress& address, Environment& environment) :
                                  errno == 0 ? "unknown host" : std::generic_category().message(errno),
                                  "; choose another address with --listen")};
   }
+  server.widen_backlog();
+  log::info("listening on ", address.host, ":", parts_->port);
   parts_->thread = std::thread{[parts = parts_.get()] {
     parts->server.listen_after_bind();
     parts->ended = true;

@@ -1,25 +1,43 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
+#include "core/placement/profile.hpp"
 #include "runtime/environment.hpp"
 
 namespace troupe {
 
-struct ListenAddress {
-  std::string host;
-  int port = 0;
+class ObjectSource;
 
-  /// HOST:PORT, [IPV6]:PORT, or :PORT for every address. Throws InputError.
-  static ListenAddress parse(std::string_view text);
+struct ServerOptions {
+  std::string listen = "127.0.0.1:10260";
+  std::string token_file;
+  std::string certificate_file;
+  std::string key_file;
 };
 
-/// Health, metrics and the actor list. It reads the environment directly, so it answers whatever the actors do.
+using Inquire = std::function<std::string(Ledger&, const Profiles&)>;
+
+/// The actors and the cluster, as the server's threads reach them. Each call blocks, and throws std::runtime_error if
+/// the actors cannot answer.
+struct Backend {
+  std::function<std::string(Inquire)> ask;
+  std::function<Shared<SchedulerConfig>()> config;
+  /// Nothing stands for the initial config. Throws InputError if it is refused.
+  std::function<void(std::optional<std::string> json)> reconfigure;
+  /// Null in a worker, which has none of the above either, and serves only what comes from the environment.
+  ObjectSource* objects = nullptr;
+  /// It needs no answer from them.
+  std::function<std::size_t()> count_actors;
+};
+
+/// Health, metrics and the actor list come straight from the environment, so they answer whatever the actors do.
 class HttpServer {
  public:
-  /// Port 0 takes a free one. Throws std::runtime_error if the address cannot be used.
-  HttpServer(const ListenAddress& address, Environment& environment);
+  /// Port 0 takes a free one. Throws InputError for bad options, and std::runtime_error if the address cannot be used.
+  HttpServer(const ServerOptions& options, Environment& environment, Backend backend);
   ~HttpServer();
 
   int port() const;

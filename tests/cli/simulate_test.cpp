@@ -1,3 +1,4 @@
+#include "tests/support/builders.hpp"
 #include "tests/support/command.hpp"
 #include "tests/support/table.hpp"
 
@@ -8,6 +9,22 @@ std::string workload(std::string_view kind, std::string_view fields, std::string
   return manifest(kind == "Job" ? "batch/v1" : "apps/v1", kind, "w",
                   cat("spec: {selector: {matchLabels: {app: w}}, template: {metadata: {labels: {app: w}}, ",
                       pod_spec("", more), "}, ", fields, "}"));
+}
+
+TEST_CASE("the example of queues shows gangs, shares and a gang at its queue's limit", "[cli]") {
+  const auto result = run_command({"simulate", "-f", TROUPE_SOURCE_DIR "/docs/examples/queues.yaml"});
+  CHECK_THAT(result.out, Contains("queue product resource quota insufficient: nvidia.com/gpu") && Contains("Inqueue") &&
+                             Contains("  research   Open") && Contains("4 bound, 2 pending"));
+}
+
+TEST_CASE("the example of quotas shows a borrower at its runtime", "[cli]") {
+  const auto* example = TROUPE_SOURCE_DIR "/docs/examples/quota.yaml";
+  CHECK_THAT(run_command({"simulate", "-f", example}).out,
+             Contains("\n  batch   cpu=4") && Contains("6 bound, 1 pending"));
+  CHECK(run_command({"simulate", "-f", example, "-o", "json"}).json()["quotas"]["batch"] ==
+        from_yaml("runtime: {cpu: '8'}, request: {cpu: '10'}, used: {cpu: '8'}"));
+  CHECK_THAT(run_command({"simulate", "-f", example, "-o", "yaml"}).out,
+             Contains("quota.scheduling.koordinator.sh/child-request"));
 }
 
 TEST_CASE("the examples show placed and waiting pods", "[cli]") {

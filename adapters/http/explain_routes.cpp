@@ -1,0 +1,94 @@
+#include "adapters/codec/account_codec.hpp"
+#include "adapters/http/routes.hpp"
+
+namespace troupe {
+namespace {
+
+constexpr std::int64_t default_nodes_shown = 200;
+
+struct ExplainQuery {
+  std::string ns;
+  std::string name;
+  std::size_t most_nodes;
+  Environment* environment;
+
+  static ExplainQuery of(HttpIn request, Environment& environment) {
+    const auto text = request.get_param_value("nodes");
+    const auto most =
+        text == "all" ? max_amount : parse_integer(text).value_or(text.empty() ? default_nodes_shown : -1);
+    if (most < 0) throw InputError{"nodes must be a number or all"};
+    return {request.matches[1], request.matches[2], static_cast<std::size_t>(most), &environment};
+  }
+
+  std::string about(Ledger& ledger, const Profiles& profiles, const Pod* pod, const Gang* gang) const {
+    nlohmann::ordered_json reply{{"namespace", ns}, {"name", name}, {"node", nullptr}, {"message", ""}};
+    if (gang && gang->sort != Gang::Sort::lone && gang->defined) {
+      reply["gang"] = {{"name", gang->name},
+                       {"queue", gang->queue->name},
+                       {"phase", name_of(gang->phase())},
+                       {"minMember", gang->spec.min_member},
+                       {"placed", gang->placed.size()},
+                       {"waiting", gang->waiting.size()}};
+    }
+    if (!pod) {
+      reply.update(encode_account(account_of_idle(ledger, *gang)));
+      reply.update(encode_verdicts({}, "", 0));
+    } else {
+      describe(ledger, profiles, Pod{*pod}, reply);
+    }
+    return reply.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  }
+
+  void describe(Ledger& ledger, const Profiles& profiles, const Pod& pod, nlohmann::ordered_json& reply) const {
+    auto attempt = environment->attempts.with([&](const RecentAttempts& recent) { return recent.find(pod.uid); });
+    if (attempt && !pod.node.empty() && attempt->node != pod.node) attempt.reset();
+    reply.update({{"pod", pod.name}, {"recorded", attempt.has_value()}});
+    if (!attempt) {
+      const auto decision = dry_run(ledger, profiles, pod.uid);
+      attempt = {{}, *decision.explanation, decision.node, decision.message};
+    }
+    const auto account = account_of(ledger, profiles, pod.uid, environment->date(std::chrono::steady_clock::now()));
+    const bool is_held = account.blocker != Blocker::none;
+    if (!is_held && !attempt->node.empty()) reply["node"] = attempt->node;
+    if (reply["node"].is_null())
+      reply["message"] = attempt->message->empty() ? pod.unscheduled->message : *attempt->message;
+    reply.update(encode_account(account));
+    reply.update(encode_verdicts(*attempt->explanation, attempt->node, most_nodes));
+  }
+};
+
+}  // namespace
+
+void add_explain_routes(httplib::Server& server, const Backend& backend, Environment& environment) {
+  server.Get("/api/v1/explain/([^/]+)/([^/]+)", [&](HttpIn request, HttpOut response) {
+    const auto query = ExplainQuery::of(request, environment);
+    const auto inquiry = [query](Ledger& ledger, const Profiles& profiles) {
+      const PodRecord* found = nullptr;
+      ledger.for_each_pod([&](const PodRecord& record) {
+        found = record.pod->name == query.name && record.pod->ns == query.ns ? &record : found;
+      });
+      return found ? query.about(ledger, profiles, found->pod.get(), found->gang) : "";
+    };
+    reply_to_inquiry(response, backend, inquiry, cat("there is no pod ", query.ns, "/", query.name));
+  });
+  server.Get("/api/v1/explain/([^/]+)/podgroup/([^/]+)", [&](HttpIn request, HttpOut response) {
+    const auto query = ExplainQuery::of(request, environment);
+    const auto inquiry = [query](Ledger& ledger, const Profiles& profiles) {
+      const auto* gang = ledger.queues().find(gang_key(Kind::pod_group, query.ns, query.name));
+      if (!gang) gang = ledger.queues().find(gang_key(Kind::co_group, query.ns, query.name));
+      return gang ? query.about(ledger, profiles, spokesman_of(ledger, *gang), gang) : "";
+    };
+    reply_to_inquiry(response, backend, inquiry, cat("there is no pod group ", query.ns, "/", query.name));
+  });
+  server.Get("/api/v1/trial", [&](HttpIn, HttpOut response) {
+    if (backend.config()->dry_run) {
+      response.set_content(
+          environment.trial.with(encode_trial).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
+          "application/json");
+    } else {
+      refuse(response, 404, "this troupe was not started with --dry-run");
+    }
+  });
+}
+
+}  // namespace troupe

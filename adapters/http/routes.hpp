@@ -1,0 +1,31 @@
+#pragma once
+
+#include <httplib.h>
+
+#include "adapters/http/http_server.hpp"
+#include "adapters/kube/api.hpp"
+
+namespace troupe {
+
+// What the files of routes share. A handler that throws InputError gives 400, and any other exception 503.
+
+using HttpIn = const httplib::Request&;
+using HttpOut = httplib::Response&;
+
+void refuse(HttpOut response, int status, std::string_view message);
+
+/// Replies with the inquiry's answer as JSON. An empty one is a 404 with `if_empty`.
+void reply_to_inquiry(HttpOut response, const Backend& backend, Inquire inquiry, std::string_view if_empty = {});
+
+/// Counts the connection against the limit until it ends. If that is reached, it refuses the request and returns false.
+bool take_slot(std::atomic<int>& taken, int limit, HttpOut response);
+
+void add_simulator_routes(httplib::Server& server, const Backend& backend);
+void add_explain_routes(httplib::Server& server, const Backend& backend, Environment& environment);
+void add_quota_routes(httplib::Server& server, const Backend& backend);
+void add_overview_route(httplib::Server& server, const Backend& backend, Environment& environment);
+
+/// The web page, which holds nothing of the cluster.
+void reply_with_page(HttpOut response);
+
+}  // namespace troupe

@@ -1,0 +1,86 @@
+#include "adapters/kube/api.hpp"
+#include "cli/commands.hpp"
+#include "cli/table.hpp"
+
+namespace troupe {
+namespace {
+
+using Answer = nlohmann::ordered_json;
+
+std::string explain_path(const ExplainOptions& options) {
+  const auto slash = options.subject.find('/');
+  const auto kind = slash == std::string::npos ? "pod" : options.subject.substr(0, slash);
+  const auto name = options.subject.substr(slash + 1);
+  const bool is_gang = kind == "podgroup" || kind == "podgroups" || kind == "pg";
+  if ((!is_gang && kind != "pod" && kind != "pods" && kind != "po") || name.empty() ||
+      name.find('/') != std::string::npos)
+    throw InputError{cat("name a pod as NAME or a gang as podgroup/NAME, with -n for its namespace; found ",
+                         in_quotes(options.subject))};
+  return cat("/api/v1/explain/", url_escaped(options.ns), is_gang ? "/podgroup/" : "/", url_escaped(name),
+             options.as_json ? "" : "?nodes=60");
+}
+
+std::string said(const Answer& value) { return value.is_string() ? value.get<std::string>() : value.dump(); }
+
+void print_top_nodes(const Answer& answer, std::ostream& out) {
+  constexpr std::size_t most = 5;
+  std::vector<Cells> rows{{"NODE", "TOTAL"}};
+  for (const auto& [name, node] : answer.at("nodes").items()) {
+    if (node.at("feasible") != true || rows.size() > most) continue;
+    auto& row = rows.emplace_back(Cells{name == answer.at("node") ? name + " *" : name, said(node.at("total"))});
+    for (const auto& [plugin, score] : node.at("scores").items()) {
+      row.push_back(said(score));
+      if (rows.size() == 2) rows.front().push_back(plugin);
+    }
+  }
+  if (rows.size() == 1) return;
+  out << '\n'
+      << (answer.value("recorded", false) ? "In its last attempt it fitted on " : "As things are it fits on ")
+      << counted(answer.at("feasible"), "node") << ":\n";
+  print_aligned(std::move(rows), "  ", out);
+}
+
+void print_ruled_out(const Answer& answer, std::ostream& out) {
+  constexpr std::size_t most = 6;
+  std::vector<Cells> rows{{"NODES", "RULED OUT BECAUSE", "SUCH AS"}};
+  for (const auto& refusal : answer.at("refusals")) {
+    if (rows.size() <= most)
+      rows.push_back(
+          {said(refusal.at("count")), said(refusal.at("reason")), join(refusal.at("examples").get<Cells>(), ", ")});
+  }
+  if (rows.size() == 1) return;
+  out << '\n';
+  print_aligned(std::move(rows), "  ", out);
+}
+
+void print_answer(const Answer& answer, std::ostream& out) {
+  constexpr std::size_t most_changes = 8;
+  const auto blocker = said(answer.at("blocker"));
+  const auto print = [&](const std::string& line) { out << printable(truncated(line, 1000)) << '\n'; };
+  print(cat(said(answer.at("namespace")), "/", said(answer.at("name")),
+            blocker == "none" ? "" : cat(" waits (", blocker, ")"), ": ", said(answer.at("summary"))));
+  if (const auto gang = answer.value("gang", Answer{}); gang.is_object()) {
+    print(cat("Gang ", said(gang.at("name")), " in queue ", said(gang.at("queue")), " is ", said(gang.at("phase")),
+              ": ", said(gang.at("placed")), " placed, ", said(gang.at("waiting")), " waiting, minimum ",
+              said(gang.at("minMember"))));
+  }
+  if (const auto& line = answer.at("line"); line.is_object())
+    print(cat("Place ", said(line.at("place")), " of ", said(line.at("waiting")), " in ", said(line.at("name"))));
+  const auto& changes = answer.at("changes");
+  if (!changes.empty())
+    out << (answer.at("verified") == true ? "\nIt would run with this change:\n" : "\nWhat would help:\n");
+  for (std::size_t i = 0; i < std::min(most_changes, changes.size()); ++i) print("  " + said(changes[i].at("text")));
+  if (changes.size() > most_changes) out << "  and " << changes.size() - most_changes << " more, which -o json lists\n";
+  if (blocker == "none") print_top_nodes(answer, out);
+  if (blocker == "none" || blocker == "nodes") print_ruled_out(answer, out);
+}
+
+}  // namespace
+
+void explain_subject(const ExplainOptions& options, std::ostream& out) {
+  ask_troupe(options.access, explain_path(options), [&](const Answer& answer) {
+    options.as_json ? void(out << answer.dump(1) << '\n') : print_answer(answer, out);
+  });
+}
+
+}  // namespace troupe

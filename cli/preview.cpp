@@ -1,0 +1,157 @@
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+#include <nlohmann/json.hpp>
+
+#include "cli/future.hpp"
+#include "cli/report.hpp"
+#include "cli/table.hpp"
+
+namespace troupe {
+namespace {
+
+/// What became of a pod that waited at the start, or was evicted.
+struct Fate {
+  enum class Is : std::uint8_t { placed, waiting, evicted };
+
+  Is is = Is::placed;
+  /// Its node, why it waits, or for whom it was evicted.
+  std::string detail;
+};
+
+/// By namespace and name.
+using Fates = std::map<std::pair<std::string, std::string>, Fate>;
+
+struct Outlook {
+  Fates waited;
+  Fates evicted;
+};
+
+Outlook outlook_of(const Future& future, Fates evicted = {}) {
+  const Ledger no_trees;
+  const auto report = Report::of(future.unbound, future.cluster, no_trees, false);
+  Outlook outlook{.evicted = std::move(evicted)};
+  for (const auto& [pod, message, explanation] : report.pods)
+    outlook.waited[{pod->ns, pod->name}] =
+        pod->node.empty() ? Fate{Fate::Is::waiting, std::string{message}} : Fate{Fate::Is::placed, pod->node};
+  for (const auto& each : report.evicted)
+    outlook.evicted[{each.victim->ns, each.victim->name}] = {Fate::Is::evicted, "for " + each.cause()};
+  return outlook;
+}
+
+Object find_named(const ObjectCache& cache, const std::string& reference) {
+  const std::vector<std::string> words = absl::StrSplit(reference, '/');
+  const auto kind = absl::AsciiStrToLower(words.front());
+  for (const auto& info : all_kinds()) {
+    if (words.size() < 2 || words.size() > (info.namespaced ? 3U : 2U) ||
+        (kind != info.plural && kind != absl::AsciiStrToLower(std::string{info.name})))
+      continue;
+    const auto key = info.namespaced ? cat(words.size() == 3 ? words[1] : "default", "/", words.back()) : words.back();
+    if (const auto* found = cache.find(info.kind, key)) return found->object;
+  }
+  throw InputError{cat("--without needs an object of the input, such as node/NAME or pod/NAMESPACE/NAME; there is no ",
+                       in_quotes(reference))};
+}
+
+/// A node's pods go with it, and those that a controller owns are made again.
+void remove_objects(Future& future, const std::vector<std::string>& references, Fates& evicted) {
+  auto& cluster = future.cluster;
+  std::vector<Object> doomed;
+  doomed.reserve(references.size());
+  for (const auto& reference : references) doomed.push_back(find_named(cluster.cache(), reference));
+  std::set<std::string> nodes;
+  for (const auto& object : doomed) {
+    cluster.apply({object, true});
+    if (const auto* node = as<Node>(object)) nodes.insert(node->name);
+  }
+  for (const auto& item : future.scenario.items()) {
+    const auto* pod = item.object ? as<Pod>(*item.object) : nullptr;
+    if (!pod || !cluster.current(*pod) || (!nodes.contains(pod->node) && !nodes.contains(item.vacancy->target)))
+      continue;
+    cluster.apply({*item.object, true});
+    if (pod->node.empty() || pod->finished || pod->terminating) continue;
+    evicted[{pod->ns, pod->name}] = {Fate::Is::evicted, "with node " + pod->node};
+    if (pod->owner->kind.empty() || pod->owner->kind == "DaemonSet" || pod->owner->kind == "Node") continue;
+    auto again = *pod;
+    again.node.clear();
+    again.phase = PodPhase::pending;
+    again.started = WallTime::max();
+    again.nominated_node = {};
+    cluster.apply({future.unbound.emplace_back(std::move(again))});
+  }
+  std::erase_if(future.unbound, [&](const Shared<Pod>& pod) { return !cluster.current(*pod); });
+}
+
+struct Difference {
+  std::string_view field;
+  std::string_view title;
+  std::string_view detail_field;
+  std::string_view column;
+  Fates pods;
+};
+
+std::array<Difference, 5> compare(const Outlook& before, const Outlook& after) {
+  std::array<Difference, 5> differences{{{"start", "would start", "node", "NODE"},
+                                         {"evicted", "would be evicted", "cause", "CAUSE"},
+                                         {"spared", "would no longer be evicted", "cause", "CAUSE"},
+                                         {"heldBack", "would no longer start", "message", "WHY"},
+                                         {"waiting", "would still wait", "message", "WHY"}}};
+  auto& [start, evicted, spared, held_back, waiting] = differences;
+  for (const auto& entry : after.waited) {
+    const auto old = before.waited.find(entry.first);
+    const bool started = old != before.waited.end() && old->second.is == Fate::Is::placed;
+    if (entry.second.is == Fate::Is::waiting) (started ? held_back : waiting).pods.insert(entry);
+    if (entry.second.is == Fate::Is::placed && !started) start.pods.insert(entry);
+  }
+  const auto add_only_in = [](const Fates& some, const Fates& others, Fates& into) {
+    std::ranges::copy_if(some, std::inserter(into, into.end()),
+                         [&](const auto& entry) { return !others.contains(entry.first); });
+  };
+  add_only_in(after.evicted, before.evicted, evicted.pods);
+  add_only_in(before.evicted, after.evicted, spared.pods);
+  return differences;
+}
+
+void print_differences(std::span<const Difference> differences, bool as_json, std::ostream& out) {
+  nlohmann::ordered_json json;
+  std::vector<std::string> totals;
+  for (const auto& [field, title, detail_field, column, pods] : differences) {
+    auto& list = json[std::string{field}] = nlohmann::ordered_json::array();
+    std::vector<Cells> rows{{"NAMESPACE", "POD", std::string{column}}};
+    for (const auto& [key, fate] : pods) {
+      list.push_back({{"namespace", key.first}, {"name", key.second}, {detail_field, fate.detail}});
+      rows.push_back({key.first, key.second, fate.detail});
+    }
+    if (!pods.empty() || (field != "spared" && field != "heldBack")) totals.push_back(cat(pods.size(), " ", title));
+    if (as_json || pods.empty()) continue;
+    out << "These " << title << ":\n";
+    print_aligned(std::move(rows), "  ", out);
+    out << '\n';
+  }
+  out << (as_json ? json.dump(1, ' ', false, nlohmann::json::error_handler_t::replace) : join(totals, ", ")) << '\n';
+}
+
+}  // namespace
+
+void preview(const SimulateOptions& options, std::ostream& out, std::ostream& notes) {
+  Inventory inventory;
+  read_input(inventory, options.files, notes);
+  const auto config = offline_config(options.config, inventory);
+  const auto before = outlook_of(Future{inventory, config, false, notes});
+
+  inventory.expect_replacements();
+  read_input(inventory, options.with, notes);
+  Fates evicted;
+  Future changed{inventory, options.with_config.empty() ? config : offline_config(options.with_config, inventory),
+                 false, notes, [&](Future& start) {
+                   for (const auto& note : start.scenario.notes()) notes << printable(note) << '\n';
+                   remove_objects(start, options.without, evicted);
+                 }};
+  if (options.output == OutputFormat::yaml) {
+    print_final_state(changed, out);
+  } else {
+    print_differences(compare(before, outlook_of(changed, std::move(evicted))), options.output == OutputFormat::json,
+                      out);
+  }
+}
+
+}  // namespace troupe

@@ -1,0 +1,80 @@
+#pragma once
+
+#include "core/placement/decision.hpp"
+#include "core/placement/profile.hpp"
+
+namespace troupe {
+
+/// What keeps a pod from running, in the order in which it is looked for.
+enum class Blocker : std::uint8_t {
+  none,
+  scheduler,
+  gate,
+  victims,
+  group,
+  queue,
+  quota,
+  members,
+  reservation,
+  nodes,
+  extender
+};
+
+inline std::string_view name_of(Blocker blocker) {
+  constexpr std::array<std::string_view, 11> names{"none",  "scheduler", "gate",        "victims", "group",   "queue",
+                                                   "quota", "members",   "reservation", "nodes",   "extender"};
+  return names.at(static_cast<std::size_t>(blocker));
+}
+
+/// One change to the cluster.
+struct Remedy {
+  enum class Verb : std::uint8_t {
+    /// It is told in words only.
+    none,
+    patch,
+    /// With the patch as its fields.
+    create,
+    remove,
+    /// `count` more nodes like the one named.
+    copy,
+  };
+
+  std::string text;
+  Verb verb = Verb::none;
+  Kind kind = Kind::pod;
+  std::string ns;
+  std::string name;
+  /// A JSON merge patch.
+  std::string patch;
+  std::int64_t count = 0;
+};
+
+/// Why a pod or a gang waits.
+struct Account {
+  Blocker blocker = Blocker::none;
+  std::string summary;
+  /// From 1 among `waiting` that wait in `line`, or 0 if it is in none.
+  std::size_t place = 0;
+  std::size_t waiting = 0;
+  std::string line;
+  /// The first is for the blocker, and the others for what would block it next.
+  std::vector<Remedy> remedies;
+  /// With them it was placed in a dry run.
+  bool is_verified = false;
+};
+
+// These work in a trial, and leave the ledger as it was.
+
+Account account_of(Ledger& ledger, const Profiles& profiles, const std::string& uid, WallTime now);
+
+/// Every node's verdict on the pod as things are, without its own claim on its node, and the node that it has or would
+/// get.
+Decision dry_run(Ledger& ledger, const Profiles& profiles, const std::string& uid);
+
+/// For a PodGroup none of whose pods waits or runs.
+Account account_of_idle(const Ledger& ledger, const Gang& gang);
+
+/// The member that tells most of why the gang waits, or else a placed one. Null if it has none of either.
+const Pod* spokesman_of(const Ledger& ledger, const Gang& gang);
+
+}  // namespace troupe

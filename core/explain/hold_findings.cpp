@@ -1,0 +1,145 @@
+#include <ranges>
+
+#include "core/explain/findings.hpp"
+
+namespace troupe {
+namespace {
+
+Kind group_kind(const Gang& gang) { return gang.sort == Gang::Sort::volcano ? Kind::pod_group : Kind::co_group; }
+
+/// The gang's PodGroup, with `edit` applied to its spec.
+template <class Edit>
+Object edited_group(const Ledger& ledger, const Gang& gang, Edit edit) {
+  const auto* known = ledger.catalog().find(group_kind(gang), cat(gang.ns, "/", gang.name));
+  const auto edited = [&]<class T>(const T* object) -> Object {
+    auto copy = object ? *object : T{.ns = gang.ns, .name = gang.name};
+    edit(copy.group.spec);
+    return Shared<T>{std::move(copy)};
+  };
+  return gang.sort == Gang::Sort::volcano ? edited(known ? as<PodGroup>(*known) : nullptr)
+                                          : edited(known ? as<CoGroup>(*known) : nullptr);
+}
+
+/// The pod, with `edit` applied to what it says of gangs and queues.
+template <class Edit>
+Object edited_membership(Pod pod, Edit edit) {
+  auto says = *pod.membership;
+  edit(says);
+  pod.membership = std::move(says);
+  return Shared<Pod>{std::move(pod)};
+}
+
+nlohmann::json annotation_patch(std::string_view key, const std::string& value) {
+  return {{"metadata", {{"annotations", {{std::string{key}, value}}}}}};
+}
+
+Mend ungate(Pod pod) {
+  pod.gated = false;
+  const auto text = cat("remove the scheduling gates of pod ", pod.full_name());
+  return Mend::of(Remedy::Verb::patch, Shared<Pod>{std::move(pod)}, {{"spec", {{"schedulingGates", nullptr}}}}, text);
+}
+
+Mend open_queue(const QueueNode& queue) {
+  const auto* shut = &queue;
+  for (const auto* level = queue.parent; level; level = level->parent)
+    shut = is_shut(level->object->state) ? level : shut;
+  auto opened = *shut->object;
+  opened.state = QueueState::open;
+  return Mend::of(Remedy::Verb::patch, Shared<Queue>{std::move(opened)}, {{"status", {{"state", "Open"}}}},
+                  cat("open queue ", shut->name, ": troupe queue open ", shut->name));
+}
+
+Mend move_to_leaf(const Ledger& ledger, const Gang& gang, const Pod& pod) {
+  const auto* leaf = gang.queue;
+  while (!leaf->children.empty()) leaf = leaf->children.front();
+  const auto text = cat("put it in a queue that has no children, such as ", leaf->name);
+  if (gang.sort == Gang::Sort::coscheduling || leaf == gang.queue)
+    return Mend::advice("put it in a queue that has no children");
+  if (gang.sort == Gang::Sort::lone)
+    return Mend::of(Remedy::Verb::patch, edited_membership(pod, [&](Membership& says) { says.queue = leaf->name; }),
+                    annotation_patch(annotation::queue_name, leaf->name), text);
+  return Mend::of(Remedy::Verb::patch, edited_group(ledger, gang, [&](GroupSpec& spec) { spec.queue = leaf->name; }),
+                  {{"spec", {{"queue", leaf->name}}}}, text);
+}
+
+}  // namespace
+
+std::optional<Finding> find_gate(const Ledger& ledger, const PodRecord& record) {
+  if (record.pod->gated) return Finding{Blocker::gate, "it has scheduling gates", {ungate(*record.pod)}};
+  const auto lacking = record.gang && record.gang->defined ? record.gang->shortfall_of_members().size() : 0;
+  if (lacking == 0) return std::nullopt;
+  std::set<const Pod*, MemberOrder> gated;
+  ledger.for_each_pod([&](const PodRecord& other) {
+    if (other.gang == record.gang && other.pod->gated && other.waiting()) gated.insert(other.pod.get());
+  });
+  if (gated.empty()) return std::nullopt;
+  Finding finding{Blocker::gate, cat("its gang needs ", counted(lacking, "more pod"), ", and ", gated.size(),
+                                     " of its pods have scheduling gates")};
+  for (const auto* pod : gated | std::views::take(lacking)) finding.mends.push_back(ungate(*pod));
+  return finding;
+}
+
+std::optional<Finding> find_obstacle(const Ledger& ledger, const Gang& gang, const Pod& pod) {
+  auto obstacle = ledger.queues().obstacle(gang);
+  if (obstacle.empty()) return std::nullopt;
+  const bool is_of_queue = gang.defined && obstacle == gang.queue->obstacle();
+  Finding finding{is_of_queue ? Blocker::queue : Blocker::group, std::move(obstacle)};
+  if (!gang.defined && !ledger.catalog().is_hidden(group_kind(gang))) {
+    const auto group = edited_group(ledger, gang, [&](GroupSpec& spec) { spec.min_member = gang.members; });
+    finding.mends = {Mend::of(Remedy::Verb::create, group, {{"spec", {{"minMember", gang.members}}}},
+                              cat("create the PodGroup ", gang.ns, "/", gang.name))};
+  }
+  if (!is_of_queue || gang.queue->object->spec.unreadable) return finding;
+  const auto& queue = *gang.queue;
+  if (!queue.exists() && queue.children.empty() && queue.parent) {
+    finding.mends = {Mend::of(Remedy::Verb::create, Shared<Queue>{{.name = queue.name}}, {{"spec", {{"weight", 1}}}},
+                              cat("create the Queue ", queue.name))};
+  } else {
+    finding.mends = {is_open(queue.object->state) ? move_to_leaf(ledger, gang, pod) : open_queue(queue)};
+  }
+  return finding;
+}
+
+std::optional<Finding> find_missing_members(const Ledger& ledger, const Gang& gang) {
+  const auto missing = gang.shortfall_of_members();
+  if (missing.size() == 0) return std::nullopt;
+  nlohmann::json patch;
+  auto summary = cat("its gang has ", gang.spec.min_member - missing.members, " of the ",
+                     counted(gang.spec.min_member, "pod"), " that must start together");
+  auto text = cat("create ", counted(missing.size(), "more pod"), " in ", gang.name, ", or lower its");
+  const auto group = edited_group(ledger, gang, [&](GroupSpec& spec) {
+    if (missing.members > 0) {
+      patch["minMember"] = spec.min_member -= static_cast<std::int32_t>(missing.members);
+      text += cat(" minMember to ", spec.min_member);
+    }
+    for (const auto& [role, count] : missing.roles) {
+      if (count <= 0) continue;
+      summary += cat(", and lacks ", count, " of the role ", role);
+      text += cat(patch.is_null() ? "" : " and", " minTaskMember of ", role, " to ", spec.min_roles[role] -= count);
+      patch["minTaskMember"][role] = spec.min_roles[role];
+    }
+  });
+  return Finding{Blocker::members, summary, {Mend::of(Remedy::Verb::patch, group, {{"spec", patch}}, text)}};
+}
+
+Finding reservation_finding(const Ledger& ledger, const Gang& holder, WallTime now) {
+  const auto name = cat(holder.ns, "/", holder.name);
+  Finding finding{Blocker::reservation, cat("the room that it would fit in is reserved for ", name, ", which ",
+                                            holder.is_broken() ? "runs below its minimum" : "is overdue", " and needs ",
+                                            counted(ledger.reserved().seats.size(), "pod"), " placed")};
+  if (holder.is_broken() || holder.waiting.empty()) {
+    finding.mends = {Mend::advice(cat("wait until ", name, " has its pods"))};
+    return finding;
+  }
+  const auto patience = std::chrono::ceil<std::chrono::minutes>(now - holder.created) + 10min;
+  const auto object =
+      holder.sort == Gang::Sort::lone
+          ? edited_membership(**holder.waiting.begin(), [&](Membership& says) { says.patience = patience; })
+          : edited_group(ledger, holder, [&](GroupSpec& spec) { spec.patience = patience; });
+  const auto value = cat(patience.count(), "m");
+  finding.mends = {Mend::of(Remedy::Verb::patch, object, annotation_patch("volcano.sh/sla-waiting-time", value),
+                            cat("let ", name, " wait longer: set its volcano.sh/sla-waiting-time to ", value))};
+  return finding;
+}
+
+}  // namespace troupe

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <deque>
+
+#include "core/placement/profile.hpp"
+
+namespace troupe {
+
+/// What troupe makes of one bind by another scheduler.
+struct SecondOpinion {
+  enum class Outcome : std::uint8_t { same_node, equal_score, lower_score, does_not_fit };
+
+  Outcome outcome = Outcome::same_node;
+  std::string pod;
+  std::string node;
+  /// troupe's own, or empty if it finds none.
+  std::string choice;
+  std::int64_t score = 0;
+  std::int64_t best_score = 0;
+  /// Why the node does not fit.
+  std::string refusal;
+
+  /// `pod` must still be waiting in the ledger.
+  static SecondOpinion on(const Ledger& ledger, const Profile& profile, const Pod& pod, const std::string& node);
+
+  std::string text() const;
+};
+
+inline constexpr std::array<std::string_view, 4> opinion_names{"sameNode", "equalScore", "lowerScore", "doesNotFit"};
+
+/// The totals of a dry run, and its latest differences.
+struct TrialTally {
+  static constexpr std::size_t most_kept = 100;
+
+  /// By outcome.
+  std::array<std::uint64_t, opinion_names.size()> counts{};
+  std::int64_t points_lost = 0;
+  /// Apart, so that the many lower scores do not push out the few that matter.
+  std::deque<SecondOpinion> misfits;
+  std::deque<SecondOpinion> lower_scores;
+
+  void add(SecondOpinion opinion);
+};
+
+}  // namespace troupe

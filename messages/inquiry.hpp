@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+
+#include "core/placement/profile.hpp"
+#include "messages/scheduling.hpp"
+
+namespace troupe {
+
+/// A question about the ledger as it now is, from the HTTP server through the manager to the inspector. The reply is
+/// what `answer` returns, or an error if this process is not scheduling. `answer` runs on the inspector's own replica,
+/// and must leave it as it was. Safe to repeat.
+struct Inquiry {
+  std::function<std::string(Ledger&, const Profiles&)> answer;
+};
+
+using InquiryListener = Actor<caf::result<std::string>(Inquiry)>;
+using InspectorActor = Actor<caf::result<void>(Tick)>::extend_with<InquiryListener, LogListener>;
+
+}  // namespace troupe
+
+TROUPE_LOCAL_MESSAGE(Inquiry)

@@ -1,0 +1,198 @@
+#include "adapters/codec/account_codec.hpp"
+#include "tests/support/quotas.hpp"
+#include "tests/support/table.hpp"
+#include "tests/support/world.hpp"
+
+namespace troupe::test {
+namespace {
+
+/// An object as JSON, so that a suggested patch can be applied to it.
+struct Source {
+  Source(const PodBuilder& builder) : kind{Kind::pod}, json(builder.json()) {}
+  Source(const NodeBuilder& builder) : kind{Kind::node}, json(builder.json()) {}
+  Source(Kind of, const std::string& name, std::string_view yaml)
+      : kind{of},
+        json(custom_json(of, name, "",
+                         absl::StrReplaceAll(std::string{yaml}, {{"Q/", std::string{quota_key::prefix}}}))) {}
+
+  Kind kind;
+  nlohmann::json json;
+};
+
+/// Carries out one change as the explain route gives it.
+void carry_out(const nlohmann::json& change, std::vector<Source>& sources, World& world) {
+  const auto kinds = all_kinds();
+  const auto kind = std::ranges::find_if(kinds, [&](const KindInfo& info) {
+                      return change["kind"] == info.name && change["apiVersion"] == info.api_version;
+                    })->kind;
+  const std::string name = change["name"];
+  if (change["verb"] == "create") sources.emplace_back(kind, name, "");
+  auto& source = *std::ranges::find_if(
+      sources, [&](const Source& each) { return each.kind == kind && each.json["metadata"]["name"] == name; });
+  if (change.contains("patch")) source.json.merge_patch(change["patch"]);
+  change["verb"] == "delete" ? world.remove(decoded(kind, source.json)) : world.put(decoded(kind, source.json));
+  for (int i = 0; i < change.value("count", 0); ++i) {
+    auto copy = source.json;
+    copy["metadata"]["name"] = copy["metadata"]["labels"]["kubernetes.io/hostname"] = cat("added-", i);
+    world.put(decoded(kind, copy));
+  }
+}
+
+struct Blocked {
+  /// The changes, with semicolons between.
+  std::string rule;
+  Blocker blocker;
+  /// The pod g-0 is asked about, and there is a node n1 unless they say otherwise.
+  std::vector<Source> sources;
+};
+
+void check_remedy(Blocked row) {
+  row.sources.insert(row.sources.begin(), node("n1"));
+  World world;
+  for (const auto& source : row.sources) world.put(decoded(source.kind, source.json));
+  world.start();
+  world.run_for(1s);
+  REQUIRE(world.node_of("g-0").empty());
+
+  std::vector<Account> accounts;
+  for (int asked = 0; asked < 2; ++asked)
+    world.inspect([&](Ledger& ledger, const Profiles& profiles) {
+      accounts.push_back(account_of(ledger, profiles, "g-0", world_origin()));
+    });
+  const auto reply = nlohmann::json::parse(encode_account(accounts.front()).dump());
+  INFO(reply);
+  CHECK(encode_account(accounts.front()) == encode_account(accounts.back()));
+  CHECK(accounts.front().blocker == row.blocker);
+  std::vector<std::string> texts;
+  for (const auto& change : reply["changes"]) texts.push_back(change["text"]);
+  CHECK(join(texts, "; ") == row.rule);
+  REQUIRE(accounts.front().is_verified);
+
+  for (const auto& change : reply["changes"]) carry_out(change, row.sources, world);
+  world.run_for(15s);
+  CHECK_FALSE(world.node_of("g-0").empty());
+}
+
+PodBuilder asker() { return pod("g-0").metadata(born()); }
+Source gang_of(std::string_view spec) { return {Kind::pod_group, "g", cat("spec: {", spec, "}")}; }
+
+TEST_CASE("the change that is suggested for a gate, a gang or a queue lets the pod run", "[actors]") {
+  const auto first = member("g", 0).cpu(2);
+  const auto second = member("g", 1).cpu(2);
+  const auto in_q = gang_of("minMember: 2, queue: q");
+  for_rows<Blocked>(
+      {{"remove the scheduling gates of pod default/g-0",
+        Blocker::gate,
+        {asker().spec("schedulingGates: [{name: a}]")}},
+       {"remove the scheduling gates of pod default/g-1",
+        Blocker::gate,
+        {gang_of("minMember: 2"), first, member("g", 1).spec("schedulingGates: [{name: a}]")}},
+       {"create the PodGroup default/g", Blocker::group, {first}},
+       {"create 1 more pod in g, or lower its minMember to 2",
+        Blocker::members,
+        {gang_of("minMember: 3"), first, second}},
+       {"create 1 more pod in g, or lower its minTaskMember of ps to 0",
+        Blocker::members,
+        {gang_of("minMember: 2, minTaskMember: {ps: 1}"), first, second}},
+       {"create the Queue q", Blocker::queue, {in_q, first, second}},
+       {"open queue q: troupe queue open q",
+        Blocker::queue,
+        {{Kind::queue, "q", "status: {state: Closed}"}, in_q, first, second}},
+       {"put it in a queue that has no children, such as leaf",
+        Blocker::queue,
+        {{Kind::queue, "q", ""}, {Kind::queue, "leaf", "spec: {parent: q}"}, in_q, first, second}},
+       {"raise the capability of queue org by 1 cpu",
+        Blocker::queue,
+        {{Kind::queue, "org", "spec: {capability: {cpu: 3}}"},
+         {Kind::queue, "q", "spec: {parent: org}"},
+         in_q,
+         first,
+         second}},
+       {"raise the capability of queue q by 2 cpu",
+        Blocker::queue,
+        {{Kind::queue, "q", "spec: {capability: {cpu: 1}}"}, gang_of("queue: q, minResources: {cpu: 3}"), first}},
+       {"lower the guarantee of queue idle by 1 cpu",
+        Blocker::queue,
+        {{Kind::queue, "idle", "spec: {guarantee: {resource: {cpu: 3}}}"}, gang_of(""), first}},
+       {"let default/big wait longer: set its volcano.sh/sla-waiting-time to 70m",
+        Blocker::reservation,
+        {{Kind::queue, "q", ""},
+         lone_pod("running", "q").cpu(2).on("n1"),
+         lone_pod("big", "q", -1h).cpu(4),
+         lone_pod("g-0", "q").cpu(1)}}},
+      check_remedy);
+}
+
+TEST_CASE("the change that is suggested for a quota lets the pod run", "[actors]") {
+  const auto probe = in_quota(asker().cpu(3), "a");
+  for_rows<Blocked>(
+      {{"raise the max of quota a by 2 cpu", Blocker::quota, {{Kind::quota, "a", "spec: {max: {cpu: 1}}"}, probe}},
+       {"raise the max of quota org by 1 cpu",
+        Blocker::quota,
+        {{Kind::quota, "org", "spec: {max: {cpu: 2}}"},
+         {Kind::quota, "a", "metadata: {labels: {Q/parent: org}}, spec: {max: {cpu: 9}}"},
+         probe}},
+       {"raise the min of quota a by 2 cpu",
+        Blocker::quota,
+        {{Kind::quota, "a", "spec: {min: {cpu: 1}, max: {cpu: 9}}"},
+         {Kind::quota, "b", "spec: {min: {cpu: 1}, max: {cpu: 9}}"},
+         wish("b", 9),
+         probe}},
+       {"raise the min of quota a by 1 cpu",
+        Blocker::quota,
+        {{Kind::quota, "a", "spec: {min: {cpu: 2}, max: {cpu: 9}}"}, pinned(probe)}},
+       {"create the quota gone, or hang a under the root",
+        Blocker::quota,
+        {{Kind::quota, "a", "metadata: {labels: {Q/parent: gone}}, spec: {max: {cpu: 9}}"}, probe}},
+       {"raise the max of quota a by 3 cpu",
+        Blocker::quota,
+        {{Kind::quota, "a", "spec: {max: {cpu: 1}}"},
+         gang_of("minMember: 2"),
+         in_quota(member("g", 0).cpu(2), "a"),
+         in_quota(member("g", 1).cpu(2), "a")}}},
+      check_remedy);
+}
+
+TEST_CASE("the change that is suggested for nodes lets the pod run", "[actors]") {
+  const auto on_port = [](PodBuilder builder) {
+    return builder.container("ports: [{containerPort: 80, hostPort: 80}]");
+  };
+  std::vector<Source> wide{gang_of("minMember: 12")};
+  for (int i = 0; i < 12; ++i) wide.emplace_back(member("g", i).cpu(2));
+  for_rows<Blocked>(
+      {{"n2 is 500m cpu short: free or add that much there",
+        Blocker::nodes,
+        {node("n2"), pod("a").cpu(3).on("n1"), pod("b").cpu(2).on("n2"), asker().requests("cpu: 2500m")}},
+       {"uncordon n2", Blocker::nodes, {node("n2").cpu(8).spec("unschedulable: true"), asker().cpu(8)}},
+       {"tolerate the taint gpu, or remove it from n2",
+        Blocker::nodes,
+        {node("n2").has("a.io/gpu: 1").taints("{key: gpu, effect: NoSchedule}"), asker().requests("a.io/gpu: 1")}},
+       {"give a node the label disk=ssd, such as n1", Blocker::nodes, {asker().spec("nodeSelector: {disk: ssd}")}},
+       {"move the pod default/other off n1", Blocker::nodes, {on_port(pod("other").on("n1")), on_port(asker())}},
+       {"move the pod default/other off n1",
+        Blocker::nodes,
+        {pod("other").labels("app: x").on("n1"), asker().must("podAntiAffinity", over("x", "kubernetes.io/hostname"))}},
+       {"add 5 nodes like n1", Blocker::nodes, wide},
+       {"raise the capability of queue q by 3 cpu; n1 is 1 cpu short: free or add that much there",
+        Blocker::queue,
+        {{Kind::queue, "q", "spec: {capability: {cpu: 2}}"}, lone_pod("g-0", "q").cpu(5)}}},
+      check_remedy);
+}
+
+TEST_CASE("an account gives the place in line, and says when only victims are awaited", "[actors]") {
+  World world{{node("n1"), pod("old").cpu(4).on("n1"), pod("urgent").cpu(4).priority(9), pod("later").cpu(4),
+               pod("other").spec("schedulerName: x")}};
+  world.start();
+  world.run_for(1s);
+  std::map<std::string, Account> accounts;
+  world.inspect([&](Ledger& ledger, const Profiles& profiles) {
+    for (const auto* uid : {"urgent", "later", "other"}) accounts[uid] = account_of(ledger, profiles, uid, {});
+  });
+  CHECK(accounts["urgent"].summary == "it is nominated to n1, and waits for 1 evicted pod to go");
+  CHECK(std::pair{accounts["later"].place, accounts["later"].waiting} == std::pair<std::size_t, std::size_t>{2, 2});
+  CHECK(accounts["other"].blocker == Blocker::scheduler);
+}
+
+}  // namespace
+
+}  // namespace troupe::test
