@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+
+#include "actors/api_calls.hpp"
+#include "messages/control.hpp"
+#include "messages/federation.hpp"
+#include "runtime/environment.hpp"
+
+namespace troupe {
+
+struct FederationOptions {
+  /// Where type configs, members and their Secrets are.
+  std::string ns;
+  /// It stands back while KubeFed's controller manager holds its Lease.
+  bool yields = true;
+
+  /// Throws InputError.
+  std::function<ApiActor(caf::actor_system&, const std::string& name, const MemberAccess&)> spawn_member;
+};
+
+/// What the actors of federation share.
+struct FederationContext {
+  Environment* environment = nullptr;
+  FederationOptions options;
+  ApiActor host;
+  RecorderActor recorder;
+};
+
+inline constexpr std::string_view federation_name = "federation";
+inline constexpr std::string_view member_controller_name = "member-controller";
+inline constexpr std::string_view scheduling_manager_name = "scheduling-manager";
+
+FederationActor spawn_federation(caf::actor_system& system, const FederationContext& context);
+MemberControllerActor spawn_member_controller(caf::actor_system& system, const FederationContext& context,
+                                              const RollListener& listener);
+SchedulingManagerActor spawn_scheduling_manager(caf::actor_system& system, const FederationContext& context);
+KindSchedulerActor spawn_replica_scheduler(caf::actor_system& system, const FederationContext& context);
+PluginActor spawn_replica_plugin(caf::actor_system& system, Environment& environment);
+
+/// What a propagator is started for. A change to any of it starts another.
+struct PropagatorCharter {
+  TypeConfig type;
+  /// The federated type of namespaces, for a namespaced target. Without one, objects are only reviewed.
+  std::optional<ApiType> spaces;
+  /// Null unless the type is registered for scheduling.
+  PluginActor scheduler;
+
+  bool propagates() const { return !type.target.namespaced || spaces; }
+
+  bool operator==(const PropagatorCharter&) const = default;
+};
+
+PropagatorActor spawn_propagator(caf::actor_system& system, const FederationContext& context,
+                                 const PropagatorCharter& charter);
+
+}  // namespace troupe

@@ -1,0 +1,120 @@
+#include "actors/federation/federation.hpp"
+#include "core/election/lease_sighting.hpp"
+#include "runtime/actor.hpp"
+#include "runtime/log.hpp"
+#include "runtime/supervisor.hpp"
+
+namespace troupe {
+namespace {
+
+constexpr Duration crd_poll_every = 5s;
+
+bool serves(const ApiReply& group, const ApiType& type) {
+  return std::ranges::any_of(items_at(*group.body, "resources"),
+                             [&](const Tree& each) { return part(each, "name") == type.plural; });
+}
+
+/// Runs federation while its CRDs are installed and KubeFed's own controller manager is not running.
+class Federation {
+ public:
+  using Handle = FederationActor;
+
+  Federation(Handle::pointer self, FederationContext context)
+      : self_{self},
+        context_{std::move(context)},
+        supervisor_{*self, std::string{federation_name}, *context_.environment} {
+    self_->set_down_handler([this](caf::down_msg& down) {
+      supervisor_.child_ended(down.source, self_->clock().now());
+      work();
+    });
+    supervisor_.add({"controllers", {}, [this](unsigned) { return start_controllers(); }, false});
+    self_->send(self_, Tick{});
+  }
+
+  Handle::behavior_type behavior() {
+    return {[this](Tick) { work(); }};
+  }
+
+ private:
+  std::vector<Supervisor::Child> start_controllers() {
+    log::info("federation is on, in the namespace ", context_.options.ns);
+    const auto manager = spawn_scheduling_manager(self_->system(), context_);
+    return {Supervisor::Child::of(scheduling_manager_name, manager),
+            Supervisor::Child::of(member_controller_name, spawn_member_controller(self_->system(), context_, manager))};
+  }
+
+  void work() {
+    const auto now = self_->clock().now();
+    const auto next = supervisor_.reconcile(now);
+    if (now >= next_poll_) {
+      next_poll_ = never;
+      poll();
+    }
+    alarm_.set(self_, std::min(next, next_poll_));
+  }
+
+  /// Calls `then` with a success. Only 404 turns federation off: after any other failure nothing is known.
+  template <class Then>
+  void ask_for_group(const ApiType& type, Then then) {
+    call_api(self_, context_.host, {.path = {"apis", type.group, type.version}, .is_probe = true},
+             [this, then](const ApiReply& reply) {
+               reply.ok() ? then(reply) : end_poll(reply.status == 404 ? std::optional{false} : std::nullopt);
+             });
+  }
+
+  void poll() {
+    ask_for_group(kubefed::clusters, [this](const ApiReply& core) {
+      ask_for_group(kubefed::preferences, [this, core](const ApiReply& scheduling) {
+        const bool is_installed = serves(core, kubefed::clusters) && serves(core, kubefed::type_configs) &&
+                                  serves(scheduling, kubefed::preferences);
+        is_installed&& context_.options.yields ? look_for_kubefed() : end_poll(is_installed);
+      });
+    });
+  }
+
+  void look_for_kubefed() {
+    const ApiType leases{"coordination.k8s.io", "v1", "Lease", "leases"};
+    call_api(self_, context_.host,
+             {.path = leases.path_of(context_.options.ns + "/kubefed-controller-manager"), .is_probe = true},
+             [this](const ApiReply& reply) {
+               if (!reply.ok() && reply.status != 403 && reply.status != 404) {
+                 end_poll(std::nullopt);
+                 return;
+               }
+               const auto& spec = part(*reply.body, "spec");
+               const auto now = self_->clock().now();
+               const bool is_alive = rival_.is_live(
+                   text_at(spec, "holderIdentity"), parse_time(text_at(spec, "renewTime")).value_or(WallTime{}),
+                   std::chrono::seconds{
+                       std::clamp<std::int64_t>(number_at(spec, "leaseDurationSeconds").value_or(0), 0, INT32_MAX)},
+                   now, context_.environment->date(now));
+               if (!std::exchange(stands_back_, is_alive) && is_alive)
+                 log::warn(
+                     "KubeFed's controller manager holds its Lease, so troupe leaves federation to it; "
+                     "--controllers='*,federation' overrides this");
+               end_poll(!is_alive);
+             });
+  }
+
+  void end_poll(std::optional<bool> is_wanted) {
+    if (is_wanted) supervisor_.want("controllers", *is_wanted);
+    next_poll_ = self_->clock().now() + crd_poll_every;
+    work();
+  }
+
+  Handle::pointer self_;
+  FederationContext context_;
+  Supervisor supervisor_;
+  LeaseSighting rival_;
+  bool stands_back_ = false;
+  Instant next_poll_ = Instant::min();
+  Alarm alarm_;
+};
+
+}  // namespace
+
+FederationActor spawn_federation(caf::actor_system& system, const FederationContext& context) {
+  return spawn_state<Federation>(system, context);
+}
+
+}  // namespace troupe
