@@ -6,6 +6,9 @@
 namespace troupe {
 namespace {
 
+/// A Lease that is handed over must not lie idle for a whole retry period.
+constexpr Duration standby_poll_every = 500ms;
+
 /// Plays one round of read, bid and write every retry period.
 class Election {
  public:
@@ -80,9 +83,10 @@ class Election {
     if (!last.error.empty()) log::warn("cannot take or renew ", lease, ": ", last.error);
     if (standby && std::exchange(rival_, last.lease->holder) != last.lease->holder)
       log::info("standing by: ", rival_, " holds ", lease);
+    if (last.lease) environment_.instances.with([&](KnownInstances& all) { all.holder = last.lease->holder; });
     self_->send(listener_, Leadership{elector_.term_ends(), standby});
     next_round_ = now + jitter_(config_.retry_period, 0.2);
-    if (standby) next_round_ = std::min(next_round_, elector_.rival_expires());
+    if (standby) next_round_ = std::min({next_round_, elector_.rival_expires(), now + standby_poll_every});
     alarm_.set(self_, next_round_);
   }
 

@@ -1,4 +1,7 @@
 #include "actors/control/control.hpp"
+#include "actors/federation/federation.hpp"
+#include "actors/queues/queues.hpp"
+#include "actors/quota/quota.hpp"
 #include "runtime/actor.hpp"
 #include "runtime/log.hpp"
 #include "runtime/supervisor.hpp"
@@ -9,21 +12,6 @@ namespace {
 constexpr std::string_view manager_name = "manager";
 constexpr Duration drain_timeout = 10s;
 
-/// Custom kinds that limit where or when pods run, and that troupe does not enforce.
-struct ForeignApi {
-  std::string_view group_version;
-  std::string_view resource;
-};
-
-constexpr std::array foreign_apis{ForeignApi{"scheduling.volcano.sh/v1beta1", "podgroups"},
-                                  ForeignApi{"scheduling.x-k8s.io/v1alpha1", "podgroups"},
-                                  ForeignApi{"scheduling.sigs.k8s.io/v1alpha1", "elasticquotas"}};
-
-template <class Handle>
-Supervisor::Child child(std::string_view name, const Handle& handle) {
-  return {std::string{name}, std::string{name}, caf::actor_cast<caf::actor>(handle)};
-}
-
 /// The root of the tree. Scheduling runs only while this process leads.
 class Manager {
  public:
@@ -33,6 +21,7 @@ class Manager {
       : self_{self},
         environment_{*environment},
         options_{std::move(options)},
+        config_{options_.scheduling.config},
         supervisor_{*self, std::string{manager_name}, *environment},
         leader_gauge_{environment->metrics.gauge("leader_election_master_status",
                                                  "1 while this process holds the Lease.", {"name"})},
@@ -46,8 +35,17 @@ class Manager {
     supervisor_.add({"events", {"cluster"}, [this](unsigned) { return start_recorder(); }});
     supervisor_.add(
         {"election", {"cluster"}, [this](unsigned) { return start_election(); }, election_config().enabled});
-    supervisor_.add(
-        {"scheduling", {"cluster", "events"}, [this](unsigned restarts) { return start_scheduling(restarts); }, false});
+    supervisor_.add({"service", {}, [this](unsigned) { return start_service(); }});
+    supervisor_.add({"scheduling",
+                     {"cluster", "events", "service"},
+                     [this](unsigned restarts) { return start_scheduling(restarts); },
+                     false});
+    supervisor_.add({"host", {}, [this](unsigned) { return start_host(); }, options_.spawn_host != nullptr});
+    supervisor_.add({"heartbeat",
+                     {"host"},
+                     [this](unsigned) { return start_heartbeat(); },
+                     options_.heartbeat.mode != HeartbeatOptions::Mode::off});
+    supervisor_.add({"federation", {"events", "host"}, [this](unsigned) { return start_federation(); }, false});
     self_->send(self_, Tick{});
   }
 
@@ -62,21 +60,43 @@ class Manager {
           // A term that ran out is over, even if the next one begins before this actor has noticed.
           reconcile();
           term_ends_ = news.until;
-          if (phase_ == Phase::leading) self_->send(cluster_, WritePermit{term_ends_});
-          if (phase_ == Phase::standing_by && news.standby) environment_.ready = true;
+          if (phase_ == Phase::leading) permit_writes();
+          if (phase_ == Phase::standing_by && news.standby) {
+            environment_.ready = true;
+            self_->send(cluster_, StandBy{});
+          }
           reconcile();
         },
-        [](const ApiResources& api) {
-          for (const auto& [group_version, resource] : foreign_apis) {
-            if (group_version != api.group_version || std::ranges::count(api.resources, resource) == 0) continue;
-            log::warn("the cluster has ", resource, " of ", group_version, ", which troupe does not enforce");
-          }
+        [this](Hello& hello) -> caf::result<Welcome> { return self_->delegate(service_, std::move(hello)); },
+        [this](GetConfig request) -> caf::result<ConfigInForce> { return self_->delegate(service_, request); },
+        [this](Reconfigure& request) -> caf::result<ConfigInForce> {
+          return self_->delegate(service_, std::move(request));
+        },
+        [this](const RestartScheduling& request) -> caf::result<void> {
+          config_ = request.config;
+          restarts_awaited_.push_back(self_->make_response_promise());
+          supervisor_.renew("scheduling");
+          reconcile();
+          return caf::delegated<void>{};
+        },
+        [this](Inquiry& inquiry) -> caf::result<std::string> {
+          if (!supervisor_.is_running("scheduling") || !environment_.ready)
+            return caf::make_error(caf::sec::request_receiver_down);
+          return self_->delegate(inspector_, std::move(inquiry));
         },
     };
   }
 
  private:
-  enum class Phase : std::uint8_t { standing_by, leading, stopping_schedulers, draining, resigning, stopping };
+  enum class Phase : std::uint8_t {
+    standing_by,
+    leading,
+    stopping_schedulers,
+    draining,
+    resigning,
+    withdrawing,
+    stopping
+  };
 
   const ElectionConfig& election_config() const { return options_.scheduling.config->election; }
 
@@ -90,18 +110,29 @@ class Manager {
     } else if (phase_ == Phase::standing_by && should_lead) {
       if (election_config().enabled) log::info("leading as ", environment_.identity);
       phase_ = Phase::leading;
-      if (cluster_) self_->send(cluster_, WritePermit{term_ends_});
+      if (cluster_) permit_writes();
     } else if (phase_ == Phase::standing_by && shutting_down_) {
-      resign();
+      resign("election", election_, Phase::withdrawing);
     }
+    if (phase_ == Phase::withdrawing) resign("heartbeat", heartbeat_, Phase::stopping);
+    environment_.instances.with([&](KnownInstances& all) { all.leads = phase_ == Phase::leading; });
     if (election_config().enabled) leader_gauge_(election_config().name).Set(phase_ == Phase::leading ? 1 : 0);
 
     supervisor_.want("scheduling", phase_ == Phase::leading);
+    supervisor_.want("federation", phase_ == Phase::leading && options_.federation && !config_->dry_run);
+    environment_.writes_until = phase_ == Phase::leading && !config_->dry_run ? term_ends_ : Instant::min();
     if (phase_ == Phase::stopping) supervisor_.want_none();
     const auto next = supervisor_.reconcile(now);
+    if (supervisor_.is_running("scheduling") || supervisor_.is_stopped("scheduling")) {
+      for (auto& promise : std::exchange(restarts_awaited_, {})) promise.deliver(caf::unit);
+    }
     if (phase_ == Phase::stopping_schedulers && supervisor_.is_stopped("scheduling")) drain();
     if (phase_ == Phase::stopping && supervisor_.all_stopped()) self_->quit();
     alarm_.set(self_, phase_ == Phase::leading ? std::min(next, term_ends_) : next);
+  }
+
+  void permit_writes() {
+    if (!config_->dry_run) self_->send(cluster_, WritePermit{term_ends_});
   }
 
   /// Goes on to `next` however the request ends.
@@ -119,47 +150,91 @@ class Manager {
     ask_then(cluster_, StandDown{}, Phase::standing_by);
   }
 
-  void resign() {
-    phase_ = supervisor_.is_running("election") ? Phase::resigning : Phase::stopping;
-    if (phase_ == Phase::resigning) ask_then(election_, Resign{}, Phase::stopping);
+  void resign(std::string_view group, const ElectionActor& actor, Phase next) {
+    phase_ = supervisor_.is_running(group) ? Phase::resigning : next;
+    if (phase_ == Phase::resigning) ask_then(actor, Resign{}, next);
+  }
+
+  std::vector<Supervisor::Child> start_host() {
+    return {Supervisor::Child::of("host-adapter", host_ = options_.spawn_host(self_->system()))};
+  }
+
+  std::vector<Supervisor::Child> start_heartbeat() {
+    return {Supervisor::Child::of(
+        "heartbeat", heartbeat_ = spawn_heartbeat(self_->system(), environment_, options_.heartbeat, host_))};
   }
 
   std::vector<Supervisor::Child> start_cluster() {
     cluster_ = options_.spawn_cluster(self_->system());
-    if (phase_ == Phase::leading) self_->send(cluster_, WritePermit{term_ends_});
-    for (const auto& api : foreign_apis)
-      self_->send(cluster_, FollowApi{std::string{api.group_version}, ApiListener{self_}});
-    return {child("cluster-adapter", cluster_)};
+    if (phase_ == Phase::leading) permit_writes();
+    return {Supervisor::Child::of("cluster-adapter", cluster_)};
   }
 
   std::vector<Supervisor::Child> start_recorder() {
     recorder_ = spawn_recorder(self_->system(), environment_, cluster_);
-    return {child("event-recorder", recorder_)};
+    return {Supervisor::Child::of("event-recorder", recorder_)};
   }
 
   std::vector<Supervisor::Child> start_election() {
     election_ = spawn_election(self_->system(), environment_, election_config(), cluster_, LeadershipListener{self_});
-    return {child("leader-election", election_)};
+    return {Supervisor::Child::of("leader-election", election_)};
+  }
+
+  std::vector<Supervisor::Child> start_federation() {
+    return {Supervisor::Child::of(
+        federation_name, spawn_federation(self_->system(), {&environment_, *options_.federation, host_, recorder_}))};
+  }
+
+  std::vector<Supervisor::Child> start_service() {
+    service_ =
+        spawn_scheduler_service(self_->system(), environment_, options_.scheduling, config_, RestartListener{self_});
+    return {Supervisor::Child::of(scheduler_service_name, service_)};
   }
 
   std::vector<Supervisor::Child> start_scheduling(unsigned restarts) {
-    environment_.ready = false;
+    if (restarts_awaited_.empty()) environment_.ready = false;
     auto& system = self_->system();
-    const SchedulingContext context{&environment_, options_.scheduling, ++epoch_, restarts};
-    const auto dispatcher = spawn_dispatcher(system, context, cluster_);
-    const auto binder = spawn_binder(system, context, cluster_, dispatcher, recorder_);
-    const auto service = spawn_scheduler_service(system, context, dispatcher, binder);
-    return {child("dispatcher", dispatcher), child("binder", binder), child(scheduler_service_name, service)};
+    SchedulingContext context{&environment_, options_.scheduling, ++epoch_, restarts};
+    context.options.config = config_;
+    BinderPeers peers{cluster_, spawn_dispatcher(system, context, cluster_), recorder_};
+    std::vector children{Supervisor::Child::of("dispatcher", peers.dispatcher)};
+    const auto& config = *config_;
+    const ControllerContext controllers{&environment_, cluster_, recorder_, config.max_queue_retries};
+    if (config.controllers.quota && !config.dry_run) {
+      children.push_back(Supervisor::Child::of(
+          "quota-controller", peers.quotas = spawn_quota_controller(system, controllers, options_.quota_decorators)));
+      children.push_back(Supervisor::Child::of("quota-profile-controller",
+                                               peers.profiles = spawn_profile_controller(system, controllers)));
+    }
+    if (config.controllers.queues && !config.dry_run) {
+      children.push_back(
+          Supervisor::Child::of(queue_controller_name, peers.queues = spawn_queue_controller(system, controllers)));
+      children.push_back(
+          Supervisor::Child::of("pod-group-controller", peers.groups = spawn_group_controller(system, controllers)));
+    }
+    const auto binder = spawn_binder(system, context, peers);
+    children.push_back(Supervisor::Child::of("binder", binder));
+    children.push_back(
+        Supervisor::Child::of("inspector", inspector_ = spawn_inspector(system, context, peers.dispatcher)));
+    if (!config.dry_run) self_->send(service_, StartSchedulers{epoch_, restarts, config_, peers.dispatcher, binder});
+    return children;
   }
 
   Handle::pointer self_;
   Environment& environment_;
   ManagerOptions options_;
+  /// In force. The options keep the initial one.
+  Shared<SchedulerConfig> config_;
   Supervisor supervisor_;
   GaugeMetric leader_gauge_;
   ClusterActor cluster_;
   RecorderActor recorder_;
   ElectionActor election_;
+  ApiActor host_;
+  HeartbeatActor heartbeat_;
+  InspectorActor inspector_;
+  SchedulerServiceActor service_;
+  std::vector<caf::response_promise> restarts_awaited_;
   Phase phase_ = Phase::standing_by;
   Instant term_ends_;
   Epoch epoch_ = 0;

@@ -7,13 +7,18 @@ namespace {
 
 /// The UID of the pod that the entry is about, if it is about one.
 const std::string* pod_in(const LogEntry& entry) {
-  return std::visit(Overloaded{[](const ObjectChange& change) {
-                                 const auto* pod = std::get_if<Shared<Pod>>(&change.object);
-                                 return pod ? &(*pod)->uid : nullptr;
-                               },
-                               [](const HiddenKinds&) -> const std::string* { return nullptr; },
-                               [](const auto& about_pod) { return &about_pod.uid; }},
-                    entry);
+  return std::visit(
+      []<class Entry>(const Entry& held) -> const std::string* {
+        if constexpr (std::is_same_v<Entry, ObjectChange>) {
+          const auto* pod = as<Pod>(held.object);
+          return pod ? &pod->uid : nullptr;
+        } else if constexpr (requires { held.uid; }) {
+          return &held.uid;
+        } else {
+          return nullptr;
+        }
+      },
+      entry);
 }
 
 std::string_view event_name(ChangeKinds kinds) {
@@ -35,19 +40,25 @@ void SchedulingQueue::follow(const LogSpan& span, const Changes& changes, Instan
     if (const auto* uid = pod_in(entry)) sync(*uid, now);
     if (const auto* setback = std::get_if<Setback>(&entry)) set_back(setback->uid, now);
   }
+  for (const auto& uid : changes.regrouped) sync(uid, now);
   wake(changes, now);
 }
 
-std::vector<Unit> SchedulingQueue::take(std::size_t most, bool idle, Instant now) {
+void SchedulingQueue::wake_all(Instant now) {
+  while (!parked_.empty()) requeue(*parked_.begin()->second.begin()->second, "ClusterChange", now);
+}
+
+std::vector<Unit> SchedulingQueue::take(std::size_t most, bool idle, Instant now, std::int32_t least_priority) {
   end_backoffs(now);
   if (idle && !next_in_line()) {
     while (!backoff_[0].empty()) move(*backoff_[0].begin()->second, Stage::active, "PopFromBackoffQ");
   }
   std::vector<Unit> units;
-  for (auto* entry = next_in_line(); entry && units.size() < most; entry = next_in_line()) {
+  for (auto* entry = next_in_line(); entry && units.size() < most && entry->pod->priority >= least_priority;
+       entry = next_in_line()) {
     move(*entry, Stage::in_flight);
-    auto& unit = units.emplace_back(Unit::lone(entry->pod->uid));
-    if (entry->advice) unit.advice.push_back(*entry->advice);
+    auto& unit = units.emplace_back(entry->pod->uid);
+    if (entry->advice) unit.advice = *entry->advice;
     if (!std::exchange(entry->has_turn, true)) ++entry->attempts;
     busy_extenders_ |= entry->extenders;
   }
@@ -91,6 +102,7 @@ void SchedulingQueue::advise(Advice advice) {
   if (found == entries_.end() || found->second.stage != Stage::consulting) return;
   auto& entry = found->second;
   if (advice.nodes.empty() && entry.advice) advice.nodes = std::move(entry.advice->nodes);
+  if (entry.advice) std::ranges::move(entry.advice->replies, std::back_inserter(advice.replies));
   entry.advice = std::make_unique<Advice>(std::move(advice));
   move(entry, Stage::active);
 }
@@ -108,7 +120,8 @@ Instant SchedulingQueue::end_backoffs(Instant now) {
 
 void SchedulingQueue::sync(const std::string& uid, Instant now) {
   const auto* record = ledger_.find_pod(uid);
-  const auto* profile = record && record->pod->needs_node() ? profiles_.serving(*record->pod) : nullptr;
+  const auto* profile =
+      record && !record->gang && record->pod->needs_node() ? profiles_.serving(*record->pod) : nullptr;
   auto found = entries_.find(uid);
   if (!profile) {
     if (found == entries_.end()) return;

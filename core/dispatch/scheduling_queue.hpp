@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <limits>
 #include <map>
 #include <unordered_map>
 
@@ -17,7 +18,7 @@ struct QueueOptions {
   bool poll_extenders = true;
 };
 
-/// The pods that wait for a node: their order, their backoff, and what wakes them.
+/// The pods in no queue that wait for a node: their order, their backoff, and what wakes them.
 class SchedulingQueue {
  public:
   static constexpr Duration longest_extender_poll = 60s;
@@ -29,9 +30,13 @@ class SchedulingQueue {
   /// Follows a span that the ledger has just applied.
   void follow(const LogSpan& span, const Changes& changes, Instant now);
 
+  /// For a change that is not in the log.
+  void wake_all(Instant now);
+
   /// The next units, in order. An `idle` scheduler also takes those that back off for want of a node.
   /// An extender is asked about nodes for one pod at a time, as extenders that keep count expect.
-  std::vector<Unit> take(std::size_t most, bool idle, Instant now);
+  std::vector<Unit> take(std::size_t most, bool idle, Instant now,
+                         std::int32_t least_priority = std::numeric_limits<std::int32_t>::min());
 
   /// `meanwhile` is all that changed since the unit was taken.
   void settle(const Verdict& verdict, const Changes& meanwhile, Instant now);
@@ -42,6 +47,7 @@ class SchedulingQueue {
   /// Moves the units whose time has come, and returns when the next one's does.
   Instant end_backoffs(Instant now);
 
+  bool has_next() const { return next_in_line() != nullptr; }
   std::size_t count(Stage stage) const { return counts_.at(static_cast<std::size_t>(stage)); }
 
  private:

@@ -9,24 +9,23 @@
 
 namespace troupe {
 
-/// Pods that are placed together or not at all. A lone pod is a gang of one, keyed by its UID.
+/// A pod in no queue. Gangs and other queued pods are not handed out one by one: see Turn.
 struct Unit {
-  std::string key;
-  /// UIDs, in the order in which to try them.
-  std::vector<std::string> members;
-  /// Nothing is placed unless this many members fit.
-  std::uint32_t minimum = 1;
-  /// What extenders have said of members.
-  std::vector<Advice> advice;
-
-  static Unit lone(const std::string& uid) { return {uid, {uid}}; }
+  std::string uid;
+  /// What extenders have said of it.
+  std::optional<Advice> advice;
 };
 
-/// A scheduler's answer for one unit. If `placed` is false, no decision names a node.
+/// A scheduler's answer for one unit or one step of a gang, which holds whole or not at all. If `placed` is false, no
+/// decision names a node. A unit that was not tried has no decisions.
 struct Proposal {
   std::string unit;
   bool placed = false;
   std::vector<Decision> decisions;
+  /// `unit` is the key of a gang, not a pod's UID.
+  bool queued = false;
+  /// For a gang that waits, the most telling of its members' messages.
+  Shared<std::string> detail;
 
   bool has_questions() const {
     return std::ranges::any_of(decisions, [](const Decision& each) { return each.question.has_value(); });
@@ -49,6 +48,7 @@ struct Verdict {
   Outcome outcome = Outcome::accepted;
   PluginSet rejecters = 0;
   std::vector<Question> questions;
+  bool queued = false;
 };
 
 }  // namespace troupe

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/model/time.hpp"
+
+namespace troupe {
+
+struct HeartbeatOptions {
+  enum class Mode : std::uint8_t {
+    /// Only while no Scheduler object is alive that is not troupe's.
+    automatic,
+    on,
+    off,
+  };
+
+  Mode mode = Mode::off;
+  Duration interval = 10s;
+};
+
+}  // namespace troupe

@@ -1,0 +1,46 @@
+#include "runtime/network/address.hpp"
+
+#include <array>
+#include <cstring>
+#include <memory>
+#include <stdexcept>
+
+#include <netdb.h>
+
+#include "core/model/errors.hpp"
+#include "core/model/text.hpp"
+
+namespace troupe {
+
+NetworkAddress NetworkAddress::parse(std::string_view text, std::string_view flag) {
+  const auto colon = text.rfind(':');
+  const auto port = colon == std::string_view::npos ? -1 : parse_integer(text.substr(colon + 1)).value_or(-1);
+  if (port < 0 || port > UINT16_MAX) throw InputError{cat(flag, " needs HOST:PORT; found ", in_quotes(text))};
+  auto host = text.substr(0, colon);
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  return {std::string{host.empty() ? "0.0.0.0" : host}, static_cast<int>(port)};
+}
+
+std::string ResolvedAddress::host() {
+  std::array<char, NI_MAXHOST> text{};
+  getnameinfo(get(), size, text.data(), text.size(), nullptr, 0, NI_NUMERICHOST);
+  return text.data();
+}
+
+bool ResolvedAddress::is_loopback() { return host().starts_with("127.") || host() == "::1"; }
+
+std::vector<ResolvedAddress> resolve(const NetworkAddress& address) {
+  const addrinfo hints{.ai_socktype = SOCK_STREAM};
+  addrinfo* first = nullptr;
+  if (const int error = getaddrinfo(address.host.c_str(), cat(address.port).c_str(), &hints, &first); error != 0)
+    throw std::runtime_error{cat("cannot resolve ", in_quotes(address.host), ": ", gai_strerror(error))};
+  const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> list{first, freeaddrinfo};
+  std::vector<ResolvedAddress> all;
+  for (const auto* each = first; each; each = each->ai_next) {
+    auto& resolved = all.emplace_back();
+    std::memcpy(&resolved.storage, each->ai_addr, resolved.size = each->ai_addrlen);
+  }
+  return all;
+}
+
+}  // namespace troupe

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <sys/socket.h>
+
+namespace troupe {
+
+struct NetworkAddress {
+  std::string host;
+  int port = 0;
+
+  /// HOST:PORT, [IPV6]:PORT, or :PORT for every address. Throws InputError, which names the flag.
+  static NetworkAddress parse(std::string_view text, std::string_view flag);
+};
+
+struct ResolvedAddress {
+  sockaddr_storage storage{};
+  socklen_t size = sizeof storage;
+
+  sockaddr* get() { return static_cast<sockaddr*>(static_cast<void*>(&storage)); }
+  /// Its numeric host.
+  std::string host();
+  bool is_loopback();
+};
+
+/// At least one. Throws std::runtime_error.
+std::vector<ResolvedAddress> resolve(const NetworkAddress& address);
+
+}  // namespace troupe

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include <caf/io/scribe.hpp>
+
+#include "runtime/network/mutual_tls.hpp"
+
+namespace troupe {
+
+/// Owns a file descriptor.
+class Descriptor {
+ public:
+  explicit Descriptor(int number) : number_{number} {}
+  Descriptor(Descriptor&& other) noexcept : number_{other.release()} {}
+  Descriptor& operator=(Descriptor&&) = delete;
+  ~Descriptor();
+
+  int get() const { return number_; }
+  int release() { return std::exchange(number_, -1); }
+
+ private:
+  int number_;
+};
+
+/// A connection on its way to CAF. CAF's own TLS module spins for as long as a peer stalls in the handshake, so the
+/// handshake is done here, under a deadline, and CAF gets only peers that have proved who they are.
+class Channel {
+ public:
+  /// The socket must not block. `tls` is null for none.
+  Channel(Descriptor socket, MutualTls* tls, bool accepts)
+      : socket_{std::move(socket)}, tls_{tls ? tls->start(socket_.get(), accepts) : nullptr}, accepts_{accepts} {}
+
+  int socket() const { return socket_.get(); }
+  /// Goes as far as it can. Returns the poll events to wait for, or 0 once it is open. Throws std::runtime_error.
+  short shake_hands();
+  /// It must be open.
+  caf::io::scribe_ptr into_scribe(caf::actor_system& system) &&;
+
+ private:
+  Descriptor socket_;
+  TlsSession tls_;
+  bool accepts_;
+};
+
+}  // namespace troupe

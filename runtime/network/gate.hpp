@@ -1,0 +1,46 @@
+#pragma once
+
+#include <list>
+#include <optional>
+#include <thread>
+
+#include <caf/actor.hpp>
+
+#include "runtime/network/address.hpp"
+#include "runtime/network/channel.hpp"
+
+namespace troupe {
+
+/// The cluster port. It lets peers through to one actor, once they have shaken hands.
+class Gate {
+ public:
+  /// Throws InputError if it would be open to other machines without TLS, and std::runtime_error if it cannot listen.
+  Gate(const NetworkAddress& address, const TlsFiles& files);
+  ~Gate() { close(); }
+
+  /// The actor's system must be networked, and last until `close`.
+  void open(caf::actor published);
+  void close();
+
+ private:
+  struct Visitor {
+    Channel channel;
+    std::string host;
+    Instant deadline;
+    short awaited = 0;
+  };
+
+  void serve(const caf::actor& published);
+  void accept_one();
+  /// False once it has been let in or turned away.
+  bool attend(Visitor& visitor, const caf::actor& published);
+  void turn_away(const Visitor& visitor, std::string_view cause);
+
+  std::optional<MutualTls> tls_;
+  Descriptor listener_;
+  std::list<Visitor> visitors_;
+  Instant next_log_line_;
+  std::thread thread_;
+};
+
+}  // namespace troupe
