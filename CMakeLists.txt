@@ -10,10 +10,19 @@ include(cmake/dependencies.cmake)
 troupe_layer(core PCH std LINKS absl::flat_hash_map absl::flat_hash_set absl::hash absl::strings absl::time
                                 nlohmann_json::nlohmann_json)
 troupe_layer(messages LINKS troupe_core CAF::core)
-troupe_layer(runtime LINKS troupe_messages spdlog::spdlog prometheus-cpp::core)
+troupe_layer(runtime LINKS troupe_messages spdlog::spdlog prometheus-cpp::core CAF::io OpenSSL::SSL)
 troupe_layer(actors PCH caf LINKS troupe_runtime)
-troupe_layer(adapters PCH json LINKS troupe_runtime simdjson::simdjson PkgConfig::yaml CURL::libcurl PkgConfig::httplib)
+troupe_layer(adapters PCH json LINKS troupe_runtime simdjson::simdjson PkgConfig::yaml CURL::libcurl PkgConfig::httplib
+                                      OpenSSL::SSL)
 troupe_layer(cli LINKS troupe_actors troupe_adapters CLI11::CLI11)
+
+# The web page is compiled in.
+foreach(type html css js)
+  file(READ adapters/http/web/page.${type} web_${type})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS adapters/http/web/page.${type})
+endforeach()
+configure_file(cmake/web_page.hpp.in generated/web_page.hpp @ONLY)
+target_include_directories(troupe_adapters PRIVATE ${PROJECT_BINARY_DIR}/generated)
 
 set_property(SOURCE cli/version.cpp PROPERTY COMPILE_DEFINITIONS TROUPE_VERSION="${PROJECT_VERSION}")
 add_executable(troupe cli/main.cpp)

@@ -2,6 +2,7 @@
 
 JOBS ?= $(shell nproc)
 PRESET ?= release
+MEMBERS ?= 0
 BUILD := $(if $(filter release,$(PRESET)),build,build/$(PRESET))
 
 .PHONY: build demo test sandbox lint format clean configure
@@ -23,7 +24,7 @@ test: configure
 
 sandbox: build
 	@scripts/install-packages.sh test
-	python3 scripts/sandbox.py --troupe $(BUILD)/troupe
+	python3 scripts/sandbox.py --troupe $(BUILD)/troupe --members $(MEMBERS)
 
 lint:
 	@scripts/install-packages.sh build test lint

@@ -1,8 +1,6 @@
 #include "cli/command_line.hpp"
 
-#include <CLI/CLI.hpp>
-
-#include "cli/commands.hpp"
+#include "cli/flags.hpp"
 #include "cli/version.hpp"
 #include "core/model/errors.hpp"
 
@@ -12,142 +10,115 @@ namespace {
 constexpr int exit_failed = 1;
 constexpr int exit_bad_input = 2;
 
-/// kube-scheduler's flags for its own HTTPS port, its logging library and its feature gates.
-constexpr std::array ignored_options{"--allow-metric-labels",
-                                     "--allow-metric-labels-manifest",
-                                     "--authentication-kubeconfig",
-                                     "--authentication-token-webhook-cache-ttl",
-                                     "--authorization-always-allow-paths",
-                                     "--authorization-kubeconfig",
-                                     "--authorization-webhook-cache-authorized-ttl",
-                                     "--authorization-webhook-cache-unauthorized-ttl",
-                                     "--bind-address",
-                                     "--cert-dir",
-                                     "--client-ca-file",
-                                     "--disabled-metrics",
-                                     "--emulated-version",
-                                     "--feature-gates",
-                                     "--http2-max-streams-per-connection",
-                                     "--kube-api-content-type",
-                                     "--leader-elect-resource-lock",
-                                     "--log-flush-frequency",
-                                     "--log-json-info-buffer-size",
-                                     "--log-text-info-buffer-size",
-                                     "--pod-max-in-unschedulable-pods-duration",
-                                     "--requestheader-allowed-names",
-                                     "--requestheader-client-ca-file",
-                                     "--requestheader-extra-headers-prefix",
-                                     "--requestheader-group-headers",
-                                     "--requestheader-uid-headers",
-                                     "--requestheader-username-headers",
-                                     "--secure-port",
-                                     "--show-hidden-metrics-for-version",
-                                     "--tls-cert-file",
-                                     "--tls-cipher-suites",
-                                     "--tls-min-version",
-                                     "--tls-private-key-file",
-                                     "--tls-sni-cert-key",
-                                     "--vmodule"};
-constexpr std::array ignored_switches{"--authentication-skip-lookup",
-                                      "--authentication-tolerate-lookup-failure",
-                                      "--contention-profiling",
-                                      "--disable-http2-serving",
-                                      "--log-json-split-stream",
-                                      "--log-text-split-stream",
-                                      "--permit-address-sharing",
-                                      "--permit-port-sharing",
-                                      "--profiling"};
+void add_explain(CLI::App& app, std::function<void()>& job, std::ostream& out) {
+  const auto options = std::make_shared<ExplainOptions>();
+  auto& command =
+      *app.add_subcommand("explain", "Ask a running troupe why a pod or a gang waits, or why it went where it did");
+  command.footer("Example:\n  troupe explain -n research podgroup/pretrain");
+  command.add_option("SUBJECT", options->subject, "POD or podgroup/NAME")->required();
+  command.add_option("-n,--namespace", options->ns, "Its namespace")->capture_default_str();
+  add_access_flags(command, options->access);
+  add_choice(command, "-o,--output", options->as_json, {{"text", false}, {"json", true}},
+             "json has each change as a patch");
+  command.callback([&job, &out, options] { job = [&out, options] { explain_subject(*options, out); }; });
+}
 
-template <class T>
-void add_choice(CLI::App& command, const std::string& flag, T& target,
-                const std::vector<std::pair<std::string, T>>& choices, const std::string& help) {
-  std::vector<std::string> names;
-  names.reserve(choices.size());
-  for (const auto& [name, value] : choices) names.push_back(name);
-  const auto choose = [&target, choices](const std::string& chosen) {
-    for (const auto& [name, value] : choices) {
-      if (name == chosen) target = value;
-    }
+void add_status(CLI::App& app, std::function<void()>& job, std::ostream& out) {
+  const auto options = std::make_shared<std::pair<ServerAccess, bool>>();
+  auto& command = *app.add_subcommand("status", "Ask a running troupe for the leader, the standbys and the workers");
+  command.footer("Example:\n  troupe status --server 127.0.0.1:10260");
+  add_access_flags(command, options->first);
+  add_choice(command, "-o,--output", options->second, {{"table", false}, {"json", true}}, "The form of the result");
+  command.callback(
+      [&job, &out, options] { job = [&out, options] { print_status(options->first, options->second, out); }; });
+}
+
+void add_snapshot(CLI::App& app, std::function<void()>& job, std::ostream& out, std::ostream& notes) {
+  const auto options = std::make_shared<std::pair<ClusterOptions, bool>>();
+  auto& command =
+      *app.add_subcommand("snapshot", "Print all that a cluster's scheduling depends on, for simulate to read");
+  command.footer("Example:\n  troupe snapshot > snapshot.yaml");
+  add_cluster_flags(command, options->first);
+  add_choice(command, "-o,--output", options->second, {{"yaml", false}, {"json", true}}, "json is read faster");
+  command.callback(
+      [&, options] { job = [&, options] { save_snapshot(options->first, options->second, out, notes); }; });
+}
+
+/// Each of its subcommands sets `job`.
+void add_queue(CLI::App& app, std::function<void()>& job, std::ostream& out) {
+  struct Options {
+    ClusterOptions cluster;
+    std::vector<std::string> scheduler_names;
+    std::string name;
   };
-  command.add_option_function<std::string>(flag, choose, help)->check(CLI::IsMember(names));
+  const auto options = std::make_shared<Options>();
+  auto& queue = *app.add_subcommand("queue", "List, open or close Queues")->require_subcommand(1)->fallthrough(false);
+  queue.footer("Example:\n  troupe queue close team-a    # nothing new starts in it, and what runs goes on");
+  add_cluster_flags(queue, options->cluster);
+  auto& list = *queue.add_subcommand("list", "Show the tree of Queues, with each one's share and usage");
+  add_cluster_flags(list, options->cluster);
+  list.add_option("--scheduler-name", options->scheduler_names,
+                  "Count only these schedulers' lone pods in queues; default: all")
+      ->type_name("NAME");
+  list.callback([&job, &out, options] {
+    job = [&out, options] { list_queues(options->cluster, options->scheduler_names, out); };
+  });
+  for (const bool open : {true, false}) {
+    auto& command =
+        *queue.add_subcommand(open ? "open" : "close", open ? "Let gangs start in a Queue"
+                                                            : "Let nothing new start in a Queue and those below it");
+    add_cluster_flags(command, options->cluster);
+    command.add_option("NAME", options->name, "The Queue")->required();
+    command.callback([&job, &out, options, open] {
+      job = [&out, options, open] { command_queue(options->cluster, options->name, open, out); };
+    });
+  }
 }
 
-template <class T>
-CLI::Option* add_optional(CLI::App& command, const std::string& flag, std::optional<T>& target,
-                          const std::string& help) {
-  return command.add_option_function<T>(flag, [&target](const T& value) { target = value; }, help);
-}
-
-void add_duration(CLI::App& command, const std::string& flag, std::optional<Duration>& target,
-                  const std::string& help) {
-  const auto parse = [&target, flag](const std::string& text) {
-    target = parse_duration(text);
-    if (!target || *target <= 0s) throw CLI::ValidationError{flag, "needs a duration such as 15s"};
-  };
-  command.add_option_function<std::string>(flag, parse, help)->type_name("DURATION");
-}
-
-void add_log_flags(CLI::App& command, LogOptions& options) {
-  using enum log::Level;
-  add_choice(command, "--log-level", options.level,
-             {{"debug", debug}, {"info", info}, {"warning", warning}, {"error", error}}, "The least level to log");
-  add_choice(command, "--log-format,--logging-format", options.format,
-             {{"text", log::Format::text}, {"json", log::Format::json}}, "The form of log lines, which go to stderr");
-  command
-      .add_option_function<std::string>(
-          "-v,--v",
-          [&options](const std::string& text) {
-            const auto level = parse_integer(text);
-            if (!level) throw CLI::ValidationError{"-v", "needs a number"};
-            options.level = *level >= 4 ? debug : info;
-          },
-          "kube-scheduler's verbosity: 4 or more means debug")
-      ->type_name("LEVEL");
-}
-
-CLI::App* add_run(CLI::App& app, RunOptions& options) {
-  auto& run = *app.add_subcommand("run", "Schedule the pods of a cluster");
-  run.footer("Example:\n  troupe run --kubeconfig ~/.kube/config    # takes pods with schedulerName: troupe");
-  run.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
-  run.add_option("--config", options.config, "A KubeSchedulerConfiguration")->type_name("FILE");
-  run.add_option("--kubeconfig", options.kubeconfig,
-                 "Default: KUBECONFIG, then ~/.kube/config, then the pod's service account")
+void add_quota(CLI::App& app, std::function<void()>& job, std::ostream& out) {
+  const auto options = std::make_shared<std::pair<ClusterOptions, std::string>>();
+  auto& command =
+      *app.add_subcommand("quota", "Show the trees of ElasticQuotas, with min, max, runtime, request and used");
+  command.footer("Example:\n  troupe quota --config scheduler-config.yaml");
+  add_cluster_flags(command, options->first);
+  command.add_option("--config", options->second, "The scheduler's config, if it has args for ElasticQuota")
       ->type_name("FILE");
-  run.add_option("--context", options.context, "The kubeconfig context to use")->type_name("NAME");
-  run.add_option("--master", options.master, "The API server, in place of the kubeconfig's")->type_name("URL");
-  run.add_option("--listen", options.listen, "Where to serve health, metrics and the API")
-      ->type_name("HOST:PORT")
-      ->capture_default_str();
-  run.add_option("--scheduler-name", options.scheduler_names, "One more name for the first profile; repeatable")
-      ->type_name("NAME")
-      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
-  add_optional(run, "--kube-api-qps", options.qps, "Requests a second to the API server");
-  add_optional(run, "--kube-api-burst", options.burst, "Requests that may go at once above that rate");
-  run.add_flag_function(
-      "--leader-elect", [&options](std::int64_t count) { options.leader_elect = count > 0; },
-      "Schedule only while holding a Lease; --leader-elect=false to turn off");
-  add_duration(run, "--leader-elect-lease-duration", options.lease_duration,
-               "How long others wait for a silent leader");
-  add_duration(run, "--leader-elect-renew-deadline", options.renew_deadline,
-               "How long a leader goes on without a renewal");
-  add_duration(run, "--leader-elect-retry-period", options.retry_period, "The time between tries");
-  add_optional(run, "--leader-elect-resource-name", options.lease_name, "The Lease's name");
-  add_optional(run, "--leader-elect-resource-namespace", options.lease_namespace, "The Lease's namespace");
-  for (const auto* flag : ignored_options) {
-    run.add_option_function<std::string>(
-           flag, [&options, flag](const std::string&) { options.ignored_flags.emplace_back(flag); })
-        ->group("");
-  }
-  for (const auto* flag : ignored_switches) {
-    run.add_flag_function(flag, [&options, flag](std::int64_t) { options.ignored_flags.emplace_back(flag); })
-        ->group("");
-  }
-  return &run;
+  command.callback(
+      [&job, &out, options] { job = [&out, options] { list_quotas(options->first, options->second, out); }; });
+}
+
+void add_plan(CLI::App& app, std::function<void()>& job, std::ostream& out) {
+  struct Options {
+    std::string file;
+    std::vector<std::string> clusters;
+    bool as_json = false;
+  };
+  const auto options = std::make_shared<Options>();
+  auto& command = *app.add_subcommand("plan", "Show how a ReplicaSchedulingPreference would split its replicas");
+  command.footer("Example:\n  troupe plan -f preference.yaml --cluster east --cluster west,current=20,capacity=25");
+  command.add_option("-f,--filename", options->file, "The preference, or - for stdin")->type_name("FILE")->required();
+  command.add_option("--cluster", options->clusters, "A ready member; repeatable")
+      ->type_name("NAME[,current=N][,capacity=N]")
+      ->required();
+  add_choice(command, "-o,--output", options->as_json, {{"table", false}, {"json", true}}, "The form of the result");
+  command.callback([&job, &out, options] {
+    job = [&out, options] { print_plan(options->file, options->clusters, options->as_json, out); };
+  });
+}
+
+CLI::App* add_crds(CLI::App& app, std::vector<std::string>& sets) {
+  auto& command = *app.add_subcommand("crds", "Print the CRDs for queues, gangs, quotas, federation and heartbeats");
+  command.footer("Example:\n  troupe crds | kubectl apply -f -\n  troupe crds kubefed-types | kubectl apply -f -");
+  command.add_option("SET", sets, "Default: all but kubefed-types, the type configs, which need the CRDs first")
+      ->check(CLI::IsMember({"volcano", "coscheduling", "koordinator", "kubefed", "kubefed-types", "godel"}));
+  return &command;
 }
 
 CLI::App* add_simulate(CLI::App& app, SimulateOptions& options) {
   auto& command = *app.add_subcommand("simulate", "Place the pods of manifests, with no cluster");
-  command.footer("Example:\n  kubectl get nodes,pods -A -o yaml | troupe simulate -f - -f new-job.yaml");
+  command.footer(
+      "Example:\n  kubectl get nodes,pods -A -o yaml | troupe simulate -f - -f new-job.yaml\n  troupe simulate -f "
+      "snapshot.yaml --without node/gpu-3");
   command.add_option("-f,--filename", options.files, "YAML or JSON: a file, a folder, or - for stdin; repeatable")
       ->type_name("PATH")
       ->required();
@@ -156,6 +127,16 @@ CLI::App* add_simulate(CLI::App& app, SimulateOptions& options) {
              {{"table", OutputFormat::table}, {"json", OutputFormat::json}, {"yaml", OutputFormat::yaml}},
              "yaml is a List of all objects in their final state");
   command.add_flag("--explain", options.explain, "Add each node's verdict and scores");
+  const std::array changes{
+      command.add_option("--with", options.with, "Preview: objects to add or replace; repeatable")->type_name("PATH"),
+      command.add_option("--with-config", options.with_config, "Preview: another config")->type_name("FILE"),
+      command.add_option("--without", options.without, "Preview: an object to remove, such as node/NAME; repeatable")
+          ->type_name("KIND/NAME")};
+  auto* serves = command.add_flag("--serve", options.serves, "Keep the cluster open behind the web page and the API")
+                     ->excludes("--output")
+                     ->excludes("--explain");
+  for (auto* change : changes) change->excludes(serves)->excludes("--explain");
+  add_server_flags(command, options.server);
   return &command;
 }
 
@@ -166,12 +147,29 @@ int run_command_line(std::vector<std::string> arguments, std::ostream& out, std:
   app.set_version_flag("--version", cat("troupe ", version()));
   app.require_subcommand(0, 1);
   RunOptions run_options;
+  WorkerCommandOptions worker_options;
   SimulateOptions simulate_options;
   LogOptions run_log;
   LogOptions simulate_log{.level = log::Level::warning};
-  auto* run = add_run(app, run_options);
+  std::vector<std::string> crd_sets;
+  // Run once parsing is over, so that it is never done for a command line that is then refused.
+  std::function<void()> job;
+  auto* run = add_run(app, run_options)->callback([&] { job = [&] { run_service(run_options, out); }; });
   add_log_flags(*run, run_log);
-  add_log_flags(*add_simulate(app, simulate_options), simulate_log);
+  auto* worker = add_worker(app, worker_options)->callback([&] { job = [&] { run_worker(worker_options); }; });
+  add_log_flags(*worker, run_log);
+  add_log_flags(*add_simulate(app, simulate_options)->callback([&] {
+    const auto once = simulate_options.previews() ? preview : simulate;
+    job = [&, once] { (simulate_options.serves ? serve_simulation : once)(simulate_options, out, err); };
+  }),
+                simulate_log);
+  add_explain(app, job, out);
+  add_status(app, job, out);
+  add_snapshot(app, job, out, err);
+  add_queue(app, job, out);
+  add_quota(app, job, out);
+  add_plan(app, job, out);
+  add_crds(app, crd_sets)->callback([&] { job = [&] { print_crds(crd_sets, out); }; });
 
   try {
     // kubectl takes -o=json, which CLI11 would read as the value "=json".
@@ -184,9 +182,10 @@ int run_command_line(std::vector<std::string> arguments, std::ostream& out, std:
       err << app.help();
       return exit_bad_input;
     }
-    const auto& [level, format] = run->parsed() ? run_log : simulate_log;
+    const auto& [level, format] = run->parsed() || worker->parsed() ? run_log : simulate_log;
     log::configure(level, format);
-    run->parsed() ? run_service(run_options) : simulate(simulate_options, out, err);
+    job();
+    if (!out.flush()) throw std::runtime_error{"cannot write the result"};
     return 0;
   } catch (const CLI::ParseError& error) {
     return app.exit(error, out, err) == 0 ? 0 : exit_bad_input;

@@ -1,12 +1,19 @@
 #pragma once
 
+#include <functional>
 #include <iosfwd>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include <nlohmann/json_fwd.hpp>
+
+#include "actors/control/heartbeat_options.hpp"
+#include "adapters/http/http_server.hpp"
+#include "adapters/kube/connection.hpp"
 #include "core/config/config.hpp"
 #include "runtime/log.hpp"
+#include "runtime/network/mutual_tls.hpp"
 
 // The subcommands, apart from how their flags are spelt. They throw InputError for bad input, and any other
 // exception for a failure.
@@ -18,14 +25,44 @@ struct LogOptions {
   log::Format format = log::Format::text;
 };
 
-/// What is absent comes from the config file or the defaults.
-struct RunOptions {
-  std::string config;
+/// Which cluster to talk to.
+struct ClusterOptions {
   std::string kubeconfig;
   std::string context;
   std::string master;
-  std::string listen = "127.0.0.1:10260";
+};
+
+/// Throws InputError.
+Connection connect(const ClusterOptions& options);
+
+/// What `run` and `worker` share.
+struct InstanceOptions {
+  /// Empty for the host's.
+  std::string name;
+  HeartbeatOptions::Mode heartbeat = HeartbeatOptions::Mode::automatic;
+  std::optional<Duration> heartbeat_interval;
+  TlsFiles tls;
+
+  HeartbeatOptions heartbeat_options() const {
+    return {heartbeat, heartbeat_interval.value_or(HeartbeatOptions{}.interval)};
+  }
+};
+
+/// What is absent comes from the config file or the defaults.
+struct RunOptions {
+  std::string config;
+  ClusterOptions cluster;
+  ServerOptions server;
+  InstanceOptions instance;
+  /// Empty if it takes no workers.
+  std::string cluster_listen;
+  bool remote_only = false;
+  bool dry_run = false;
+  bool annotates_all = false;
+  std::string federation_namespace = "kube-federation-system";
   std::vector<std::string> scheduler_names;
+  std::vector<std::string> controllers{"*"};
+  std::int32_t max_queue_retries = 15;
   std::optional<double> qps;
   std::optional<std::int32_t> burst;
   std::optional<bool> leader_elect;
@@ -39,7 +76,19 @@ struct RunOptions {
 };
 
 /// Returns once SIGTERM or SIGINT has stopped it.
-void run_service(const RunOptions& options);
+void run_service(const RunOptions& options, std::ostream& out);
+
+struct WorkerCommandOptions {
+  /// HOST:PORT of each `troupe run`.
+  std::vector<std::string> addresses;
+  InstanceOptions instance;
+  /// Only for its heartbeat.
+  ClusterOptions cluster;
+  ServerOptions server{.listen = ""};
+};
+
+/// Returns once SIGTERM or SIGINT has stopped it.
+void run_worker(const WorkerCommandOptions& options);
 
 enum class OutputFormat : std::uint8_t { table, json, yaml };
 
@@ -48,9 +97,63 @@ struct SimulateOptions {
   std::string config;
   OutputFormat output = OutputFormat::table;
   bool explain = false;
+
+  // A second future, to compare with the first.
+  std::vector<std::string> with;
+  std::string with_config;
+  /// KIND/NAME or KIND/NAMESPACE/NAME.
+  std::vector<std::string> without;
+
+  bool serves = false;
+  ServerOptions server;
+
+  bool previews() const { return !with.empty() || !with_config.empty() || !without.empty(); }
 };
 
 void simulate(const SimulateOptions& options, std::ostream& out, std::ostream& notes);
+void preview(const SimulateOptions& options, std::ostream& out, std::ostream& notes);
+
+/// Returns once SIGTERM or SIGINT has stopped it.
+void serve_simulation(const SimulateOptions& options, std::ostream& out, std::ostream& notes);
+
+/// Which running troupe to ask.
+struct ServerAccess {
+  std::string server = "http://127.0.0.1:10260";
+  std::string token_file;
+  std::string ca_file;
+};
+
+/// Hands on the JSON that a GET of the path gives.
+void ask_troupe(const ServerAccess& access, const std::string& path,
+                const std::function<void(const nlohmann::ordered_json&)>& use);
+
+void print_status(const ServerAccess& access, bool as_json, std::ostream& out);
+
+struct ExplainOptions {
+  /// POD, pod/NAME or podgroup/NAME.
+  std::string subject;
+  std::string ns = "default";
+  ServerAccess access;
+  bool as_json = false;
+};
+
+void explain_subject(const ExplainOptions& options, std::ostream& out);
+
+void save_snapshot(const ClusterOptions& cluster, bool as_json, std::ostream& out, std::ostream& notes);
+
+/// `scheduler_names` are those whose lone pods count in queues. Empty for all.
+void list_queues(const ClusterOptions& cluster, const std::vector<std::string>& scheduler_names, std::ostream& out);
+/// Returns once the Queue has been opened or closed.
+void command_queue(const ClusterOptions& cluster, const std::string& name, bool open, std::ostream& out);
+
+/// `config` names the file with the args of ElasticQuota, or is empty.
+void list_quotas(const ClusterOptions& cluster, const std::string& config, std::ostream& out);
+
+/// `clusters` are NAME[,current=N][,capacity=N].
+void print_plan(const std::string& file, const std::vector<std::string>& clusters, bool as_json, std::ostream& out);
+
+/// `sets` is empty for all.
+void print_crds(const std::vector<std::string>& sets, std::ostream& out);
 
 /// Throws InputError with the file, the line and the field.
 SchedulerConfig load_config(const std::string& path);

@@ -13,8 +13,9 @@ std::string_view why_waiting(const Pod& pod) {
 
 }  // namespace
 
-Report Report::of(const std::vector<Shared<Pod>>& unbound, const EmbeddedCluster& cluster, bool explained) {
-  Report report{.evicted = cluster.evictions(), .explained = explained};
+Report Report::of(const std::vector<Shared<Pod>>& unbound, const EmbeddedCluster& cluster, const Ledger& ledger,
+                  bool explained) {
+  Report report{.evicted = cluster.evictions(), .explained = explained, .objects = &cluster.cache(), .ledger = &ledger};
   report.pods.reserve(unbound.size());
   for (const auto& before : unbound) {
     const auto* current = cluster.current(*before);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "adapters/memory/embedded_cluster.hpp"
+#include "core/ledger/ledger.hpp"
 
 namespace troupe {
 
@@ -22,9 +23,13 @@ struct Report {
   std::span<const Eviction> evicted;
   std::size_t bound = 0;
   bool explained = false;
+  const ObjectCache* objects = nullptr;
+  /// The final state, if it has Queues or quotas. Otherwise it is empty.
+  const Ledger* ledger = nullptr;
 
   /// It points into the cluster.
-  static Report of(const std::vector<Shared<Pod>>& unbound, const EmbeddedCluster& cluster, bool explained);
+  static Report of(const std::vector<Shared<Pod>>& unbound, const EmbeddedCluster& cluster, const Ledger& ledger,
+                   bool explained);
 
   std::size_t pending() const { return pods.size() - bound; }
 };

@@ -1,6 +1,9 @@
 #include <ostream>
 
+#include "adapters/codec/quota_codec.hpp"
+#include "adapters/kube/api.hpp"
 #include "cli/report.hpp"
+#include "core/quota/quota_reports.hpp"
 
 // Written piece by piece: with explanations the whole would not fit in memory as a tree.
 
@@ -46,6 +49,20 @@ void write_pod(std::string& out, const Report::Row& row, bool explained) {
   out += '}';
 }
 
+nlohmann::json quota_figures(const QuotaBook& book) {
+  auto all = nlohmann::json::object();
+  if (!book.tree()) return all;
+  for (const auto& quota : book.tree()->nodes()) {
+    if (!quota.has_object() && quota.pods == 0) continue;
+    const auto figures = figures_of(book, quota);
+    for (const auto figure : {Figure::runtime, Figure::request, Figure::used}) {
+      const auto index = static_cast<std::size_t>(figure);
+      all[quota.name][std::string{figure_names.at(index)}] = encode_amounts(figures.at(index));
+    }
+  }
+  return all;
+}
+
 }  // namespace
 
 void print_json(const Report& report, std::ostream& out) {
@@ -61,10 +78,10 @@ void print_json(const Report& report, std::ostream& out) {
   for (const auto& eviction : report.evicted) {
     text += cat(std::exchange(separator, ",\n  "), R"({"namespace": )", json_string(eviction.victim->ns),
                 R"(, "name": )", json_string(eviction.victim->name), R"(, "node": )", json_string(eviction.node),
-                R"(, "by": )", json_string(eviction.preemptor->full_name()), "}");
+                R"(, "by": )", json_string(eviction.cause()), "}");
   }
   out << text << "],\n"
-      << R"( "quotas": {},)" << '\n'
+      << R"( "quotas": )" << to_body(quota_figures(report.ledger->quotas())) << ",\n"
       << cat(R"( "summary": {"bound": )", report.bound, R"(, "pending": )", report.pending(), R"(, "evicted": )",
              report.evicted.size(), "}}\n");
 }

@@ -1,32 +1,13 @@
 #include <ostream>
 
 #include "cli/report.hpp"
+#include "cli/table.hpp"
+#include "cli/tree_tables.hpp"
 
 namespace troupe {
 namespace {
 
 constexpr std::size_t nodes_shown = 5;
-
-using Cells = std::vector<std::string>;
-
-void print_aligned(std::vector<Cells> rows, std::string_view indent, std::ostream& out) {
-  std::vector<std::size_t> widths;
-  for (auto& row : rows) {
-    widths.resize(std::max(widths.size(), row.size()));
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      row[i] = printable(row[i]);
-      widths[i] = std::max(widths[i], row[i].size());
-    }
-  }
-  for (const auto& row : rows) {
-    std::string line{indent};
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      line += row[i];
-      if (i + 1 < row.size()) line.append(widths[i] - row[i].size() + 3, ' ');
-    }
-    out << line << '\n';
-  }
-}
 
 void print_best_nodes(const Explanation& explanation, std::ostream& out) {
   std::vector<const NodeVerdict*> feasible;
@@ -70,8 +51,11 @@ void print_table(const Report& report, std::ostream& out) {
   }
   std::vector<Cells> evicted{{"NAMESPACE", "EVICTED POD", "NODE", "TO MAKE ROOM FOR"}};
   for (const auto& each : report.evicted)
-    evicted.push_back({each.victim->ns, each.victim->name, each.node, each.preemptor->full_name()});
-  for (auto* rows : {&bound, &evicted, &pending}) {
+    evicted.push_back({each.victim->ns, each.victim->name, each.node, each.cause()});
+  auto gangs = gang_table(*report.objects);
+  auto queues = queue_table(*report.ledger);
+  auto quotas = quota_table(*report.ledger);
+  for (auto* rows : {&bound, &evicted, &pending, &gangs, &queues, &quotas}) {
     if (rows->size() == 1) continue;
     print_aligned(std::move(*rows), "", out);
     out << '\n';

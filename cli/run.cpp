@@ -1,28 +1,24 @@
-#include <csignal>
-#include <future>
-#include <random>
 
-#include <caf/send.hpp>
-#include <unistd.h>
 
-#include "actors/control/control.hpp"
-#include "adapters/http/http_server.hpp"
+#include "actors/federation/federation.hpp"
+#include "adapters/kube/api_adapter.hpp"
 #include "adapters/kube/kube_adapter.hpp"
+#include "adapters/kube/live_objects.hpp"
 #include "cli/commands.hpp"
+#include "cli/service.hpp"
 #include "cli/version.hpp"
-#include "core/model/errors.hpp"
-#include "runtime/actor_host.hpp"
+#include "core/model/names.hpp"
+#include "runtime/network/gate.hpp"
 
 namespace troupe {
 namespace {
 
-/// Time to drain writes and to hand the Lease over, and a little more.
-constexpr Duration shutdown_deadline = 20s;
-
 SchedulerConfig effective_config(const RunOptions& options) {
   auto config = options.config.empty() ? standalone_config() : load_config(options.config);
   config.aliases = options.scheduler_names;
-  if (!options.kubeconfig.empty()) config.client.kubeconfig = options.kubeconfig;
+  config.controllers = Controllers::parse(options.controllers);
+  config.max_queue_retries = options.max_queue_retries;
+  if (!options.cluster.kubeconfig.empty()) config.client.kubeconfig = options.cluster.kubeconfig;
   config.client.qps = options.qps.value_or(config.client.qps);
   config.client.burst = options.burst.value_or(config.client.burst);
   auto& election = config.election;
@@ -32,36 +28,11 @@ SchedulerConfig effective_config(const RunOptions& options) {
   election.retry_period = options.retry_period.value_or(election.retry_period);
   election.name = options.lease_name.value_or(election.name);
   election.ns = options.lease_namespace.value_or(election.ns);
+  config.annotates_all = options.annotates_all;
+  config.dry_run = options.dry_run;
+  election.enabled &= !options.dry_run;
   validate(election);
   return config;
-}
-
-Connection connect(const RunOptions& options, const SchedulerConfig& config) {
-  ConnectionSource source{config.client.kubeconfig, options.context, options.master};
-  for (const auto* name : {"KUBECONFIG", "HOME", "KUBERNETES_SERVICE_HOST", "KUBERNETES_SERVICE_PORT"}) {
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): no thread has started yet
-    if (const auto* value = std::getenv(name)) source.environment[name] = value;
-  }
-  return load_connection(source);
-}
-
-void name_this_process(Environment& environment) {
-  std::random_device entropy;
-  environment.seed = (std::uint64_t{entropy()} << 32U) | entropy();
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
-  environment.identity = absl::StrCat(host.data(), "_", absl::Hex(environment.seed, absl::kZeroPad16));
-}
-
-/// Before any thread starts, so that all inherit the mask and only sigwait sees these.
-sigset_t block_stop_signals() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGTERM);
-  sigaddset(&signals, SIGINT);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  std::ignore = std::signal(SIGPIPE, SIG_IGN);
-  return signals;
 }
 
 std::string served_names(const SchedulerConfig& config) {
@@ -72,40 +43,60 @@ std::string served_names(const SchedulerConfig& config) {
   return join(names, ", ");
 }
 
+std::shared_ptr<const FederationOptions> federation_options(const RunOptions& options, const SchedulerConfig& config,
+                                                            Environment& environment) {
+  if (!is_object_name(options.federation_namespace))
+    throw InputError{"--federation-namespace must be the name of a namespace"};
+  if (!config.controllers.federation) return nullptr;
+  return std::make_shared<FederationOptions>(
+      options.federation_namespace, config.controllers.federation_yields,
+      [&, limits = config.client](caf::actor_system& system, const std::string& name, const MemberAccess& access) {
+        return spawn_api_adapter(system, environment, "member " + name, connection_to(access), limits);
+      });
+}
+
+void print_trial(const TrialTally& tally, std::ostream& out) {
+  for (const auto* kept : {&tally.lower_scores, &tally.misfits}) {
+    for (const auto& opinion : *kept) out << printable(opinion.text()) << '\n';
+  }
+  const auto& [same, equal, lower, misfit] = tally.counts;
+  out << counted(same + equal + lower + misfit, "bind") << " compared: " << same << " to troupe's own node, " << equal
+      << " to one that scores the same, " << lower << " to one that scores lower, " << misfit
+      << " to one that does not fit\n";
+}
+
 }  // namespace
 
-void run_service(const RunOptions& options) {
+void run_service(const RunOptions& options, std::ostream& out) {
   for (const auto& flag : options.ignored_flags) log::warn(flag, " has no meaning for troupe and is ignored");
-  const auto address = ListenAddress::parse(options.listen);
+  NetworkAddress::parse(options.server.listen, "--listen");
   const Shared<SchedulerConfig> config = effective_config(options);
-  const auto connection = connect(options, *config);
-  const auto stop_signals = block_stop_signals();
+  const auto connection = connect({config->client.kubeconfig, options.cluster.context, options.cluster.master});
 
+  block_signals();
   Environment environment;
-  name_this_process(environment);
-  const auto spawn_adapter = kube_adapter_factory(connection, *config, environment);
-  const HttpServer http{address, environment};
-  log::info("troupe ", version(), " schedules pods named ", served_names(*config), " on ", connection.server);
-  log::info("listening on ", address.host, ":", http.port());
-
-  std::promise<bool> ended_cleanly;
-  ActorHost host{ActorHost::Mode::threaded};
-  const auto manager = spawn_manager(host.system(), environment, {{config}, spawn_adapter});
-  manager->attach_functor([&](const caf::error& reason) {
-    ended_cleanly.set_value(!reason);
-    if (reason) kill(getpid(), SIGTERM);
-  });
-
-  int received = 0;
-  sigwait(&stop_signals, &received);
-  log::info("stopping");
-  caf::anon_send(manager, Shutdown{});
-  auto outcome = ended_cleanly.get_future();
-  if (outcome.wait_for(shutdown_deadline) != std::future_status::ready || !outcome.get()) {
-    // Unwinding would wait for actors that will never end.
-    log::error("could not stop in order");
-    std::_Exit(EXIT_FAILURE);
-  }
+  name_this_process(environment, options.instance.name);
+  std::optional<Gate> gate;
+  if (!options.cluster_listen.empty())
+    gate.emplace(NetworkAddress::parse(options.cluster_listen, "--cluster-listen"), options.instance.tls);
+  log::info("troupe ", version(),
+            config->dry_run ? " writes nothing, and judges the binds of pods named " : " schedules pods named ",
+            served_names(*config), " on ", connection.server);
+  LiveObjects objects{connection};
+  ManagerOptions manager{.scheduling = {.config = config, .crew = {options.remote_only}},
+                         .spawn_cluster = kube_adapter_factory(connection, *config, environment),
+                         .federation = federation_options(options, *config, environment),
+                         .heartbeat = config->dry_run ? HeartbeatOptions{} : options.instance.heartbeat_options(),
+                         .spawn_host = [&](caf::actor_system& system) {
+                           return spawn_api_adapter(system, environment, "the host", connection, config->client);
+                         }};
+  serve({.manager = std::move(manager),
+         .server = options.server,
+         .objects = &objects,
+         .config_file = options.config,
+         .gate = gate ? &*gate : nullptr},
+        environment);
+  if (config->dry_run) environment.trial.with([&](const TrialTally& tally) { print_trial(tally, out); });
 }
 
 }  // namespace troupe

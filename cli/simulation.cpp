@@ -10,23 +10,23 @@
 
 namespace troupe {
 
-void run_to_rest(EmbeddedCluster& cluster, const SimulationOptions& options) {
-  const auto extenders = load_extenders(options.config->extenders);
+WallTime run_to_rest(EmbeddedCluster& cluster, const SimulationOptions& options) {
   settle_claims(cluster.cache());
   Environment environment{.virtual_origin = options.start, .housekeeping = false};
   ActorHost host{ActorHost::Mode::stepped};
   const auto manager = spawn_manager(
       host.system(), environment,
-      {{.config = options.config, .max_errors = 3, .explain = options.explain}, [&](caf::actor_system& system) {
-         return spawn_memory_adapter(system, cluster, extenders, make_blocking_transport);
-       }});
+      {{.config = options.config, .max_errors = 3, .explain = options.explain},
+       [&](caf::actor_system& system) { return spawn_memory_adapter(system, cluster, make_blocking_transport); }});
   while (environment.healthy && (host.step() || host.skip_to_timer())) {
     if (options.on_progress) options.on_progress();
   }
   const bool failed = !environment.healthy;
+  const auto end = environment.date(host.now());
   caf::anon_send(manager, Shutdown{});
   host.run_for(1min);
   if (failed) throw std::runtime_error{"the simulation was given up, because an actor keeps failing"};
+  return end;
 }
 
 }  // namespace troupe

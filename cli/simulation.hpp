@@ -14,7 +14,7 @@ struct SimulationOptions {
   std::function<void()> on_progress;
 };
 
-/// Runs the service's actors on the cluster, on virtual time, until nothing more can happen.
-void run_to_rest(EmbeddedCluster& cluster, const SimulationOptions& options);
+/// Runs the service's actors on the cluster, on virtual time, until nothing more can happen. Returns the date then.
+WallTime run_to_rest(EmbeddedCluster& cluster, const SimulationOptions& options);
 
 }  // namespace troupe

@@ -2,6 +2,7 @@ find_package(absl REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(CURL 7.77 REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL REQUIRED)
 find_package(prometheus-cpp REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(spdlog REQUIRED)
@@ -12,7 +13,9 @@ pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
 
 # CAF 0.17 ships no CMake or pkg-config file.
 find_path(CAF_INCLUDE_DIR caf/all.hpp REQUIRED)
-find_library(CAF_CORE_LIBRARY caf_core REQUIRED)
-add_library(CAF::core UNKNOWN IMPORTED)
-set_target_properties(CAF::core PROPERTIES IMPORTED_LOCATION ${CAF_CORE_LIBRARY}
-                                           INTERFACE_INCLUDE_DIRECTORIES ${CAF_INCLUDE_DIR})
+foreach(part core io)
+  find_library(CAF_${part}_LIBRARY caf_${part} REQUIRED)
+  add_library(CAF::${part} UNKNOWN IMPORTED)
+  set_target_properties(CAF::${part} PROPERTIES IMPORTED_LOCATION ${CAF_${part}_LIBRARY}
+                                                INTERFACE_INCLUDE_DIRECTORIES ${CAF_INCLUDE_DIR})
+endforeach()

@@ -1,8 +1,11 @@
 #pragma once
 
+#include "core/binding/object_call.hpp"
 #include "core/binding/writes.hpp"
+#include "core/config/extenders.hpp"
 #include "core/election/elector.hpp"
 #include "core/events/event.hpp"
+#include "core/explain/attempt_record.hpp"
 #include "core/placement/decision.hpp"
 #include "messages/protocol.hpp"
 
@@ -16,8 +19,7 @@ struct ClusterChanges {
   std::vector<ObjectChange> changes;
   /// In the first one: writes that were asked for earlier, and are neither confirmed nor surely failed.
   PodWrites unsettled;
-  /// The kinds that troupe may not list.
-  KindSet hidden = 0;
+  HiddenKinds hidden;
   /// About objects that could not be read whole.
   std::vector<Event> warnings;
 };
@@ -31,6 +33,8 @@ using ClusterListener = Actor<caf::result<void>(ClusterChanges), caf::result<voi
 struct Subscribe {
   Epoch epoch = 0;
   ClusterListener listener;
+  /// Those of its config, with their files read.
+  std::vector<ExtenderConfig> extenders;
 };
 
 /// Binder to adapter: the credit for one more ClusterChanges. Safe to repeat.
@@ -51,11 +55,12 @@ struct Consult {
   Question question;
   /// The pods that the question's candidates name.
   std::vector<Shared<Pod>> victims;
+  bool keeps_replies = false;
 };
 
-/// Binder to adapter: how attempts went, by pod UID, for whoever asked to have them explained. Safe to repeat.
+/// Binder to adapter: how attempts went, for `simulate` and for result annotations. A repeat is another attempt.
 struct KeepExplanations {
-  std::vector<std::pair<std::string, Shared<Explanation>>> by_uid;
+  std::vector<AttemptRecord> records;
 };
 
 /// Recorder to adapter. The reply, once each is written or given up, is the credit for more. Safe to repeat.
@@ -64,6 +69,8 @@ struct WriteEvents {
 };
 
 // LeaseCall and LeaseReply, in elector.hpp, go between the election and the adapter. A repeated write fails.
+
+// ObjectCall and ObjectReply, in object_call.hpp, go between the controllers and the adapter. Safe to repeat.
 
 /// Manager to adapter: no write but a Lease's may start from `until` on. Safe to repeat.
 struct WritePermit {
@@ -74,26 +81,15 @@ struct WritePermit {
 /// write is in flight. The next Subscribe lists everything anew. Safe to repeat.
 struct StandDown {};
 
-/// Adapter to whoever sent FollowApi: at first, and after each change. Safe to repeat.
-struct ApiResources {
-  std::string group_version;
-  /// Empty if the server does not serve the group.
-  std::vector<std::string> resources;
-};
-
-using ApiListener = Actor<caf::result<void>(ApiResources)>;
-
-/// Manager to adapter: follow a group of custom kinds as its CRDs come and go. Safe to repeat.
-struct FollowApi {
-  std::string group_version;
-  ApiListener listener;
-};
+/// Manager to adapter, while another process leads: keep the cache warm. The next Subscribe is answered only once the
+/// cache has caught up with the API server. Safe to repeat.
+struct StandBy {};
 
 using ClusterActor =
     Actor<caf::result<void>(Subscribe), caf::result<void>(ChangesApplied), caf::result<void>(WritePods),
-          caf::result<Advice>(Consult), caf::result<void>(KeepExplanations), caf::result<void>(WriteEvents),
-          caf::result<LeaseReply>(LeaseCall), caf::result<void>(WritePermit), caf::result<void>(StandDown),
-          caf::result<void>(FollowApi), caf::result<void>(Tick)>;
+          caf::result<Advice>(Consult), caf::result<ObjectReply>(ObjectCall), caf::result<void>(KeepExplanations),
+          caf::result<void>(WriteEvents), caf::result<LeaseReply>(LeaseCall), caf::result<void>(WritePermit),
+          caf::result<void>(StandDown), caf::result<void>(StandBy), caf::result<void>(Tick)>;
 
 }  // namespace troupe
 
@@ -101,6 +97,8 @@ TROUPE_LOCAL_MESSAGE(ClusterChanges)
 TROUPE_LOCAL_MESSAGE(WriteResults)
 TROUPE_LOCAL_MESSAGE(Consult)
 TROUPE_LOCAL_MESSAGE(Advice)
+TROUPE_LOCAL_MESSAGE(ObjectCall)
+TROUPE_LOCAL_MESSAGE(ObjectReply)
 TROUPE_LOCAL_MESSAGE(Subscribe)
 TROUPE_LOCAL_MESSAGE(ChangesApplied)
 TROUPE_LOCAL_MESSAGE(WritePods)
@@ -110,5 +108,4 @@ TROUPE_LOCAL_MESSAGE(LeaseCall)
 TROUPE_LOCAL_MESSAGE(LeaseReply)
 TROUPE_LOCAL_MESSAGE(WritePermit)
 TROUPE_LOCAL_MESSAGE(StandDown)
-TROUPE_LOCAL_MESSAGE(ApiResources)
-TROUPE_LOCAL_MESSAGE(FollowApi)
+TROUPE_LOCAL_MESSAGE(StandBy)

@@ -1,6 +1,9 @@
 #pragma once
 
+#include "messages/api.hpp"
 #include "messages/cluster.hpp"
+#include "messages/inquiry.hpp"
+#include "messages/service.hpp"
 
 // The manager, leader election and the event recorder.
 
@@ -16,10 +19,12 @@ struct Leadership {
 
 using LeadershipListener = Actor<caf::result<void>(Leadership)>;
 
-/// Manager to election, once writes have stopped: hand the Lease over, then reply. Safe to repeat.
+/// Manager to election and heartbeat, once writes have stopped: give up the Lease or the object, then reply. Safe to
+/// repeat.
 struct Resign {};
 
 using ElectionActor = Actor<caf::result<void>(Resign), caf::result<void>(Tick)>;
+using HeartbeatActor = ElectionActor::extend_with<ObjectListener>;
 
 /// Anyone to the recorder. A repeat counts as another occurrence.
 struct RecordEvents {
@@ -32,11 +37,22 @@ using RecorderActor = Actor<caf::result<void>(RecordEvents), caf::result<void>(T
 struct Shutdown {};
 
 using ManagerActor =
-    Actor<caf::result<void>(Shutdown), caf::result<void>(Tick)>::extend_with<LeadershipListener, ApiListener>;
+    Actor<caf::result<void>(Shutdown), caf::result<void>(Tick)>::extend_with<LeadershipListener, InquiryListener,
+                                                                             ConfigListener, RestartListener, Doorway>;
+
+/// Dialer to worker: what is published at one of its addresses. Safe to repeat.
+struct Reached {
+  std::string address;
+  Doorway doorway;
+};
+
+using WorkerActor =
+    Actor<caf::result<void>(Reached), caf::result<void>(Shutdown), caf::result<void>(Tick)>::extend_with<SchedulerHost>;
 
 }  // namespace troupe
 
 TROUPE_LOCAL_MESSAGE(Leadership)
+TROUPE_LOCAL_MESSAGE(Reached)
 TROUPE_LOCAL_MESSAGE(Resign)
 TROUPE_LOCAL_MESSAGE(RecordEvents)
 TROUPE_LOCAL_MESSAGE(Shutdown)

@@ -30,6 +30,14 @@ struct Tick {};
 
 }  // namespace troupe
 
+/// For messages that may cross the wire, inside the namespace. Out of line, so that only wire.cpp pays for the
+/// templates.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define TROUPE_WIRE_MESSAGE(Type)                           \
+  caf::error inspect(caf::serializer& sink, Type& message); \
+  caf::error inspect(caf::deserializer& source, Type& message);
+// NOLINTEND(bugprone-macro-parentheses)
+
 /// For messages that never leave the process.
 #define TROUPE_LOCAL_MESSAGE(Type) CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::Type)
 

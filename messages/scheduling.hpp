@@ -2,8 +2,10 @@
 
 #include <caf/type_id.hpp>
 
+#include "core/dispatch/crew.hpp"
 #include "core/dispatch/unit.hpp"
 #include "core/ledger/log.hpp"
+#include "core/queues/turn.hpp"
 #include "messages/cluster.hpp"
 
 // Dispatcher -> pod scheduler -> binder -> dispatcher. What a pod scheduler sends or receives can cross the wire, so
@@ -15,6 +17,8 @@ namespace troupe {
 struct LogUpdate {
   Epoch epoch = 0;
   LogSpan span;
+  /// The receiver still has the turns, if it ever had.
+  bool plans_queues = false;
 };
 
 /// Dispatcher to scheduler, after the log that it rests on. One is in flight at a time. Not safe to repeat.
@@ -23,15 +27,21 @@ struct Assignment {
   std::uint64_t batch = 0;
   std::vector<Unit> units;
   bool explain = false;
+  /// Only ever for one of the schedulers.
+  std::optional<Turn> turn;
+  /// See Crew::Offer.
+  double first_choice = 0;
 };
 
-/// Scheduler to binder: one proposal for each unit of an Assignment. A repeat is refused as a conflict.
+/// Scheduler to binder: the answer to an Assignment. A repeat is refused as a conflict.
 struct Proposals {
   Epoch epoch = 0;
   std::uint64_t batch = 0;
   /// The scheduler's log number.
   Sequence view = 0;
   std::vector<Proposal> proposals;
+  TurnResult turn;
+  Duration deciding{};
 };
 
 /// Binder to dispatcher. The reply passes the adapter's credit on. Not safe to repeat.
@@ -43,6 +53,9 @@ struct LedgerUpdate {
   std::vector<Verdict> verdicts;
   /// The credit for more batches: false while enough binds wait to keep the API server busy.
   bool wants_more = true;
+  /// Passed on from the batch.
+  TurnResult turn;
+  BatchPace pace;
 };
 
 using PodSchedulerActor = Actor<caf::result<void>(LogUpdate), caf::result<void>(Assignment)>;
@@ -51,39 +64,29 @@ using PodSchedulerActor = Actor<caf::result<void>(LogUpdate), caf::result<void>(
 struct SchedulerJoined {
   Epoch epoch = 0;
   PodSchedulerActor scheduler;
+  std::string name;
+  /// It is on a worker, and so may be lost at any time.
+  bool is_remote = false;
 };
 
-using DispatcherActor =
-    Actor<caf::result<void>(LedgerUpdate), caf::result<void>(SchedulerJoined), caf::result<void>(Tick)>;
+using LogListener = Actor<caf::result<void>(LogUpdate)>;
+
+/// Inspector to dispatcher: send a snapshot and then every span, or stop if the listener is null. Safe to repeat.
+struct FollowLog {
+  LogListener listener;
+};
+
+using DispatcherActor = Actor<caf::result<void>(LedgerUpdate), caf::result<void>(SchedulerJoined),
+                              caf::result<void>(FollowLog), caf::result<void>(Tick)>;
 using ProposalListener = Actor<caf::result<void>(Proposals)>;
 using BinderActor = Actor<caf::result<void>(Tick)>::extend_with<ClusterListener, ProposalListener>;
 
-/// To the scheduler service, which replies with the config in force. Safe to repeat.
-struct GetConfig {};
-
-struct ConfigInForce {
-  Shared<SchedulerConfig> config;
-};
-
-using SchedulerServiceActor = Actor<caf::result<ConfigInForce>(GetConfig)>;
-
-// Out of line, so that only wire.cpp pays for the serialisation templates.
-caf::error inspect(caf::serializer& sink, LogUpdate& message);
-caf::error inspect(caf::deserializer& source, LogUpdate& message);
-caf::error inspect(caf::serializer& sink, Assignment& message);
-caf::error inspect(caf::deserializer& source, Assignment& message);
-caf::error inspect(caf::serializer& sink, Proposals& message);
-caf::error inspect(caf::deserializer& source, Proposals& message);
+TROUPE_WIRE_MESSAGE(LogUpdate)
+TROUPE_WIRE_MESSAGE(Assignment)
+TROUPE_WIRE_MESSAGE(Proposals)
 
 }  // namespace troupe
 
 TROUPE_LOCAL_MESSAGE(LedgerUpdate)
 TROUPE_LOCAL_MESSAGE(SchedulerJoined)
-TROUPE_LOCAL_MESSAGE(GetConfig)
-TROUPE_LOCAL_MESSAGE(ConfigInForce)
-
-CAF_BEGIN_TYPE_ID_BLOCK(Wire, caf::first_custom_type_id)
-CAF_ADD_TYPE_ID(Wire, (troupe::LogUpdate))
-CAF_ADD_TYPE_ID(Wire, (troupe::Assignment))
-CAF_ADD_TYPE_ID(Wire, (troupe::Proposals))
-CAF_END_TYPE_ID_BLOCK(Wire)
+TROUPE_LOCAL_MESSAGE(FollowLog)

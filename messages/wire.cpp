@@ -1,9 +1,16 @@
+#include <any>
+
+#include <absl/container/flat_hash_map.h>
+#include <caf/actor.hpp>
 #include <caf/deserializer.hpp>
 #include <caf/sec.hpp>
 #include <caf/serializer.hpp>
+#include <caf/typed_actor.hpp>
 
 #include "core/model/fields.hpp"
+#include "core/model/text.hpp"
 #include "messages/scheduling.hpp"
+#include "messages/workers.hpp"
 
 // CAF 0.17 cannot inspect std::optional, std::variant or shared values, so this walks them and hands it the leaves.
 
@@ -16,7 +23,20 @@ template <template <class...> class Template, class... Arguments>
 constexpr bool is_a<Template<Arguments...>, Template> = true;
 
 template <class T>
-concept Leaf = std::is_arithmetic_v<T> || std::is_same_v<T, std::string>;
+concept Leaf = std::is_arithmetic_v<T> || std::is_same_v<T, std::string> || std::is_same_v<T, caf::actor> ||
+               is_a<T, caf::typed_actor>;
+
+// Pods share most of their parts. Each goes once in a message, and after that as its number.
+
+struct Sink {
+  caf::serializer& out;
+  absl::flat_hash_map<const void*, std::uint32_t> sent;
+};
+
+struct Source {
+  caf::deserializer& in;
+  std::vector<std::any> received;
+};
 
 struct WireFailure {
   caf::error error;
@@ -27,9 +47,9 @@ void check(caf::error error) {
 }
 
 template <class T>
-void save(caf::serializer& sink, const T& value) {
+void save(Sink& sink, const T& value) {
   if constexpr (Leaf<T>) {
-    check(sink(const_cast<T&>(value)));  // CAF takes a mutable reference, and does not write through it.
+    check(sink.out(const_cast<T&>(value)));  // CAF takes a mutable reference, and does not write through it.
   } else if constexpr (std::is_enum_v<T>) {
     save(sink, static_cast<std::underlying_type_t<T>>(value));
   } else if constexpr (is_a<T, std::chrono::duration>) {
@@ -37,7 +57,11 @@ void save(caf::serializer& sink, const T& value) {
   } else if constexpr (is_a<T, std::chrono::time_point>) {
     save(sink, value.time_since_epoch());
   } else if constexpr (is_a<T, Shared>) {
+    const auto known = sink.sent.find(value.get());
+    save(sink, known == sink.sent.end() ? std::uint32_t{0} : known->second);
+    if (known != sink.sent.end()) return;
     save(sink, *value);
+    sink.sent.emplace(value.get(), sink.sent.size() + 1);
   } else if constexpr (is_a<T, std::optional>) {
     save(sink, value.has_value());
     if (value) save(sink, *value);
@@ -46,9 +70,9 @@ void save(caf::serializer& sink, const T& value) {
     std::visit([&](const auto& held) { save(sink, held); }, value);
   } else if constexpr (is_a<T, std::vector> || is_a<T, FlatMap>) {
     auto size = value.size();
-    check(sink.begin_sequence(size));
+    check(sink.out.begin_sequence(size));
     for (const auto& item : value) save(sink, item);
-    check(sink.end_sequence());
+    check(sink.out.end_sequence());
   } else if constexpr (is_a<T, std::pair>) {
     save(sink, value.first);
     save(sink, value.second);
@@ -58,10 +82,20 @@ void save(caf::serializer& sink, const T& value) {
 }
 
 template <class T>
-T load(caf::deserializer& source);
+T load(Source& source);
+
+template <class T>
+Shared<T> load_shared(Source& source) {
+  const auto number = load<std::uint32_t>(source);
+  if (number == 0) return std::any_cast<Shared<T>>(source.received.emplace_back(Shared<T>{load<T>(source)}));
+  const auto* known =
+      number <= source.received.size() ? std::any_cast<Shared<T>>(&source.received[number - 1]) : nullptr;
+  if (!known) throw WireFailure{caf::sec::unknown_type};
+  return *known;
+}
 
 template <class Variant, std::size_t index = 0>
-Variant load_alternative(caf::deserializer& source, std::size_t wanted) {
+Variant load_alternative(Source& source, std::size_t wanted) {
   if constexpr (index == std::variant_size_v<Variant>) {
     throw WireFailure{caf::sec::unknown_type};
   } else {
@@ -71,10 +105,10 @@ Variant load_alternative(caf::deserializer& source, std::size_t wanted) {
 }
 
 template <class T>
-T load(caf::deserializer& source) {
+T load(Source& source) {
   T value{};
   if constexpr (Leaf<T>) {
-    check(source(value));
+    check(source.in(value));
   } else if constexpr (std::is_enum_v<T>) {
     value = static_cast<T>(load<std::underlying_type_t<T>>(source));
   } else if constexpr (is_a<T, std::chrono::duration>) {
@@ -82,7 +116,7 @@ T load(caf::deserializer& source) {
   } else if constexpr (is_a<T, std::chrono::time_point>) {
     value = T{load<typename T::duration>(source)};
   } else if constexpr (is_a<T, Shared>) {
-    value = load<std::remove_cvref_t<decltype(*value)>>(source);
+    value = load_shared<std::remove_cvref_t<decltype(*value)>>(source);
   } else if constexpr (is_a<T, std::optional>) {
     if (load<bool>(source)) value = load<typename T::value_type>(source);
   } else if constexpr (is_a<T, std::variant>) {
@@ -92,9 +126,9 @@ T load(caf::deserializer& source) {
   } else if constexpr (is_a<T, std::vector>) {
     // Nothing is reserved: the size is only the sender's word.
     std::size_t size = 0;
-    check(source.begin_sequence(size));
+    check(source.in.begin_sequence(size));
     while (value.size() < size) value.push_back(load<typename T::value_type>(source));
-    check(source.end_sequence());
+    check(source.in.end_sequence());
   } else if constexpr (is_a<T, std::pair>) {
     value.first = load<typename T::first_type>(source);
     value.second = load<typename T::second_type>(source);
@@ -116,16 +150,69 @@ caf::error guarded(Work work) {
 
 template <class Message>
 caf::error save_whole(caf::serializer& sink, const Message& message) {
-  return guarded([&] { save(sink, message); });
+  return guarded([&] {
+    Sink state{sink};
+    save(state, message);
+  });
 }
 
 template <class Message>
 caf::error load_whole(caf::deserializer& source, Message& message) {
-  return guarded([&] { message = load<Message>(source); });
+  return guarded([&] {
+    Source state{source};
+    message = load<Message>(state);
+  });
+}
+
+/// Appends the layout that `save` gives a T.
+template <class T>
+void describe(std::string& text) {
+  const auto describe_all = [&]<template <class...> class List, class... Parts>(const List<Parts...>*) {
+    (describe<std::remove_cvref_t<Parts>>(text), ...);
+  };
+  text += '(';
+  if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T> || is_a<T, std::chrono::duration> ||
+                is_a<T, std::chrono::time_point>) {
+    text += cat(sizeof(T));
+  } else if constexpr (Leaf<T>) {
+    text += std::is_same_v<T, std::string> ? "text" : "actor";
+  } else if constexpr (is_a<T, std::vector>) {
+    describe<typename T::value_type>(text += "list");
+  } else if constexpr (is_a<T, FlatMap>) {
+    describe<typename T::Entry>(text += "list");
+  } else if constexpr (is_a<T, Shared> || is_a<T, std::optional> || is_a<T, std::variant> || is_a<T, std::pair>) {
+    describe_all(static_cast<T*>(nullptr));
+  } else {
+    describe_all(static_cast<decltype(tie_fields(std::declval<T&>()))*>(nullptr));
+  }
+  text += ')';
 }
 
 }  // namespace
 
+const std::string& wire_protocol() {
+  // Raise it when a meaning changes. A change of layout shows in the checksum by itself.
+  static constexpr int version = 1;
+  static const auto protocol = [] {
+    std::string layout;
+    describe<std::variant<PeersJoined, HostScheduler, Hosted, LogUpdate, Assignment, Proposals>>(layout);
+    std::uint32_t checksum = 0;
+    for (const unsigned char each : layout) checksum = (checksum * 31) + each;
+    return cat(version, ".", checksum);
+  }();
+  return protocol;
+}
+
+caf::error inspect(caf::serializer& sink, Hello& message) { return save_whole(sink, message); }
+caf::error inspect(caf::deserializer& source, Hello& message) { return load_whole(source, message); }
+caf::error inspect(caf::serializer& sink, Welcome& message) { return save_whole(sink, message); }
+caf::error inspect(caf::deserializer& source, Welcome& message) { return load_whole(source, message); }
+caf::error inspect(caf::serializer& sink, PeersJoined& message) { return save_whole(sink, message); }
+caf::error inspect(caf::deserializer& source, PeersJoined& message) { return load_whole(source, message); }
+caf::error inspect(caf::serializer& sink, HostScheduler& message) { return save_whole(sink, message); }
+caf::error inspect(caf::deserializer& source, HostScheduler& message) { return load_whole(source, message); }
+caf::error inspect(caf::serializer& sink, Hosted& message) { return save_whole(sink, message); }
+caf::error inspect(caf::deserializer& source, Hosted& message) { return load_whole(source, message); }
 caf::error inspect(caf::serializer& sink, LogUpdate& message) { return save_whole(sink, message); }
 caf::error inspect(caf::deserializer& source, LogUpdate& message) { return load_whole(source, message); }
 caf::error inspect(caf::serializer& sink, Assignment& message) { return save_whole(sink, message); }

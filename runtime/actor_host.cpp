@@ -3,9 +3,10 @@
 #include <thread>
 
 #include <caf/all.hpp>
+#include <caf/io/middleman.hpp>
 #include <caf/scheduler/test_coordinator.hpp>
 
-#include "messages/scheduling.hpp"
+#include "messages/workers.hpp"
 
 namespace troupe {
 namespace {
@@ -17,6 +18,11 @@ struct HostConfig : caf::actor_system_config {
     set("scheduler.policy", mode == ActorHost::Mode::stepped ? caf::atom("testing") : caf::atom("sharing"));
     set("scheduler.max-threads", std::clamp(std::thread::hardware_concurrency(), 2U, 4U));
     set("scheduler.max-throughput", 100);
+    if (mode != ActorHost::Mode::networked) return;
+    load<caf::io::middleman>();
+    // Without both, a frozen or cut-off peer is never noticed.
+    set("middleman.heartbeat-interval", caf::timespan{500ms});
+    set("middleman.connection-timeout", caf::timespan{3s});
   }
 };
 

@@ -26,9 +26,11 @@ class ActorRegistry {
     actors_[std::move(name)] = std::move(actor);
   }
 
-  /// Its children go with it.
-  void remove(const std::string& name) {
+  /// Its children go with it. With an `id`, another actor that has since taken the name stays.
+  void remove(const std::string& name, std::uint64_t id = 0) {
     const std::scoped_lock lock{mutex_};
+    const auto found = actors_.find(name);
+    if (id != 0 && (found == actors_.end() || found->second.id != id)) return;
     std::erase_if(actors_, [&](const auto& entry) { return entry.first == name || entry.second.parent == name; });
   }
 

@@ -3,8 +3,12 @@
 #include <atomic>
 #include <optional>
 
+#include "core/election/known_instances.hpp"
+#include "core/explain/attempt_record.hpp"
+#include "core/explain/trial_run.hpp"
 #include "core/model/time.hpp"
 #include "runtime/actor_registry.hpp"
+#include "runtime/guarded.hpp"
 #include "runtime/metrics.hpp"
 
 namespace troupe {
@@ -26,6 +30,13 @@ struct Environment {
   std::atomic<bool> healthy = true;
   /// The first lists are applied, or this process stands by for the Lease.
   std::atomic<bool> ready = false;
+  /// No write may start from then on, because the Lease may be another's.
+  std::atomic<Instant> writes_until = Instant::min();
+  /// What the binder leaves for the HTTP API.
+  std::atomic<std::uint64_t> binds = 0;
+  Guarded<RecentAttempts> attempts;
+  Guarded<TrialTally> trial;
+  Guarded<KnownInstances> instances;
 
   /// The date, given a reading of the actor clock.
   WallTime date(Instant now) const {

@@ -31,7 +31,14 @@ class Metric {
     return *series;
   }
 
- private:
+  /// No other Metric may have used the series.
+  template <class... Values>
+  void remove(const Values&... values) {
+    family_->Remove(&(*this)(values...));
+    known_.erase(key_);
+  }
+
+  /// A series that this does not remember. Give it back to `drop`.
   Series& add(const std::vector<std::string>& values) {
     prometheus::Labels labels;
     for (std::size_t i = 0; i < labels_.size(); ++i) labels[labels_[i]] = values.at(i);
@@ -42,6 +49,9 @@ class Metric {
     }
   }
 
+  void drop(Series& series) { family_->Remove(&series); }
+
+ private:
   prometheus::Family<Series>* family_;
   std::vector<std::string> labels_;
   std::vector<double> buckets_;

@@ -10,8 +10,19 @@
 
 namespace troupe {
 
+Supervisor::~Supervisor() {
+  for (const auto& group : groups_) {
+    for (const auto& child : group.children) caf::anon_send_exit(child.handle, caf::exit_reason::user_shutdown);
+  }
+  if (has_crash_loop_) environment_.healthy = true;
+}
+
 void Supervisor::want_none() {
   for (auto& group : groups_) group.spec.wanted = false;
+}
+
+void Supervisor::renew(std::string_view group) {
+  if (auto& found = find(group); found.state == State::running) found.state = State::doomed;
 }
 
 void Supervisor::child_ended(const caf::actor_addr& child, Instant now) {
@@ -52,8 +63,10 @@ Instant Supervisor::reconcile(Instant now) {
     if (group.state == State::running && now >= group.started_at + recovery) group.failures = 0;
     if (group.state == State::running && group.failures > 0) next = std::min(next, group.started_at + recovery);
   }
-  environment_.healthy = std::ranges::none_of(
+  const bool loops = std::ranges::any_of(
       groups_, [](const Group& group) { return group.spec.wanted && group.failures >= crash_loop; });
+  // Only on a change, since another supervisor may have set it.
+  if (std::exchange(has_crash_loop_, loops) || loops) environment_.healthy = !loops;
   return next;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <caf/actor.hpp>
+#include <caf/actor_cast.hpp>
 #include <caf/fwd.hpp>
 
 #include "runtime/environment.hpp"
@@ -26,6 +27,11 @@ class Supervisor {
     std::string name;
     std::string kind;
     caf::actor handle;
+
+    template <class Handle>
+    static Child of(std::string_view name, const Handle& handle) {
+      return {std::string{name}, std::string{name}, caf::actor_cast<caf::actor>(handle)};
+    }
   };
 
   struct GroupSpec {
@@ -40,9 +46,18 @@ class Supervisor {
   Supervisor(caf::scheduled_actor& self, std::string name, Environment& environment)
       : self_{self}, name_{std::move(name)}, environment_{environment} {}
 
+  Supervisor(const Supervisor&) = delete;
+  Supervisor& operator=(const Supervisor&) = delete;
+
+  /// Stops what still runs.
+  ~Supervisor();
+
   void add(GroupSpec spec) { groups_.push_back({std::move(spec)}); }
   void want(std::string_view group, bool wanted) { find(group).spec.wanted = wanted; }
   void want_none();
+
+  /// Stops the group and starts it again at once. That is no failure.
+  void renew(std::string_view group);
   /// From the owner's down handler.
   void child_ended(const caf::actor_addr& child, Instant now);
 
@@ -82,6 +97,7 @@ class Supervisor {
   std::string name_;
   Environment& environment_;
   std::vector<Group> groups_;
+  bool has_crash_loop_ = false;
 };
 
 }  // namespace troupe

@@ -29,7 +29,20 @@ class WorkQueue {
     if (is_new) {
       line_up(key, entry->second, now);
     } else if (!entry->second.place) {
-      entry->second.again = true;
+      entry->second.again = now;
+    }
+  }
+
+  /// The key comes by then at the latest, even if it waits for a retry.
+  void wake(const Key& key, Instant due) {
+    if (due == never) return;
+    const auto [entry, is_new] = items_.try_emplace(key);
+    auto& item = entry->second;
+    if (!is_new && !item.place) {
+      item.again = std::min(item.again, due);
+    } else if (is_new || due < item.place->first) {
+      if (item.place) line_.erase(*item.place);
+      line_up(key, item, due);
     }
   }
 
@@ -44,9 +57,9 @@ class WorkQueue {
   void done(const Key& key, Instant now) {
     const auto entry = items_.find(key);
     if (entry == items_.end() || entry->second.place) return;
-    const bool again = entry->second.again;
+    const auto again = entry->second.again;
     items_.erase(entry);
-    if (again) add(key, now);
+    wake(key, std::max(again, now));
   }
 
   /// The key comes again after a delay that doubles with each failure in a row, and is at least `least`.
@@ -56,6 +69,12 @@ class WorkQueue {
     const auto delay = std::max(least, doubling_delay(policy_.first, policy_.most, ++entry->second.failures));
     line_up(key, entry->second, std::max(now + delay, retries_.next_token(now)));
     retries_.take(now);
+  }
+
+  /// The key comes again then, and no failure is counted.
+  void postpone(const Key& key, Instant until) {
+    if (const auto entry = items_.find(key); entry != items_.end() && !entry->second.place)
+      line_up(key, entry->second, until);
   }
 
   /// Drops the key, whether it waits or is being worked on.
@@ -85,12 +104,13 @@ class WorkQueue {
   struct Item {
     /// Absent while the key is being worked on.
     std::optional<Place> place;
-    bool again = false;
+    /// When it comes again, once its work has ended.
+    Instant again = never;
     unsigned failures = 0;
   };
 
   void line_up(const Key& key, Item& item, Instant due) {
-    item.again = false;
+    item.again = never;
     line_.emplace_hint(line_.end(), item.place.emplace(due, ++tickets_), key);
   }
 

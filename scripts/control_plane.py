@@ -14,9 +14,11 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import closing
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
+
+from api_client import ApiClient, RequestFailed
 
 T = TypeVar("T")
 
@@ -33,12 +35,6 @@ ADMIN, SCHEDULER, NOBODY = "admin", "system:kube-scheduler", "nobody"
 
 class MissingProgram(Exception):
     """Says how to get it."""
-
-
-class RequestFailed(Exception):
-    def __init__(self, status: int, body: str) -> None:
-        super().__init__(f"{status} {body}")
-        self.status = status
 
 
 def locate(program: str) -> str:
@@ -95,7 +91,8 @@ class ControlPlane:
         self._tokens = {user: secrets.token_hex(16) for user in (ADMIN, SCHEDULER, NOBODY)}
         self._launched: list[subprocess.Popen[bytes]] = []
         self._api_process: subprocess.Popen[bytes] | None = None
-        self._ca = self.folder / "pki" / "apiserver.crt"
+        self.ca = self.folder / "pki" / "apiserver.crt"
+        self.url = f"https://127.0.0.1:{self._api_port}"
 
     def __enter__(self) -> ControlPlane:
         try:
@@ -123,7 +120,7 @@ class ControlPlane:
     def start_api_server(self) -> None:
         key, log = self.folder / "signing.key", self.folder / "kube-apiserver.log"
         flags = {"etcd-servers": f"http://127.0.0.1:{self._etcd_port}", "secure-port": self._api_port,
-                 "bind-address": "127.0.0.1", "advertise-address": "127.0.0.1", "cert-dir": self._ca.parent,
+                 "bind-address": "127.0.0.1", "advertise-address": "127.0.0.1", "cert-dir": self.ca.parent,
                  "token-auth-file": self.folder / "users.csv", "client-ca-file": self.folder / "client.crt",
                  "authorization-mode": "RBAC", "service-account-issuer": "troupe-sandbox",
                  "service-account-key-file": key, "service-account-signing-key-file": key,
@@ -150,7 +147,7 @@ class ControlPlane:
     def kubeconfig(self, user: str = ADMIN, credentials: dict[str, Any] | None = None) -> Path:
         """Writes one, with the user's token unless other credentials are given."""
         path = self.folder / f"{user.replace(':', '-')}.kubeconfig"
-        cluster = {"server": f"https://127.0.0.1:{self._api_port}", "certificate-authority": str(self._ca)}
+        cluster = {"server": self.url, "certificate-authority": str(self.ca)}
         path.write_text(json.dumps({
             "kind": "Config", "apiVersion": "v1", "current-context": "sandbox",
             "contexts": [{"name": "sandbox", "context": {"cluster": "sandbox", "user": user}}],
@@ -158,21 +155,21 @@ class ControlPlane:
             "users": [{"name": user, "user": credentials or {"token": self.token(user)}}]}))
         return path
 
+    def kubectl(self, *arguments: str, given: str | None = None) -> str:
+        command = [locate("kubectl"), "--kubeconfig", str(self.kubeconfig()),
+                   "--cache-dir", str(self.folder / "kubectl"), *arguments]
+        return subprocess.run(command, input=given, check=True, stdout=subprocess.PIPE, text=True).stdout
+
     def token(self, user: str) -> str:
         return self._tokens[user]
 
+    @cached_property
+    def api(self) -> ApiClient:
+        """As the admin."""
+        return ApiClient(self.url, ssl.create_default_context(cafile=self.ca), self.token(ADMIN))
+
     def call(self, method: str, path: str, body: Any = None) -> Any:
-        """One request as the admin. A PATCH is a merge patch."""
-        tls = ssl.create_default_context(cafile=self._ca)
-        media = "application/merge-patch+json" if method == "PATCH" else "application/json"
-        with closing(http.client.HTTPSConnection("127.0.0.1", self._api_port, context=tls, timeout=60)) as server:
-            server.request(method, path, body=None if body is None else json.dumps(body),
-                           headers={"Authorization": f"Bearer {self.token(ADMIN)}", "Content-Type": media})
-            response = server.getresponse()
-            content = response.read().decode()
-        if response.status // 100 != 2:
-            raise RequestFailed(response.status, content)
-        return json.loads(content) if response.headers.get_content_type() == "application/json" else content
+        return self.api.call(method, path, body)
 
     def _start_etcd(self) -> None:
         clients, peers = (f"http://127.0.0.1:{port}" for port in (self._etcd_port, self._peer_port))

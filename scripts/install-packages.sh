@@ -6,8 +6,8 @@ declare -A packages=(
   [build]="g++ cmake ninja-build ccache mold pkg-config libcaf-dev libabsl-dev nlohmann-json3-dev libsimdjson-dev
            libyaml-dev libcurl4-openssl-dev libssl-dev zlib1g-dev libbrotli-dev libspdlog-dev libcli11-dev
            prometheus-cpp-dev libcivetweb-dev libcpp-httplib-dev catch2 librapidcheck-dev"
-  [test]="python3 openssl etcd-server"
-  [lint]="git clang-format-19 clang-tidy-19 shellcheck flake8 mypy"
+  [test]="python3 openssl etcd-server chromium chromium-driver"
+  [lint]="git clang-format-19 clang-tidy-19 shellcheck flake8 mypy eslint"
 )
 
 if ! command -v apt-get >/dev/null; then

@@ -7,10 +7,12 @@ import shlex
 import signal
 import sys
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from control_plane import ControlPlane, MissingProgram, RequestFailed, locate, node_object, unused_ports
+import members
+from api_client import RequestFailed
+from control_plane import ControlPlane, MissingProgram, locate, node_object, unused_ports
 
 
 def add_nodes(plane: ControlPlane) -> None:
@@ -31,11 +33,21 @@ def play_kubelet(plane: ControlPlane) -> None:
                 plane.call("PATCH", f"{path}/status", {"status": {"phase": "Running"}})
 
 
-def serve(troupe: Path) -> int:
+def add_members(host: ControlPlane, troupe: Path, count: int, stack: ExitStack) -> None:
+    members.install(host, troupe)
+    for name in (f"member-{index + 1}" for index in range(count)):
+        member = stack.enter_context(ControlPlane())
+        members.register(host, name, member)
+        print(f"{name}: kubectl --kubeconfig {shlex.quote(str(member.kubeconfig()))}", flush=True)
+
+
+def serve(troupe: Path, member_count: int) -> int:
     kubectl_folder = Path(locate("kubectl")).parent
     print("Starting etcd and kube-apiserver...", flush=True)
-    with ControlPlane() as plane:
+    with ControlPlane() as plane, ExitStack() as stack:
         add_nodes(plane)
+        if member_count > 0:
+            add_members(plane, troupe, member_count, stack)
         kubeconfig, log = plane.kubeconfig(), plane.folder / "troupe.log"
         address = f"127.0.0.1:{unused_ports(1)[0]}"
         process = plane.launch([str(troupe), "run", "--kubeconfig", str(kubeconfig), "--listen", address,
@@ -60,11 +72,12 @@ Ctrl-C stops everything and removes these files.""", flush=True)
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--troupe", type=Path, required=True, help="the binary")
-    troupe = parser.parse_args().troupe.resolve()
+    parser.add_argument("--members", type=int, default=0, help="member clusters to start and register")
+    options = parser.parse_args()
     for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, signal.default_int_handler)
     try:
-        return serve(troupe)
+        return serve(options.troupe.resolve(), options.members)
     except KeyboardInterrupt:
         return 0
     except MissingProgram as missing:

@@ -1,5 +1,4 @@
 find_package(Catch2 REQUIRED)
-find_package(OpenSSL REQUIRED)
 find_package(rapidcheck REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
@@ -20,7 +19,7 @@ target_precompile_headers(troupe_tests PRIVATE ${TROUPE_PCH_json} <catch2/catch.
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 
 foreach(layer core messages runtime actors adapters cli)
-  add_test(NAME ${layer} COMMAND troupe_tests --warn NoAssertions --warn NoTests "[${layer}]")
+  add_test(NAME ${layer} COMMAND troupe_tests "[${layer}]")
 endforeach()
 
 add_test(NAME e2e COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/e2e/run.py $<TARGET_FILE:troupe>)

@@ -1,6 +1,7 @@
 #include "actors/scheduling/scheduling.hpp"
 #include "actors/scheduling/scheduling_metrics.hpp"
 #include "core/binding/arbiter.hpp"
+#include "core/explain/attempt_recorder.hpp"
 #include "runtime/actor.hpp"
 #include "runtime/log.hpp"
 
@@ -9,21 +10,25 @@ namespace {
 
 /// Enough to keep the API server busy, and few enough that an urgent pod does not wait long behind them.
 constexpr std::size_t bind_window = 256;
+// The figures change with every bind, and are worked out for all queues or all quotas at once.
+constexpr Duration queue_news_every = 200ms;
+constexpr Duration quota_news_every = 500ms;
+
+// A write to a Queue or a PodGroup costs the API server several binds' worth, so under a backlog they give way.
+constexpr Duration busy_news_every = 1s;
+constexpr Duration longest_silence = 30s;
 
 class Binder {
  public:
   using Handle = BinderActor;
 
-  Binder(Handle::pointer self, SchedulingContext context, ClusterActor cluster, DispatcherActor dispatcher,
-         RecorderActor recorder)
+  Binder(Handle::pointer self, SchedulingContext context, BinderPeers peers)
       : self_{self},
         context_{std::move(context)},
-        cluster_{std::move(cluster)},
-        dispatcher_{std::move(dispatcher)},
-        recorder_{std::move(recorder)},
-        arbiter_{context_.options.config},
+        peers_{std::move(peers)},
+        arbiter_{context_.options.config, context_.options.max_errors},
         metrics_{context_.environment->metrics, *context_.options.config} {
-    self_->send(cluster_, Subscribe{context_.epoch, ClusterListener{self_}});
+    self_->send(peers_.cluster, Subscribe{context_.epoch, ClusterListener{self_}, config().extenders});
   }
 
   Handle::behavior_type behavior() {
@@ -46,35 +51,46 @@ class Binder {
 
   void observe(ClusterChanges& update) {
     arbiter_.hide(update.hidden);
-    for (const auto& change : update.changes) arbiter_.observe(change);
+    for (const auto& change : update.changes) {
+      if (config().dry_run) judge_foreign_bind(change);
+      arbiter_.observe(change);
+    }
     arbiter_.adopt(update.unsettled);
     send_effects();
-    if (!update.warnings.empty()) self_->send(recorder_, RecordEvents{std::move(update.warnings)});
+    if (!update.warnings.empty() && !config().dry_run)
+      self_->send(peers_.recorder, RecordEvents{std::move(update.warnings)});
     if (!std::exchange(synced_, true)) {
-      log::info("scheduling on ", counted(arbiter_.ledger().nodes().count(), "node"), " that hold ",
+      log::info(config().dry_run ? "watching another scheduler on " : "scheduling on ",
+                counted(arbiter_.ledger().nodes().count(), "node"), " that hold ",
                 counted(arbiter_.ledger().placed_count(), "pod"));
       context_.environment->ready = true;
     }
-    self_->request(dispatcher_, caf::infinite, make_update())
-        .then([this] { self_->send(cluster_, ChangesApplied{context_.epoch}); }, [](const caf::error&) {});
+    self_->request(peers_.dispatcher, caf::infinite, make_update())
+        .then([this] { self_->send(peers_.cluster, ChangesApplied{context_.epoch}); }, [](const caf::error&) {});
   }
 
   void judge(const Proposals& batch) {
+    BatchPace pace{batch.deciding, unanswered_ < bind_window / 4, !wants_more()};
     auto verdicts = arbiter_.judge(batch.view, batch.proposals, self_->clock().now());
-    KeepExplanations explanations;
+    if (batch.turn.reserved) arbiter_.note(*batch.turn.reserved);
     for (std::size_t i = 0; i < verdicts.size(); ++i) {
-      if (verdicts[i].outcome == Outcome::conflict) metrics_.conflict();
+      if (verdicts[i].outcome == Outcome::conflict && !batch.proposals[i].decisions.empty()) {
+        metrics_.conflict();
+        ++pace.conflicts;
+      }
       if (verdicts[i].outcome == Outcome::conflict || verdicts[i].outcome == Outcome::question) continue;
       for (const auto& decision : batch.proposals[i].decisions) {
         const auto& pod = *arbiter_.ledger().find_pod(decision.uid)->pod;
         metrics_.decided(profile_of(pod), decision);
         log::debug("pod ", pod.ns, "/", pod.name, ": ", decision.node.empty() ? *decision.message : decision.node);
-        if (decision.explanation) explanations.by_uid.emplace_back(decision.uid, *decision.explanation);
+        if (decision.explanation) recorder_.decided(arbiter_.ledger().find_pod(decision.uid)->pod, decision);
       }
     }
-    if (!explanations.by_uid.empty()) self_->send(cluster_, std::move(explanations));
     send_effects();
-    self_->send(dispatcher_, make_update(batch.batch, std::move(verdicts)));
+    auto update = make_update(batch.batch, std::move(verdicts));
+    update.turn = batch.turn;
+    update.pace = pace;
+    self_->send(peers_.dispatcher, std::move(update));
   }
 
   void settle(const WriteResults& results) {
@@ -84,12 +100,14 @@ class Binder {
     for (const auto& [eviction, outcome, detail] : results.evictions) {
       const auto victim = eviction.victim->full_name();
       if (outcome == EvictionOutcome::evicted)
-        log::info("evicted pod ", victim, " from ", eviction.node, " for ", eviction.preemptor->full_name());
+        log::info("evicted pod ", victim, " from ", eviction.node, " for ", eviction.cause());
       if (outcome == EvictionOutcome::refused) log::warn("cannot evict pod ", victim, ": ", detail);
     }
     for (const auto& result : results.binds) {
       const auto& pod = *result.binding.pod;
       if (result.outcome == BindOutcome::refused) log::warn("cannot bind pod ", pod.full_name(), ": ", result.detail);
+      recorder_.bind_ended(result, config());
+      if (result.outcome == BindOutcome::bound) ++context_.environment->binds;
       const auto open = open_binds_.find(pod.uid);
       if (open == open_binds_.end()) continue;
       if (!std::exchange(open->second.answered, true)) --unanswered_;
@@ -99,48 +117,110 @@ class Binder {
     }
     send_effects();
     auto update = make_update();
-    if (!update.span.entries->empty() || update.wants_more != wanted_more) self_->send(dispatcher_, std::move(update));
+    if (!update.span.entries->empty() || update.wants_more != wanted_more)
+      self_->send(peers_.dispatcher, std::move(update));
+  }
+
+  void judge_foreign_bind(const ObjectChange& change) {
+    const auto* pod = change.removed ? nullptr : as<Pod>(change.object);
+    const auto* before = pod && !pod->node.empty() ? arbiter_.ledger().find_pod(pod->uid) : nullptr;
+    const auto* profile = before && before->waiting() ? arbiter_.profiles().serving(*pod) : nullptr;
+    if (!profile) return;
+    const auto opinion = SecondOpinion::on(arbiter_.ledger(), *profile, *before->pod, pod->node);
+    opinion.outcome == SecondOpinion::Outcome::does_not_fit ? log::info(opinion.text()) : log::debug(opinion.text());
+    context_.environment->trial.with([&](TrialTally& tally) { tally.add(opinion); });
+    ++context_.environment->binds;
+  }
+
+  void send_records() {
+    auto records = recorder_.take(arbiter_.ledger());
+    if (records.empty()) return;
+    context_.environment->attempts.with([&](RecentAttempts& recent) {
+      for (const auto& record : records) {
+        if (record.explanation->stages) recent.keep(record);
+      }
+    });
+    self_->send(peers_.cluster, KeepExplanations{std::move(records)});
   }
 
   void send_effects() {
+    if (config().dry_run) return;
     const auto now = self_->clock().now();
-    alarm_.set(self_, arbiter_.expire(now));
+    const auto date = context_.environment->date(now);
+    alarm_.set(self_, std::min(arbiter_.expire(now), instant_of(arbiter_.enforce_quotas(date), now, date)));
     auto [writes, events] = arbiter_.take_effects();
     for (const auto& binding : writes.binds) {
       const bool is_new = open_binds_.emplace(binding.pod->uid, OpenBind{now, binding.by_extender}).second;
       if (is_new && !binding.by_extender) ++unanswered_;
     }
     for (const auto& pod : arbiter_.take_failures()) metrics_.failed_later(profile_of(*pod));
-    if (!writes.empty()) self_->send(cluster_, WritePods{context_.epoch, std::move(writes)});
-    if (!events.empty()) self_->send(recorder_, RecordEvents{std::move(events)});
+    if (!writes.empty()) self_->send(peers_.cluster, WritePods{context_.epoch, std::move(writes)});
+    if (!events.empty()) self_->send(peers_.recorder, RecordEvents{std::move(events)});
+    send_records();
   }
 
   LedgerUpdate make_update(std::uint64_t batch = 0, std::vector<Verdict> verdicts = {}) {
     metrics_.show(arbiter_.ledger());
-    return {context_.epoch, arbiter_.take_log(), batch, std::move(verdicts), wants_more()};
+    LedgerUpdate update{context_.epoch, arbiter_.take_log(), batch, std::move(verdicts), wants_more()};
+    send_news();
+    return update;
   }
 
+  void send_news() {
+    auto& clerk = arbiter_.clerk();
+    const auto now = self_->clock().now();
+    const bool is_busy = unanswered_ >= bind_window / 4;
+    if (peers_.queues && clerk.has_news() && may_send(next_queue_news_, is_busy ? busy_news_every : queue_news_every)) {
+      const bool only_urgent = is_busy && now < next_full_news_;
+      if (!only_urgent) next_full_news_ = now + longest_silence;
+      if (auto news = clerk.take_queue_news(); !news.empty()) self_->send(peers_.queues, std::move(news));
+      if (auto news = clerk.take_group_news(only_urgent); !news.groups.empty())
+        self_->send(peers_.groups, std::move(news));
+      if (clerk.has_news()) alarm_.set(self_, next_queue_news_);
+    }
+    auto& registrar = arbiter_.registrar();
+    if (peers_.quotas && registrar.has_news() && may_send(next_quota_news_, quota_news_every)) {
+      if (auto news = registrar.take_quota_news()) self_->send(peers_.quotas, std::move(*news));
+      if (auto news = registrar.take_profile_news()) self_->send(peers_.profiles, std::move(*news));
+      if (auto warnings = registrar.take_warnings(); !warnings.empty())
+        self_->send(peers_.recorder, RecordEvents{std::move(warnings)});
+    }
+  }
+
+  /// If it is too soon, the alarm is set for `next`.
+  bool may_send(Instant& next, Duration every) {
+    const auto now = self_->clock().now();
+    if (now < next) {
+      alarm_.set(self_, next);
+      return false;
+    }
+    next = now + every;
+    return true;
+  }
+
+  const SchedulerConfig& config() const { return *context_.options.config; }
   bool wants_more() const { return unanswered_ < bind_window; }
   const std::string& profile_of(const Pod& pod) const { return *arbiter_.profiles().serving(pod)->name(); }
 
   Handle::pointer self_;
   SchedulingContext context_;
-  ClusterActor cluster_;
-  DispatcherActor dispatcher_;
-  RecorderActor recorder_;
+  BinderPeers peers_;
   Arbiter arbiter_;
   AttemptMetrics metrics_;
+  AttemptRecorder recorder_;
   absl::flat_hash_map<std::string, OpenBind> open_binds_;
   std::size_t unanswered_ = 0;
   bool synced_ = false;
+  Instant next_queue_news_ = Instant::min();
+  Instant next_quota_news_ = Instant::min();
+  Instant next_full_news_ = Instant::min();
   Alarm alarm_;
 };
 
 }  // namespace
 
-BinderActor spawn_binder(caf::actor_system& system, const SchedulingContext& context, const ClusterActor& cluster,
-                         const DispatcherActor& dispatcher, const RecorderActor& recorder) {
-  return spawn_state<Binder>(system, context, cluster, dispatcher, recorder);
+BinderActor spawn_binder(caf::actor_system& system, const SchedulingContext& context, const BinderPeers& peers) {
+  return spawn_state<Binder>(system, context, peers);
 }
 
 }  // namespace troupe

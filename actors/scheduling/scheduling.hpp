@@ -1,7 +1,11 @@
 #pragma once
 
 #include "messages/control.hpp"
+#include "messages/inquiry.hpp"
+#include "messages/queues.hpp"
+#include "messages/quota.hpp"
 #include "messages/scheduling.hpp"
+#include "messages/service.hpp"
 #include "runtime/environment.hpp"
 
 namespace troupe {
@@ -14,6 +18,9 @@ struct SchedulingOptions {
   /// A pod is left pending after this many errors, or never if 0.
   unsigned max_errors = 0;
   bool explain = false;
+  /// Reads the files that a new config names into it. It throws InputError to refuse the config.
+  std::function<void(SchedulerConfig&)> prepare;
+  CrewOptions crew;
 };
 
 /// What the actors of one epoch share.
@@ -27,15 +34,31 @@ struct SchedulingContext {
 DispatcherActor spawn_dispatcher(caf::actor_system& system, const SchedulingContext& context,
                                  const ClusterActor& cluster);
 
-BinderActor spawn_binder(caf::actor_system& system, const SchedulingContext& context, const ClusterActor& cluster,
-                         const DispatcherActor& dispatcher, const RecorderActor& recorder);
+/// Whom the binder tells. A controller is null while its feature is turned off.
+struct BinderPeers {
+  ClusterActor cluster;
+  DispatcherActor dispatcher;
+  RecorderActor recorder;
+  QueueControllerActor queues;
+  GroupControllerActor groups;
+  QuotaControllerActor quotas;
+  ProfileControllerActor profiles;
+};
 
-PodSchedulerActor spawn_pod_scheduler(caf::actor_system& system, const SchedulingContext& context,
+BinderActor spawn_binder(caf::actor_system& system, const SchedulingContext& context, const BinderPeers& peers);
+
+/// It ends with the binder.
+PodSchedulerActor spawn_pod_scheduler(caf::actor_system& system, Epoch epoch, const Shared<SchedulerConfig>& config,
                                       const ProposalListener& binder);
+
+InspectorActor spawn_inspector(caf::actor_system& system, const SchedulingContext& context,
+                               const DispatcherActor& dispatcher);
 
 inline constexpr std::string_view scheduler_service_name = "scheduler-service";
 
-SchedulerServiceActor spawn_scheduler_service(caf::actor_system& system, const SchedulingContext& context,
-                                              const DispatcherActor& dispatcher, const ProposalListener& binder);
+/// `options` has the initial config.
+SchedulerServiceActor spawn_scheduler_service(caf::actor_system& system, Environment& environment,
+                                              const SchedulingOptions& options, const Shared<SchedulerConfig>& current,
+                                              const RestartListener& manager);
 
 }  // namespace troupe

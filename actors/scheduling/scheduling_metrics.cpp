@@ -42,9 +42,10 @@ void QueueMetrics::bound(unsigned attempts, Duration since_queued) {
   duration_(attempts < 15 ? cat(attempts) : "15+").Observe(in_seconds(since_queued));
 }
 
-void QueueMetrics::show(const SchedulingQueue& queue) {
+void QueueMetrics::show(const SchedulingQueue& queue, std::size_t active, std::size_t queued) {
+  const std::array<std::size_t, queue_names.size()> in_queues{active, 0, queued - active, 0};
   for (std::size_t i = 0; i < queue_names.size(); ++i) {
-    pending_(queue_names.at(i)).Set(static_cast<double>(queue.count(static_cast<Stage>(i))));
+    pending_(queue_names.at(i)).Set(static_cast<double>(queue.count(static_cast<Stage>(i)) + in_queues.at(i)));
   }
 }
 
@@ -81,7 +82,7 @@ void AttemptMetrics::decided(std::string_view profile, const Decision& decision)
   if (decision.tried_preemption) preemptions_().Increment();
   if (!decision.victims.empty()) victims_().Observe(static_cast<double>(decision.victims.size()));
   if (decision.node.empty()) {
-    attempt_ended(profile, decision.is_error ? "error" : "unschedulable", took);
+    attempt_ended(profile, decision.reason == WaitReason::error ? "error" : "unschedulable", took);
   } else {
     point_duration_("Score", "Success", profile).Observe(in_seconds(decision.score_time));
   }

@@ -21,7 +21,8 @@ class QueueMetrics final : public QueueObserver {
   void entered(Stage stage, std::string_view event) override;
   void parked(std::string_view profile, PluginSet rejecters, int change) override;
   void bound(unsigned attempts, Duration since_queued) override;
-  void show(const SchedulingQueue& queue);
+  /// Of the pods in queues that wait, `active` are still to be tried.
+  void show(const SchedulingQueue& queue, std::size_t active, std::size_t queued);
 
  private:
   CounterMetric incoming_;

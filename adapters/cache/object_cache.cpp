@@ -57,7 +57,7 @@ void ObjectCache::replace(Kind kind, std::vector<Versioned> items) {
 
 void ObjectCache::clear() {
   by_kind_ = {};
-  hidden = 0;
+  hidden = {};
   changes_.clear();
   keeping_changes_ = false;
 }
@@ -89,9 +89,14 @@ std::vector<ObjectChange> ObjectCache::replay() {
   changes_.clear();
   keeping_changes_ = true;
   std::vector<ObjectChange> all;
+  const auto add_all = [&](Kind kind) {
+    for (auto& object : list(kind)) all.push_back({std::move(object)});
+  };
   for (std::size_t kind = 0; kind < kind_count; ++kind) {
-    for (auto& object : list(static_cast<Kind>(kind))) all.push_back({std::move(object)});
+    if (static_cast<Kind>(kind) != Kind::pod) add_all(static_cast<Kind>(kind));
   }
+  // Last, so that each pod is counted once, where it belongs.
+  add_all(Kind::pod);
   return all;
 }
 

@@ -22,8 +22,7 @@ class ObjectCache {
  public:
   /// Hears of every put and removal of a pod, also one that changes only the version.
   std::function<void(const Pod& pod, bool removed)> on_pod;
-  /// The kinds that could not be listed for want of permission.
-  KindSet hidden = 0;
+  HiddenKinds hidden;
 
   /// A pod with a known name and another UID is a removal and then an addition.
   void put(Versioned item);

@@ -42,7 +42,7 @@ class Subscription {
 
   Epoch epoch_ = 0;
   ClusterListener listener_;
-  KindSet hidden_ = 0;
+  HiddenKinds hidden_;
   bool replayed_ = false;
   bool has_credit_ = true;
 };

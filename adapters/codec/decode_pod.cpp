@@ -1,6 +1,7 @@
 #include "adapters/codec/decode_pod.hpp"
 
 #include "adapters/codec/decode_constraints.hpp"
+#include "adapters/codec/queue_codec.hpp"
 
 namespace troupe {
 namespace {
@@ -33,6 +34,12 @@ void decode_grants(const Field& statuses, std::vector<Container>& containers, bo
     for (const auto& [name, allocated] : status["allocatedResources"].resources())
       granted[name] = std::max(granted.get(name), allocated);
   });
+}
+
+PodPhase phase_named(std::string_view name) {
+  if (name == "Running") return PodPhase::running;
+  if (name == "Succeeded") return PodPhase::succeeded;
+  return name == "Failed" ? PodPhase::failed : PodPhase::pending;
 }
 
 void decode_conditions(const Field& conditions, PodSpec& into) {
@@ -81,10 +88,17 @@ void decode_pod(const Field& object, PodSpec& into) {
   into.overhead = spec["overhead"].resources();
   decode_grants(status["containerStatuses"], into.containers, false);
   decode_grants(status["initContainerStatuses"], into.init_containers, true);
+  into.membership = decode_membership(metadata);
+  if (into.membership.names_a_group()) pod.phase = phase_named(status["phase"].view());
 
   pod.created = metadata["creationTimestamp"].time().value_or(WallTime{});
   into.labels = metadata["labels"].labels();
+  pod.wants_results = metadata["annotations"]["troupe/explain"].view() == "true";
   pod.started = status["startTime"].time().value_or(WallTime::max());
+  if (pod.terminating)
+    pod.lingers_from =
+        *metadata["deletionTimestamp"].time() +
+        std::chrono::seconds{std::clamp<std::int64_t>(metadata["deletionGracePeriodSeconds"].integer(), 0, INT32_MAX)};
   pod.grace_seconds = static_cast<std::int32_t>(
       std::clamp<std::int64_t>(spec["terminationGracePeriodSeconds"].integer(30), 0, INT32_MAX));
   if (const auto nominated = status["nominatedNodeName"].text(); !nominated.empty()) pod.nominated_node = nominated;

@@ -5,11 +5,14 @@
 #include "adapters/codec/decode_constraints.hpp"
 #include "adapters/codec/decode_pod.hpp"
 #include "adapters/codec/decode_storage.hpp"
+#include "adapters/codec/queue_codec.hpp"
+#include "adapters/codec/quota_codec.hpp"
 
 namespace troupe {
 namespace {
 
 constexpr std::string_view storage_api = "storage.k8s.io/v1";
+constexpr std::string_view volcano_api = "scheduling.volcano.sh/v1beta1";
 
 constexpr std::array<KindInfo, kind_count> kinds{{
     {Kind::node, "Node", "v1", "nodes", false},
@@ -32,6 +35,17 @@ constexpr std::array<KindInfo, kind_count> kinds{{
      "storage capacity is not checked"},
     {Kind::volume_attachment, "VolumeAttachment", storage_api, "volumeattachments", false,
      "volume limits count only pods' volumes"},
+    {Kind::priority_class, "PriorityClass", "scheduling.k8s.io/v1", "priorityclasses", false,
+     "a gang has its highest member's priority"},
+    {Kind::queue, "Queue", volcano_api, "queues", false, "pods that name a queue or a pod group stay pending"},
+    {Kind::pod_group, "PodGroup", volcano_api, "podgroups", true, "pods that name a queue or a pod group stay pending"},
+    {Kind::co_group, "PodGroup", "scheduling.x-k8s.io/v1alpha1", "podgroups", true,
+     "pods that name a pod group stay pending"},
+    {Kind::command, "Command", "bus.volcano.sh/v1alpha1", "commands", true, "Commands are not carried out"},
+    {Kind::quota, "ElasticQuota", "scheduling.sigs.k8s.io/v1alpha1", "elasticquotas", true,
+     "pods that name a quota stay pending, and no other is limited"},
+    {Kind::quota_profile, "ElasticQuotaProfile", "quota.koordinator.sh/v1alpha1", "elasticquotaprofiles", true,
+     "profiles' quotas are not kept, and their pods may go to any node"},
 }};
 
 template <class T>
@@ -39,6 +53,13 @@ Object named(T value, ObjectName name) {
   value.name = name.name;
   if constexpr (requires { value.ns; }) value.ns = name.ns;
   return Shared<T>{std::move(value)};
+}
+
+template <class T>
+Object versioned(T value, const Field& object, ObjectName name) {
+  value.uid = object["metadata"]["uid"].view();
+  value.version = parse_integer(object["metadata"]["resourceVersion"].view()).value_or(0);
+  return named(std::move(value), name);
 }
 
 template <std::size_t index = 0>
@@ -50,7 +71,8 @@ Object blank_of(Kind kind, ObjectName name) {
 }
 
 Namespace decode_namespace(const Field& object, ObjectName name) {
-  Namespace decoded{.labels = object["metadata"]["labels"].labels()};
+  Namespace decoded{.labels = object["metadata"]["labels"].labels(),
+                    .queue = object["metadata"]["annotations"][annotation::queue_name].text()};
   decoded.labels[namespace_name_label] = name.name;
   return decoded;
 }
@@ -103,6 +125,20 @@ Object Decoder::decode(Kind kind, const Field& object, ObjectName name) {
       return named(decode_storage_capacity(object), name);
     case Kind::volume_attachment:
       return named(decode_volume_attachment(object), name);
+    case Kind::priority_class:
+      return named(PriorityLevel{.value = object["value"].int32(), .is_default = object["globalDefault"].flag()}, name);
+    case Kind::queue:
+      return versioned(decode_queue(object), object, name);
+    case Kind::pod_group:
+      return versioned(PodGroup{.group = decode_group(object)}, object, name);
+    case Kind::co_group:
+      return versioned(CoGroup{.group = decode_group(object)}, object, name);
+    case Kind::command:
+      return versioned(decode_command(object), object, name);
+    case Kind::quota:
+      return versioned(decode_quota(object), object, name);
+    case Kind::quota_profile:
+      return versioned(decode_quota_profile(object), object, name);
   }
   PodSpec spec;
   decode_pod(object, spec);
@@ -113,6 +149,11 @@ Object Decoder::salvage(Kind kind, const Field& object, const FieldError& error)
   auto name = object["metadata"]["name"].required_text();
   if (kind == Kind::node) return Shared<Node>{{.name = std::move(name), .unschedulable = true}};
   if (kind == Kind::volume) return Shared<Volume>{{.name = std::move(name), .node_affinity = std::vector<NodeTerm>{}}};
+  const Group unreadable{.spec = {.unreadable = true}};
+  if (kind == Kind::queue) return versioned(Queue{.spec = {.unreadable = true}}, object, ObjectName::of(object));
+  if (kind == Kind::pod_group) return versioned(PodGroup{.group = unreadable}, object, ObjectName::of(object));
+  if (kind == Kind::co_group) return versioned(CoGroup{.group = unreadable}, object, ObjectName::of(object));
+  if (kind == Kind::quota) return versioned(Quota{.spec = {.unreadable = true}}, object, ObjectName::of(object));
   if (kind != Kind::pod) return blank_of(kind, ObjectName::of(object));
   PodSpec spec;
   try {
@@ -131,6 +172,11 @@ Shared<Node> Decoder::decode_node(const Field& object, ObjectName name) {
             .taints = object["spec"]["taints"].collect(decode_taint),
             .unschedulable = object["spec"]["unschedulable"].flag(),
             .allocatable = to_amounts(status["allocatable"] ? status["allocatable"].resources() : capacity)};
+  // A node that was written by hand has no conditions.
+  node.ready = !status["conditions"];
+  status["conditions"].for_each([&](const Field& condition) {
+    node.ready |= condition["type"].view() == "Ready" && condition["status"].view() == "True";
+  });
   status["images"].for_each([&](const Field& image) {
     const auto bytes = std::max<std::int64_t>(0, image["sizeBytes"].integer());
     image["names"].for_each([&](const Field& alias) { node.images.push_back(images_({alias.text(), bytes})); });

@@ -65,6 +65,8 @@ class Field {
   std::optional<WallTime> time() const;
   /// Refuses a negative one.
   Quantity quantity() const;
+  /// Whether a number or a quantity, which must be present, has a minus sign.
+  bool is_negative() const { return json().starts_with(value_.is_string() ? "\"-" : "-"); }
   Labels labels() const;
   ResourceList resources() const;
 

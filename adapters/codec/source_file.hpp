@@ -18,6 +18,9 @@ class SourceFile {
 
   const std::string& name() const { return name_; }
 
+  /// Another file made of it has the same objects on the same lines.
+  const std::string& text() const { return text_; }
+
   /// Visits each document with its text, which lasts as long as the file. Throws InputError.
   void for_each_document(const std::function<void(const Field&, std::string_view json)>& visit);
 

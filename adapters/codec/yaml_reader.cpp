@@ -52,6 +52,8 @@ class Events {
     if (indent.find('\t') != std::string_view::npos) throw LineError{line, "a tab cannot indent YAML; use spaces"};
     if (text.substr(indent.size()).starts_with("\xc2\xa0"))
       throw LineError{line, "a no-break space cannot indent YAML"};
+    if (text.starts_with("```"))
+      throw LineError{line, "this is a Markdown fence, not YAML; remove it and the one at the end"};
     auto problem = cat("not valid YAML: ", parser_.problem ? parser_.problem : "out of memory");
     if (parser_.context) problem += cat(" ", parser_.context, " that starts on line ", parser_.context_mark.line + 1);
     if (text.find("{{") != std::string_view::npos)
@@ -78,7 +80,7 @@ class Converter {
       if (type != YAML_MAPPING_START_EVENT) {
         fail(type == YAML_SEQUENCE_START_EVENT
                  ? "a document must be an object, not a list; use `kind: List`, or `---` between objects"
-                 : "a document must be an object, not plain text");
+                 : "a document must be an object, not plain text; a key's colon needs a plain space after it");
       }
       catch_up();
       write_value(0);

@@ -38,34 +38,28 @@ std::string failure_of(const HttpReply& reply, Read read) {
   }
 }
 
-/// The URL without the password that it may hold.
-std::string display_name(const ExtenderConfig& config) {
-  const auto start = config.url.find("://") + 3;
-  const auto at = std::string_view{config.url}.substr(0, config.url.find('/', start)).rfind('@');
-  return at == std::string::npos ? config.url : config.url.substr(0, start) + config.url.substr(at + 1);
+Connection extender_connection(const ExtenderConfig& config) {
+  return {.server = config.url,
+          .ca = config.tls.ca.data,
+          .insecure = config.tls.insecure,
+          .tls_server_name = config.url.starts_with("https:") ? config.tls.server_name : "",
+          .certificate = {config.tls.certificate.data},
+          .key = {config.tls.key.data}};
 }
 
 }  // namespace
 
-std::vector<Extender> load_extenders(std::span<const ExtenderConfig> configs) {
-  std::vector<Extender> extenders;
-  for (const auto& config : configs) {
-    const auto index = extenders.size();
-    extenders.push_back({config,
-                         {.server = config.url,
-                          .ca = load_pem(config.tls.ca, index, "ca"),
-                          .insecure = config.tls.insecure,
-                          .tls_server_name = config.url.starts_with("https:") ? config.tls.server_name : "",
-                          .certificate = {load_pem(config.tls.certificate, index, "cert")},
-                          .key = {load_pem(config.tls.key, index, "key")}}});
+void read_extender_files(SchedulerConfig& config) {
+  for (std::size_t i = 0; i < config.extenders.size(); ++i) {
+    auto& tls = config.extenders[i].tls;
+    for (const auto& [source, field] : {std::pair{&tls.ca, "ca"}, {&tls.certificate, "cert"}, {&tls.key, "key"}})
+      source->data = load_pem(*source, i, field);
   }
-  return extenders;
 }
 
-bool is_sent_whole(std::span<const Extender> extenders, const Object& object) {
+bool is_sent_whole(std::span<const ExtenderConfig> extenders, const Object& object) {
   const auto* pod = as<Pod>(object);
-  return std::ranges::any_of(extenders, [&](const Extender& each) {
-    const auto& config = each.config;
+  return std::ranges::any_of(extenders, [&](const ExtenderConfig& config) {
     if (!pod) return kind_of(object) == Kind::node && config.judges_nodes() && !config.knows_nodes;
     if (config.judges_victims() && !config.knows_nodes) return !pod->finished;
     return pod->needs_node() && (config.judges_nodes() || config.judges_victims()) && config.manages(*pod);
@@ -77,7 +71,8 @@ struct ExtenderClient::Consultation {
   std::vector<Shared<Pod>> victims;
   Advice advice;
   std::function<void(Advice)> on_advice;
-  std::deque<std::pair<Verb, Link*>> steps;
+  bool keeps_replies;
+  std::deque<std::pair<Verb, std::shared_ptr<Link>>> steps;
 
   /// Whether the verb's answer can still change anything.
   bool needs(Verb verb) const {
@@ -89,49 +84,52 @@ struct ExtenderClient::Consultation {
     if (verb == Verb::filter) read_filter_reply(config, body, advice.nodes);
     if (verb == Verb::prioritize) read_prioritize_reply(config, body, advice.nodes);
     if (verb == Verb::preempt) read_preempt_reply(body, *advice.candidates);
+    constexpr std::array stages{"filter", "prioritize", "preempt"};
+    if (keeps_replies)
+      advice.replies.push_back({stages.at(static_cast<std::size_t>(verb)), config.display_url(), std::string{body}});
   }
 };
 
-ExtenderClient::ExtenderClient(std::span<const Extender> extenders, const Connect& connect, JsonSource json_of)
-    : links_(extenders.size()), json_of_{std::move(json_of)} {
-  for (std::size_t i = 0; i < links_.size(); ++i) {
-    links_[i].config = &extenders[i].config;
-    links_[i].transport = connect(extenders[i].connection);
-  }
+bool ExtenderClient::configure(const std::vector<ExtenderConfig>& extenders) {
+  if (extenders == configs_) return false;
+  configs_ = extenders;
+  for (const auto& config : configs_)
+    links_.push_back(std::make_shared<Link>(config, connect_(extender_connection(config))));
+  return true;
 }
 
-void ExtenderClient::consult(Shared<Pod> pod, Question question, std::vector<Shared<Pod>> victims,
+void ExtenderClient::consult(Shared<Pod> pod, Question question, std::vector<Shared<Pod>> victims, bool keeps_replies,
                              std::function<void(Advice)> on_advice) {
-  const auto consultation =
-      std::make_shared<Consultation>(std::move(pod), std::move(victims), Advice{question.uid}, std::move(on_advice));
+  const auto consultation = std::make_shared<Consultation>(std::move(pod), std::move(victims), Advice{question.uid},
+                                                           std::move(on_advice), keeps_replies);
   auto& advice = consultation->advice;
   for (auto& node : question.nodes) advice.nodes.push_back({std::move(node)});
   if (advice.nodes.empty()) advice.candidates.emplace();
   for (const auto& candidate : question.candidates) advice.candidates->push_back({candidate, candidate});
   for (const auto verb : advice.candidates ? std::vector{Verb::preempt} : std::vector{Verb::filter, Verb::prioritize}) {
-    for (auto& link : links_) {
-      if (!path_of(*link.config, verb).empty() && link.config->manages(*consultation->pod))
-        consultation->steps.emplace_back(verb, &link);
+    for (const auto& link : current_links()) {
+      if (!path_of(link->config, verb).empty() && link->config.manages(*consultation->pod))
+        consultation->steps.emplace_back(verb, link);
     }
   }
   go_on(consultation);
 }
 
 void ExtenderClient::go_on(const std::shared_ptr<Consultation>& consultation) {
-  auto& [pod, victims, advice, on_advice, steps] = *consultation;
+  auto& [pod, victims, advice, on_advice, keeps_replies, steps] = *consultation;
   if (steps.empty() || !advice.error.empty() || !consultation->needs(steps.front().first)) {
     on_advice(std::move(advice));
     return;
   }
   const auto [verb, link] = steps.front();
   steps.pop_front();
-  const auto& config = *link->config;
+  const auto& config = link->config;
   auto body = verb == Verb::preempt ? preempt_request(config, *pod, *advice.candidates, victims, json_of_)
                                     : nodes_request(config, *pod, advice.nodes, json_of_);
   post(*link, path_of(config, verb), std::move(body), [this, consultation, verb, &config](const HttpReply& reply) {
     const auto failure = failure_of(reply, [&](std::string_view text) { consultation->read(verb, config, text); });
     if (!failure.empty()) {
-      const auto what = cat(path_of(config, verb), " with the extender at ", display_name(config));
+      const auto what = cat(path_of(config, verb), " with the extender at ", config.display_url());
       failures_.note(what, {.error = failure}, now_);
       if (verb != Verb::prioritize && !config.ignorable)
         consultation->advice.error = cat("failed ", what, ": ", failure);
@@ -141,32 +139,30 @@ void ExtenderClient::go_on(const std::shared_ptr<Consultation>& consultation) {
 }
 
 void ExtenderClient::bind(const Binding& binding, OnBound on_bound) {
-  auto& link = *std::ranges::find_if(links_, [](const Link& each) { return each.config->binds(); });
+  auto& link = **std::ranges::find_if(current_links(), [](const auto& each) { return each->config.binds(); });
   ++open_binds_;
-  const auto on_reply = [this, on_bound = std::move(on_bound), timeout = link.config->timeout](const HttpReply& reply) {
+  const auto on_reply = [this, on_bound = std::move(on_bound), timeout = link.config.timeout](const HttpReply& reply) {
     --open_binds_;
     on_bound(failure_of(reply, read_bind_reply), reply.status == 0 && reply.sent ? timeout : Duration{});
   };
-  post(link, link.config->bind_verb, bind_request_body(binding), on_reply, true);
+  post(link, link.config.bind_verb, bind_request_body(binding), on_reply, true);
 }
 
 void ExtenderClient::receive(Instant now) {
   now_ = now;
-  for (auto& link : links_) {
-    for (const auto& reply : link.transport->take()) {
-      if (const auto flight = link.in_flight.extract(reply.id)) flight.mapped()(reply);
+  for (const auto& link : links_) {
+    for (const auto& reply : link->transport->take()) {
+      if (const auto flight = link->in_flight.extract(reply.id)) flight.mapped()(reply);
     }
-    start_waiting(link);
+    start_waiting(*link);
   }
-}
-
-bool ExtenderClient::is_idle() const {
-  return std::ranges::all_of(links_, [](const Link& link) { return link.in_flight.empty(); });
+  while (links_.size() > configs_.size() && links_.front().use_count() == 1 && links_.front()->in_flight.empty())
+    links_.erase(links_.begin());
 }
 
 void ExtenderClient::post(Link& link, const std::string& verb, std::string body, OnReply on_reply, bool is_bind) {
   link.waiting.push_back(
-      {{.method = "POST", .path = "/" + verb, .body = std::move(body), .timeout = link.config->timeout},
+      {{.method = "POST", .path = "/" + verb, .body = std::move(body), .timeout = link.config.timeout},
        std::move(on_reply),
        is_bind});
   start_waiting(link);

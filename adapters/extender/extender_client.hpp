@@ -6,20 +6,15 @@
 #include "adapters/extender/extender_protocol.hpp"
 #include "adapters/kube/api.hpp"
 #include "adapters/kube/connection.hpp"
+#include "core/config/config.hpp"
 
 namespace troupe {
 
-/// An extender's config, with its certificates read.
-struct Extender {
-  ExtenderConfig config;
-  Connection connection;
-};
-
-/// Throws InputError if a file cannot be used.
-std::vector<Extender> load_extenders(std::span<const ExtenderConfig> configs);
+/// Reads the certificate files that the config's extenders name into it. Throws InputError if one cannot be used.
+void read_extender_files(SchedulerConfig& config);
 
 /// Whether some extender may be sent the whole object.
-bool is_sent_whole(std::span<const Extender> extenders, const Object& object);
+bool is_sent_whole(std::span<const ExtenderConfig> extenders, const Object& object);
 
 /// Makes a transport that calls the function when it has replies.
 using TransportFactory = std::function<std::unique_ptr<Transport>(Connection, std::function<void()> on_replies)>;
@@ -34,11 +29,14 @@ class ExtenderClient {
   /// Further calls to one extender wait.
   static constexpr std::size_t most_in_flight = 16;
 
-  /// The extenders must outlive the client.
-  ExtenderClient(std::span<const Extender> extenders, const Connect& connect, JsonSource json_of);
+  ExtenderClient(Connect connect, JsonSource json_of) : connect_{std::move(connect)}, json_of_{std::move(json_of)} {}
+
+  /// Their files must have been read. Calls that are under way end as they began. Returns whether they are new.
+  bool configure(const std::vector<ExtenderConfig>& extenders);
+  const std::vector<ExtenderConfig>& configs() const { return configs_; }
 
   /// `victims` are the pods that the question's candidates name.
-  void consult(Shared<Pod> pod, Question question, std::vector<Shared<Pod>> victims,
+  void consult(Shared<Pod> pod, Question question, std::vector<Shared<Pod>> victims, bool keeps_replies,
                std::function<void(Advice)> on_advice);
   void bind(const Binding& binding, OnBound on_bound);
   /// No bind starts from then on.
@@ -46,7 +44,6 @@ class ExtenderClient {
 
   /// Hands on the replies that have come.
   void receive(Instant now);
-  bool is_idle() const;
   bool has_binds_open() const { return open_binds_ > 0; }
 
  private:
@@ -57,18 +54,23 @@ class ExtenderClient {
     bool is_bind = false;
   };
   struct Link {
-    const ExtenderConfig* config;
+    ExtenderConfig config;
     std::unique_ptr<Transport> transport;
     std::deque<Waiting> waiting;
     std::map<RequestId, OnReply> in_flight;
   };
   struct Consultation;
 
+  std::span<const std::shared_ptr<Link>> current_links() const { return std::span{links_}.last(configs_.size()); }
+
   void go_on(const std::shared_ptr<Consultation>& consultation);
   void post(Link& link, const std::string& verb, std::string body, OnReply on_reply, bool is_bind = false);
   void start_waiting(Link& link);
 
-  std::vector<Link> links_;
+  Connect connect_;
+  std::vector<ExtenderConfig> configs_;
+  /// Those of earlier configs first, until their calls have ended.
+  std::vector<std::shared_ptr<Link>> links_;
   JsonSource json_of_;
   RequestId last_id_ = 0;
   Instant permit_ends_ = Instant::min();

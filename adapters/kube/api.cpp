@@ -16,6 +16,12 @@ std::string object_path(Kind kind, std::string_view ns, std::string_view name) {
   return cat(collection_path(info.api_version, info.plural, ns), "/", url_escaped(name));
 }
 
+HttpRequest delete_request(std::string path, std::string_view uid) {
+  return {.method = "DELETE",
+          .path = std::move(path),
+          .body = to_body({{"apiVersion", "v1"}, {"kind", "DeleteOptions"}, {"preconditions", {{"uid", uid}}}})};
+}
+
 ApiError ApiError::of(const HttpReply& reply) {
   ApiError status{text_in(reply, "", "reason"), text_in(reply, "", "message")};
   if (status.message.empty()) status.message = truncated(trimmed(reply.body), 200);

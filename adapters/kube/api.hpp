@@ -15,6 +15,9 @@ std::string collection_path(std::string_view api_version, std::string_view plura
 std::string object_path(Kind kind, std::string_view ns, std::string_view name);
 inline std::string pod_path(const Pod& pod) { return object_path(Kind::pod, pod.ns, pod.name); }
 
+/// It fails with 409 if the object has another UID.
+HttpRequest delete_request(std::string path, std::string_view uid);
+
 /// A failed reply's Status, or its plain text.
 struct ApiError {
   std::string reason;

@@ -17,7 +17,7 @@ void CallPump::receive(Instant now) {
     const auto flow = flight->second.on_reply(reply, now);
     if (reply.partial && flow == Flow::go_on) continue;
     if (reply.partial) transport_.cancel(reply.id);
-    --lanes_[flight->second.lane].in_flight;
+    --flight->second.lane->in_flight;
     flights_.erase(flight);
   }
 }
@@ -25,17 +25,16 @@ void CallPump::receive(Instant now) {
 Instant CallPump::send(Instant now) {
   auto next = never;
   bool writes_may_go = now < permit_ends_;
-  for (std::size_t i = 0; i < lanes_.size(); ++i) {
-    const bool writes = lanes_[i].kind == LaneKind::write;
-    if (writes ? !writes_may_go : is_write(lanes_[i].kind) && now >= permit_ends_) continue;
-    next = std::min(next, drain(i, now));
-    if (writes && lanes_[i].caller->next_due() <= now) writes_may_go = false;
+  for (auto& lane : lanes_) {
+    const bool writes = lane.kind == LaneKind::write;
+    if (writes ? !writes_may_go : is_write(lane.kind) && now >= permit_ends_) continue;
+    next = std::min(next, drain(lane, now));
+    if (writes && lane.caller->next_due() <= now) writes_may_go = false;
   }
   return next;
 }
 
-Instant CallPump::drain(std::size_t index, Instant now) {
-  auto& lane = lanes_[index];
+Instant CallPump::drain(Lane& lane, Instant now) {
   while (lane.in_flight < lane.most_in_flight) {
     if (const auto due = lane.caller->next_due(); due > now) return due;
     if (const auto token = tokens_.next_token(now); token > now && lane.kind != LaneKind::lease) {
@@ -53,7 +52,7 @@ Instant CallPump::drain(std::size_t index, Instant now) {
     if (is_write(lane.kind)) call->request.not_after = permit_ends_;
     side_went_last_ = lane.kind == LaneKind::side_write;
     ++lane.in_flight;
-    flights_.emplace(++last_id_, Flight{index, std::move(call->on_reply)});
+    flights_.emplace(++last_id_, Flight{&lane, std::move(call->on_reply)});
     transport_.start(last_id_, std::move(call->request));
   }
   return never;
@@ -61,12 +60,17 @@ Instant CallPump::drain(std::size_t index, Instant now) {
 
 void CallPump::cancel_calls_of(const Caller& caller) {
   std::erase_if(flights_, [&](const auto& entry) {
-    auto& lane = lanes_[entry.second.lane];
+    auto& lane = *entry.second.lane;
     if (lane.caller != &caller) return false;
     transport_.cancel(entry.first);
     --lane.in_flight;
     return true;
   });
+}
+
+void CallPump::remove_lane(const Caller& caller) {
+  cancel_calls_of(caller);
+  lanes_.remove_if([&](const Lane& lane) { return lane.caller == &caller; });
 }
 
 bool CallPump::has_writes_in_flight() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include <map>
 
 #include "adapters/kube/caller.hpp"
@@ -36,6 +37,9 @@ class CallPump {
   Instant send(Instant now);
   /// Its handlers are not called again.
   void cancel_calls_of(const Caller& caller);
+  /// Cancels its calls too.
+  void remove_lane(const Caller& caller);
+
   bool has_writes_in_flight() const;
 
  private:
@@ -47,12 +51,12 @@ class CallPump {
   };
 
   struct Flight {
-    std::size_t lane;
+    Lane* lane;
     std::function<Flow(const HttpReply&, Instant)> on_reply;
   };
 
   /// Returns when the lane can go on, or `never` if that takes a reply.
-  Instant drain(std::size_t index, Instant now);
+  Instant drain(Lane& lane, Instant now);
   bool has_write_due(Instant now) const;
 
   Transport& transport_;
@@ -61,7 +65,7 @@ class CallPump {
   bool told_of_limit_ = false;
   /// The last token went to a side write.
   bool side_went_last_ = false;
-  std::vector<Lane> lanes_;
+  std::list<Lane> lanes_;
   std::map<RequestId, Flight> flights_;
   RequestId last_id_ = 0;
   Instant permit_ends_ = Instant::min();

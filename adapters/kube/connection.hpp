@@ -41,6 +41,9 @@ struct Connection {
   std::optional<ExecPlugin> exec;
   /// Whole header lines: impersonation, and basic authentication.
   std::vector<std::string> headers;
+  /// Parts of the check of the server's certificate.
+  bool skips_name = false;
+  bool skips_validity = false;
 };
 
 /// The command line's and the process's say in which connection to use.

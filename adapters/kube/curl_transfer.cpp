@@ -2,6 +2,7 @@
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <openssl/ssl.h>
 
 #include "core/model/text.hpp"
 
@@ -15,6 +16,11 @@ int limit_retransmission(void*, curl_socket_t socket, curlsocktype) {
   const int milliseconds = 45'000;
   setsockopt(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, &milliseconds, sizeof milliseconds);
   return CURL_SOCKOPT_OK;
+}
+
+CURLcode ignore_dates(CURL*, void* context, void*) {
+  X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(static_cast<SSL_CTX*>(context)), X509_V_FLAG_NO_CHECK_TIME);
+  return CURLE_OK;
 }
 
 class Url {
@@ -61,7 +67,8 @@ CurlTransfer::CurlTransfer(const Connection& connection)
 void CurlTransfer::set_up_tls() {
   set(CURLOPT_SSLVERSION, static_cast<long>(CURL_SSLVERSION_TLSv1_2));
   set(CURLOPT_SSL_VERIFYPEER, connection_.insecure ? 0L : 1L);
-  set(CURLOPT_SSL_VERIFYHOST, connection_.insecure ? 0L : 2L);
+  set(CURLOPT_SSL_VERIFYHOST, connection_.insecure || connection_.skips_name ? 0L : 2L);
+  if (connection_.skips_validity) set(CURLOPT_SSL_CTX_FUNCTION, ignore_dates);
   if (connection_.ca.empty()) return;
   set_blob(CURLOPT_CAINFO_BLOB, connection_.ca);
   // Otherwise the system's roots are trusted as well.
@@ -160,7 +167,9 @@ std::size_t CurlTransfer::on_data(char* data, std::size_t, std::size_t size, voi
 /// The last moment before the request goes out, which may be long after it was queued if the process was frozen.
 int CurlTransfer::on_connected(void* self, char*, char*, int, int) {
   auto& transfer = *static_cast<CurlTransfer*>(self);
-  if (std::chrono::steady_clock::now() >= transfer.request_.not_after) return CURL_PREREQFUNC_ABORT;
+  const auto& request = transfer.request_;
+  if (std::chrono::steady_clock::now() >= std::min(request.not_after, request.permit ? request.permit->load() : never))
+    return CURL_PREREQFUNC_ABORT;
   transfer.sent_ = true;
   return CURL_PREREQFUNC_OK;
 }

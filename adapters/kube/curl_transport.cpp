@@ -116,6 +116,7 @@ class CurlTransport final : public Transport {
       auto entry = active_.extract(message->easy_handle);
       if (!entry.mapped()->is_stream()) latency_ = entry.mapped()->elapsed();
       if (ready_.emplace_back(entry.mapped()->finish(result)).status == 401) credentials_.rejected();
+      ready_.back().timed_out = result == CURLE_OPERATION_TIMEDOUT;
       // When one connection dies silently, its idle neighbours usually have too.
       if (result == CURLE_OPERATION_TIMEDOUT) distrust_pool_until_ = std::chrono::steady_clock::now() + 5s;
       curl_multi_remove_handle(loop_.multi(), entry.key());

@@ -1,6 +1,7 @@
 #include "adapters/kube/discovery.hpp"
 
 #include "adapters/codec/field.hpp"
+#include "adapters/kube/api.hpp"
 
 namespace troupe {
 namespace {
@@ -28,14 +29,28 @@ Instant Discovery::next_due() const {
   return due;
 }
 
-std::optional<Call> Discovery::next_call(Instant) {
+void Discovery::hurry(const std::string& group_version, Instant now) {
+  const auto found = groups_.find(group_version);
+  if (found == groups_.end() || now < found->second.asked_at + 500ms || found->second.due == never) return;
+  found->second.due = now;
+  found->second.awaited = true;
+}
+
+bool Discovery::is_current() const {
+  return std::ranges::none_of(groups_, [](const auto& entry) { return entry.second.awaited; });
+}
+
+std::optional<Call> Discovery::next_call(Instant now) {
   auto& [name, group] = *std::ranges::min_element(groups_, {}, [](const auto& entry) { return entry.second.due; });
   group.due = never;
-  return Call{{.path = "/apis/" + name}, [polled = &group](const HttpReply& reply, Instant now) {
-                polled->due = now + std::max(poll_every, reply.retry_after);
-                if (auto resources = resources_in(reply); resources && resources != polled->resources) {
+  group.asked_at = now;
+  return Call{{.path = "/apis/" + name}, [polled = &group](const HttpReply& reply, Instant at) {
+                auto resources = resources_in(reply);
+                // A refusal will last, and must not hold up the rest for ever.
+                polled->awaited &= !resources && is_transient(reply) && !polled->resources;
+                polled->due = at + std::max<Duration>(polled->awaited ? 1s : poll_every, reply.retry_after);
+                if (resources && resources != polled->resources)
                   polled->listener(polled->resources.emplace(std::move(*resources)));
-                }
                 return Flow::stop;
               }};
 }

@@ -5,33 +5,19 @@ namespace {
 
 constexpr unsigned max_event_tries = 12;
 
-struct Regarded {
-  std::string_view ns;
-  std::string_view name;
-  std::string_view uid;
-};
-
-Regarded subject_of(const Object& object) {
-  return std::visit(
-      [](const auto& value) {
-        Regarded subject{.name = value->name};
-        if constexpr (requires { value->ns; }) subject.ns = value->ns;
-        if constexpr (requires { value->uid; }) subject.uid = value->uid;
-        return subject;
-      },
-      object);
+std::string reference_to(std::string_view api_version, std::string_view kind, const ObjectIdentity& who) {
+  return cat(R"({"apiVersion":)", json_string(api_version), R"(,"kind":)", json_string(kind), R"(,"namespace":)",
+             json_string(who.ns), R"(,"name":)", json_string(who.name), R"(,"uid":)", json_string(who.uid), "}");
 }
 
 std::string reference_to(const Object& object) {
   const auto& info = info_of(kind_of(object));
-  const auto [ns, name, uid] = subject_of(object);
-  return cat(R"({"apiVersion":")", info.api_version, R"(","kind":")", info.name, R"(","namespace":)", json_string(ns),
-             R"(,"name":)", json_string(name), R"(,"uid":)", json_string(uid), "}");
+  return reference_to(info.api_version, info.name, ObjectIdentity::of(object));
 }
 
 std::string event_name(const EventWrite& write) {
   const auto suffix = absl::StrCat(".", absl::Hex(write.serial));
-  auto name = truncated(subject_of(write.event.regarding).name, 253 - suffix.size());
+  auto name = truncated(write.event.subject().name, 253 - suffix.size());
   while (name.ends_with('-') || name.ends_with('.')) name.remove_suffix(1);
   return cat(name, suffix);
 }
@@ -43,12 +29,14 @@ std::string series_of(const EventWrite& write) {
 
 /// Written by hand, because there is one for every bind.
 std::string event_body(const EventWrite& write, std::string_view instance) {
-  const auto& [type, regarding, reporter, note, related] = write.event;
+  const auto& [type, regarding, reporter, note, related, other] = write.event;
   return cat(R"({"apiVersion":"events.k8s.io/v1","kind":"Event","metadata":{"name":)", json_string(event_name(write)),
              R"(},"eventTime":")", format_micro_time(write.first_seen), R"(","type":")", type->severity,
              R"(","reason":")", type->reason, R"(","action":")", type->action, R"(","reportingController":)",
              json_string(*reporter), R"(,"reportingInstance":)",
-             json_string(truncated(cat(*reporter, "-", instance), 128)), R"(,"regarding":)", reference_to(regarding),
+             json_string(truncated(cat(*reporter, "-", instance), 128)), R"(,"regarding":)",
+             other->kind.empty() ? reference_to(regarding)
+                                 : reference_to(other->api_version, other->kind, write.event.subject()),
              related->name.empty() ? "" : R"(,"related":)" + reference_to(related), R"(,"note":)",
              json_string(truncated(*note, 1024)), write.count > 1 ? "," + series_of(write) : "", "}");
 }
@@ -70,7 +58,7 @@ std::optional<Call> EventWriter::next_call(Instant now) {
   const auto serial = queue_.take(now);
   if (!serial) return std::nullopt;
   const auto& [write, exists] = entries_.at(*serial);
-  const auto ns = subject_of(write.event.regarding).ns;
+  const auto ns = write.event.subject().ns;
   const auto path = collection_path("events.k8s.io/v1", "events", ns.empty() ? "default" : ns);
   auto request = exists ? HttpRequest{.method = "PATCH",
                                       .path = cat(path, "/", url_escaped(event_name(write))),

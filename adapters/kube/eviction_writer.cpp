@@ -18,10 +18,20 @@ HttpRequest mark_request(const Eviction& eviction, WallTime date) {
           .content_type = strategic_merge_patch};
 }
 
-HttpRequest delete_request(const Pod& victim) {
-  return {.method = "DELETE",
-          .path = pod_path(victim),
-          .body = to_body({{"apiVersion", "v1"}, {"kind", "DeleteOptions"}, {"preconditions", {{"uid", victim.uid}}}})};
+HttpRequest eviction_request(const Pod& victim) {
+  return {.method = "POST",
+          .path = pod_path(victim) + "/eviction",
+          .body = to_body({{"apiVersion", "policy/v1"},
+                           {"kind", "Eviction"},
+                           {"metadata", {{"name", victim.name}, {"namespace", victim.ns}}},
+                           {"deleteOptions", {{"preconditions", {{"uid", victim.uid}}}}}})};
+}
+
+HttpRequest request_for(const OpenEviction& open, WallTime date) {
+  const auto& [eviction, step] = open;
+  if (eviction.asks) return eviction_request(*eviction.victim);
+  return step == OpenEviction::Step::mark ? mark_request(eviction, date)
+                                          : delete_request(pod_path(*eviction.victim), eviction.victim->uid);
 }
 
 }  // namespace
@@ -64,10 +74,8 @@ std::vector<Eviction> EvictionWriter::unsettled() {
 std::optional<Call> EvictionWriter::next_call(Instant now) {
   auto uid = queue_.take(now);
   if (!uid) return std::nullopt;
-  const auto& [eviction, step] = open_.at(*uid);
-  return Call{step == OpenEviction::Step::mark ? mark_request(eviction, environment_.date(now))
-                                               : delete_request(*eviction.victim),
-              [this, uid = std::move(*uid)](const HttpReply& reply, Instant at) {
+  auto request = request_for(open_.at(*uid), environment_.date(now));
+  return Call{std::move(request), [this, uid = std::move(*uid)](const HttpReply& reply, Instant at) {
                 on_reply(uid, reply, at);
                 return Flow::stop;
               }};
@@ -77,8 +85,10 @@ void EvictionWriter::on_reply(const std::string& uid, const HttpReply& reply, In
   const auto found = open_.find(uid);
   if (found == open_.end()) return;
   auto& [eviction, step] = found->second;
-  const bool marking = step == OpenEviction::Step::mark;
-  if (is_transient(reply) || (marking && reply.status == 409)) {
+  const bool marking = step == OpenEviction::Step::mark && !eviction.asks;
+  // A budget refuses with 429, and a pod under two budgets gives 500.
+  const bool is_refusal = eviction.asks && (reply.status == 429 || reply.status == 500);
+  if ((is_transient(reply) && !is_refusal) || (marking && reply.status == 409)) {
     failures_.note(cat("evict pod ", eviction.victim->full_name(), " for now"), reply, now);
     queue_.retry(uid, now, reply.retry_after);
     return;

@@ -18,7 +18,7 @@ struct OpenEviction {
 /// By victim UID: evictions that are neither seen on the watch nor surely failed. It outlives an adapter that crashes.
 using OpenEvictions = absl::flat_hash_map<std::string, OpenEviction>;
 
-/// Marks each victim and then deletes it.
+/// Marks each victim and then deletes it, or asks the Eviction API.
 class EvictionWriter final : public Caller {
  public:
   /// Takes up the evictions that an earlier writer left open.

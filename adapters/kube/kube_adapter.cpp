@@ -15,8 +15,8 @@ constexpr std::size_t max_backlog = 50'000;
 struct KubeSettings {
   Connection connection;
   ClientConfig config;
+  Controllers controllers;
   Environment* environment;
-  std::vector<Extender> extenders;
   OpenWrites open_writes;
 };
 
@@ -28,19 +28,23 @@ class KubeAdapter {
       : self_{self},
         settings_{std::move(settings)},
         transport_{connect(settings_->connection)},
-        client_{*transport_, settings_->config, *settings_->environment, settings_->open_writes, now()},
-        extenders_{settings_->extenders, [this](const Connection& connection) { return connect(connection); },
+        client_{*transport_, settings_->config, settings_->controllers, *settings_->environment, settings_->open_writes,
+                now()},
+        extenders_{[this](const Connection& connection) { return connect(connection); },
                    [this](Kind kind, const std::string& key) {
                      const auto* cached = client_.mirror.cache.find(kind, key);
                      return cached ? *cached->json : "";
                    }} {
-    client_.mirror.keeps_json = [this](const Object& object) { return is_sent_whole(settings_->extenders, object); };
+    client_.mirror.keeps_json = [this](const Object& object) { return is_sent_whole(extenders_.configs(), object); };
   }
 
   Handle::behavior_type behavior() {
     return {
         [this](const Subscribe& request) {
           subscription_.open(request);
+          // They may need objects whole that the cache holds only in part.
+          if (extenders_.configure(request.extenders) && !request.extenders.empty()) client_.list_again();
+          if (std::exchange(stands_by_, false)) client_.catch_up(now());
           client_.follow();
           work();
         },
@@ -56,10 +60,24 @@ class KubeAdapter {
         [this](Consult& request) {
           auto promise = self_->make_response_promise<Advice>();
           extenders_.consult(request.pod, std::move(request.question), std::move(request.victims),
+                             request.keeps_replies,
                              [promise](Advice advice) mutable { promise.deliver(std::move(advice)); });
           return promise;
         },
-        [](const KeepExplanations&) {},
+        [this](const ObjectCall& call) {
+          auto promise = self_->make_response_promise<ObjectReply>();
+          auto& calls = client_.calls_for(kind_of(call.object));
+          calls.add(call, [promise](ObjectReply reply) mutable { promise.deliver(std::move(reply)); });
+          if (!subscription_.is_open()) calls.clear();
+          work();
+          return promise;
+        },
+        [this](KeepExplanations& request) {
+          for (auto& record : request.records) {
+            if (subscription_.is_open() && record.explanation->stages) client_.results.add(std::move(record), now());
+          }
+          work();
+        },
         [this](const WriteEvents& request) {
           // A process that has stood down must not write these when it leads again, perhaps much later.
           if (subscription_.is_open()) {
@@ -84,10 +102,12 @@ class KubeAdapter {
           extenders_.permit_binds(Instant::min());
           return reply_later(writes_ended_);
         },
-        [this](const FollowApi& request) {
-          client_.discovery.follow(request.group_version, [this, request](const std::vector<std::string>& resources) {
-            self_->send(request.listener, ApiResources{request.group_version, resources});
-          });
+        [this](StandBy) {
+          if (subscription_.is_open()) return;
+          stands_by_ = true;
+          client_.follow();
+          // The leader reports them.
+          client_.mirror.warnings.clear();
           work();
         },
         [this](Tick) { work(); },
@@ -123,7 +143,7 @@ class KubeAdapter {
   }
 
   void work() {
-    if (client_.mirror.cache.backlog() < max_backlog) client_.pump.receive(now());
+    if (client_.mirror.cache.backlog() < max_backlog) client_.receive(now());
     extenders_.receive(now());
     alarm_.set(self_, client_.pump.send(now()));
     subscription_.report(self_, client_.take_results());
@@ -146,6 +166,7 @@ class KubeAdapter {
   KubeClient client_;
   ExtenderClient extenders_;
   Subscription subscription_;
+  bool stands_by_ = false;
   Promises events_written_;
   Promises writes_ended_;
   Alarm alarm_;
@@ -156,10 +177,9 @@ class KubeAdapter {
 std::function<ClusterActor(caf::actor_system&)> kube_adapter_factory(Connection connection,
                                                                      const SchedulerConfig& config,
                                                                      Environment& environment) {
-  return [settings = std::make_shared<KubeSettings>(std::move(connection), config.client, &environment,
-                                                    load_extenders(config.extenders))](caf::actor_system& system) {
-    return spawn_state<KubeAdapter>(system, settings);
-  };
+  return [settings =
+              std::make_shared<KubeSettings>(std::move(connection), config.client, config.controllers, &environment)](
+             caf::actor_system& system) { return spawn_state<KubeAdapter>(system, settings); };
 }
 
 }  // namespace troupe

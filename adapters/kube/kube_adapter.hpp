@@ -9,7 +9,6 @@
 namespace troupe {
 
 /// Returns the function that spawns the adapter. Each actor that it spawns takes over the open writes of the last.
-/// Throws InputError if an extender's certificates cannot be read.
 std::function<ClusterActor(caf::actor_system&)> kube_adapter_factory(Connection connection,
                                                                      const SchedulerConfig& config,
                                                                      Environment& environment);

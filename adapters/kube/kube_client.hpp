@@ -4,11 +4,13 @@
 
 #include "adapters/kube/bind_writer.hpp"
 #include "adapters/kube/call_pump.hpp"
-#include "adapters/kube/discovery.hpp"
+#include "adapters/kube/crd_follower.hpp"
 #include "adapters/kube/event_writer.hpp"
 #include "adapters/kube/eviction_writer.hpp"
 #include "adapters/kube/lease_client.hpp"
+#include "adapters/kube/object_client.hpp"
 #include "adapters/kube/reflector.hpp"
+#include "adapters/kube/result_writer.hpp"
 #include "adapters/kube/status_writer.hpp"
 #include "adapters/kube/volume_writer.hpp"
 #include "core/config/config.hpp"
@@ -25,15 +27,22 @@ struct OpenWrites {
 class KubeClient {
  public:
   /// The references must outlive the client.
-  KubeClient(Transport& transport, const ClientConfig& config, const Environment& environment, OpenWrites& open,
-             Instant now);
+  KubeClient(Transport& transport, const ClientConfig& config, const Controllers& controllers,
+             const Environment& environment, OpenWrites& open, Instant now);
   KubeClient(const KubeClient&) = delete;
   KubeClient& operator=(const KubeClient&) = delete;
 
   /// Starts to list and watch, unless it does already.
   void follow();
+  /// Lists nodes and pods anew, if it follows them.
+  void list_again();
+  /// It is not synced again until the cache holds all that was written before this call.
+  void catch_up(Instant now);
+
   /// Stops following, forgets the cache, and starts no more writes.
   void stand_down();
+  /// Takes the replies that have come, and starts and stops the kinds whose CRDs have come or gone.
+  void receive(Instant now);
   /// Whether every kind has been listed.
   bool synced() const;
   void write(PodWrites writes, Instant now);
@@ -43,18 +52,26 @@ class KubeClient {
     return {.binds = binds.unsettled(), .evictions = evictions.unsettled(), .statuses = statuses.unsettled()};
   }
 
+  /// Queues and Commands, PodGroups, and quotas each have their own, so that none waits behind a backlog of another.
+  ObjectClient& calls_for(Kind kind);
+
   Mirror mirror;
   LeaseClient leases;
-  Discovery discovery;
   BindWriter binds;
   EvictionWriter evictions;
   VolumeWriter volumes{mirror.cache};
   StatusWriter statuses;
   EventWriter events;
+  ResultWriter results;
   CallPump pump;
 
  private:
+  ObjectClient queue_calls_;
+  ObjectClient group_calls_;
+  ObjectClient quota_calls_;
   std::deque<Reflector> reflectors_;
+  std::optional<CrdFollower> crds_;
+  Instant now_;
   bool following_ = false;
 };
 

@@ -3,6 +3,7 @@
 #include "adapters/cache/object_cache.hpp"
 #include "adapters/codec/decoder.hpp"
 #include "adapters/kube/caller.hpp"
+#include "adapters/kube/list_watch.hpp"
 #include "core/events/event.hpp"
 #include "runtime/jitter.hpp"
 
@@ -19,47 +20,27 @@ struct Mirror {
   std::vector<Event> warnings;
 };
 
-/// Keeps one kind in the cache: a paged list, then watch after watch, and a new list when a watch cannot resume.
-class Reflector final : public Caller {
+/// Keeps one kind in the cache. It gives up waiting for a kind that troupe can do without and may not list.
+class Reflector final : public ListWatch {
  public:
-  Reflector(Kind kind, Mirror& mirror, std::uint64_t seed) : kind_{kind}, mirror_{mirror}, jitter_{seed} {}
+  Reflector(Kind kind, Mirror& mirror, std::uint64_t seed);
 
-  /// Begins with a list. Cancel its calls before either.
-  void start();
-  void stop();
-  /// Whether the first list since `start` is in the cache, or was refused for a kind that troupe can do without.
-  bool synced() const { return synced_; }
-
-  Instant next_due() const override { return due_; }
-  std::optional<Call> next_call(Instant now) override;
+  Kind kind() const { return kind_; }
 
  private:
-  void on_page(const HttpReply& reply, Instant now);
-  Flow on_stream(const HttpReply& reply, Instant now);
-  void on_watch_end(const HttpReply& reply, Instant now);
-  /// False if the watch cannot go on.
-  bool apply_event(std::string_view line, Instant now);
+  void add_page(const Field& page) override;
+  void end_list() override;
+  void drop_pages() override { listed_.clear(); }
+  void take(const Field& object, bool removed) override;
+  bool gives_up(const HttpReply& reply, unsigned failures) override;
+  bool is_worth_a_line(unsigned failures) const override;
+
   std::optional<Versioned> decode(const Field& object);
-  void list_again();
-  void note_hidden(const HttpReply& reply);
-  bool is_hidden() const { return (mirror_.cache.hidden & bit_of(kind_)) != 0; }
-  void back_off(std::string_view cause, Instant now, Duration least = {});
+  bool is_hidden() const { return (mirror_.cache.hidden.kinds & bit_of(kind_)) != 0; }
 
   Kind kind_;
   Mirror& mirror_;
-  Jitter jitter_;
-  Instant due_ = never;
-  bool synced_ = false;
-  unsigned failures_ = 0;
-
-  /// Empty while listing.
-  std::string version_;
-  std::string continue_token_;
   std::vector<Versioned> listed_;
-
-  std::string unfinished_line_;
-  Instant watch_began_;
-  bool watch_had_events_ = false;
 };
 
 }  // namespace troupe

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -22,6 +23,8 @@ struct HttpRequest {
   bool stream = false;
   /// It fails unsent if it cannot start by then.
   Instant not_after = never;
+  /// Likewise, by what this holds when it would start.
+  const std::atomic<Instant>* permit = nullptr;
 };
 
 struct HttpReply {
@@ -36,6 +39,7 @@ struct HttpReply {
   Duration retry_after{};
   /// More parts of a stream follow.
   bool partial = false;
+  bool timed_out = false;
 
   bool ok() const { return status >= 200 && status < 300; }
 };

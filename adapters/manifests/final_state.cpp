@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "adapters/codec/queue_codec.hpp"
+#include "adapters/codec/quota_codec.hpp"
 #include "adapters/manifests/storage_state.hpp"
 
 namespace troupe {
@@ -115,6 +117,7 @@ void write_outcome(Json& json, const Pod& pod) {
   if (pod.node.empty() && pod.unscheduled->empty()) return;
   Json condition{{"type", "PodScheduled"}, {"status", pod.node.empty() ? "False" : "True"}};
   if (pod.node.empty()) {
+    json["spec"].erase("nodeName");
     condition.update({{"reason", pod.unscheduled->reason}, {"message", pod.unscheduled->message}});
   } else {
     json["spec"]["nodeName"] = pod.node;
@@ -144,6 +147,14 @@ Json final_state(Scenario& scenario, const Scenario::Item& item, const Object* c
   json["kind"] = manifest.kind;
   if (!manifest.name.empty()) json["metadata"]["name"] = manifest.name;
   if (current && item.object != *current) write_storage_state(json, *current);
+  const auto* queue = current ? as<Queue>(*current) : nullptr;
+  if (queue || (current && group_in(*current))) json["status"] = Json(encode_status(*current));
+  if (queue && queue->closed_by_parent != as<Queue>(*item.object)->closed_by_parent) {
+    json["metadata"]["annotations"][std::string{annotation::closed_by_parent}] =
+        queue->closed_by_parent ? "true" : "false";
+  }
+  if (current && (bit_of(kind_of(*current)) & quota_kinds) != 0)
+    json.merge_patch(Json(quota_patch(*item.object, *current)));
   if (!current || kind_of(*current) != Kind::pod) return json;
 
   const auto& pod = *std::get<Shared<Pod>>(*current);

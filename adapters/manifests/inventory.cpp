@@ -5,6 +5,7 @@
 #include "adapters/codec/decoder.hpp"
 #include "adapters/codec/json_text.hpp"
 #include "adapters/codec/limits.hpp"
+#include "adapters/codec/snapshot_format.hpp"
 #include "adapters/manifests/field_check.hpp"
 #include "core/model/names.hpp"
 
@@ -51,6 +52,8 @@ const NeededKind* classify(const Manifest& manifest, const Field& object) {
   for (const auto& kind : needed_kinds()) {
     if (kind.name == manifest.kind && kind.api_version == manifest.api_version) return &kind;
   }
+  if (!std::ranges::all_of(manifest.kind, absl::ascii_isgraph))
+    object["kind"].fail("must be plain ASCII letters and digits");
   const auto group = group_of(manifest.api_version);
   for (const auto& kind : needed_kinds()) {
     const bool own_group = group == group_of(kind.api_version);
@@ -125,26 +128,54 @@ std::vector<std::string> Inventory::notes() const {
 }
 
 void Inventory::add_documents(SourceFile& file) {
+  bool is_empty = true;
   file.for_each_document([&](const Field& root, std::string_view json) {
+    is_empty = false;
+    const auto has_list = [&](const SnapshotList& list) { return root[list.field].is_list(); };
+    if (root.is_map() && !root["kind"] && (root["schedulerConfig"] || std::ranges::any_of(snapshot_lists, has_list))) {
+      add_snapshot(file, json, root);
+      return;
+    }
     auto manifest = identify(file, json, root, nullptr);
     if (is_list(manifest, root)) {
       manifest.blamed([&] { check_fields("List", root); });
-      add_list(manifest, root["items"]);
+      add_list(manifest, "items", root["items"]);
     } else {
       add_object(std::move(manifest), root);
     }
   });
+  if (is_empty) warn([&] { return cat(file.name(), " holds no objects"); });
 }
 
-void Inventory::add_list(const Manifest& list, const Field& items) {
+void Inventory::add_snapshot(const SourceFile& file, std::string_view json, const Field& root) {
+  if (root["schedulerConfig"])
+    config_ = {.file = &file, .json = find_value(json, FieldPath{} / "schedulerConfig"), .kind = "schedulerConfig"};
+  for (const auto& list : snapshot_lists) {
+    const auto& info = info_of(list.kind);
+    add_list({.file = &file,
+              .json = json,
+              .api_version = std::string{info.api_version},
+              .kind = cat(info.name, "List"),
+              .role = list.kind,
+              .is_of_snapshot = true},
+             list.field, root[list.field]);
+  }
+}
+
+void Inventory::add_list(const Manifest& list, std::string_view field, const Field& items) {
   if (!items) return;
   if (!items.is_list()) list.blamed([&] { items.fail("must be a list"); });
-  const auto texts = split_items(find_value(list.json, FieldPath{} / "items"));
+  const auto texts = split_items(find_value(list.json, FieldPath{} / field));
   std::size_t index = 0;
   items.for_each([&](const Field& item) {
     const auto object = item.as_root();
     auto manifest = identify(*list.file, texts.at(index++), object, &list);
     if (is_list(manifest, object)) manifest.blamed([&] { object["kind"].fail("a List cannot hold another List"); });
+    manifest.is_of_snapshot = list.is_of_snapshot;
+    if (list.is_of_snapshot && manifest.blamed([&] {
+          return is_left_out_of_snapshots(std::get<Kind>(list.role), ObjectName::of(object).name);
+        }))
+      return;
     add_object(std::move(manifest), object);
   });
 }
@@ -173,14 +204,15 @@ void Inventory::add_object(Manifest manifest, const Field& object) {
     newest_ = std::max(newest_, metadata["creationTimestamp"].time().value_or(newest_));
   });
 
-  const auto [known, is_new] =
-      by_identity_.try_emplace(cat(manifest.kind, "/", manifest.ns, "/", manifest.name), manifests_.size());
+  const auto [known, is_new] = by_identity_.try_emplace(
+      cat(manifest.api_version, "/", manifest.kind, "/", manifest.ns, "/", manifest.name), manifests_.size());
   if (is_new) {
     manifests_.push_back(std::move(manifest));
     return;
   }
   auto& earlier = manifests_[known->second];
-  warn([&] { return cat(manifest.describe(), " replaces the one at ", earlier.file->locate(earlier.json)); });
+  if (!expects_replacements_)
+    warn([&] { return cat(manifest.describe(), " replaces the one at ", earlier.file->locate(earlier.json)); });
   earlier = std::move(manifest);
 }
 

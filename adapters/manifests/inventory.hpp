@@ -17,6 +17,13 @@ class Inventory {
   void add_text(std::string name, std::string bytes);
 
   const std::deque<Manifest>& manifests() const { return manifests_; }
+  const std::deque<SourceFile>& files() const { return files_; }
+
+  /// The `schedulerConfig` of the last snapshot that has one.
+  const std::optional<Manifest>& config() const { return config_; }
+
+  /// From now on an object replaces one of its name without a warning.
+  void expect_replacements() { expects_replacements_ = true; }
   /// The latest creationTimestamp.
   WallTime newest() const { return newest_; }
   /// What the user should know of, though it stops nothing.
@@ -24,7 +31,8 @@ class Inventory {
 
  private:
   void add_documents(SourceFile& file);
-  void add_list(const Manifest& list, const Field& items);
+  void add_snapshot(const SourceFile& file, std::string_view json, const Field& root);
+  void add_list(const Manifest& list, std::string_view field, const Field& items);
   void add_object(Manifest manifest, const Field& object);
   void warn_of_unknown_fields(const Manifest& manifest, const Field& object);
   /// The text is made only if it will be shown: finding a line takes a pass over the file.
@@ -34,6 +42,8 @@ class Inventory {
   std::deque<Manifest> manifests_;
   absl::flat_hash_map<std::string, std::size_t> by_identity_;
   WallTime newest_;
+  std::optional<Manifest> config_;
+  bool expects_replacements_ = false;
   std::map<std::string, std::size_t> skipped_kinds_;
   absl::flat_hash_set<std::string> unknown_fields_;
   std::vector<std::string> warnings_;

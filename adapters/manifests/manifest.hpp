@@ -25,6 +25,8 @@ struct Manifest {
   std::string ns;
   std::string name;
   Role role;
+  /// It is of a snapshot, whose UIDs need not agree with each other.
+  bool is_of_snapshot = false;
 
   /// `FILE:LINE: KIND NAME`, with the line of the field at `path`.
   std::string describe(const FieldPath& path = {}) const {

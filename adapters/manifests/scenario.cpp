@@ -20,14 +20,17 @@ std::string too_many_pods(std::size_t count) {
 
 }  // namespace
 
-Scenario::Scenario(const Inventory& inventory) : start_{inventory.newest()}, notes_{inventory.notes()} {
+Scenario::Scenario(const Inventory& inventory, WallTime now, std::uint64_t generation)
+    : start_{std::max(inventory.newest(), now)}, uids_made_{generation << 24U}, notes_{inventory.notes()} {
   const auto& manifests = inventory.manifests();
   const std::size_t pods = std::ranges::count(manifests, pod_role, &Manifest::role);
   if (pods > limits::pods) throw InputError{too_many_pods(pods)};
   items_.reserve(manifests.size());
-  for (const auto& manifest : manifests) items_.push_back({&manifest});
+  for (const auto& manifest : manifests) items_.push_back({.manifest = &manifest, .position = std::ssize(items_)});
   // The rules of admission may come after the pods that they apply to.
   read_all_but_pods();
+  for (const auto& [name, each] : rules_.priority_classes)
+    extras_.emplace_back(Shared<PriorityLevel>{{name, each.value, each.global_default}});
   read_pods();
   expand_workloads();
   create_claims();
@@ -61,14 +64,15 @@ void Scenario::read_all_but_pods() {
     auto& item = items_[i];
     const auto& manifest = *item.manifest;
     if (manifest.role == pod_role) continue;
-    const auto read = Overloaded{[](std::monostate) {}, [&](Kind kind) { item.object = read_object(kind, manifest); },
-                                 [&](WorkloadKind kind) {
-                                   workloads_.push_back(decode_workload(kind, manifest, parse(manifest)));
-                                   workload_items_.push_back(i);
-                                   if (auto controller = spreading_controller(workloads_.back()))
-                                     extras_.push_back(std::move(*controller));
-                                 },
-                                 [&](RuleKind kind) { add_rule(kind, manifest, parse(manifest), rules_); }};
+    const auto read =
+        Overloaded{[](std::monostate) {}, [&](Kind kind) { item.object = dated(read_object(kind, manifest), item); },
+                   [&](WorkloadKind kind) {
+                     workloads_.push_back(decode_workload(kind, manifest, parse(manifest)));
+                     workload_items_.push_back(i);
+                     if (auto controller = spreading_controller(workloads_.back()))
+                       extras_.push_back(std::move(*controller));
+                   },
+                   [&](RuleKind kind) { add_rule(kind, manifest, parse(manifest), rules_); }};
     manifest.blamed([&] { std::visit(read, manifest.role); });
   }
 }
@@ -76,13 +80,17 @@ void Scenario::read_all_but_pods() {
 Object Scenario::read_object(Kind kind, const Manifest& manifest) {
   const auto json = parse(manifest);
   auto object = decoder_.decode(kind, json, {manifest.ns, manifest.name});
+  if (const auto* group = group_in(object)) {
+    for (const auto& flaw : group->flaws) notes_.push_back(cat("warning: ", manifest.describe(), ": ", flaw.message));
+  }
   if (kind == Kind::node) nodes_.push_back(std::get<Shared<Node>>(object));
   if (const auto* storage_class = as<StorageClass>(object); storage_class && storage_class->is_default)
     default_storage_class_ = storage_class->name;
-  if (kind != Kind::volume || (json["status"]["phase"] && json["status"]["phase"].view() != "Pending")) return object;
-  auto fresh = *as<Volume>(object);
-  fresh.available = true;
-  return Shared<Volume>{std::move(fresh)};
+  if (kind != Kind::volume) return object;
+  auto volume = *as<Volume>(object);
+  volume.available |= !json["status"]["phase"] || json["status"]["phase"].view() == "Pending";
+  if (manifest.is_of_snapshot) volume.claim.uid.clear();
+  return Shared<Volume>{std::move(volume)};
 }
 
 void Scenario::read_pods() {
@@ -97,7 +105,7 @@ void Scenario::read_pods() {
             cat("warning: ", item.manifest->describe(), " has the UID of an earlier pod, and gets a new one"));
       spec.pod.uid.clear();
     }
-    item.object = pods_.emplace_back(create(std::move(spec)));
+    item.object = pods_.emplace_back(create(std::move(spec), item));
   }
 }
 
@@ -122,10 +130,11 @@ void Scenario::expand_workloads() {
     merged.push_back(std::move(items_[i]));
     if (next == workloads_.size() || workload_items_[next] != i) continue;
     const auto* manifest = merged.back().manifest;
+    const auto position = merged.back().position;
     for (auto& vacancy : vacancies[next]) {
-      auto& item =
-          merged.emplace_back(Item{.manifest = manifest, .workload = &workloads_[next], .vacancy = std::move(vacancy)});
-      item.object = create(spec_of(item));
+      auto& item = merged.emplace_back(Item{
+          .manifest = manifest, .workload = &workloads_[next], .vacancy = std::move(vacancy), .position = position});
+      item.object = create(spec_of(item), item);
     }
     ++next;
   }
@@ -168,13 +177,35 @@ Claim Scenario::admit_claim(const Field& object, const std::string& ns, const st
   return claim;
 }
 
-Shared<Pod> Scenario::create(PodSpec spec) {
+/// Gives a Queue, a PodGroup or a Command the date and the UID that it lacks.
+Object Scenario::dated(const Object& object, const Item& item) const {
+  return std::visit(
+      [&](const auto& held) -> Object {
+        if constexpr (requires { held->version; }) {
+          auto copy = *held;
+          WallTime* created = nullptr;
+          if constexpr (requires { copy.group; }) {
+            created = &copy.group.created;
+          } else {
+            created = &copy.created;
+          }
+          if (*created == WallTime{}) *created = birth_of(item);
+          if (copy.uid.empty()) copy.uid = cat("input-", item.position);
+          return Shared<decltype(copy)>{std::move(copy)};
+        } else {
+          return held;
+        }
+      },
+      object);
+}
+
+Shared<Pod> Scenario::create(PodSpec spec, const Item& item) {
   auto& pod = spec.pod;
   while (pod.uid.empty()) {
     pod.uid = cat(made_uid_prefix, absl::StrCat(absl::Hex(++uids_made_, absl::kZeroPad12)));
     if (!uids_.insert(pod.uid).second) pod.uid.clear();
   }
-  if (pod.created == WallTime{}) pod.created = start_;
+  if (pod.created == WallTime{}) pod.created = birth_of(item);
   return decoder_.compact(std::move(spec));
 }
 

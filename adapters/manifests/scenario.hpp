@@ -18,10 +18,14 @@ class Scenario {
     /// For a pod made from a template.
     const Workload* workload = nullptr;
     Shared<WorkloadExpander::Vacancy> vacancy;
+    /// Of its manifest in the input.
+    std::int64_t position = 0;
   };
 
   /// The inventory must outlive the scenario. Throws InputError.
-  explicit Scenario(const Inventory& inventory);
+  /// Undated objects are made from `now` on, if that is later than the input. Scenarios of two generations make no UID
+  /// alike.
+  explicit Scenario(const Inventory& inventory, WallTime now = {}, std::uint64_t generation = 0);
   Scenario(const Scenario&) = delete;
   Scenario& operator=(const Scenario&) = delete;
 
@@ -41,7 +45,10 @@ class Scenario {
   void expand_workloads();
   void create_claims();
   Claim admit_claim(const Field& object, const std::string& ns, const std::string& name) const;
-  Shared<Pod> create(PodSpec spec);
+  Shared<Pod> create(PodSpec spec, const Item& item);
+  Object dated(const Object& object, const Item& item) const;
+  /// Undated objects age in input order.
+  WallTime birth_of(const Item& item) const { return start_ + std::chrono::microseconds{item.position}; }
   Field parse(const Manifest& manifest);
 
   WallTime start_;

@@ -1,15 +1,43 @@
 #include "adapters/memory/embedded_cluster.hpp"
 
 #include "adapters/memory/volume_controller.hpp"
+#include "core/explain/result_annotations.hpp"
 
 namespace troupe {
 
+namespace {
+
+/// A quota's patch changes either its spec or its figures.
+Object patched(const Object& stored, const ObjectCall& call) {
+  const auto* wanted = as<Quota>(call.object);
+  if (!wanted) return call.object;
+  auto quota = *as<Quota>(stored);
+  if (wanted->spec == as<Quota>(call.before.value())->spec) {
+    quota.published = wanted->published;
+  } else {
+    quota.spec = wanted->spec;
+    quota.spec.weight.fill_from(quota.spec.max);
+  }
+  return Shared<Quota>{std::move(quota)};
+}
+
+}  // namespace
+
 void EmbeddedCluster::apply(const ObjectChange& change) {
+  if ((bit_of(kind_of(change.object)) & quota_kinds) != 0) cache_.hidden.absent &= ~quota_kinds;
   if (change.removed) {
     cache_.remove(kind_of(change.object), key_of(change.object));
   } else {
-    cache_.put({change.object});
+    cache_.put({stamped(change.object)});
   }
+}
+
+void EmbeddedCluster::wipe() {
+  for (std::size_t kind = 0; kind < kind_count; ++kind) cache_.replace(static_cast<Kind>(kind), {});
+  explanations_.clear();
+  results_.clear();
+  evictions_.clear();
+  dying_.clear();
 }
 
 BindResult EmbeddedCluster::bind(const Binding& binding) {
@@ -42,6 +70,8 @@ EvictionResult EmbeddedCluster::evict(const Eviction& eviction, Instant now) {
   if (!pod) return {eviction, EvictionOutcome::gone};
   if (auto refusal = eviction_guard ? eviction_guard(eviction) : std::nullopt)
     return {eviction, EvictionOutcome::refused, std::move(*refusal)};
+  if (eviction.asks && !draw_on_budgets(*pod))
+    return {eviction, EvictionOutcome::refused, "its disruption budget allows no eviction"};
   auto dying = *pod;
   dying.terminating = true;
   dying.preempted = true;
@@ -50,6 +80,17 @@ EvictionResult EmbeddedCluster::evict(const Eviction& eviction, Instant now) {
   ++writes_;
   cache_.put({Shared<Pod>{std::move(dying)}});
   return {eviction, EvictionOutcome::evicted};
+}
+
+bool EmbeddedCluster::draw_on_budgets(const Pod& victim) {
+  for (const auto& each : cache_.list(Kind::disruption_budget)) {
+    auto budget = *as<DisruptionBudget>(each);
+    if (budget.ns != victim.ns || budget.selector.requirements.empty() || !budget.selector.matches(*victim.labels))
+      continue;
+    if (budget.allowed-- <= 0) return false;
+    cache_.put({Shared<DisruptionBudget>{std::move(budget)}});
+  }
+  return true;
 }
 
 std::optional<VolumeFailure> EmbeddedCluster::write_volume(const VolumeWrite& write) {
@@ -78,6 +119,66 @@ Instant EmbeddedCluster::bury(Instant now) {
   return dying_.empty() ? never : dying_.begin()->first;
 }
 
+ObjectReply EmbeddedCluster::answer(const ObjectCall& call) {
+  if (auto reply = call_guard ? call_guard(call) : std::nullopt) return *reply;
+  const auto kind = kind_of(call.object);
+  const auto* stored = cache_.find(kind, key_of(call.object));
+  if (call.verb == ObjectCall::Verb::create)
+    return stored ? ObjectReply{ObjectReply::Outcome::conflict} : create(call.object);
+  if (!stored) return {ObjectReply::Outcome::gone};
+  auto object = stored->object;
+  if (call.verb == ObjectCall::Verb::read) return {.object = object};
+  const auto meant = ObjectIdentity::of(call.object);
+  const auto found = ObjectIdentity::of(object);
+  if (meant.uid != found.uid || (kind == Kind::queue && meant.version != found.version))
+    return {ObjectReply::Outcome::conflict};
+  ++writes_;
+  if (call.verb == ObjectCall::Verb::remove) {
+    cache_.remove(kind, key_of(object));
+    return {};
+  }
+  if (call.verb == ObjectCall::Verb::patch) {
+    object = patched(object, call);
+  } else if (const auto* wanted = as<Queue>(call.object)) {
+    auto queue = *wanted;
+    queue.usage.allocated = {};
+    for (const auto& [name, amount] : wanted->usage.allocated) {
+      if (amount > 0) queue.usage.allocated[name] = amount;
+    }
+    object = Shared<Queue>{std::move(queue)};
+  } else {
+    object = with_group_status(object, group_in(call.object)->status);
+  }
+  object = stamped(object);
+  cache_.put({object});
+  return {.object = object};
+}
+
+ObjectReply EmbeddedCluster::create(const Object& object) {
+  auto quota = *as<Quota>(object);
+  quota.uid = cat("created-", ++writes_);
+  quota.spec.weight = quota.spec.max;
+  quota.created = WallTime::max();
+  const auto made = stamped(Shared<Quota>{std::move(quota)});
+  cache_.put({made});
+  return {.object = made};
+}
+
+Object EmbeddedCluster::stamped(const Object& object) {
+  return std::visit(
+      [&](const auto& held) -> Object {
+        if constexpr (requires { held->version; }) {
+          auto copy = *held;
+          last_version_ = std::max(last_version_, copy.version) + 1;
+          copy.version = last_version_;
+          return Shared<decltype(copy)>{std::move(copy)};
+        } else {
+          return held;
+        }
+      },
+      object);
+}
+
 LeaseReply EmbeddedCluster::call(const LeaseCall& call) {
   const auto key = cat(call.ns, "/", call.name);
   const auto known = leases_.find(key);
@@ -87,6 +188,18 @@ LeaseReply EmbeddedCluster::call(const LeaseCall& call) {
   auto& lease = leases_[key] = *call.write;
   lease.stored = cat(++lease_versions_);
   return {lease};
+}
+
+void EmbeddedCluster::keep(const AttemptRecord& record) {
+  explanations_[record.pod->uid] = record.explanation;
+  if (!record.explanation->stages) return;
+  auto& annotations = results_[record.pod->uid];
+  annotations = result_annotations(record, annotations);
+}
+
+const Labels* EmbeddedCluster::results(const Pod& pod) const {
+  const auto found = results_.find(pod.uid);
+  return found == results_.end() ? nullptr : &found->second;
 }
 
 const Explanation* EmbeddedCluster::explanation(const Pod& pod) const {

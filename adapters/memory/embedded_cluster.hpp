@@ -2,31 +2,44 @@
 
 #include <functional>
 #include <map>
+#include <mutex>
 
 #include "adapters/cache/object_cache.hpp"
+#include "core/binding/object_call.hpp"
 #include "core/binding/writes.hpp"
 #include "core/election/elector.hpp"
 #include "core/events/event.hpp"
+#include "core/explain/attempt_record.hpp"
 #include "core/placement/decision.hpp"
 
 namespace troupe {
 
-/// A cluster in memory that answers as an API server would. It outlives its adapter, as a real one does, and is not
-/// safe to use from two threads.
+/// A cluster in memory that answers as an API server would. It outlives its adapter, as a real one does.
 class EmbeddedCluster {
  public:
+  /// The adapter holds it while it works, and so must any other thread.
+  std::mutex mutex;
+
   /// Stands for an admission webhook: the reason to refuse a bind, if there is one.
   std::function<std::optional<std::string>(const Binding&)> bind_guard;
   /// Hears each event. They are not stored.
   std::function<void(const EventWrite&)> on_event;
   /// Likewise for the deletion of a victim.
   std::function<std::optional<std::string>(const Eviction&)> eviction_guard;
+  /// Likewise for a controller's call: the reply to give in place of the true one.
+  std::function<std::optional<ObjectReply>(const ObjectCall&)> call_guard;
   /// An object's whole JSON, for extenders. Unset if there are none.
   std::function<std::string(const Object&)> json_of;
   /// Whether claims are bound as soon as the scheduler has chosen for them.
   bool plays_volume_controller = true;
 
+  /// Quotas are off until it holds one, or a profile.
+  EmbeddedCluster() { cache_.hidden.absent = quota_kinds; }
+
   void apply(const ObjectChange& change);
+
+  /// Removes every object.
+  void wipe();
   BindResult bind(const Binding& binding);
   void write_status(const StatusWrite& write);
   /// The victim terminates, and is gone once its grace period is over.
@@ -35,15 +48,18 @@ class EmbeddedCluster {
   /// Removes the victims whose time has come, and returns when the next one's does.
   Instant bury(Instant now);
   LeaseReply call(const LeaseCall& call);
-  void keep_explanation(const std::string& uid, Shared<Explanation> explanation) {
-    explanations_[uid] = std::move(explanation);
-  }
+  ObjectReply answer(const ObjectCall& call);
+  void keep(const AttemptRecord& record);
 
   ObjectCache& cache() { return cache_; }
+  const ObjectCache& cache() const { return cache_; }
   /// The present state of that very pod, or null if it is gone.
   const Pod* current(const Pod& pod) const { return cache_.current(pod); }
   /// Of the pod's last attempt, or null.
   const Explanation* explanation(const Pod& pod) const;
+
+  /// Its result annotations, or null.
+  const Labels* results(const Pod& pod) const;
   /// Writes that changed something.
   std::size_t writes() const { return writes_; }
   /// Pods that have been bound or given their first condition.
@@ -53,9 +69,16 @@ class EmbeddedCluster {
 
  private:
   void store(const Pod& before, Pod after);
+  ObjectReply create(const Object& object);
+
+  /// False if a disruption budget forbids it.
+  bool draw_on_budgets(const Pod& victim);
+  /// Gives it the next version, if its kind keeps one.
+  Object stamped(const Object& object);
 
   ObjectCache cache_;
   absl::flat_hash_map<std::string, Shared<Explanation>> explanations_;
+  absl::flat_hash_map<std::string, Labels> results_;
   std::map<std::string, Lease> leases_;
   std::vector<Eviction> evictions_;
   std::multimap<Instant, Shared<Pod>> dying_;
@@ -63,6 +86,7 @@ class EmbeddedCluster {
   std::size_t writes_ = 0;
   std::size_t pods_answered_ = 0;
   std::uint64_t lease_versions_ = 0;
+  std::int64_t last_version_ = 0;
 };
 
 }  // namespace troupe

@@ -10,12 +10,10 @@ class MemoryAdapter {
  public:
   using Handle = ClusterActor;
 
-  MemoryAdapter(Handle::pointer self, EmbeddedCluster* cluster, std::span<const Extender> extenders,
-                const TransportFactory& connect)
+  MemoryAdapter(Handle::pointer self, EmbeddedCluster* cluster, const TransportFactory& connect)
       : self_{self},
         cluster_{*cluster},
-        extenders_{extenders,
-                   [&](const Connection& connection) {
+        extenders_{[self, connect](const Connection& connection) {
                      return connect(connection, [handle = Handle{self}] { caf::anon_send(handle, Tick{}); });
                    },
                    [this](Kind kind, const std::string& key) {
@@ -26,22 +24,37 @@ class MemoryAdapter {
   Handle::behavior_type behavior() {
     return {
         [this](const Subscribe& request) {
+          const std::scoped_lock lock{cluster_.mutex};
           subscription_.open(request);
+          extenders_.configure(request.extenders);
           publish();
         },
         [this](const ChangesApplied& applied) {
+          const std::scoped_lock lock{cluster_.mutex};
           subscription_.credit(applied);
           publish();
         },
-        [this](const WritePods& request) { write(request); },
+        [this](const WritePods& request) {
+          const std::scoped_lock lock{cluster_.mutex};
+          write(request);
+        },
         [this](Consult& request) {
+          const std::scoped_lock lock{cluster_.mutex};
           auto promise = self_->make_response_promise<Advice>();
           extenders_.consult(request.pod, std::move(request.question), std::move(request.victims),
+                             request.keeps_replies,
                              [promise](Advice advice) mutable { promise.deliver(std::move(advice)); });
           return promise;
         },
+        [this](const ObjectCall& call) {
+          const std::scoped_lock lock{cluster_.mutex};
+          auto reply = may_write() ? cluster_.answer(call) : ObjectReply{ObjectReply::Outcome::unreachable};
+          publish();
+          return reply;
+        },
         [this](const KeepExplanations& request) {
-          for (const auto& [uid, explanation] : request.by_uid) cluster_.keep_explanation(uid, explanation);
+          const std::scoped_lock lock{cluster_.mutex};
+          for (const auto& record : request.records) cluster_.keep(record);
         },
         [this](const WriteEvents& request) {
           if (cluster_.on_event && may_write()) std::ranges::for_each(request.writes, cluster_.on_event);
@@ -52,8 +65,9 @@ class MemoryAdapter {
           subscription_.close();
           permit_ends_ = Instant::min();
         },
-        [this](const FollowApi& request) { self_->send(request.listener, ApiResources{request.group_version}); },
+        [](StandBy) {},
         [this](Tick) {
+          const std::scoped_lock lock{cluster_.mutex};
           extenders_.receive(self_->clock().now());
           publish();
         },
@@ -93,9 +107,8 @@ class MemoryAdapter {
 
 }  // namespace
 
-ClusterActor spawn_memory_adapter(caf::actor_system& system, EmbeddedCluster& cluster,
-                                  std::span<const Extender> extenders, TransportFactory connect) {
-  return spawn_state<MemoryAdapter>(system, &cluster, extenders, std::move(connect));
+ClusterActor spawn_memory_adapter(caf::actor_system& system, EmbeddedCluster& cluster, TransportFactory connect) {
+  return spawn_state<MemoryAdapter>(system, &cluster, std::move(connect));
 }
 
 }  // namespace troupe

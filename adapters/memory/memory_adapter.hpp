@@ -7,8 +7,7 @@
 namespace troupe {
 
 /// After changing the cluster from outside, send the actor a Tick. The cluster must outlive the actor.
-/// So must the extenders, which are asked for advice and never to bind: that would act on a real cluster.
-ClusterActor spawn_memory_adapter(caf::actor_system& system, EmbeddedCluster& cluster,
-                                  std::span<const Extender> extenders, TransportFactory connect);
+/// Extenders are asked for advice and never to bind: that would act on a real cluster.
+ClusterActor spawn_memory_adapter(caf::actor_system& system, EmbeddedCluster& cluster, TransportFactory connect);
 
 }  // namespace troupe

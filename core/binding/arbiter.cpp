@@ -1,38 +1,32 @@
 #include "core/binding/arbiter.hpp"
 
+#include "core/binding/recheck.hpp"
 #include "core/placement/preemption.hpp"
 
 namespace troupe {
-namespace {
-
-constexpr std::string_view error_reason = "SchedulerError";
-
-bool changes_the_ledger(const Proposal& proposal) {
-  return proposal.placed ||
-         std::ranges::any_of(proposal.decisions, [](const Decision& each) { return !each.victims.empty(); });
-}
-
-}  // namespace
 
 void Arbiter::observe(const ObjectChange& change) {
   const auto* pod = as<Pod>(change.object);
   // From then on the ledger is ahead of the status, which is only its echo.
   const bool brings_nomination = pod && !pod->nominated_node->empty() && pod->needs_node() && !change.removed &&
-                                 !ledger_.find_pod(pod->uid) && profiles_.serving(*pod);
+                                 (!ledger_.find_pod(pod->uid) || profiles_.config().dry_run) && profiles_.serving(*pod);
   append(change);
   if (brings_nomination) append(Nomination{pod->uid, *pod->nominated_node});
   if (pod && (change.removed || !pod->needs_node())) nominee_conditions_.erase(pod->uid);
   for (auto& ended : volume_waits_.observe(change)) settle(std::move(ended));
 }
 
-void Arbiter::hide(KindSet kinds) {
-  if (kinds != ledger_.catalog().hidden()) append(HiddenKinds{kinds});
+void Arbiter::hide(const HiddenKinds& kinds) {
+  if (kinds != ledger_.catalog().unseen()) append(kinds);
 }
 
 void Arbiter::adopt(const PodWrites& unsettled) {
   for (const auto& binding : unsettled.binds) append(Assumption{binding.pod->uid, binding.node});
   for (const auto& status : unsettled.statuses) append(Nomination{status.pod->uid, status.nominated_node});
-  for (const auto& eviction : unsettled.evictions) append(Doom{eviction.victim->uid});
+  for (const auto& eviction : unsettled.evictions) {
+    append(Doom{eviction.victim->uid});
+    for (const auto& fellow : eviction.fellows) append(Doom{fellow->uid});
+  }
 }
 
 std::vector<Verdict> Arbiter::judge(Sequence view, std::span<const Proposal> proposals, Instant now) {
@@ -43,8 +37,9 @@ std::vector<Verdict> Arbiter::judge(Sequence view, std::span<const Proposal> pro
   verdicts.reserve(proposals.size());
   for (const auto& proposal : proposals) {
     const bool holds = pods_unchanged(proposal, view) && (proposal.placed || !diverged) &&
-                       (!(stale || diverged) || still_holds(proposal));
+                       (!(stale || diverged) || still_holds(ledger_, profiles_, proposal));
     verdicts.push_back(holds ? carry_out(proposal, now) : Verdict{proposal.unit, Outcome::conflict});
+    verdicts.back().queued = proposal.queued;
     diverged |= !holds && changes_the_ledger(proposal);
   }
   return verdicts;
@@ -63,7 +58,19 @@ Instant Arbiter::expire(Instant now) {
   return volume_waits_.next_deadline();
 }
 
+WallTime Arbiter::enforce_quotas(WallTime now) {
+  if (bailiff_.has_new_lingerer(now)) append(QuotaDate{now});
+  for (const auto& [quota, pods] : bailiff_.take_revocations(now)) {
+    auto& first = *revoke(*pods.front(), quota);
+    first.asks = true;
+    first.fellows.assign(pods.begin() + 1, pods.end());
+    for (const auto& pod : pods) doom(pod->uid);
+  }
+  return bailiff_.next_due();
+}
+
 LogSpan Arbiter::take_log() {
+  clerk_.admit([this](Admission admission) { append(std::move(admission)); });
   const auto from = ledger_.sequence() - log_.size();
   return {from, ledger_.sequence(), std::exchange(log_, {})};
 }
@@ -72,28 +79,24 @@ void Arbiter::append(LogEntry entry) {
   Changes changes;
   ledger_.apply(entry, changes);
   if (changes.kinds != 0) disturbed_at_ = ledger_.sequence();
+  clerk_.note(entry, changes);
+  registrar_.note(entry, changes);
+  bailiff_.note(entry, changes);
   log_.push_back(std::move(entry));
 }
 
 bool Arbiter::pods_unchanged(const Proposal& proposal, Sequence view) const {
   return !proposal.decisions.empty() && std::ranges::all_of(proposal.decisions, [&](const Decision& decision) {
     const auto* record = ledger_.find_pod(decision.uid);
-    return record && record->waiting() && record->changed_at <= view && profiles_.serving(*record->pod);
+    return record && record->waiting() && record->changed_at <= view && profiles_.serving(*record->pod) &&
+           (record->gang ? proposal.queued && record->gang->key == proposal.unit : !proposal.queued);
   });
 }
 
-bool Arbiter::still_holds(const Proposal& proposal) {
-  Ledger::Trial trial{ledger_};
-  for (const auto& decision : proposal.decisions) {
-    const Subject subject{*ledger_.find_pod(decision.uid)->pod, ledger_};
-    const auto& profile = *profiles_.serving(subject.pod);
-    if (!decision.victims.empty() && !preemption_holds(ledger_, profile, subject.pod, decision)) return false;
-    if (decision.node.empty()) continue;
-    const auto row = ledger_.nodes().find(decision.node);
-    if (!row || !profile.admits(subject, *row)) return false;
-    if (&decision != &proposal.decisions.back()) trial.place(profile.assumption_for(subject, *row));
-  }
-  return true;
+bool Arbiter::changes_the_ledger(const Proposal& proposal) const {
+  return proposal.placed || std::ranges::any_of(proposal.decisions, [&](const Decision& each) {
+           return each.nomination && (!each.nomination->empty() || !ledger_.nomination_of(each.uid).empty());
+         });
 }
 
 Verdict Arbiter::carry_out(const Proposal& proposal, Instant now) {
@@ -111,11 +114,12 @@ Verdict Arbiter::carry_out(const Proposal& proposal, Instant now) {
       place(pod, decision.node, now);
       continue;
     }
-    make_room(pod, decision);
-    report_failure(pod, decision.is_error ? error_reason : "Unschedulable", decision.message);
+    make_room(pod, decision, proposal.queued);
+    report_failure(pod, decision.reason, decision.message);
     verdict.rejecters |= decision.rejecters;
-    if (decision.is_error && !proposal.placed) verdict.outcome = Outcome::error;
+    if (decision.reason == WaitReason::error) verdict.outcome = Outcome::error;
   }
+  if (proposal.queued) clerk_.note_detail(proposal.unit, proposal.detail);
   return verdict;
 }
 
@@ -133,9 +137,11 @@ void Arbiter::place(const Shared<Pod>& pod, const std::string& node, Instant now
   append(std::move(assumption));
 }
 
-void Arbiter::make_room(const Shared<Pod>& pod, const Decision& decision) {
+void Arbiter::make_room(const Shared<Pod>& pod, const Decision& decision, bool queued) {
   for (auto& nomination : nominations_after(ledger_, *pod, decision)) {
     if (nomination.uid != pod->uid) {
+      // A pod in a queue has planned round every nominee, and displaces none.
+      if (queued) continue;
       const auto& displaced = ledger_.find_pod(nomination.uid)->pod;
       const auto told = nominee_conditions_.extract(nomination.uid);
       effects_.writes.statuses.push_back({displaced, told ? told.mapped() : *displaced->unscheduled});
@@ -143,20 +149,42 @@ void Arbiter::make_room(const Shared<Pod>& pod, const Decision& decision) {
     append(std::move(nomination));
   }
   const auto& reporter = profiles_.serving(*pod)->name();
-  for (const auto& uid : decision.victims) {
-    const auto victim = ledger_.find_pod(uid)->pod;
+  for (std::size_t i = 0; i < decision.victims.size(); ++i) {
+    const auto& uid = decision.victims[i];
+    const auto& record = *ledger_.find_pod(uid);
+    const auto victim = record.pod;
     if (victim->terminating && victim->preempted) continue;
-    const auto& node = *decision.nomination;
+    const bool is_reclaimed = i < decision.reclaimed;
+    const auto& node = ledger_.nodes().name(*record.row);
+    const auto note = queued ? cat("Pod is evicted, because of ", is_reclaimed ? "reclaim" : "preempt")
+                             : cat("Preempted by pod ", pod->uid, " on node ", node);
     effects_.writes.evictions.push_back(
         {victim,
          node,
          pod,
-         cat(*reporter, ": preempting to accommodate a higher priority pod"),
-         {&event::preempted, victim, reporter, cat("Preempted by pod ", pod->uid, " on node ", node), pod}});
-    append(Doom{uid});
-    // It has no volumes yet, so it would wait on for a bind that is now pointless.
-    if (volume_waits_.end(uid)) append(Retraction{uid});
+         cat(*reporter,
+             is_reclaimed ? ": reclaiming another queue's share" : ": preempting to accommodate a higher priority pod"),
+         {queued ? &event::evicted : &event::preempted, victim, reporter, note, pod}});
+    doom(uid);
   }
+}
+
+void Arbiter::doom(const std::string& uid) {
+  append(Doom{uid});
+  // It has no volumes yet, so it would wait on for a bind that is now pointless.
+  if (volume_waits_.end(uid)) append(Retraction{uid});
+}
+
+Eviction* Arbiter::revoke(const Pod& victim, const std::string& quota) {
+  const auto* record = ledger_.find_pod(victim.uid);
+  if (!record || !record->row) return nullptr;
+  const auto note = cat("Pod is evicted, because its quota ", quota, " uses more than its runtime");
+  return &effects_.writes.evictions.emplace_back(
+      Eviction{.victim = record->pod,
+               .node = ledger_.nodes().name(*record->row),
+               .message = note,
+               .event = {&event::revoked, record->pod, std::string{"troupe"}, note},
+               .quota = quota});
 }
 
 void Arbiter::settle(const BindResult& result) {
@@ -173,7 +201,7 @@ void Arbiter::settle(const BindResult& result) {
   if (result.outcome == BindOutcome::elsewhere) append(Assumption{pod->uid, result.detail});
   if (result.outcome == BindOutcome::refused) {
     report_failure(
-        record->pod, error_reason,
+        record->pod, WaitReason::error,
         cat(result.binding.by_extender ? "binding by the extender: " : "running Bind plugin \"DefaultBinder\": ",
             result.detail));
   }
@@ -182,14 +210,18 @@ void Arbiter::settle(const BindResult& result) {
 void Arbiter::settle(const EvictionResult& result) {
   const auto& eviction = result.eviction;
   if (result.outcome == EvictionOutcome::evicted) effects_.events.push_back(eviction.event);
+  for (const auto& fellow : eviction.fellows) {
+    if (result.outcome == EvictionOutcome::refused || !revoke(*fellow, eviction.quota)) append(Reprieve{fellow->uid});
+  }
   if (result.outcome != EvictionOutcome::refused) return;
   append(Reprieve{eviction.victim->uid});
+  if (!eviction.quota.empty()) bailiff_.note_refusal(eviction.quota);
   const auto& uid = eviction.preemptor->uid;
-  if (ledger_.nomination_of(uid) != eviction.node) return;
+  if (ledger_.nomination_of(uid).empty()) return;
   append(Nomination{uid, ""});
   append(Setback{uid});
   failures_.push_back(eviction.preemptor);
-  report_failure(ledger_.find_pod(uid)->pod, error_reason,
+  report_failure(ledger_.find_pod(uid)->pod, WaitReason::error,
                  cat("preempting pod ", eviction.victim->full_name(), ": ", result.detail));
 }
 
@@ -204,14 +236,14 @@ void Arbiter::settle(VolumeWaits::Ended ended) {
   append(Retraction{pod->uid});
   if (!record->waiting()) return;
   failures_.push_back(pod);
-  report_failure(record->pod, error_reason,
+  report_failure(record->pod, WaitReason::error,
                  cat("running PreBind plugin \"VolumeBinding\": binding volumes: ", ended.failure));
 }
 
-void Arbiter::report_failure(const Shared<Pod>& pod, std::string_view reason, const Shared<std::string>& message) {
+void Arbiter::report_failure(const Shared<Pod>& pod, WaitReason reason, const Shared<std::string>& message) {
   const auto* profile = profiles_.serving(*pod);
   if (!profile) return;
-  const auto& write = effects_.writes.statuses.emplace_back(pod, Unscheduled{std::string{reason}, *message},
+  const auto& write = effects_.writes.statuses.emplace_back(pod, Unscheduled{std::string{name_of(reason)}, *message},
                                                             std::string{ledger_.nomination_of(pod->uid)});
   if (!write.nominated_node.empty()) nominee_conditions_[pod->uid] = write.condition;
   effects_.events.push_back({&event::failed_scheduling, pod, profile->name(), message});

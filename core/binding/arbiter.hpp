@@ -5,6 +5,9 @@
 #include "core/binding/volume_waits.hpp"
 #include "core/dispatch/unit.hpp"
 #include "core/placement/profile.hpp"
+#include "core/queues/clerk.hpp"
+#include "core/quota/bailiff.hpp"
+#include "core/quota/registrar.hpp"
 
 namespace troupe {
 
@@ -17,10 +20,13 @@ struct Effects {
 /// The binder's whole state. It owns the one true ledger, and nothing gets room except through it.
 class Arbiter {
  public:
-  explicit Arbiter(Shared<SchedulerConfig> config) : profiles_{std::move(config)} {}
+  /// A revocation is given up after `max_errors` refusals, or never if 0.
+  explicit Arbiter(Shared<SchedulerConfig> config, unsigned max_errors = 0)
+      : profiles_{std::move(config)}, bailiff_{ledger_, max_errors} {}
 
   void observe(const ObjectChange& change);
-  void hide(KindSet kinds);
+  void hide(const HiddenKinds& kinds);
+  void note(const Reserved& reserved) { append(reserved); }
   /// Takes over writes that an earlier binder began.
   void adopt(const PodWrites& unsettled);
 
@@ -32,8 +38,13 @@ class Arbiter {
   /// Gives up on pods that have waited too long for their volumes, and returns when to call again.
   Instant expire(Instant now);
 
-  /// The entries since the last call.
+  /// Takes back what quotas have borrowed for too long, and returns when to call again.
+  WallTime enforce_quotas(WallTime now);
+
+  /// Admits the PodGroups that are due, and returns the entries since the last call.
   LogSpan take_log();
+  Clerk& clerk() { return clerk_; }
+  Registrar& registrar() { return registrar_; }
   Effects take_effects() { return std::exchange(effects_, {}); }
   /// The pods whose attempt has failed after it was accepted, other than at the bind, since the last call.
   std::vector<Shared<Pod>> take_failures() { return std::exchange(failures_, {}); }
@@ -44,17 +55,23 @@ class Arbiter {
  private:
   void append(LogEntry entry);
   bool pods_unchanged(const Proposal& proposal, Sequence view) const;
-  bool still_holds(const Proposal& proposal);
+  bool changes_the_ledger(const Proposal& proposal) const;
   Verdict carry_out(const Proposal& proposal, Instant now);
   void place(const Shared<Pod>& pod, const std::string& node, Instant now);
-  void make_room(const Shared<Pod>& pod, const Decision& decision);
+  void make_room(const Shared<Pod>& pod, const Decision& decision, bool queued);
   void settle(const BindResult& result);
   void settle(const EvictionResult& result);
   void settle(VolumeWaits::Ended ended);
-  void report_failure(const Shared<Pod>& pod, std::string_view reason, const Shared<std::string>& message);
+  void doom(const std::string& uid);
+  /// Null if the victim has no node any more.
+  Eviction* revoke(const Pod& victim, const std::string& quota);
+  void report_failure(const Shared<Pod>& pod, WaitReason reason, const Shared<std::string>& message);
 
-  Ledger ledger_;
   Profiles profiles_;
+  Ledger ledger_{profiles_.rules()};
+  Clerk clerk_{ledger_};
+  Registrar registrar_{ledger_};
+  Bailiff bailiff_;
   VolumeWaits volume_waits_{ledger_};
   std::vector<LogEntry> log_;
   /// The log number of the last entry that could change a filter's answer.

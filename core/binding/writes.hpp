@@ -47,11 +47,20 @@ struct StatusWrite {
 struct Eviction {
   Shared<Pod> victim;
   std::string node;
+  /// Blank if a quota takes back what it lent.
   Shared<Pod> preemptor;
   /// The condition's.
   std::string message;
   /// Recorded once the victim is deleted.
   Event event;
+  /// The quota that must give it back, or empty.
+  std::string quota;
+  /// It goes through the Eviction API instead, which a disruption budget may refuse.
+  bool asks = false;
+  /// The rest of its gang, which goes once it has.
+  std::vector<Shared<Pod>> fellows;
+
+  std::string cause() const { return quota.empty() ? preemptor->full_name() : "ElasticQuota " + quota; }
 };
 
 enum class EvictionOutcome : std::uint8_t { evicted, gone, refused };

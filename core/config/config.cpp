@@ -4,11 +4,14 @@
 
 #include "core/config/plugin_args.hpp"
 #include "core/config/plugin_sets.hpp"
+#include "core/config/versions.hpp"
 
 namespace troupe {
 namespace {
 
 constexpr std::string_view default_scheduler_name = "default-scheduler";
+constexpr std::string_view config_version = "kubescheduler.config.k8s.io/v1";
+constexpr std::string_view config_kind = "KubeSchedulerConfiguration";
 
 ProfileConfig read_profile(const Setting& profile, bool sole) {
   profile.allow_only({"schedulerName", "percentageOfNodesToScore", "plugins", "pluginConfig"});
@@ -28,8 +31,18 @@ std::vector<ProfileConfig> read_profiles(const Setting& list) {
     }
     profiles.push_back(std::move(profile));
   }
-  if (profiles.empty()) profiles.push_back(default_profile(std::string{default_scheduler_name}));
   return profiles;
+}
+
+QuotaArgs common_quota_args(const std::vector<ProfileConfig>& profiles, const Setting& list) {
+  std::optional<QuotaArgs> common;
+  for (std::size_t i = 0; i < profiles.size(); ++i) {
+    const auto& own = profiles[i].args.quota;
+    if (own && common && own != common)
+      list.items()[i]["pluginConfig"].fail("the args of ElasticQuota must be the same in all profiles that have them");
+    if (own) common = own;
+  }
+  return common.value_or(QuotaArgs{});
 }
 
 ClientConfig read_client(const Setting& connection) {
@@ -63,17 +76,63 @@ void expect_text(const Setting& setting, std::string_view wanted) {
   if (setting.text() != wanted) setting.fail(cat("must be ", wanted, "; found ", in_quotes(setting.text())));
 }
 
+nlohmann::json parse_document(std::string_view json) {
+  const auto limit_depth = [](int depth, nlohmann::json::parse_event_t, const nlohmann::json&) {
+    if (depth > 100) throw FieldError{{}, "a KubeSchedulerConfiguration is not nested this deep"};
+    return true;
+  };
+  auto document = nlohmann::json::parse(json, limit_depth, false);
+  if (!document.is_object()) throw FieldError{{}, "a KubeSchedulerConfiguration must be a map"};
+  return document;
+}
+
+void check_top_level(const Setting& root) {
+  root.allow_only({"apiVersion", "kind", "parallelism", "leaderElection", "clientConnection", "enableProfiling",
+                   "enableContentionProfiling", "percentageOfNodesToScore", "podInitialBackoffSeconds",
+                   "podMaxBackoffSeconds", "profiles", "extenders", "delayCacheUntilActive"});
+}
+
+/// A key is never shown, so an extender that comes back just as it was shown keeps its own.
+void restore_keys(nlohmann::json& given, const nlohmann::json& known) {
+  if (!given.is_array()) return;
+  for (const auto& extender : known) {
+    auto shown = extender;
+    if (shown.contains("tlsConfig") && shown["tlsConfig"].is_object()) shown["tlsConfig"].erase("keyData");
+    std::replace(given.begin(), given.end(), shown, extender);  // NOLINT(modernize-use-ranges): JSON is no range
+  }
+}
+
 }  // namespace
 
-ProfileConfig default_profile(std::string name) {
-  const nlohmann::json nothing;
-  return {std::move(name), resolve_plugin_sets(Setting{nothing}), {}};
+Controllers Controllers::parse(const std::vector<std::string>& names) {
+  const auto listed = [&](const std::string& name) { return std::ranges::count(names, name) > 0; };
+  for (const std::string_view entry : names) {
+    const auto name = entry.substr(entry.starts_with('-') ? 1 : 0);
+    constexpr std::array known{"pods", "queues", "commands", "quota", "federation"};
+    if (entry != "*" && std::ranges::count(known, name) == 0) {
+      throw InputError{
+          cat("--controllers takes *, pods, queues, commands, quota and federation, each name with or without a minus; "
+              "found ",
+              in_quotes(entry))};
+    }
+  }
+  const auto is_on = [&](const std::string& name) { return (listed("*") || listed(name)) && !listed("-" + name); };
+  return {is_on("pods"),       is_on("queues"),      is_on("queues") && !listed("-commands"),
+          !listed("queues"),   is_on("quota"),       !listed("quota"),
+          is_on("federation"), !listed("federation")};
+}
+
+SchedulerConfig default_config(const std::string& name) {
+  return parse_config(
+      nlohmann::json{{"apiVersion", config_version}, {"kind", config_kind}, {"profiles", {{{"schedulerName", name}}}}}
+          .dump());
 }
 
 SchedulerConfig standalone_config() {
-  SchedulerConfig config{.profiles = {default_profile("troupe")}, .client = {.qps = 1000, .burst = 1000}};
-  config.election.name = "troupe";
-  return config;
+  auto document = nlohmann::json::parse(default_config("troupe").document);
+  document["clientConnection"] = {{"qps", 1000}, {"burst", 1000}};
+  document["leaderElection"] = {{"resourceName", "troupe"}};
+  return parse_config(document.dump());
 }
 
 void validate(const ElectionConfig& election) {
@@ -88,14 +147,12 @@ void validate(const ElectionConfig& election) {
 }
 
 SchedulerConfig parse_config(std::string_view json) {
-  const auto document = nlohmann::json::parse(json, nullptr, false);
-  if (!document.is_object()) throw FieldError{{}, "a KubeSchedulerConfiguration must be a map"};
+  auto document = parse_document(json);
   const Setting root{document};
-  expect_text(root["kind"], "KubeSchedulerConfiguration");
-  expect_text(root["apiVersion"], "kubescheduler.config.k8s.io/v1");
-  root.allow_only({"apiVersion", "kind", "parallelism", "leaderElection", "clientConnection", "enableProfiling",
-                   "enableContentionProfiling", "percentageOfNodesToScore", "podInitialBackoffSeconds",
-                   "podMaxBackoffSeconds", "profiles", "extenders", "delayCacheUntilActive"});
+  expect_text(root["kind"], config_kind);
+  auto warnings = upgrade_to_v1(document);
+  check_top_level(root);
+  if (root["profiles"].items().empty()) document["profiles"] = nlohmann::json::array({nlohmann::json::object()});
   // These are checked as kube-scheduler checks them, and have no effect.
   root["parallelism"].integer(16, 1);
   root["percentageOfNodesToScore"].integer(0, 0, 100);
@@ -109,11 +166,50 @@ SchedulerConfig parse_config(std::string_view json) {
                          .client = read_client(root["clientConnection"]),
                          .election = read_election(root["leaderElection"]),
                          .extenders = read_extenders(root["extenders"])};
+  config.quota = common_quota_args(config.profiles, root["profiles"]);
   for (auto& profile : config.profiles) {
     for (const auto& extender : config.extenders)
       std::ranges::copy(extender.ignored_by_scheduler, std::back_inserter(profile.args.fit.ignored_resources));
   }
+  document["profiles"][0]["schedulerName"] = config.profiles.front().name;
+  config.document = document.dump();
+  config.warnings = std::move(warnings);
   return config;
+}
+
+SchedulerConfig revised(const SchedulerConfig& current, std::string_view json) {
+  auto given = parse_document(json);
+  given.emplace("apiVersion", config_version);
+  given.emplace("kind", config_kind);
+  expect_text(Setting{given}["kind"], config_kind);
+  auto warnings = upgrade_to_v1(given);
+  check_top_level(Setting{given});
+
+  auto document = nlohmann::json::parse(current.document);
+  if (given.contains("extenders") && document.contains("extenders"))
+    restore_keys(given["extenders"], document["extenders"]);
+  for (const auto* key : {"profiles", "extenders"}) {
+    document.erase(key);
+    if (given.contains(key)) document[key] = given[key];
+  }
+  auto parsed = parse_config(document.dump());
+
+  auto config = current;
+  config.profiles = std::move(parsed.profiles);
+  config.extenders = std::move(parsed.extenders);
+  config.quota = std::move(parsed.quota);
+  config.document = std::move(parsed.document);
+  config.warnings = std::move(warnings);
+  return config;
+}
+
+std::string public_document(const SchedulerConfig& config) {
+  auto document = nlohmann::json::parse(config.document);
+  for (std::size_t i = 0; i < config.extenders.size(); ++i) {
+    if (auto& extender = document["extenders"][i]; extender.contains("tlsConfig") && extender["tlsConfig"].is_object())
+      extender["tlsConfig"].erase("keyData");
+  }
+  return document.dump();
 }
 
 }  // namespace troupe

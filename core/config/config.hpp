@@ -5,6 +5,7 @@
 
 #include "core/config/extenders.hpp"
 #include "core/config/plugin_catalog.hpp"
+#include "core/config/quota_args.hpp"
 #include "core/model/constraints.hpp"
 #include "core/model/time.hpp"
 
@@ -60,6 +61,7 @@ struct PluginArgs {
   SpreadArgs spread;
   PreemptionArgs preemption;
   Duration volume_bind_timeout = 600s;
+  std::optional<QuotaArgs> quota;
 };
 
 struct ProfileConfig {
@@ -90,6 +92,24 @@ struct ElectionConfig {
   std::string name = "kube-scheduler";
 };
 
+/// The features that `--controllers` leaves on.
+struct Controllers {
+  bool pods = true;
+  bool queues = true;
+  bool commands = true;
+  /// Queues are on only by `*`, and so stand back while Volcano holds its Lease.
+  bool queues_yield = true;
+  bool quota = true;
+  /// Likewise for Koordinator's.
+  bool quota_yields = true;
+  bool federation = true;
+  /// Likewise for KubeFed's.
+  bool federation_yields = true;
+
+  /// From kube-controller-manager's form, such as `*` and `-queues`. Throws InputError.
+  static Controllers parse(const std::vector<std::string>& names);
+};
+
 /// A KubeSchedulerConfiguration, defaulted and valid, with what the command line adds.
 struct SchedulerConfig {
   std::vector<ProfileConfig> profiles;
@@ -102,16 +122,36 @@ struct SchedulerConfig {
   ClientConfig client;
   ElectionConfig election;
   std::vector<ExtenderConfig> extenders;
+  Controllers controllers;
+  /// One for all profiles: that of those which have any.
+  QuotaArgs quota;
+  /// How often a failed write for a Queue is tried again. Negative for ever.
+  std::int32_t max_queue_retries = 15;
+  /// Every pod gets result annotations, not only those that ask.
+  bool annotates_all = false;
+  /// Nothing is placed or written, and the binds of another scheduler are judged.
+  bool dry_run = false;
+  /// All that was given, as JSON of v1 with every profile named.
+  std::string document;
+  /// What the user should know of it.
+  std::vector<std::string> warnings;
 };
 
-/// kube-scheduler's default profile under that name.
-ProfileConfig default_profile(std::string name);
+/// One default profile of that name, and nothing else given.
+SchedulerConfig default_config(const std::string& name = "default-scheduler");
 
 /// What `troupe run` uses with no config file: safe beside another scheduler.
 SchedulerConfig standalone_config();
 
 /// Reads a KubeSchedulerConfiguration from JSON. Throws FieldError.
 SchedulerConfig parse_config(std::string_view json);
+
+/// `current` with the profiles and extenders of another config, which may leave out its kind and version. Throws
+/// FieldError.
+SchedulerConfig revised(const SchedulerConfig& current, std::string_view json);
+
+/// The document without extenders' private keys.
+std::string public_document(const SchedulerConfig& config);
 
 /// Throws FieldError unless the three periods fit together.
 void validate(const ElectionConfig& election);

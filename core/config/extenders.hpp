@@ -14,6 +14,7 @@ struct PemSource {
   std::string file;
 
   bool empty() const { return data.empty() && file.empty(); }
+  bool operator==(const PemSource&) const = default;
 };
 
 struct ExtenderTls {
@@ -22,6 +23,8 @@ struct ExtenderTls {
   PemSource certificate;
   PemSource key;
   PemSource ca;
+
+  bool operator==(const ExtenderTls&) const = default;
 };
 
 struct ExtenderConfig {
@@ -46,9 +49,18 @@ struct ExtenderConfig {
     return managed.empty() ||
            std::ranges::any_of(managed, [&](const std::string& name) { return pod.demand->requests.contains(name); });
   }
+  /// The URL without the password that it may hold.
+  std::string display_url() const {
+    const auto start = url.find("://") + 3;
+    const auto at = std::string_view{url}.substr(0, url.find('/', start)).rfind('@');
+    return at == std::string::npos ? url : url.substr(0, start) + url.substr(at + 1);
+  }
+
   bool judges_nodes() const { return !filter_verb.empty() || !prioritize_verb.empty(); }
   bool judges_victims() const { return !preempt_verb.empty(); }
   bool binds() const { return !bind_verb.empty(); }
+
+  bool operator==(const ExtenderConfig&) const = default;
 };
 
 /// One bit for each entry of a config's list.

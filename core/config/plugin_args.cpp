@@ -184,6 +184,9 @@ bool read_args_of(PluginId id, const Setting& args, PluginArgs& all) {
       if (!args["shape"].items().empty()) args["shape"].fail("needs the alpha feature StorageCapacityScoring");
       all.volume_bind_timeout = std::chrono::seconds{args["bindTimeoutSeconds"].integer(600, 0)};
       break;
+    case PluginId::elastic_quota:
+      all.quota = read_quota_args(args);
+      break;
     case PluginId::dynamic_resources:
       allow_args(args, {"filterTimeout"});
       args["filterTimeout"].duration(10s);
@@ -203,7 +206,7 @@ PluginArgs read_plugin_args(const Setting& plugin_config) {
     entry.allow_only({"name", "args"});
     const auto name = entry["name"].text();
     if (!seen.insert(name).second) entry["name"].fail(cat(in_quotes(name), " is configured twice"));
-    const auto id = find_plugin(name);
+    const auto id = name == quota_plugin_name ? PluginId::elastic_quota : find_plugin(name);
     if (!id || !read_args_of(*id, entry["args"], all)) continue;
     const auto kind = entry["args"]["kind"];
     if (kind.text(name + "Args") != name + "Args") kind.fail(cat("must be ", name, "Args"));

@@ -34,6 +34,7 @@ constexpr auto catalog = std::to_array<PluginInfo>({
     {PluginId::balanced_allocation, "NodeResourcesBalancedAllocation", scores, 1},
     {PluginId::image_locality, "ImageLocality", at(Point::score), 1},
     {PluginId::default_binder, "DefaultBinder", at(Point::bind)},
+    {PluginId::elastic_quota, "ElasticQuota", 0},
     {PluginId::extender, "Extender", 0},
 });
 

@@ -28,6 +28,8 @@ enum class PluginId : std::uint8_t {
   balanced_allocation,
   image_locality,
   default_binder,
+  /// Every profile runs it, whatever its plugin sets say.
+  elastic_quota,
   /// No config names it. It stands for the verdicts and scores of HTTP extenders.
   extender,
 };
@@ -36,6 +38,10 @@ enum class PluginId : std::uint8_t {
 using PluginSet = std::uint32_t;
 
 constexpr PluginSet bit_of(PluginId id) { return PluginSet{1} << static_cast<unsigned>(id); }
+
+/// The filters that read a pod's own labels.
+inline constexpr PluginSet label_readers =
+    bit_of(PluginId::inter_pod_affinity) | bit_of(PluginId::pod_topology_spread) | bit_of(PluginId::elastic_quota);
 
 /// The extension points of a profile.
 enum class Point : std::uint8_t {

@@ -1,5 +1,7 @@
 #include "core/config/plugin_sets.hpp"
 
+#include "core/config/quota_args.hpp"
+
 namespace troupe {
 namespace {
 
@@ -25,6 +27,7 @@ Selection read_selection(const Setting& set, std::optional<Point> point) {
   for (const auto& entry : set["enabled"].items()) {
     entry.allow_only({"name", "weight"});
     const auto name = entry["name"];
+    if (name.text() == quota_plugin_name) continue;
     const auto id = find_plugin(name.text());
     if (!id) name.fail(cat("there is no plugin ", in_quotes(name.text())));
     if (point && !plugin_info(*id).serves(*point)) name.fail(cat(name.text(), " does not serve ", name_of(*point)));

@@ -19,8 +19,25 @@ namespace event {
 inline constexpr EventType scheduled{"Normal", "Scheduled", "Binding", false};
 inline constexpr EventType failed_scheduling{"Warning", "FailedScheduling", "Scheduling"};
 inline constexpr EventType preempted{"Normal", "Preempted", "Preempting", false};
+inline constexpr EventType evicted{"Warning", "Evict", "Evicting", false};
+inline constexpr EventType gang_unschedulable{"Warning", "Unschedulable", "Scheduling"};
+inline constexpr EventType invalid_queue{"Warning", "InvalidQueue", "Reading"};
+inline constexpr EventType invalid_group{"Warning", "InvalidPodGroup", "Reading"};
+inline constexpr EventType unsupported{"Warning", "Unsupported", "Reading"};
+inline constexpr EventType invalid_quota{"Warning", "InvalidQuota", "Reading", false};
+inline constexpr EventType revoked{"Warning", "Evict", "Revoking", false};
+inline constexpr EventType create_quota_failed{"Warning", "CreateQuotaFailed", "Creating"};
+inline constexpr EventType update_quota_failed{"Warning", "UpdateQuotaFailed", "Updating"};
 inline constexpr EventType unreadable{"Warning", "Unreadable", "Reading"};
 }  // namespace event
+
+struct ObjectReference {
+  std::string api_version;
+  std::string kind;
+  std::string ns;
+  std::string name;
+  std::string uid;
+};
 
 /// Small, because many may wait behind the binds.
 struct Event {
@@ -30,6 +47,12 @@ struct Event {
   Shared<std::string> note;
   /// Blank if there is none.
   Shared<Pod> related;
+  /// In place of `regarding`, for a kind that is no Object. Otherwise blank.
+  Shared<ObjectReference> other;
+
+  ObjectIdentity subject() const {
+    return other->kind.empty() ? ObjectIdentity::of(regarding) : ObjectIdentity{other->ns, other->name, other->uid};
+  }
 };
 
 /// One request's worth: a new Event object, or the series of an existing one if `count` is above 1.

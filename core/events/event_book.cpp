@@ -3,9 +3,9 @@
 namespace troupe {
 namespace {
 
-std::string identity_of(const Object& object) {
-  const auto* pod = std::get_if<Shared<Pod>>(&object);
-  return pod ? (*pod)->uid : key_of(object);
+std::string identity_of(const Event& event) {
+  const auto subject = event.subject();
+  return subject.uid.empty() ? cat(subject.ns, "/", subject.name) : std::string{subject.uid};
 }
 
 }  // namespace
@@ -20,7 +20,7 @@ void EventBook::record(Event event, Instant now, WallTime date) {
     return;
   }
 
-  const std::pair key{identity_of(first.event.regarding), first.event.type->reason};
+  const std::pair key{identity_of(first.event), first.event.type->reason};
   if (const auto known = series_.find(key); known != series_.end()) {
     auto& series = known->second;
     if (series.latest.event.note == first.event.note) {

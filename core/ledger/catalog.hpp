@@ -38,9 +38,10 @@ class Catalog {
 
   std::vector<Object> all() const;
 
-  bool is_hidden(Kind kind) const { return (hidden_ & bit_of(kind)) != 0; }
-  KindSet hidden() const { return hidden_; }
-  void hide(KindSet kinds) { hidden_ = kinds; }
+  bool is_hidden(Kind kind) const { return (unseen_.kinds & bit_of(kind)) != 0; }
+  bool is_absent(Kind kind) const { return (unseen_.absent & bit_of(kind)) != 0; }
+  const HiddenKinds& unseen() const { return unseen_; }
+  void hide(const HiddenKinds& unseen) { unseen_ = unseen; }
 
   /// Whether the term picks the pod. `home` is the namespace of the term's owner.
   bool term_matches(const PodTerm& term, const std::string& home, const Pod& pod) const;
@@ -68,7 +69,7 @@ class Catalog {
   /// By namespace.
   absl::flat_hash_map<std::string, SelectorIndex<const Service>> services_;
   absl::flat_hash_map<std::string, SelectorIndex<const DisruptionBudget>> budgets_;
-  KindSet hidden_ = 0;
+  HiddenKinds unseen_{.absent = quota_kinds};
 };
 
 }  // namespace troupe

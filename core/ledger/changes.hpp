@@ -27,6 +27,12 @@ inline constexpr ChangeKinds namespaces = 1U << 8U;
 inline constexpr ChangeKinds selectors = 1U << 9U;
 /// Any storage object, or a choice of volumes given up.
 inline constexpr ChangeKinds storage = 1U << 10U;
+/// A Queue, or anything else that bears on all gangs.
+inline constexpr ChangeKinds queues = 1U << 11U;
+/// A gang's PodGroup, its admission, or its placed or finished members. Not those that wait.
+inline constexpr ChangeKinds gangs = 1U << 12U;
+/// A quota, or what is asked or used of one, other than by a pod's placement.
+inline constexpr ChangeKinds quotas = 1U << 13U;
 
 inline constexpr ChangeKinds of_nodes = node_added | node_resized | node_relabelled | node_retainted;
 inline constexpr ChangeKinds of_pods = pod_left | pod_placed | pod_leaving;
@@ -42,6 +48,11 @@ struct Changes {
 
   /// A sample of each sort of pod that came, went or began to go. Incomplete if it is longer than `most_movers`.
   std::vector<Shared<Pod>> movers;
+
+  /// The keys of gangs that changed in any way, with repeats. `merge` leaves these and `regrouped` out.
+  std::vector<std::string> gangs;
+  /// UIDs of pods that joined or left a gang without changing themselves.
+  std::vector<std::string> regrouped;
 
   static constexpr std::size_t most_movers = 32;
 

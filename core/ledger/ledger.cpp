@@ -6,7 +6,8 @@ namespace troupe {
 namespace {
 
 bool looks_the_same_to_plugins(const Pod& a, const Pod& b) {
-  return a.demand == b.demand && a.constraints == b.constraints && a.labels == b.labels && a.owner == b.owner;
+  return a.demand == b.demand && a.constraints == b.constraints && a.labels == b.labels && a.owner == b.owner &&
+         a.membership == b.membership;
 }
 
 ChangeKinds differences(const Node& before, const Node& after) {
@@ -39,6 +40,18 @@ ChangeKinds change_of(Kind kind) {
   }
 }
 
+Footing footing_of(const PodRecord& record) {
+  if (record.pod->terminating) return Footing::none;
+  if (record.row) return record.assumed() ? Footing::assumed : Footing::bound;
+  if (record.nominated) return Footing::nominated;
+  return record.waiting() ? Footing::waiting : Footing::none;
+}
+
+void note_gang(const PodRecord& record, Changes& changes) {
+  if (record.gang && (changes.gangs.empty() || changes.gangs.back() != record.gang->key))
+    changes.gangs.push_back(record.gang->key);
+}
+
 Pod as_doomed(Pod pod) {
   pod.terminating = true;
   pod.preempted = true;
@@ -60,12 +73,16 @@ Changes Ledger::apply(const LogSpan& span) {
   Changes changes;
   for (const auto& entry : *span.entries) apply(entry, changes);
   sequence_ = span.to;
+  // Until they are counted again, every change to a pod would pass for one that moves a quota.
+  quotas();
   return changes;
 }
 
 LogSpan Ledger::snapshot() const {
   std::vector<LogEntry> entries;
-  if (catalog_.hidden() != 0) entries.emplace_back(HiddenKinds{catalog_.hidden()});
+  entries.emplace_back(catalog_.unseen());
+  entries.emplace_back(QuotaDate{quotas_.date()});
+  entries.emplace_back(reserved_);
   nodes_.all().for_each([&](NodeId row) { entries.emplace_back(ObjectChange{nodes_.node(row)}); });
   for (auto& object : catalog_.all()) entries.emplace_back(ObjectChange{std::move(object)});
   std::vector<const PodRecord*> records;
@@ -83,7 +100,21 @@ LogSpan Ledger::snapshot() const {
     if (record->nominated) entries.emplace_back(Nomination{uid, nodes_.name(*record->nominated)});
     if (doomed != doomed_.end()) entries.emplace_back(Doom{uid});
   }
+  for (const auto& [key, gang] : queues_.gangs()) {
+    if (gang.sort == Gang::Sort::volcano) entries.emplace_back(Admission{key, gang.admitted});
+  }
   return {.from = 0, .to = sequence_, .entries = std::move(entries)};
+}
+
+const QuotaBook& Ledger::quotas() const {
+  if (!quotas_.rebuild()) return quotas_;
+  nodes_.all().for_each([&](NodeId row) { quotas_.count(*nodes_.node(row), +1); });
+  for (const auto& [uid, record] : pods_) {
+    quotas_.count_request(*record.pod, +1);
+    if (record.row) quotas_.count_assigned(*record.pod, +1);
+    if (record.footing == Footing::nominated) quotas_.count_nominee(*record.pod, +1);
+  }
+  return quotas_;
 }
 
 const PodRecord* Ledger::find_pod(std::string_view uid) const {
@@ -108,8 +139,12 @@ void Ledger::enact(const ObjectChange& change, Changes& changes) {
   } else if (const auto* node = std::get_if<Shared<Node>>(&object)) {
     removed ? remove_node(**node, changes) : put_node(*node, changes);
   } else {
-    if (const auto* before = catalog_.find(kind_of(object), key_of(object))) volumes_.index(*before, false);
+    std::optional<Object> before;
+    if (const auto* known = catalog_.find(kind_of(object), key_of(object)))
+      volumes_.index(before.emplace(*known), false);
     catalog_.apply(change);
+    if (queues_.observe(change, before ? &*before : nullptr, changes)) regroup(changes);
+    quotas_.observe(change, before ? &*before : nullptr, changes);
     if (!removed) volumes_.index(object, true);
     if (kind_of(object) == Kind::name_space) census_.namespaces_changed();
     changes.kinds |= change_of(kind_of(object));
@@ -122,22 +157,31 @@ void Ledger::enact(const Assumption& assumption, Changes& changes) {
   changes.note(change::pod_placed, occupy(*record, assumption.node), record->pod);
   drop_nomination(*record, changes);
   volumes_.promise(assumption.uid, assumption.node, assumption.volumes);
+  update_footing(*record, &changes);
 }
 
 void Ledger::enact(const Retraction& retraction, Changes& changes) {
   auto* record = record_of(retraction.uid);
   if (!record || !record->assumed()) return;
-  changes.note(change::pod_left, vacate(*record), record->pod);
+  changes.note(change::pod_left | change::quotas, vacate(*record), record->pod);
   release_volumes(retraction.uid, changes);
+  update_footing(*record, &changes);
 }
 
 void Ledger::enact(const Nomination& nomination, Changes& changes) {
   auto* record = record_of(nomination.uid);
   if (!record || !record->waiting() || nomination_of(nomination.uid) == nomination.node) return;
   drop_nomination(*record, changes);
-  if (nomination.node.empty()) return;
-  record->nominated = nodes_.add_nominee(nomination.node, *record->pod);
-  changes.note(change::pod_placed, *record->nominated, record->pod);
+  if (!nomination.node.empty()) {
+    record->nominated = nodes_.add_nominee(nomination.node, *record->pod);
+    changes.note(change::pod_placed, *record->nominated, record->pod);
+  }
+  update_footing(*record, &changes);
+}
+
+void Ledger::enact(const Admission& admission, Changes& changes) {
+  queues_.admit(admission.gang, admission.admitted);
+  changes.gangs.push_back(admission.gang);
 }
 
 void Ledger::enact(const Doom& doom, Changes& changes) {
@@ -151,7 +195,10 @@ void Ledger::enact(const Reprieve& reprieve, Changes& changes) {
 }
 
 void Ledger::enact(const HiddenKinds& hidden, Changes& changes) {
-  catalog_.hide(hidden.kinds);
+  catalog_.hide(hidden);
+  quotas_.forget(changes);
+  queues_.review_groups(changes);
+  regroup(changes);
   census_.namespaces_changed();
   changes.kinds |= change::namespaces | change::storage;
 }
@@ -159,11 +206,14 @@ void Ledger::enact(const HiddenKinds& hidden, Changes& changes) {
 void Ledger::put_node(const Shared<Node>& node, Changes& changes) {
   const auto known = nodes_.find(node->name);
   const auto kinds = known ? differences(*nodes_.node(*known), *node) : change::node_added;
+  if (known) count(*nodes_.node(*known), -1);
+  count(*node, +1);
   changes.note(kinds, nodes_.put(node));
 }
 
 void Ledger::remove_node(const Node& node, Changes& changes) {
   if (const auto row = nodes_.find(node.name)) {
+    count(*nodes_.node(*row), -1);
     nodes_.remove(*row);
     changes.note(change::node_removed, *row);
   }
@@ -186,9 +236,11 @@ void Ledger::put_pod(const Shared<Pod>& pod, Changes& changes) {
     if (known->second.pod.get() == pod.get()) return;
     before = std::move(known->second);
     pods_.erase(known);
+    strike_off(before);
   }
   const bool same = before.changed_at != 0 && looks_the_same_to_plugins(*before.pod, *pod);
   if (same) record.changed_at = before.changed_at;
+  quotas_.replace_request(before.changed_at != 0 ? before.pod.get() : nullptr, pod.get(), changes);
 
   // An update that was under way before the bind does not end the assumption.
   const auto node = pod->node.empty() && before.assumed() ? nodes_.name(*before.row) : pod->node;
@@ -210,6 +262,15 @@ void Ledger::put_pod(const Shared<Pod>& pod, Changes& changes) {
   } else if (left && before.pod->terminating != pod->terminating) {
     changes.note(pod->terminating ? change::pod_leaving : change::pod_placed, *left, pod);
   }
+  enrol(record);
+  const bool same_member = same && before.gang == record.gang && before.footing == record.footing &&
+                           before.pod->phase == pod->phase && before.pod->gated == pod->gated;
+  if (!same_member) {
+    note_gang(before, changes);
+    note_gang(record, changes);
+    if (before.gang && before.pod->phase == PodPhase::succeeded) changes.kinds |= change::gangs;
+  }
+  if (before.gang) queues_.tidy(*before.gang);
   pods_.emplace(pod->uid, std::move(record));
 }
 
@@ -217,10 +278,69 @@ void Ledger::remove_pod(const std::string& uid, Changes& changes) {
   auto known = pods_.extract(uid);
   if (!known) return;
   auto& record = known.mapped();
+  quotas_.replace_request(record.pod.get(), nullptr, changes);
   if (record.row) changes.note(change::pod_left, vacate(record), record.pod);
   drop_nomination(record, changes);
   release_volumes(uid, changes);
   doomed_.erase(uid);
+  strike_off(record);
+  note_gang(record, changes);
+  if (!record.gang) return;
+  if (record.pod->phase == PodPhase::succeeded) changes.kinds |= change::gangs;
+  queues_.tidy(*record.gang);
+}
+
+void Ledger::enrol(PodRecord& record) {
+  record.gang = queues_.gang_for(*record.pod);
+  record.footing = footing_of(record);
+  count_footing(record, +1);
+}
+
+void Ledger::strike_off(PodRecord& record) { count_footing(record, -1); }
+
+void Ledger::count_footing(const PodRecord& record, int change) {
+  queues_.count(record.gang, *record.pod, record.footing, change);
+  if (record.footing == Footing::nominated) quotas_.count_nominee(*record.pod, change);
+}
+
+void Ledger::count(const Node& node, int change) {
+  queues_.count(node, change);
+  quotas_.count(node, change);
+}
+
+void Ledger::update_footing(PodRecord& record, Changes* changes) {
+  strike_off(record);
+  record.footing = footing_of(record);
+  count_footing(record, +1);
+  if (changes) note_gang(record, *changes);
+}
+
+void Ledger::regroup(Changes& changes) {
+  std::vector<const PodRecord*> moved;
+  for (auto& [uid, record] : pods_) {
+    const auto* before = record.gang;
+    strike_off(record);
+    enrol(record);
+    if (before == record.gang) continue;
+    moved.push_back(&record);
+    note_gang(record, changes);
+    if (!before) continue;
+    changes.gangs.push_back(before->key);
+    queues_.tidy(*before);
+  }
+  std::ranges::sort(moved, {}, &PodRecord::changed_at);
+  for (const auto* record : moved) changes.regrouped.push_back(record->pod->uid);
+}
+
+void Ledger::reserve(const Pod& pod, NodeId row, int change) {
+  quotas();
+  quotas_.count_nominee(pod, change);
+  if (change > 0) {
+    nodes_.add_nominee(nodes_.name(row), pod);
+  } else {
+    nodes_.remove_nominee(row, pod);
+  }
+  ++version_;
 }
 
 NodeId Ledger::occupy(PodRecord& record, const std::string& node) {
@@ -241,7 +361,10 @@ void Ledger::count(const PodRecord& record, std::int32_t change) {
   census_.count(pod, *record.row, change);
   placed_terms_.count(pod, *record.row, change);
   volumes_.count(pod, *record.row, change);
+  quotas_.count_assigned(pod, change);
   add_count(priorities_, pod.priority, change);
+  if (pod.terminating && change > 0) leaving_.insert(&pod);
+  if (pod.terminating && change < 0) leaving_.erase(&pod);
   placed_count_ += change;
   if (record.assumed()) assumed_count_ += change;
   ++version_;
@@ -250,7 +373,7 @@ void Ledger::count(const PodRecord& record, std::int32_t change) {
 void Ledger::drop_nomination(PodRecord& record, Changes& changes) {
   const auto row = std::exchange(record.nominated, std::nullopt);
   if (!row) return;
-  if (row != record.row) changes.note(change::pod_left, *row, record.pod);
+  if (row != record.row) changes.note(change::pod_left | change::quotas, *row, record.pod);
   nodes_.remove_nominee(*row, *record.pod);
 }
 

@@ -8,6 +8,8 @@
 #include "core/ledger/log.hpp"
 #include "core/ledger/placed_terms.hpp"
 #include "core/ledger/volume_book.hpp"
+#include "core/queues/queue_book.hpp"
+#include "core/quota/quota_book.hpp"
 
 namespace troupe {
 
@@ -19,16 +21,27 @@ struct PodRecord {
   std::optional<NodeId> nominated;
   /// The log number at which the pod last changed in a way that plugins read.
   Sequence changed_at = 0;
+  /// Null for a pod in none.
+  Gang* gang = nullptr;
+  /// How the queue book counts it.
+  Footing footing = Footing::none;
 
   bool assumed() const { return row && pod->node.empty(); }
   bool waiting() const { return !row && pod->needs_node(); }
+};
+
+/// What a ledger needs of the config.
+struct LedgerRules {
+  QueueBook::Serves serves = [](const Pod&) { return true; };
+  QuotaArgs quota;
 };
 
 /// What is where. The binder's ledger is the truth; others follow its log. Reading fills caches, so one ledger
 /// belongs to one thread at a time.
 class Ledger {
  public:
-  Ledger() = default;
+  explicit Ledger(LedgerRules rules = {})
+      : queues_{catalog_, std::move(rules.serves)}, quotas_{catalog_, std::move(rules.quota)} {}
   Ledger(const Ledger&) = delete;
   Ledger& operator=(const Ledger&) = delete;
 
@@ -45,6 +58,21 @@ class Ledger {
   Census& census() const { return census_; }
   const PlacedTerms& placed_terms() const { return placed_terms_; }
   const VolumeBook& volumes() const { return volumes_; }
+  const QueueBook& queues() const { return queues_; }
+
+  /// Counts all pods again if a quota has changed since it was last read.
+  const QuotaBook& quotas() const;
+  const QuotaArgs& quota_args() const { return quotas_.args(); }
+
+  /// In no fixed order.
+  template <class Visit>
+  void for_each_pod(Visit visit) const {
+    for (const auto& [uid, record] : pods_) visit(record);
+  }
+  const Reserved& reserved() const { return reserved_; }
+
+  /// The pods that are terminating and still take up room.
+  const absl::flat_hash_set<const Pod*>& leaving() const { return leaving_; }
   /// Valid until the next change, a trial's too.
   const PodRecord* find_pod(std::string_view uid) const;
   /// The name of the node to which the pod is nominated, or empty.
@@ -57,6 +85,10 @@ class Ledger {
   /// Changes with anything that a plugin can see, trials included.
   std::uint64_t version() const { return version_; }
 
+  /// Holds room for a waiting pod as a nomination would, but outside the log and the queues' use. Undo it with -1
+  /// before anything is applied.
+  void reserve(const Pod& pod, NodeId row, int change);
+
   /// Changes that are not in the log, and are undone when the trial ends. Apply nothing meanwhile.
   class Trial {
    public:
@@ -68,16 +100,24 @@ class Ledger {
     /// The pod must be waiting.
     void place(const Assumption& assumption);
     void nominate(const Nomination& nomination);
-    /// For these two the pod must be placed on a node that exists.
+    /// For these two the pod must be placed.
     void doom(std::string_view uid);
     void lift(const Pod& pod);
     /// The pod must have been lifted from that row in this trial.
     void put_back(const Pod& pod, NodeId row);
 
+    /// As if the cluster had said so. A pod that it changes or removes must not be assumed, and nothing may be
+    /// placed or lifted meanwhile.
+    void suppose(const ObjectChange& change);
+    void suppose(const Admission& admission);
+
     std::size_t size() const { return undo_.size(); }
     void undo_to(std::size_t size);
 
    private:
+    NodeId take_off(const Pod& pod);
+    void put_on(const Pod& pod, NodeId row);
+
     Ledger& ledger_;
     std::vector<std::function<void()>> undo_;
   };
@@ -91,7 +131,10 @@ class Ledger {
   void enact(const Reprieve& reprieve, Changes& changes);
   static void enact(const Setback&, Changes&) {}
   void enact(const HiddenKinds& hidden, Changes& changes);
+  void enact(const Admission& admission, Changes& changes);
+  void enact(const QuotaDate& date, Changes& changes) { quotas_.set_date(date.now, changes); }
 
+  void enact(const Reserved& reserved, Changes&) { reserved_ = reserved; }
   void put_node(const Shared<Node>& node, Changes& changes);
   void remove_node(const Node& node, Changes& changes);
   void observe_pod(const Shared<Pod>& pod, Changes& changes);
@@ -102,6 +145,12 @@ class Ledger {
   NodeId occupy(PodRecord& record, const std::string& node);
   NodeId vacate(PodRecord& record);
   void count(const PodRecord& record, std::int32_t change);
+  void update_footing(PodRecord& record, Changes* changes = nullptr);
+  void enrol(PodRecord& record);
+  void strike_off(PodRecord& record);
+  void count_footing(const PodRecord& record, int change);
+  void count(const Node& node, int change);
+  void regroup(Changes& changes);
   void drop_nomination(PodRecord& record, Changes& changes);
   void release_volumes(const std::string& uid, Changes& changes);
 
@@ -110,6 +159,10 @@ class Ledger {
   mutable Census census_{nodes_, catalog_};
   PlacedTerms placed_terms_;
   VolumeBook volumes_;
+  QueueBook queues_;
+  mutable QuotaBook quotas_;
+  Reserved reserved_;
+  absl::flat_hash_set<const Pod*> leaving_;
   /// Each key points into its record's pod.
   absl::flat_hash_map<std::string_view, PodRecord> pods_;
   /// For each doomed pod, what the cluster last said of it. Its record holds a copy that is terminating.

@@ -46,12 +46,25 @@ struct Setback {
   std::string uid;
 };
 
-/// The kinds that the cluster does not let troupe list.
-struct HiddenKinds {
-  KindSet kinds = 0;
+/// The PodGroup is Inqueue, or no longer.
+struct Admission {
+  std::string gang;
+  bool admitted = true;
 };
 
-using LogEntry = std::variant<ObjectChange, Assumption, Retraction, Nomination, Doom, Reprieve, Setback, HiddenKinds>;
+/// The date by which quotas judge whether a terminating pod has outstayed its grace period.
+struct QuotaDate {
+  WallTime now;
+};
+
+/// The gang that holds the reservation, or none, with each member's node. Only the planner enforces it.
+struct Reserved {
+  std::string gang;
+  std::vector<std::pair<std::string, std::string>> seats;
+};
+
+using LogEntry = std::variant<ObjectChange, Assumption, Retraction, Nomination, Doom, Reprieve, Setback, Admission,
+                              HiddenKinds, QuotaDate, Reserved>;
 
 /// The entries that take a ledger from `from` to `to`. A snapshot is a span from 0 with fewer entries than `to`.
 struct LogSpan {

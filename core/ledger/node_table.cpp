@@ -105,7 +105,7 @@ void NodeTable::clear_node(NodeId row) {
 }
 
 void NodeTable::free_if_unused(NodeId row) {
-  if (present_.contains(row) || !rows_[row].pods.empty() || !rows_[row].nominees.empty()) return;
+  if (present_.contains(row) || !rows_[row].pods.empty() || !rows_[row].nominees.empty() || rows_[row].pins > 0) return;
   by_name_.erase(rows_[row].name);
   free_rows_.insert(row);
 }

@@ -25,6 +25,8 @@ class NodeTable {
   /// Likewise for a pod that is nominated to the node. It takes no room in the columns.
   NodeId add_nominee(const std::string& node_name, const Pod& pod);
   void remove_nominee(NodeId row, const Pod& pod);
+  /// Keeps the row of a deleted node while its pods are off it in a trial.
+  void pin(NodeId row, int change) { rows_[row].pins += change; }
 
   /// The row of a node that exists.
   std::optional<NodeId> find(const std::string& name) const;
@@ -75,6 +77,7 @@ class NodeTable {
     Shared<Node> node;
     std::vector<const Pod*> pods;
     std::vector<const Pod*> nominees;
+    int pins = 0;
   };
 
   NodeId row_for(const std::string& name);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <optional>
 #include <tuple>
@@ -78,10 +79,15 @@ Hash hash_field(Hash state, const T& field) {
   return Hash::combine(std::move(state), field);
 }
 
+template <class Hash, class Rep, class Period>
+Hash hash_field(Hash state, const std::chrono::duration<Rep, Period>& field) {
+  return Hash::combine(std::move(state), field.count());
+}
+
 // Debian's Abseil hashes only an optional of its own.
 template <class Hash, class T>
 Hash hash_field(Hash state, const std::optional<T>& field) {
-  return field ? Hash::combine(std::move(state), *field, true) : Hash::combine(std::move(state), false);
+  return field ? Hash::combine(hash_field(std::move(state), *field), true) : Hash::combine(std::move(state), false);
 }
 
 }  // namespace detail

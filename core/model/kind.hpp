@@ -21,11 +21,30 @@ enum class Kind : std::uint8_t {
   csi_driver,
   storage_capacity,
   volume_attachment,
+  priority_class,
+  queue,
+  pod_group,
+  co_group,
+  command,
+  quota,
+  quota_profile,
 };
 
 /// One bit for each Kind.
 using KindSet = std::uint32_t;
 
 constexpr KindSet bit_of(Kind kind) { return KindSet{1} << static_cast<unsigned>(kind); }
+
+inline constexpr KindSet quota_kinds = bit_of(Kind::quota) | bit_of(Kind::quota_profile);
+
+/// The kinds of which troupe sees no objects.
+struct HiddenKinds {
+  /// There may be some, but troupe may not list them, or leaves them to another scheduler.
+  KindSet kinds = 0;
+  /// Their CRD is not installed, or their feature is turned off.
+  KindSet absent = 0;
+
+  bool operator==(const HiddenKinds&) const = default;
+};
 
 }  // namespace troupe

@@ -26,6 +26,7 @@ struct Node {
   Amounts allocatable;
   /// One entry for each name of each image, sorted by name.
   std::vector<Shared<Image>> images;
+  bool ready = true;
 
   bool operator==(const Node&) const = default;
 };

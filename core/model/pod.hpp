@@ -18,6 +18,8 @@ struct Demand {
   /// With a nominal request for containers that state none. Scores read these; filters do not.
   std::int64_t padded_cpu = 0;
   std::int64_t padded_memory = 0;
+  /// The part of `requests` that is the runtime's.
+  Amounts overhead;
 
   bool operator==(const Demand&) const = default;
 };
@@ -39,6 +41,25 @@ struct Owner {
   bool operator==(const Owner&) const = default;
 };
 
+/// What a pod says of gangs and queues. Each name may be empty.
+struct Membership {
+  /// Volcano's PodGroup.
+  std::string group;
+  /// The PodGroup of scheduler-plugins.
+  std::string co_group;
+  std::string role;
+  std::string queue;
+  /// In `kube-system`, or of a system priority class.
+  bool critical = false;
+  bool preemptable = true;
+  std::optional<Duration> patience;
+
+  bool names_a_group() const { return !group.empty() || !co_group.empty(); }
+  bool operator==(const Membership&) const = default;
+};
+
+enum class PodPhase : std::uint8_t { pending, running, succeeded, failed };
+
 /// What scheduling reads of a Pod.
 struct Pod {
   std::string uid;
@@ -55,6 +76,8 @@ struct Pod {
   Shared<std::string> nominated_node;
   /// `status.startTime`. A pod that has not started counts as the youngest.
   WallTime started = WallTime::max();
+  /// Its `deletionTimestamp` plus the grace period of the deletion.
+  WallTime lingers_from = WallTime::max();
   std::int32_t priority = 0;
   std::int32_t grace_seconds = 30;
   bool never_preempts = false;
@@ -64,6 +87,11 @@ struct Pod {
   bool preempted = false;
   /// Succeeded or Failed.
   bool finished = false;
+  /// It asks for result annotations.
+  bool wants_results = false;
+  /// Kept only for members of a PodGroup, so that other pods' starts are no change.
+  PodPhase phase = PodPhase::pending;
+  Shared<Membership> membership;
 
   std::string full_name() const { return cat(ns, "/", name); }
   /// The name of the claim behind one of its volumes.

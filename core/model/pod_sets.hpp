@@ -12,6 +12,8 @@ namespace troupe {
 struct Namespace {
   std::string name;
   Labels labels;
+  /// The Queue that stands for `default` within it, or empty.
+  std::string queue;
 
   bool operator==(const Namespace&) const = default;
 };

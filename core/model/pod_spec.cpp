@@ -74,7 +74,9 @@ Demand demand_of(const PodSpec& spec) {
   if (!pod_level || !plain.contains(resource::memory)) padding[resource::memory] = Quantity::from_units(200 << 20);
   const auto padded = to_amounts(pod_requests(spec, padding));
 
-  Demand demand{.padded_cpu = padded.get(resource::cpu), .padded_memory = padded.get(resource::memory)};
+  Demand demand{.padded_cpu = padded.get(resource::cpu),
+                .padded_memory = padded.get(resource::memory),
+                .overhead = to_amounts(spec.overhead)};
   for (const auto& [name, amount] : to_amounts(plain)) {
     if (amount > 0 && name != resource::pods) demand.requests[name] = amount;
   }
@@ -92,6 +94,9 @@ Pod PodCompactor::operator()(PodSpec spec) {
   pod.scheduler_name = scheduler_names_(std::move(spec.scheduler_name));
   pod.unscheduled = conditions_(std::move(spec.unscheduled));
   pod.priority = spec.priority.value_or(0);
+  spec.membership.critical = pod.ns == "kube-system" || spec.priority_class == "system-node-critical" ||
+                             spec.priority_class == "system-cluster-critical";
+  pod.membership = memberships_(std::move(spec.membership));
   pod.never_preempts = spec.preemption_policy == "Never";
   return pod;
 }

@@ -36,6 +36,7 @@ struct PodSpec {
   Pod pod;
   Labels labels;
   Owner owner;
+  Membership membership;
   std::string scheduler_name;
   Unscheduled unscheduled;
   /// Without images and host ports, which come from the containers.
@@ -65,6 +66,7 @@ class PodCompactor {
  private:
   Interner<Labels> labels_;
   Interner<Owner> owners_;
+  Interner<Membership> memberships_;
   Interner<std::string> scheduler_names_;
   Interner<Demand> demands_;
   Interner<Constraints> constraints_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <compare>
 #include <cstdint>
 #include <limits>
@@ -16,6 +17,10 @@ inline constexpr std::int64_t max_amount = std::numeric_limits<std::int64_t>::ma
 /// For amounts that are not negative.
 constexpr std::int64_t saturating_add(std::int64_t a, std::int64_t b) {
   return a > max_amount - b ? max_amount : a + b;
+}
+
+constexpr std::int64_t saturated(Int128 amount) {
+  return static_cast<std::int64_t>(std::clamp<Int128>(amount, 0, max_amount));
 }
 
 /// A Kubernetes quantity, exact to a thousandth as in the API server's resource lists. It saturates at 2^63 - 1.

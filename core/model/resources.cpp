@@ -1,5 +1,7 @@
 #include "core/model/resources.hpp"
 
+#include "core/model/text.hpp"
+
 namespace troupe {
 
 Amounts to_amounts(const ResourceList& list) {
@@ -20,6 +22,21 @@ bool may_be_pod_level(std::string_view name) {
 bool is_extended_resource(std::string_view name) {
   return name.find('/') != std::string_view::npos && name.find("kubernetes.io/") == std::string_view::npos &&
          !name.starts_with("requests.");
+}
+
+Amounts without_zeros(const Amounts& amounts) {
+  Amounts kept;
+  for (const auto& [name, amount] : amounts) {
+    if (amount != 0) kept[name] = amount;
+  }
+  return kept;
+}
+
+std::string amounts_text(const Amounts& amounts, std::string_view between, std::string_view none) {
+  std::vector<std::string> entries;
+  for (const auto& [name, amount] : without_zeros(amounts))
+    entries.push_back(cat(name, between, amount_text(name, amount)));
+  return entries.empty() ? std::string{none} : join(entries, ",");
 }
 
 }  // namespace troupe

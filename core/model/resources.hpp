@@ -22,10 +22,20 @@ using Amounts = FlatMap<std::int64_t>;
 
 Amounts to_amounts(const ResourceList& list);
 
+/// One of Amounts' values as a quantity.
+inline std::string amount_text(std::string_view name, std::int64_t amount) {
+  return (name == resource::cpu ? Quantity::from_millis(amount) : Quantity::from_units(amount)).text();
+}
+
 bool is_huge_pages(std::string_view name);
 /// Whether `spec.resources` may name it.
 bool may_be_pod_level(std::string_view name);
 /// A name with a domain other than Kubernetes' own, such as `nvidia.com/gpu`.
 bool is_extended_resource(std::string_view name);
+
+Amounts without_zeros(const Amounts& amounts);
+
+/// Such as `cpu:4,memory:8Gi`, without zeros. `none` if that leaves nothing.
+std::string amounts_text(const Amounts& amounts, std::string_view between, std::string_view none);
 
 }  // namespace troupe

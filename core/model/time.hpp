@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <optional>
 #include <string>
@@ -31,5 +32,10 @@ std::optional<Duration> parse_duration(std::string_view text);
 
 /// The wait after failure number `failures` (from 1): `first`, doubled each time, up to `most`.
 Duration doubling_delay(Duration first, Duration most, unsigned failures);
+
+/// The reading of the actor clock at a date, given both now. A year off at the most, unless the date is the last.
+inline Instant instant_of(WallTime when, Instant now, WallTime date) {
+  return when == WallTime::max() ? never : now + std::clamp<WallTime::duration>(when - date, 0s, 24h * 365);
+}
 
 }  // namespace troupe

@@ -42,6 +42,13 @@ struct CandidateAdvice {
   Candidate approved;
 };
 
+struct ExtenderReply {
+  /// `filter`, `prioritize`, `preempt` or `bind`.
+  std::string stage;
+  std::string url;
+  std::string body;
+};
+
 struct Advice {
   std::string uid;
   /// If not empty, the attempt has failed.
@@ -50,6 +57,8 @@ struct Advice {
   std::vector<NodeAdvice> nodes;
   /// The candidates that are left. Absent if none was asked about.
   std::optional<std::vector<CandidateAdvice>> candidates;
+  /// Only for a pod whose attempts are recorded.
+  std::vector<ExtenderReply> replies;
 };
 
 }  // namespace troupe

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <numeric>
 #include <optional>
 #include <string>
@@ -26,16 +27,41 @@ struct NodeVerdict {
   Shared<NodeRefusal> refusal;
   /// Weighted, one for each of `Explanation::scorers`.
   std::vector<std::int64_t> scores;
+  /// Likewise, before they were normalised. Only in a recorded attempt.
+  std::vector<std::int64_t> raw_scores;
 
   bool feasible() const { return refusal->reasons.empty(); }
   std::int64_t total() const { return std::reduce(scores.begin(), scores.end()); }
+};
+
+/// What result annotations say of an attempt, apart from the nodes.
+struct Stages {
+  /// For each Point, the profile's plugins.
+  std::vector<std::vector<PluginId>> plugins;
+  /// Those that had nothing to check for this pod.
+  PluginSet idle = 0;
+  /// The plugin that refused the pod as a whole, if it has reasons.
+  NodeRefusal pod_refusal;
+  std::vector<ExtenderReply> replies;
 };
 
 struct Explanation {
   /// The plugins that scored the pod.
   std::vector<PluginId> scorers;
   std::vector<NodeVerdict> nodes;
+  /// Only in a recorded attempt.
+  std::optional<Stages> stages;
 };
+
+/// Why a pod waits. Cluster autoscalers add nodes only for the first.
+enum class WaitReason : std::uint8_t { unschedulable, error, queue, gang };
+
+/// As the condition PodScheduled has it.
+inline std::string_view name_of(WaitReason reason) {
+  constexpr std::array<std::string_view, 4> names{"Unschedulable", "SchedulerError", "WaitingForQueue",
+                                                  "WaitingForGang"};
+  return names.at(static_cast<std::size_t>(reason));
+}
 
 /// The outcome of one attempt to place one pod.
 struct Decision {
@@ -46,13 +72,18 @@ struct Decision {
   /// If none fits: kube-scheduler's message, and the plugins behind it.
   Shared<std::string> message;
   PluginSet rejecters = 0;
-  /// The message tells of a failure, not of a want of nodes.
-  bool is_error = false;
+  WaitReason reason = WaitReason::unschedulable;
+  /// On some node, evictions might help.
+  bool curable = false;
   bool tried_preemption = false;
   /// The pod's new nomination, which is empty to drop it. Absent leaves it as it is.
   std::optional<std::string> nomination;
-  /// UIDs of the pods to evict from the nominated node.
+  /// UIDs of the pods to evict.
   std::vector<std::string> victims;
+  /// How many of them, from the first, are reclaimed from other queues.
+  std::uint32_t reclaimed = 0;
+  /// They are of the pod's own quota.
+  bool within_quota = false;
   /// Extenders had a say, so the plugins alone would not come to the same.
   bool advised = false;
   /// Nothing is decided until extenders have answered this.

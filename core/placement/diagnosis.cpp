@@ -4,6 +4,38 @@
 
 namespace troupe {
 
+namespace {
+
+/// The filters that kube-scheduler would skip for the pod.
+PluginSet idle_filters(const Profile& profile, const Subject& subject) {
+  const auto& own = subject.constraints();
+  const auto& args = profile.config().args;
+  const auto& spread = own.spread.empty() ? args.spread.default_constraints : own.spread;
+  auto idle = bit_of(PluginId::dynamic_resources);
+  if (own.node_selector.empty() && !own.node_affinity.required && !args.added_affinity.required)
+    idle |= bit_of(PluginId::node_affinity);
+  if (own.host_ports.empty()) idle |= bit_of(PluginId::node_ports);
+  if (own.claims.empty())
+    idle |= bit_of(PluginId::volume_restrictions) | bit_of(PluginId::node_volume_limits) |
+            bit_of(PluginId::volume_binding) | bit_of(PluginId::volume_zone);
+  if (std::ranges::none_of(spread, &SpreadConstraint::hard)) idle |= bit_of(PluginId::pod_topology_spread);
+  if (own.pod_affinity.required.empty() && own.pod_anti_affinity.required.empty())
+    idle |= bit_of(PluginId::inter_pod_affinity);
+  return idle;
+}
+
+Stages stages_of(const Profile& profile, const Subject& subject, const Diagnosis& diagnosis) {
+  Stages stages{.idle = idle_filters(profile, subject) & ~diagnosis.rejecters()};
+  for (const auto& point : profile.config().plugins)
+    std::ranges::transform(point, std::back_inserter(stages.plugins.emplace_back()), &WeightedPlugin::id);
+  const auto whole = std::ranges::find_if(diagnosis.rejections, &Rejection::pod_wide);
+  if (whole != diagnosis.rejections.end()) stages.pod_refusal = {whole->plugin, {whole->reason}};
+  if (subject.advice) stages.replies = subject.advice->replies;
+  return stages;
+}
+
+}  // namespace
+
 Diagnosis Diagnosis::of(const Profile& profile, const Subject& subject) {
   Diagnosis diagnosis;
   Sieve sieve{subject.nodes().all(), &diagnosis.rejections};
@@ -56,9 +88,11 @@ std::string availability_message(std::size_t node_count, const std::map<std::str
 Explanation explain(const Profile& profile, const Subject& subject) {
   const auto diagnosis = Diagnosis::of(profile, subject);
   Explanation explanation;
+  if (profile.records(subject.pod)) explanation.stages = stages_of(profile, subject, diagnosis);
   std::vector<std::pair<std::int64_t, Scores>> weighted;
   for (const auto& stage : profile.scorers()) {
     Scores scores;
+    if (explanation.stages) scores.keep_raw();
     if (!diagnosis.feasible.empty()) stage.plugin->score(subject, diagnosis.feasible, scores);
     if (scores.form() == Scores::Form::skipped) continue;
     explanation.scorers.push_back(stage.id);
@@ -71,7 +105,10 @@ Explanation explain(const Profile& profile, const Subject& subject) {
     auto& verdict = explanation.nodes.emplace_back(subject.nodes().name(node));
     if (diagnosis.feasible.contains(node)) {
       verdict.scores.reserve(weighted.size());
-      for (const auto& [weight, scores] : weighted) verdict.scores.push_back(weight * scores.of(node));
+      for (const auto& [weight, scores] : weighted) {
+        verdict.scores.push_back(weight * scores.of(node));
+        if (explanation.stages) verdict.raw_scores.push_back(scores.raw_of(node));
+      }
       return;
     }
     verdict.refusal = refusals(diagnosis.refusal_of(node));

@@ -16,6 +16,10 @@ struct Diagnosis {
   static Diagnosis of(const Profile& profile, const Subject& subject);
 
   PluginSet rejecters() const;
+
+  bool is_held_by_quota() const {
+    return !rejections.empty() && rejections.front().plugin == PluginId::elastic_quota && rejections.front().pod_wide;
+  }
   /// The nodes, less those with a fault that evictions cannot cure.
   NodeSet without_hopeless(NodeSet nodes) const;
   /// The node's reasons, which all come from one plugin.

@@ -3,6 +3,7 @@
 #include "core/placement/diagnosis.hpp"
 #include "core/placement/preemption.hpp"
 #include "core/placement/room.hpp"
+#include "core/quota/admission.hpp"
 
 namespace troupe {
 
@@ -11,7 +12,7 @@ namespace {
 /// The nodes to put before extenders. None if their advice so far is enough to decide.
 std::vector<std::string> nodes_to_ask_about(const Profile& profile, const Subject& subject) {
   const auto& nodes = subject.nodes();
-  const auto feasible = Diagnosis::of(profile, {subject.pod, subject.ledger}).feasible;
+  const auto feasible = Diagnosis::of(profile, subject.without_advice()).feasible;
   auto unheard = feasible;
   for (const auto& each : subject.advice ? std::span{subject.advice->nodes} : std::span<const NodeAdvice>{}) {
     const auto node = nodes.find(each.node);
@@ -25,16 +26,17 @@ std::vector<std::string> nodes_to_ask_about(const Profile& profile, const Subjec
 
 }  // namespace
 
-Decision Engine::decide(const Profile& profile, const Pod& pod, Recourse recourse, const Advice* advice) {
+Decision Engine::decide(const Profile& profile, const Subject& subject, Effort effort) {
   const auto started = options_.clock();
-  const Subject subject{pod, ledger_, advice};
+  const auto& pod = subject.pod;
+  const auto* advice = subject.advice;
   Decision decision{.uid = pod.uid, .advised = advice != nullptr};
   if (advice && !advice->error.empty()) {
     decision.message = advice->error;
-    decision.is_error = true;
+    decision.reason = WaitReason::error;
     return decision;
   }
-  if (profile.extenders(pod, &ExtenderConfig::judges_nodes) != 0) {
+  if (effort != Effort::plugins && profile.extenders(pod, &ExtenderConfig::judges_nodes) != 0) {
     if (auto nodes = nodes_to_ask_about(profile, subject); !nodes.empty()) {
       decision.question = Question{pod.uid, std::move(nodes)};
       return decision;
@@ -42,15 +44,15 @@ Decision Engine::decide(const Profile& profile, const Pod& pod, Recourse recours
   }
 
   const auto likeness = [&] { return Likeness::of(profile, subject, ~PluginSet{0}); };
-  if (!advice && last_failure_ && last_failure_->version == ledger_.version() && last_failure_->recourse == recourse &&
+  if (!advice && last_failure_ && last_failure_->version == ledger_.version() && last_failure_->effort == effort &&
       last_failure_->likeness == likeness()) {
     decision = last_failure_->decision;
     decision.uid = pod.uid;
   } else if (const auto node = choose(profile, subject, decision)) {
     decision.node = subject.nodes().name(*node);
   } else {
-    account_for_failure(profile, subject, recourse, decision);
-    if (!advice && !decision.question) last_failure_ = {ledger_.version(), recourse, likeness(), decision};
+    account_for_failure(profile, subject, effort, decision);
+    if (!advice && !decision.question) last_failure_ = {ledger_.version(), effort, likeness(), decision};
   }
   decision.filter_time = options_.clock() - started - decision.score_time;
   return decision;
@@ -58,7 +60,8 @@ Decision Engine::decide(const Profile& profile, const Pod& pod, Recourse recours
 
 std::optional<NodeId> Engine::choose(const Profile& profile, const Subject& subject, Decision& decision) {
   const auto& nodes = subject.nodes();
-  if (const auto nomination = ledger_.nomination_of(subject.pod.uid); !nomination.empty()) {
+  if (const auto nomination = subject.home.empty() ? ledger_.nomination_of(subject.pod.uid) : subject.home;
+      !nomination.empty()) {
     if (const auto home = nodes.find(std::string{nomination}); home && profile.admits(subject, *home)) return home;
   }
   ScanPlan plan;
@@ -95,30 +98,26 @@ std::optional<NodeId> Engine::best_of(const NodeSet& feasible, const Ranking& ra
     totals_.resize(values.size());
     for (std::size_t i = 0; i < values.size(); ++i) totals_[i] += stage->weight * values[i];
   }
-  if (totals_.empty()) return ranking.winner(feasible);
-
-  NodeId winner = 0;
-  auto best = -max_amount;
-  feasible.for_each([&](NodeId node) {
-    const auto total = totals_[node] + ranking.total(node);
-    if (total <= best) return;
-    best = total;
-    winner = node;
-  });
-  return winner;
+  const auto start = static_cast<NodeId>(first_choice_ * static_cast<double>(subject.nodes().count()));
+  if (totals_.empty()) return ranking.winner(feasible, start);
+  Contest contest{start};
+  feasible.for_each([&](NodeId node) { contest.enter(node, totals_[node] + ranking.total(node)); });
+  return contest.winner();
 }
 
-void Engine::account_for_failure(const Profile& profile, const Subject& subject, Recourse recourse,
-                                 Decision& decision) {
+void Engine::account_for_failure(const Profile& profile, const Subject& subject, Effort effort, Decision& decision) {
   const auto diagnosis = Diagnosis::of(profile, subject);
   auto message = diagnosis.message(subject.nodes().count());
   decision.rejecters = diagnosis.rejecters();
-  decision.tried_preemption = recourse == Recourse::preempt && profile.preempts() && subject.nodes().count() > 0;
+  decision.curable = diagnosis.is_held_by_quota() || !diagnosis.without_hopeless(subject.nodes().all()).empty();
+  decision.tried_preemption = effort == Effort::preemption &&
+                              (profile.preempts() || quota_with_prey(ledger_, subject.pod)) &&
+                              subject.nodes().count() > 0;
   if (decision.tried_preemption) {
     const auto verdict = preempt(ledger_, profile, subject, diagnosis, decision);
     if (!verdict.empty()) message += cat(" preemption: ", verdict);
     if (subject.advice && subject.advice->candidates) decision.rejecters |= bit_of(PluginId::extender);
-  } else if (recourse == Recourse::preempt) {
+  } else if (effort == Effort::preemption) {
     decision.nomination = "";
   }
   decision.message = std::move(message);

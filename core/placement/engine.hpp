@@ -17,20 +17,23 @@ struct EngineOptions {
 /// Chooses a node for one pod: the first, in the table's order, of those with the top total.
 class Engine {
  public:
-  /// What to do for a pod that fits nowhere.
-  enum class Recourse : std::uint8_t { none, preempt };
+  /// How far to go for a pod. Each includes those before it.
+  enum class Effort : std::uint8_t { plugins, extenders, preemption };
 
   /// The ledger must outlive the engine, whose caches follow it. It is left as it was found.
   explicit Engine(Ledger& ledger, EngineOptions options = {}) : ledger_{ledger}, options_{std::move(options)} {}
 
-  Decision decide(const Profile& profile, const Pod& pod, Recourse recourse = Recourse::preempt,
-                  const Advice* advice = nullptr);
+  /// The subject must be of this engine's ledger.
+  Decision decide(const Profile& profile, const Subject& subject, Effort effort = Effort::preemption);
+
+  /// Has that order begin at this part of the table, from 0 to 1.
+  void choose_first_at(double part) { first_choice_ = part; }
 
  private:
   /// Replicas that fail one after the other share the work and the message.
   struct LastFailure {
     std::uint64_t version = 0;
-    Recourse recourse{};
+    Effort effort{};
     Likeness likeness;
     Decision decision;
   };
@@ -38,10 +41,11 @@ class Engine {
   std::optional<NodeId> choose(const Profile& profile, const Subject& subject, Decision& decision);
   std::optional<NodeId> best_of(const NodeSet& feasible, const Ranking& ranking, const Subject& subject,
                                 std::span<const Profile::Stage* const> scorers);
-  void account_for_failure(const Profile& profile, const Subject& subject, Recourse recourse, Decision& decision);
+  void account_for_failure(const Profile& profile, const Subject& subject, Effort effort, Decision& decision);
 
   Ledger& ledger_;
   EngineOptions options_;
+  double first_choice_ = 0;
   RankingCache rankings_;
   std::optional<LastFailure> last_failure_;
   Scores scores_;

@@ -17,7 +17,12 @@ struct Subject {
   const Ledger& ledger;
   /// What extenders have said of the pod, if they have been asked.
   const Advice* advice = nullptr;
+  /// It must leave every nominee's room alone, whatever their priorities, as a pod in a queue must.
+  bool yields_to_all = false;
+  /// The node to take unscored if it passes. Empty for the pod's nomination.
+  std::string_view home;
 
+  Subject without_advice() const { return {pod, ledger, nullptr, yields_to_all, home}; }
   const NodeTable& nodes() const { return ledger.nodes(); }
   const Constraints& constraints() const { return *pod.constraints; }
   const Catalog& catalog() const { return ledger.catalog(); }
@@ -26,7 +31,7 @@ struct Subject {
   template <class Visit>
   void for_each_nominee_on(NodeId node, Visit visit) const {
     for (const auto* nominee : nodes().nominees_on(node)) {
-      if (nominee->priority >= pod.priority && nominee->uid != pod.uid) visit(*nominee);
+      if ((yields_to_all || nominee->priority >= pod.priority) && nominee->uid != pod.uid) visit(*nominee);
     }
   }
 

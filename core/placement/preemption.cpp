@@ -1,6 +1,7 @@
 #include "core/placement/preemption.hpp"
 
 #include "core/placement/victim_search.hpp"
+#include "core/quota/admission.hpp"
 
 namespace troupe {
 namespace {
@@ -11,18 +12,20 @@ Candidate as_candidate(const Victims& victims, const NodeTable& nodes) {
   return candidate;
 }
 
-/// Nothing unless there are victims and all are on the node.
-std::optional<Victims> resolve(const Candidate& candidate, const Ledger& ledger) {
-  const auto node = ledger.nodes().find(candidate.node);
-  if (!node || candidate.victims.empty()) return std::nullopt;
+/// Nothing unless there are victims, and each is on the node or goes with its gang.
+std::optional<Victims> resolve(const Candidate& candidate, const Subject& subject, const QuotaNode* quota) {
+  const auto node = subject.nodes().find(candidate.node);
+  if (!node) return std::nullopt;
   Victims victims{*node, {}, candidate.over_budget};
-  for (const auto& uid : candidate.victims) {
-    const auto* record = ledger.find_pod(uid);
-    if (!record || record->row != node) return std::nullopt;
-    victims.pods.push_back(record->pod.get());
+  for (const auto& uid : std::set(candidate.victims.begin(), candidate.victims.end())) {
+    const auto* record = subject.ledger.find_pod(uid);
+    if (record && record->row == node) {
+      victims.pods.push_back(record->pod.get());
+    } else if (!record || !record->pod->membership->names_a_group()) {
+      return std::nullopt;
+    }
   }
-  std::ranges::sort(victims.pods, is_more_important);
-  victims.pods.erase(std::ranges::unique(victims.pods).begin(), victims.pods.end());
+  if (victims.pods.empty() || !take_gangs_whole(victims, subject.ledger, subject.pod, quota)) return std::nullopt;
   return victims;
 }
 
@@ -60,7 +63,7 @@ std::optional<std::vector<Victims>> still_approved(VictimSearch& search, const S
     const auto own = node ? search.on(*node) : std::nullopt;
     if (!own || as_candidate(*own, subject.nodes()) != offered) continue;
     if (!standing) standing.emplace();
-    if (auto victims = resolve(approved, subject.ledger)) standing->push_back(std::move(*victims));
+    if (auto victims = resolve(approved, subject, search.quota())) standing->push_back(std::move(*victims));
   }
   return standing;
 }
@@ -82,23 +85,14 @@ std::string why_no_candidate(VictimSearch* search, const NodeTable& nodes, const
   return availability_message(nodes.count(), reasons);
 }
 
-}  // namespace
-
-std::string preempt(Ledger& ledger, const Profile& profile, const Subject& subject, const Diagnosis& diagnosis,
-                    Decision& decision) {
-  const auto& pod = subject.pod;
-  const auto& nodes = ledger.nodes();
-  const auto curable = diagnosis.without_hopeless(nodes.all());
-  if (pod.never_preempts) return "not eligible due to preemptionPolicy=Never.";
-  if (awaits_victims(subject, curable)) return "not eligible due to a terminating pod on the nominated node.";
-  decision.nomination = "";
-  if (curable.empty() || !ledger.has_pods_below(pod.priority))
-    return why_no_candidate(nullptr, nodes, curable, diagnosis);
-
-  VictimSearch search{ledger, profile, pod};
+/// Sets the decision's victims or its question, and returns the verdict. Nothing if the search finds no victims.
+std::optional<std::string> hunt(VictimSearch& search, const Profile& profile, const Subject& subject,
+                                const NodeSet& curable, Decision& decision) {
+  const auto& nodes = subject.nodes();
   const auto choose = [&](const Victims& victims) {
     decision.nomination = nodes.name(victims.node);
     decision.victims = as_candidate(victims, nodes).victims;
+    decision.within_quota = search.quota() != nullptr;
     return std::string{};
   };
   if (subject.advice && subject.advice->candidates) {
@@ -107,24 +101,52 @@ std::string preempt(Ledger& ledger, const Profile& profile, const Subject& subje
     if (approved || subject.advice->candidates->empty()) return "no candidate node for preemption";
   }
 
-  const bool must_ask = profile.extenders(pod, &ExtenderConfig::judges_victims) != 0;
+  const bool must_ask = profile.extenders(subject.pod, &ExtenderConfig::judges_victims) != 0;
   const auto& args = profile.config().args.preemption;
   const auto share = static_cast<std::int32_t>(curable.count() * args.min_candidates_percent / 100);
   const auto offered = std::max({1, share, args.min_candidates});
   const auto found = cheapest(search, curable, must_ask ? offered : 1);
-  if (found.empty()) return why_no_candidate(&search, nodes, curable, diagnosis);
+  if (found.empty()) return std::nullopt;
   if (!must_ask) return choose(found.front());
-  auto& question = decision.question.emplace(Question{pod.uid});
+  auto& question = decision.question.emplace(Question{subject.pod.uid});
   for (const auto& victims : found) question.candidates.push_back(as_candidate(victims, nodes));
-  return {};
+  return "";
+}
+
+}  // namespace
+
+std::string preempt(Ledger& ledger, const Profile& profile, const Subject& subject, const Diagnosis& diagnosis,
+                    Decision& decision) {
+  const auto& pod = subject.pod;
+  const auto& nodes = ledger.nodes();
+  const bool is_held = diagnosis.is_held_by_quota();
+  const auto curable = is_held ? nodes.all() : diagnosis.without_hopeless(nodes.all());
+  if (pod.never_preempts && !is_held) return "not eligible due to preemptionPolicy=Never.";
+  if (awaits_victims(subject, curable) || (is_held && awaits_quota_victims(ledger, pod)))
+    return "not eligible due to a terminating pod on the nominated node.";
+
+  decision.nomination = "";
+  if (const auto* quota = quota_with_prey(ledger, pod); quota && !check_quota(subject, *quota, true)) {
+    VictimSearch search{ledger, profile, subject, quota};
+    if (auto verdict = hunt(search, profile, subject, curable, decision)) return *verdict;
+  }
+  if (is_held || !profile.preempts()) return {};
+  if (curable.empty() || !ledger.has_pods_below(pod.priority))
+    return why_no_candidate(nullptr, nodes, curable, diagnosis);
+  VictimSearch search{ledger, profile, subject};
+  const auto verdict = hunt(search, profile, subject, curable, decision);
+  return verdict ? *verdict : why_no_candidate(&search, nodes, curable, diagnosis);
 }
 
 bool preemption_holds(Ledger& ledger, const Profile& profile, const Pod& pod, const Decision& decision) {
-  const auto planned = resolve({decision.nomination.value_or(""), decision.victims}, ledger);
-  if (!planned) return false;
-  const auto current = VictimSearch{ledger, profile, pod}.on(planned->node);
+  const Subject subject{pod, ledger};
+  const auto* quota = decision.within_quota ? quota_with_prey(ledger, pod) : nullptr;
+  if (decision.within_quota && !quota) return false;
+  const auto planned = resolve({decision.nomination.value_or(""), decision.victims}, subject, quota);
+  if (!planned || as_candidate(*planned, ledger.nodes()).victims != decision.victims) return false;
+  const auto current = VictimSearch{ledger, profile, subject, quota}.on(planned->node);
   if (!current || decision.advised) return current.has_value();
-  return current->pods == planned->pods && Diagnosis::of(profile, {pod, ledger}).feasible.empty();
+  return current->pods == planned->pods && Diagnosis::of(profile, subject).feasible.empty();
 }
 
 std::vector<Nomination> nominations_after(const Ledger& ledger, const Pod& pod, const Decision& decision) {
@@ -133,7 +155,8 @@ std::vector<Nomination> nominations_after(const Ledger& ledger, const Pod& pod, 
   if (ledger.nomination_of(pod.uid) != *decision.nomination) nominations.push_back({pod.uid, *decision.nomination});
   if (const auto node = ledger.nodes().find(*decision.nomination)) {
     for (const auto* other : ledger.nodes().nominees_on(*node)) {
-      if (other->priority < pod.priority) nominations.push_back({other->uid, ""});
+      if (other->priority < pod.priority && ledger.find_pod(other->uid)->nominated)
+        nominations.push_back({other->uid, ""});
     }
   }
   return nominations;

@@ -4,8 +4,9 @@
 
 namespace troupe {
 
-/// kube-scheduler's DefaultPreemption, for a pod that fits nowhere. It sets the decision's nomination and victims, or
-/// its question to extenders, and returns the verdict for the message, which is empty if it chose a node.
+/// Preemption within the pod's quota, and then kube-scheduler's DefaultPreemption, for a pod that fits nowhere. It sets
+/// the decision's nomination and victims, or its question to extenders, and returns the verdict for the message, which
+/// is empty if it chose a node.
 std::string preempt(Ledger& ledger, const Profile& profile, const Subject& subject, const Diagnosis& diagnosis,
                     Decision& decision);
 

@@ -16,9 +16,13 @@ Profile::Profile(const SchedulerConfig& whole, std::size_t index)
       index_{index},
       extenders_{whole.extenders},
       preempts_{config_->runs(PluginId::default_preemption, Point::post_filter)},
+      records_all_{whole.annotates_all},
       pre_filters_{stages_at(Point::pre_filter)},
       filters_{stages_at(Point::filter)},
       scorers_{stages_at(Point::score)} {
+  const auto& quota = plugins_[PluginId::elastic_quota] = make_elastic_quota();
+  for (auto* stages : {&pre_filters_, &filters_})
+    stages->insert(stages->begin(), {PluginId::elastic_quota, quota.get(), 1});
   if (extenders_.empty()) return;
   const auto& added = plugins_[PluginId::extender] = make_extender();
   for (auto* stages : {&filters_, &scorers_}) stages->push_back({PluginId::extender, added.get(), 1});
@@ -84,6 +88,7 @@ Profiles::Profiles(Shared<SchedulerConfig> config) : config_{std::move(config)} 
 }
 
 const Profile* Profiles::serving(const Pod& pod) const {
+  if (!config_->controllers.pods) return nullptr;
   for (const auto& profile : profiles_) {
     if (*profile.name() == *pod.scheduler_name) return &profile;
   }

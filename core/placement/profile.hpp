@@ -39,6 +39,9 @@ class Profile {
   Assumption assumption_for(const Subject& subject, NodeId node) const;
 
   bool preempts() const { return preempts_; }
+
+  /// Whether the pod's attempts are recorded, for its annotations and the explain route.
+  bool records(const Pod& pod) const { return records_all_ || pod.wants_results; }
   /// The extenders that manage the pod and play that role.
   ExtenderSet extenders(const Pod& pod, bool (ExtenderConfig::*role)() const) const {
     return extenders_for(extenders_, pod, role);
@@ -52,6 +55,7 @@ class Profile {
   std::size_t index_;
   std::span<const ExtenderConfig> extenders_;
   bool preempts_;
+  bool records_all_;
   std::map<PluginId, std::unique_ptr<const Plugin>> plugins_;
   std::vector<Stage> pre_filters_;
   std::vector<Stage> filters_;
@@ -64,8 +68,13 @@ class Profiles {
   explicit Profiles(Shared<SchedulerConfig> config);
 
   const SchedulerConfig& config() const { return *config_; }
+  const Profile& first() const { return profiles_.front(); }
   /// Null for another scheduler's pod.
   const Profile* serving(const Pod& pod) const;
+  /// For a ledger, which these profiles must outlive.
+  LedgerRules rules() const {
+    return {[this](const Pod& pod) { return serving(pod) != nullptr; }, config_->quota};
+  }
 
  private:
   Shared<SchedulerConfig> config_;

@@ -1,49 +1,59 @@
 #include "core/placement/proposer.hpp"
 
-#include "core/placement/diagnosis.hpp"
 #include "core/placement/preemption.hpp"
 
 namespace troupe {
 
-std::vector<Proposal> Proposer::propose(std::span<const Unit> units, bool with_explanations) {
-  Ledger::Trial trial{ledger_};
-  std::vector<Proposal> proposals;
-  proposals.reserve(units.size());
-  for (const auto& unit : units) proposals.push_back(propose(unit, trial, with_explanations));
-  return proposals;
+void Proposer::follow(const LogSpan& span) {
+  const auto changes = ledger_.apply(span);
+  if (planner_) planner_->follow(span, changes);
 }
 
-Proposal Proposer::propose(const Unit& unit, Ledger::Trial& trial, bool with_explanations) {
-  Proposal proposal{.unit = unit.key};
-  const auto checkpoint = trial.size();
-  const auto recourse = unit.members.size() == 1 ? Engine::Recourse::preempt : Engine::Recourse::none;
-  std::size_t fitted = 0;
-  for (const auto& uid : unit.members) {
+QueuePlanner& Proposer::planner_for(const Turn& turn) {
+  if (planner_ && !turn.is_first) return *planner_;
+  Changes all{.kinds = change::queues};
+  for (const auto& [key, gang] : ledger_.queues().gangs()) all.gangs.push_back(key);
+  planner_.emplace(ledger_, profiles_, engine_).follow({}, all);
+  return *planner_;
+}
+
+BatchResult Proposer::propose(std::span<const Unit> units, const Turn* turn, bool with_explanations,
+                              double first_choice) {
+  engine_.choose_first_at(first_choice);
+  auto* planner = turn ? &planner_for(*turn) : nullptr;
+  Ledger::Trial trial{ledger_};
+  BatchResult result;
+  result.proposals.reserve(units.size());
+  if (turn) planner->begin(*turn, with_explanations, trial, result.proposals);
+  for (const auto& [uid, advice] : units) {
     const auto* record = ledger_.find_pod(uid);
-    const auto* profile = record && record->waiting() ? profiles_.serving(*record->pod) : nullptr;
-    if (!profile) continue;
-    const auto advice = std::ranges::find(unit.advice, uid, &Advice::uid);
-    const Subject subject{*record->pod, ledger_, advice == unit.advice.end() ? nullptr : &*advice};
-    auto& decision = proposal.decisions.emplace_back(engine_.decide(*profile, subject.pod, recourse, subject.advice));
-    if (decision.question) continue;
-    if (with_explanations) decision.explanation = explain(*profile, subject);
-    if (const auto node = ledger_.nodes().find(decision.node)) {
-      trial.place(profile->assumption_for(subject, *node));
-      ++fitted;
+    const auto* pod =
+        record && record->waiting() && !record->gang && profiles_.serving(*record->pod) ? record->pod.get() : nullptr;
+    if (!pod || (turn && !planner->take_steps(pod))) {
+      result.proposals.push_back({uid});
       continue;
     }
-    for (const auto& nomination : nominations_after(ledger_, subject.pod, decision)) trial.nominate(nomination);
-    for (const auto& victim : decision.victims) trial.doom(victim);
+    const Subject subject{*pod, ledger_, advice ? &*advice : nullptr, turn && planner->holds_back(*pod)};
+    result.proposals.push_back(propose(subject, trial, with_explanations));
   }
+  if (turn && turn->open_ended) planner->take_steps(nullptr);
+  if (turn) result.turn = planner->end();
+  return result;
+}
 
-  proposal.placed = fitted >= unit.minimum && !proposal.has_questions();
-  if (proposal.placed || fitted == 0) return proposal;
-  trial.undo_to(checkpoint);
-  for (auto& decision : proposal.decisions) {
-    if (decision.node.empty()) continue;
-    decision.node.clear();
-    decision.message = cat("only ", fitted, " of the ", unit.minimum, " pods that must start together fit");
+Proposal Proposer::propose(const Subject& subject, Ledger::Trial& trial, bool with_explanations) {
+  const auto& profile = *profiles_.serving(subject.pod);
+  Proposal proposal{subject.pod.uid};
+  auto& decision = proposal.decisions.emplace_back(engine_.decide(profile, subject));
+  if (decision.question) return proposal;
+  if (with_explanations || profile.records(subject.pod)) decision.explanation = explain(profile, subject);
+  if (const auto node = ledger_.nodes().find(decision.node)) {
+    trial.place(profile.assumption_for(subject, *node));
+    proposal.placed = true;
+    return proposal;
   }
+  for (const auto& nomination : nominations_after(ledger_, subject.pod, decision)) trial.nominate(nomination);
+  for (const auto& victim : decision.victims) trial.doom(victim);
   return proposal;
 }
 

@@ -16,18 +16,13 @@ NodeSet Ranking::refresh(NodeSet candidates, const ScanPlan& plan, const Resourc
   return candidates;
 }
 
-std::optional<NodeId> Ranking::winner(const NodeSet& feasible) const {
-  std::optional<NodeId> winner;
-  std::int64_t best = -1;
+std::optional<NodeId> Ranking::winner(const NodeSet& feasible, NodeId start) const {
+  Contest contest{start};
   for (std::size_t i = 0; i < heads_.size(); ++i) {
-    if (heads_[i].top <= best) continue;
-    for_each_bit(i, feasible.block(i), [&](NodeId node) {
-      if (total(node) <= best) return;
-      best = total(node);
-      winner = node;
-    });
+    if (contest.would_lose(((i + 1) * block_size) - 1, heads_[i].top)) continue;
+    for_each_bit(i, feasible.block(i), [&](NodeId node) { contest.enter(node, total(node)); });
   }
-  return winner;
+  return contest.winner();
 }
 
 Ranking& RankingCache::find(std::size_t profile, const Shared<Demand>& demand) {

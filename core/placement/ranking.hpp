@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <limits>
 #include <list>
 #include <optional>
 
@@ -10,6 +11,29 @@
 
 namespace troupe {
 
+/// Finds the node with the top total. Nodes enter in the table's order, and of equals the first from `start` on wins.
+class Contest {
+ public:
+  explicit Contest(NodeId start) : start_{start} {}
+
+  bool would_lose(std::size_t node, std::int64_t total) const { return key(node, total) <= best_; }
+
+  void enter(NodeId node, std::int64_t total) {
+    if (would_lose(node, total)) return;
+    best_ = key(node, total);
+    winner_ = node;
+  }
+
+  std::optional<NodeId> winner() const { return winner_; }
+
+ private:
+  std::int64_t key(std::size_t node, std::int64_t total) const { return (2 * total) + (node >= start_ ? 1 : 0); }
+
+  NodeId start_;
+  std::int64_t best_ = std::numeric_limits<std::int64_t>::min();
+  std::optional<NodeId> winner_;
+};
+
 /// The scan's results for one signature, kept between pods. It is a tournament in two rounds: each block keeps its
 /// top score and is scanned again only after it has changed, and the blocks then play each other.
 class Ranking {
@@ -17,8 +41,9 @@ class Ranking {
   /// Brings the blocks of `candidates` up to date, and returns the candidates that have room.
   NodeSet refresh(NodeSet candidates, const ScanPlan& plan, const ResourceColumns& columns, ScanKernel kernel);
 
-  /// The first of the nodes with the top total. `feasible` must come from the last refresh.
-  std::optional<NodeId> winner(const NodeSet& feasible) const;
+  /// Of the nodes with the top total, the first from `start` on, or else the first. `feasible` must come from the last
+  /// refresh.
+  std::optional<NodeId> winner(const NodeSet& feasible, NodeId start = 0) const;
 
   std::int64_t total(NodeId node) const { return blocks_[node / block_size].totals[node % block_size]; }
 

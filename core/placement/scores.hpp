@@ -19,6 +19,16 @@ class Scores {
   std::int64_t of(NodeId node) const { return form_ == Form::varied ? values_[node] : uniform_; }
   std::span<const std::int64_t> values() const { return values_; }
 
+  /// From now on `raw_of` gives a score as it was before its plugin normalised it.
+  void keep_raw() { keeps_raw_ = true; }
+  bool keeps_raw() const { return keeps_raw_; }
+  std::int64_t raw_of(NodeId node) const { return raw_.empty() ? of(node) : raw_[node]; }
+
+  /// For a plugin that is about to normalise its values itself.
+  void note_raw() {
+    if (keeps_raw_) raw_ = values_;
+  }
+
   void skip() {
     form_ = Form::skipped;
     uniform_ = 0;
@@ -41,6 +51,7 @@ class Scores {
 
   /// Turns raw values from 0 up into percentages of the largest.
   void normalise(const NodeSet& feasible, Better better) {
+    note_raw();
     std::int64_t largest = 0;
     feasible.for_each([&](NodeId node) { largest = std::max(largest, values_[node]); });
     const auto oriented = [&](std::int64_t percent) {
@@ -57,6 +68,8 @@ class Scores {
   Form form_ = Form::skipped;
   std::int64_t uniform_ = 0;
   std::vector<std::int64_t> values_;
+  bool keeps_raw_ = false;
+  std::vector<std::int64_t> raw_;
 };
 
 }  // namespace troupe

@@ -1,6 +1,7 @@
 #include "core/placement/victim_search.hpp"
 
 #include "core/placement/room.hpp"
+#include "core/quota/admission.hpp"
 
 namespace troupe {
 namespace {
@@ -31,8 +32,31 @@ bool is_more_important(const Pod* a, const Pod* b) {
   return std::tie(b->priority, a->started, a->created, a->uid) < std::tie(a->priority, b->started, b->created, b->uid);
 }
 
-VictimSearch::VictimSearch(Ledger& ledger, const Profile& profile, const Pod& pod)
-    : ledger_{ledger}, profile_{profile}, subject_{pod, ledger} {
+bool take_gangs_whole(Victims& victims, const Ledger& ledger, const Pod& preemptor, const QuotaNode* quota) {
+  auto& pods = victims.pods;
+  std::map<const Gang*, Shortfall> gangs;
+  for (const auto* pod : pods) {
+    const auto* gang =
+        pod->membership->names_a_group() && !pod->terminating ? ledger.find_pod(pod->uid)->gang : nullptr;
+    if (gang) gangs.try_emplace(gang, gang->shortfall()).first->second.count(*pod, -1);
+  }
+  const absl::flat_hash_set<const Pod*> chosen{pods.begin(), gangs.empty() ? pods.begin() : pods.end()};
+  for (const auto& [gang, lacking] : gangs) {
+    if (lacking.size() == 0) continue;
+    for (const auto* member : gang->placed) {
+      if (chosen.contains(member)) continue;
+      if (member->priority >= preemptor.priority || !ledger.queues().may_evict(*member) ||
+          (quota && !is_prey_in(*quota, ledger, *member)))
+        return false;
+      pods.push_back(member);
+    }
+  }
+  std::ranges::sort(pods, is_more_important);
+  return true;
+}
+
+VictimSearch::VictimSearch(Ledger& ledger, const Profile& profile, const Subject& subject, const QuotaNode* quota)
+    : ledger_{ledger}, profile_{profile}, subject_{subject.without_advice()}, quota_{quota} {
   ScanPlan plan;
   Sieve sieve{ledger.nodes().all(), &others_.rejections};
   profile.filter(subject_, sieve, &plan);
@@ -52,17 +76,17 @@ std::optional<Victims> VictimSearch::on(NodeId node) {
     victims.pods.push_back(order[i]);
     victims.over_budget += i < over_budget ? 1 : 0;
   }
-  if (victims.pods.empty()) return std::nullopt;
-  std::ranges::sort(victims.pods, is_more_important);
+  if (victims.pods.empty() || !take_gangs_whole(victims, ledger_, subject_.pod, quota_)) return std::nullopt;
   return victims;
 }
 
 std::optional<Victims::Cost> VictimSearch::least_cost_on(NodeId node) const {
   const Pod* least = nullptr;
   for (const auto* pod : ledger_.nodes().pods_on(node)) {
-    if (!least || std::tie(pod->priority, least->started) < std::tie(least->priority, pod->started)) least = pod;
+    if ((!least || std::tie(pod->priority, least->started) < std::tie(least->priority, pod->started)) && is_prey(*pod))
+      least = pod;
   }
-  if (!least || least->priority >= subject_.pod.priority) return std::nullopt;
+  if (!least) return std::nullopt;
   return Victims::Cost{0, least->priority, least->priority + priority_offset, 1, -least->started.time_since_epoch()};
 }
 
@@ -90,17 +114,21 @@ std::vector<std::string> VictimSearch::reasons_left_on(NodeId node, const Diagno
   return left.refusal_of(node).reasons;
 }
 
+bool VictimSearch::is_prey(const Pod& pod) const {
+  return pod.priority < subject_.pod.priority && (!quota_ || is_prey_in(*quota_, ledger_, pod));
+}
+
 std::vector<const Pod*> VictimSearch::lower_pods_on(NodeId node) const {
   std::vector<const Pod*> lower;
   lower.reserve(ledger_.nodes().pods_on(node).size());
   std::ranges::copy_if(ledger_.nodes().pods_on(node), std::back_inserter(lower),
-                       [&](const Pod* pod) { return pod->priority < subject_.pod.priority; });
+                       [&](const Pod* pod) { return is_prey(*pod); });
   return lower;
 }
 
 /// Whether the pods matter only for the resources that they take, so that no filter need run again.
 bool VictimSearch::is_plain(std::span<const Pod* const> lower) const {
-  return std::ranges::none_of(lower, [&](const Pod* pod) { return profile_.minds(subject_, *pod); });
+  return !quota_ && std::ranges::none_of(lower, [&](const Pod* pod) { return profile_.minds(subject_, *pod); });
 }
 
 std::vector<Int128> VictimSearch::room_without(std::span<const Pod* const> pods, NodeId node) const {

@@ -19,11 +19,18 @@ struct Victims {
 /// Higher priority first, then the earlier start. No two pods tie.
 bool is_more_important(const Pod* a, const Pod* b);
 
+/// Adds the other members of each gang that the victims would leave below its minimum, and sorts them all. False if
+/// `preemptor` may not evict one of those.
+bool take_gangs_whole(Victims& victims, const Ledger& ledger, const Pod& preemptor, const QuotaNode* quota);
+
 /// Finds, node by node, the fewest and least important pods that stand in one pod's way.
 class VictimSearch {
  public:
   /// The ledger is changed in trials, and always put back.
-  VictimSearch(Ledger& ledger, const Profile& profile, const Pod& pod);
+  /// With a quota, the victims are only its preemptible pods, and they may be needed for its limits too.
+  VictimSearch(Ledger& ledger, const Profile& profile, const Subject& subject, const QuotaNode* quota = nullptr);
+
+  const QuotaNode* quota() const { return quota_; }
 
   /// Nothing if evictions do not help there, or are not needed.
   std::optional<Victims> on(NodeId node);
@@ -35,6 +42,7 @@ class VictimSearch {
   std::vector<std::string> reasons_left_on(NodeId node, const Diagnosis& now);
 
  private:
+  bool is_prey(const Pod& pod) const;
   std::vector<const Pod*> lower_pods_on(NodeId node) const;
   bool is_plain(std::span<const Pod* const> lower) const;
   /// For each need, what would be left without the pods.
@@ -46,6 +54,7 @@ class VictimSearch {
   Ledger& ledger_;
   const Profile& profile_;
   Subject subject_;
+  const QuotaNode* quota_;
   /// What the fit filter checks.
   std::vector<ScanTerm> needs_;
   /// All other filters' verdicts.

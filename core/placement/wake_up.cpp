@@ -1,6 +1,7 @@
 #include "core/placement/wake_up.hpp"
 
 #include "core/placement/diagnosis.hpp"
+#include "core/quota/admission.hpp"
 
 namespace troupe {
 namespace {
@@ -23,10 +24,21 @@ bool has_prey(const Profile& profile, const Subject& subject, PluginSet rejecter
   return !diagnosis.without_hopeless(std::move(hunting)).empty();
 }
 
+/// Whether the changes may have brought a preemption within the pod's quota in reach.
+bool may_preempt_in_quota(const Profile& profile, const Subject& subject, PluginSet rejecters, const Changes& changes) {
+  const bool is_held = (rejecters & bit_of(PluginId::elastic_quota)) != 0;
+  // DefaultPreemption's wake-ups cover a pod that only nodes keep out.
+  if ((!is_held && profile.preempts()) || (changes.kinds & (change::quotas | change::pod_left | change::of_nodes)) == 0)
+    return false;
+  const auto* quota = quota_with_prey(subject.ledger, subject.pod);
+  return quota && !awaits_quota_victims(subject.ledger, subject.pod) && !check_quota(subject, *quota, true);
+}
+
 }  // namespace
 
 bool could_help(const Profile& profile, const Subject& subject, PluginSet rejecters, const Changes& changes) {
   if (rejecters == 0) return (changes.kinds & change::node_added) != 0;
+  if (may_preempt_in_quota(profile, subject, rejecters, changes)) return true;
   const auto& nodes = subject.nodes();
   const auto nomination = subject.ledger.nomination_of(subject.pod.uid);
   if (!nomination.empty()) {
@@ -56,8 +68,8 @@ bool could_help(const Profile& profile, const Subject& subject, PluginSet reject
   }
 
   // Pods come and go all the time, so here a node must satisfy every rejecter.
-  const bool may_preempt = profile.preempts() && !subject.pod.never_preempts && nomination.empty() &&
-                           subject.ledger.has_pods_below(subject.pod.priority);
+  const bool may_preempt = profile.preempts() && !subject.yields_to_all && !subject.pod.never_preempts &&
+                           nomination.empty() && subject.ledger.has_pods_below(subject.pod.priority);
   if (may_preempt) {
     improved |= changes.relieved;
     improved |= changes.altered;
@@ -69,8 +81,9 @@ bool could_help(const Profile& profile, const Subject& subject, PluginSet reject
 
 Likeness Likeness::of(const Profile& profile, const Subject& subject, PluginSet plugins) {
   const auto& pod = subject.pod;
-  Likeness likeness{&profile, plugins, pod.demand, pod.constraints, pod.priority, pod.never_preempts, pod.ns};
-  if ((plugins & (bit_of(PluginId::pod_topology_spread) | bit_of(PluginId::inter_pod_affinity))) != 0) {
+  Likeness likeness{
+      &profile, plugins, pod.demand, pod.constraints, pod.priority, pod.never_preempts, subject.yields_to_all, pod.ns};
+  if ((plugins & label_readers) != 0) {
     likeness.labels = pod.labels;
     likeness.owner = pod.owner;
   }

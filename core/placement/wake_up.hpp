@@ -16,6 +16,7 @@ struct Likeness {
   Shared<Constraints> constraints;
   std::int32_t priority = 0;
   bool never_preempts = false;
+  bool yields_to_all = false;
   std::string ns;
   Shared<Labels> labels;
   Shared<Owner> owner;

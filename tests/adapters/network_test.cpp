@@ -152,7 +152,7 @@ TEST_CASE("a server's certificate and name are verified", "[adapters]") {
 TEST_CASE("the HTTP server tells of health, readiness and actors", "[adapters]") {
   Environment environment;
   environment.actors.add({"binder", "binder", "manager", 2});
-  const HttpServer server{{"127.0.0.1", 0}, environment};
+  const HttpServer server{{"127.0.0.1:0"}, environment, {}};
   WaitingClient client{{.server = cat("http://127.0.0.1:", server.port())}};
   const auto status = [&](const char* path) { return client.call({.path = path}).status; };
   CHECK(std::vector{status("/healthz"), status("/readyz"), status("/metrics"), status("/nope")} ==
@@ -163,7 +163,7 @@ TEST_CASE("the HTTP server tells of health, readiness and actors", "[adapters]")
   CHECK(status("/livez") == 503);
   CHECK(client.call({.path = "/api/v1/actors"}).body ==
         R"({"actors":[{"name":"binder","kind":"binder","parent":"manager","restarts":2}]})");
-  CHECK_THROWS_WITH((HttpServer{{"127.0.0.1", server.port()}, environment}), Contains("cannot listen on"));
+  CHECK_THROWS_WITH((HttpServer{{cat("127.0.0.1:", server.port())}, environment, {}}), Contains("cannot listen on"));
 }
 
 }  // namespace

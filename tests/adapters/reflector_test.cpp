@@ -53,6 +53,31 @@ TEST_CASE("a watch resumes where it was, and lists again when it cannot", "[adap
   CHECK(pod_changes(kube) == "-b -a +reborn");
 }
 
+TEST_CASE("a warm cache is not trusted until it has caught up with the server", "[adapters]") {
+  KubeBench kube;
+  kube.sync({pod("a").json()});
+  kube.client.catch_up(kube.now);
+  kube.pass({});
+  for (const auto& kind : built_in_kinds()) {
+    if (kind.kind != Kind::pod) kube.list(kind.plural, {});
+  }
+  kube.reply("/pods?limit", 200, from_yaml("metadata: {resourceVersion: '30', continue: more}, items: []"));
+  REQUIRE(kube.is_open("resourceVersion=10&"));
+  kube.watch("ADDED", at_version(pod("b"), 20));
+  CHECK_FALSE(kube.client.synced());
+
+  SECTION("the watch reaches the version of the list") { kube.watch("ADDED", at_version(pod("c"), 30)); }
+  SECTION("a whole watch has nothing to tell") {
+    for (int watches = 0; watches < 2; ++watches) {
+      CHECK_FALSE(kube.client.synced());
+      kube.pass(1s);
+      kube.reply("/pods?watch", {.status = 200});
+    }
+  }
+  CHECK(kube.client.synced());
+  CHECK(kube.client.mirror.cache.find(Kind::pod, "default/a"));
+}
+
 TEST_CASE("an unreadable pod gets one warning, and keeps its room", "[adapters]") {
   KubeBench kube;
   const auto odd = pod("odd").cpu(2).on("n1").spec("tolerations: [{key: a, operator: Future}]");
@@ -66,22 +91,24 @@ TEST_CASE("an unreadable pod gets one warning, and keeps its room", "[adapters]"
 TEST_CASE("a forbidden kind holds up scheduling only if troupe cannot do without it", "[adapters]") {
   const auto forbidden = GENERATE(Kind::node, Kind::claim);
   KubeBench kube;
-  for (const auto& kind : all_kinds()) {
+  for (const auto& kind : built_in_kinds()) {
     kind.kind == forbidden ? kube.reply(cat("/", kind.plural, "?limit"), 403) : kube.list(kind.plural, {});
   }
   CHECK(kube.client.synced() == (forbidden == Kind::claim));
-  CHECK(kube.client.mirror.cache.hidden == (forbidden == Kind::claim ? bit_of(Kind::claim) : 0));
+  CHECK(kube.client.mirror.cache.hidden.kinds == (forbidden == Kind::claim ? bit_of(Kind::claim) : 0));
   kube.pass(2s);
   kube.list(info_of(forbidden).plural, {});
   CHECK(kube.client.synced());
-  CHECK(kube.client.mirror.cache.hidden == 0);
+  CHECK(kube.client.mirror.cache.hidden.kinds == 0);
 }
 
 TEST_CASE("discovery takes only 404 for absent", "[adapters]") {
   KubeBench kube;
   std::vector<std::string> heard;
-  kube.client.discovery.follow(
-      "a.io/v1", [&](const std::vector<std::string>& resources) { heard.push_back(join(resources, ",")); });
+  Discovery discovery;
+  kube.client.pump.add_lane(discovery, LaneKind::read, 1);
+  discovery.follow("a.io/v1",
+                   [&](const std::vector<std::string>& resources) { heard.push_back(join(resources, ",")); });
   for (const int status : {404, 200, 503, 200, 404}) {
     kube.pass(10s);
     kube.reply("/apis/a.io/v1", status, from_yaml("resources: [{name: queues}]"));

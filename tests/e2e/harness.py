@@ -2,18 +2,28 @@
 
 import itertools
 import json
+import subprocess
 import unittest
+import urllib.error
 import urllib.request
 from contextlib import suppress
 
-from control_plane import ADMIN, RequestFailed, node_object, unused_ports, wait_until
+from api_client import RequestFailed
+from control_plane import ADMIN, node_object, unused_ports, wait_until
 
+CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 NUMBERS = itertools.count()
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
+def pod_object(name, cpu=1, limits=None, labels=None, annotations=None, **spec):
+    resources = {"requests": {"cpu": str(cpu)}, "limits": limits}
+    return {"metadata": {"name": name, "labels": labels, "annotations": annotations},
+            "spec": {"containers": [{"name": "main", "image": "app:1", "resources": resources}], **spec}}
+
+
 class Troupe:
-    """One `troupe run`."""
+    """One troupe that listens."""
 
     def __init__(self, plane, command):
         self.address = f"127.0.0.1:{unused_ports(1)[0]}"
@@ -29,6 +39,27 @@ class Troupe:
             return response.read().decode()
         return None
 
+    def send(self, method, path, body=None, **headers):
+        """The status and the body."""
+        data = None if body is None else json.dumps(body).encode()
+        request = urllib.request.Request(f"http://{self.address}{path}", data, headers, method=method)
+        try:
+            with DIRECT.open(request, timeout=60) as response:
+                return response.status, response.read().decode()
+        except urllib.error.HTTPError as refusal:
+            return refusal.code, refusal.read().decode()
+
+    def ready(self):
+        wait_until("troupe is ready", lambda: self.get("/readyz"))
+        return self
+
+    def status(self):
+        return json.loads(self.get("/api/v1/status") or "{}")
+
+    def explain(self, *arguments):
+        command = [Case.binary, "explain", "--server", self.address, *arguments]
+        return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
     def logged(self, text):
         wait_until(f"troupe logs {text!r}", lambda: text in self.log())
 
@@ -43,7 +74,7 @@ class Case(unittest.TestCase):
     def setUp(self):
         self.namespace = f"test-{next(NUMBERS)}"
         self.pods = f"/api/v1/namespaces/{self.namespace}/pods"
-        self.call = self.plane.call
+        self.call, self.kubectl = self.plane.call, self.plane.kubectl
         self.call("POST", "/api/v1/namespaces", {"metadata": {"name": self.namespace}})
         for collection in (self.pods, "/api/v1/nodes"):
             self.addCleanup(self.call, "DELETE", f"{collection}?gracePeriodSeconds=0")
@@ -61,6 +92,39 @@ class Case(unittest.TestCase):
         self.addCleanup(troupe.kill)
         return troupe
 
+    def start_worker(self, *flags):
+        troupe = Troupe(self.plane, [self.binary, "worker", "--kubeconfig", str(self.plane.kubeconfig(ADMIN)), *flags])
+        self.addCleanup(troupe.kill)
+        return troupe
+
+    def serve(self, *flags):
+        """`troupe simulate --serve`."""
+        troupe = Troupe(self.plane, [self.binary, "simulate", "--serve", *flags])
+        self.addCleanup(troupe.kill)
+        return troupe
+
+    def troupe(self, *arguments):
+        """What a subcommand prints. It must succeed."""
+        command = [self.binary, *arguments, "--kubeconfig", str(self.plane.kubeconfig(ADMIN))]
+        return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, timeout=90).stdout
+
+    def install_crds(self, *sets):
+        """troupe's own. They go, with their objects, when the test ends."""
+        printed = subprocess.run([self.binary, "crds", *sets], check=True, stdout=subprocess.PIPE, text=True).stdout
+        for line in self.kubectl("apply", "-f", "-", "-o", "name", given=printed).split():
+            self.addCleanup(self.remove_crd, line.split("/")[1])
+        self.kubectl("wait", "--for=condition=Established", "crd", "--all")
+
+    def remove_crd(self, name):
+        with suppress(RequestFailed):
+            self.call("DELETE", f"{CRDS}/{name}")
+        wait_until(f"{name} is gone", lambda: not self.exists(f"{CRDS}/{name}"))
+
+    def exists(self, path):
+        with suppress(RequestFailed):
+            return bool(self.call("GET", path))
+        return False
+
     def create(self, collection, name, **fields):
         """An object that goes when the test ends."""
         self.addCleanup(self.call, "DELETE", f"{collection}/{name}")
@@ -69,10 +133,15 @@ class Case(unittest.TestCase):
     def add_node(self, name, cpu=4, **labels):
         self.call("POST", "/api/v1/nodes", node_object(name, str(cpu), labels=labels))
 
-    def add_pod(self, name, cpu=1, limits=None, labels=None, **spec):
-        resources = {"requests": {"cpu": str(cpu)}, "limits": limits}
-        self.call("POST", self.pods, {"metadata": {"name": name, "labels": labels}, "spec": {
-            "containers": [{"name": "main", "image": "app:1", "resources": resources}], **spec}})
+    def add_pod(self, name, *arguments, **fields):
+        self.call("POST", self.pods, pod_object(name, *arguments, **fields))
+
+    def add_pods(self, pods):
+        self.plane.api.send_all((("POST", self.pods, pod) for pod in pods), at_once=8)
+
+    def places(self):
+        """Each pod's node, or None, by its name."""
+        return {pod["metadata"]["name"]: pod["spec"].get("nodeName") for pod in self.plane.api.items(self.pods)}
 
     def add_priority_class(self, name, value):
         self.create("/apis/scheduling.k8s.io/v1/priorityclasses", name, value=value)

@@ -4,6 +4,7 @@
 #include "tests/reference/random_cluster.hpp"
 #include "tests/reference/reference.hpp"
 #include "tests/support/builders.hpp"
+#include "tests/support/queues.hpp"
 #include "tests/support/storage.hpp"
 #include "tests/support/table.hpp"
 
@@ -28,7 +29,9 @@ std::optional<Message> from_bytes(const std::vector<char>& bytes) {
 
 TEST_CASE("the log crosses the wire whole", "[messages]") {
   auto objects = naive::random_cluster({});
-  objects.insert(objects.end(), {delayed_class(), claim("c", 1), volume("v", 1, "n1")});
+  objects.insert(objects.end(),
+                 {delayed_class(), claim("c", 1), volume("v", 1, "n1"), queue("q", "capability: {cpu: 2}"),
+                  group("g", "minMember: 2, minTaskMember: {ps: 1}")});
   std::vector<LogEntry> entries;
   entries.reserve(objects.size());
   for (const auto& each : objects) entries.emplace_back(ObjectChange{each});
@@ -49,10 +52,10 @@ TEST_CASE("the log crosses the wire whole", "[messages]") {
 TEST_CASE("assignments and proposals cross the wire", "[messages]") {
   const auto assignment =
       from_bytes<Assignment>(
-          to_bytes(Assignment{1, 2, {{"gang", {"a", "b"}, 2, {{"a", "", {{"n1", true, 30}}}}}}, true}))
+          to_bytes(Assignment{1, 2, {{"a", Advice{"a", "", {{"n1", true, 30}}}}}, true, Turn{.budget = 9}}))
           .value();
-  CHECK(assignment.units.front().members == std::vector<std::string>{"a", "b"});
-  CHECK(assignment.units.front().advice.front().nodes.front().score == 30);
+  CHECK(assignment.units.front().advice.value().nodes.front().score == 30);
+  CHECK(assignment.turn.value().budget == 9);
 
   const Decision decision{.uid = "a", .message = std::string{"full"}, .nomination = "n1", .victims = {"v"}};
   const auto copy = from_bytes<Proposals>(to_bytes(Proposals{1, 2, 3, {{"a", false, {decision}}}}))

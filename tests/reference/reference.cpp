@@ -26,6 +26,12 @@ std::vector<Attempt> Reference::play_round() {
   return attempts;
 }
 
+bool Reference::place(const std::string& uid) {
+  auto& pod = *std::ranges::find(pods_, uid, &Pod::uid);
+  pod.never_preempts = true;
+  return !attempt(pod).node.empty();
+}
+
 std::vector<Pod> Reference::bury() {
   std::vector<Pod> victims;
   std::ranges::copy_if(pods_, std::back_inserter(victims), &Pod::preempted);

@@ -31,6 +31,9 @@ class Reference {
 
   /// Tries every waiting pod once, in the queue's order.
   std::vector<Attempt> play_round();
+  /// Puts the pod on its best node, without preemption. False if it fits nowhere.
+  bool place(const std::string& uid);
+
   /// Removes the victims so far, and returns them.
   std::vector<Pod> bury();
 

@@ -26,10 +26,10 @@ class Bench {
   Changes remove(const Object& object) { return apply(ObjectChange{object, true}); }
 
   const Profile& profile() const { return *profiles.serving(*pod("any").build()); }
-  Decision decide(const PodBuilder& probe) { return engine_.decide(profile(), *probe.build()); }
+  Decision decide(const PodBuilder& probe) { return engine_.decide(profile(), {*probe.build(), ledger}); }
   /// Without preemption's verdict.
   std::string message(const PodBuilder& probe) {
-    return *engine_.decide(profile(), *probe.build(), Engine::Recourse::none).message;
+    return *engine_.decide(profile(), {*probe.build(), ledger}, Engine::Effort::plugins).message;
   }
 
   /// Whether the probe, which must fit nowhere, would be woken by what `change` does.
@@ -52,7 +52,7 @@ class Bench {
 
   /// The plugin's weighted score for each feasible node. None if it is skipped.
   std::vector<std::int64_t> scores(const PodBuilder& probe, PluginId plugin) const {
-    const auto [scorers, nodes] = explain(profile(), {*probe.build(), ledger});
+    const auto [scorers, nodes, stages] = explain(profile(), {*probe.build(), ledger});
     const std::size_t column = std::ranges::find(scorers, plugin) - scorers.begin();
     std::vector<std::int64_t> scores;
     for (const auto& verdict : nodes) {

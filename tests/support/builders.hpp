@@ -88,4 +88,13 @@ SchedulerConfig config_with(std::string_view yaml);
 /// One profile, default-scheduler, with these fields, and no leader election.
 SchedulerConfig profile_with(std::string_view yaml = "");
 
+/// The date at which a World's clock starts.
+inline WallTime world_origin() { return std::chrono::sys_days{std::chrono::year{2025} / 1 / 1}; }
+
+/// The metadata field of an object that was created then.
+inline std::string born(Duration after_origin = {}) {
+  return cat("creationTimestamp: '",
+             format_time(world_origin() + std::chrono::floor<std::chrono::seconds>(after_origin)), "'");
+}
+
 }  // namespace troupe::test

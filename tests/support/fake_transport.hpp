@@ -29,8 +29,12 @@ class FakeTransport final : public Transport {
   void reply(std::string_view text, HttpReply reply) {
     const auto found = position(text);
     if (found == open.end()) throw std::logic_error{"there is no open request for " + std::string{text}};
-    reply.id = found->first;
-    if (!reply.partial) open.erase(found);
+    this->reply(found->first, std::move(reply));
+  }
+
+  void reply(RequestId id, HttpReply reply) {
+    reply.id = id;
+    if (!reply.partial) open.erase(id);
     replies_.push_back(std::move(reply));
     on_replies_();
   }

@@ -6,9 +6,16 @@
 
 namespace troupe::test {
 
+/// Those that are followed whatever CRDs there are.
+inline std::span<const KindInfo> built_in_kinds() {
+  return all_kinds().first(static_cast<std::size_t>(Kind::priority_class));
+}
+
 /// The Kubernetes client, with the test as its API server and its clock.
 struct KubeBench {
-  explicit KubeBench(const ClientConfig& config = {.qps = -1}) : client{transport, config, environment, open, now} {
+  explicit KubeBench(const ClientConfig& config = {.qps = -1},
+                     const Controllers& controllers = {.queues = false, .quota = false})
+      : client{transport, config, controllers, environment, open, now} {
     client.pump.permit_writes(never);
     client.follow();
     pass({});
@@ -16,7 +23,7 @@ struct KubeBench {
 
   void pass(Duration time) {
     now += time;
-    client.pump.receive(now);
+    client.receive(now);
     client.pump.send(now);
   }
 
@@ -36,7 +43,7 @@ struct KubeBench {
 
   /// Lists the pods, and nothing of every other kind.
   void sync(const std::vector<nlohmann::json>& pods = {}) {
-    for (const auto& kind : all_kinds())
+    for (const auto& kind : built_in_kinds())
       list(kind.plural, kind.kind == Kind::pod ? pods : std::vector<nlohmann::json>{});
   }
 

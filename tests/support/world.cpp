@@ -3,6 +3,7 @@
 #include <deque>
 
 #include <caf/all.hpp>
+#include <caf/event_based_actor.hpp>
 
 #include "actors/control/control.hpp"
 #include "adapters/memory/memory_adapter.hpp"
@@ -13,22 +14,38 @@ namespace troupe::test {
 struct World::Parts {
   struct Instance {
     Environment environment;
-    std::vector<Extender> extenders;
     ManagerActor manager;
     ClusterActor adapter;
+    WorkerActor worker;
   };
 
   Parts() = default;
   Parts(const Parts&) = delete;
   Parts& operator=(const Parts&) = delete;
   ~Parts() {
-    for (auto& instance : instances) caf::anon_send(std::exchange(instance.manager, nullptr), Shutdown{});
+    for (auto& instance : instances) {
+      caf::anon_send(std::exchange(instance.manager, nullptr), Shutdown{});
+      caf::anon_send(std::exchange(instance.worker, nullptr), Shutdown{});
+    }
     host.run_for(1min);
     for (auto& instance : instances) instance.adapter = nullptr;
   }
 
   void tell_adapters() {
     for (const auto& instance : instances) caf::anon_send(instance.adapter, Tick{});
+  }
+
+  template <class Reply, class Message>
+  Reply ask(Message message) {
+    std::optional<Reply> answer;
+    const auto asker = [&](caf::event_based_actor* self, const ManagerActor& manager) {
+      self->request(manager, caf::infinite, std::move(message)).then([&](Reply& reply) { answer = std::move(reply); });
+    };
+    // Given no argument, CAF dereferences a null pointer to an empty tuple.
+    host.system().spawn(asker, instances.front().manager);
+    while (!answer && host.step()) {
+    }
+    return answer.value();
   }
 
   std::deque<Instance> instances;
@@ -48,23 +65,44 @@ std::size_t World::start(const WorldOptions& options) {
   auto& instance = parts_->instances.emplace_back();
   instance.environment.identity = cat("instance-", number);
   instance.environment.seed = number + 1;
-  instance.environment.virtual_origin = parse_time("2025-01-01T00:00:00Z");
-  instance.extenders = load_extenders(options.config.extenders);
+  instance.environment.virtual_origin = world_origin();
   const auto connect = [this](const Connection& connection, std::function<void()> on_replies) {
     auto transport = std::make_unique<FakeTransport>(std::move(on_replies));
     extenders[connection.server] = transport.get();
     return transport;
   };
   const auto spawn_adapter = [this, &instance, connect](caf::actor_system& system) {
-    return instance.adapter = spawn_memory_adapter(system, cluster, instance.extenders, connect);
+    return instance.adapter = spawn_memory_adapter(system, cluster, connect);
   };
   instance.manager = spawn_manager(
       parts_->host.system(), instance.environment,
-      {{options.config, options.batch_size, options.schedulers, options.max_errors, options.explain}, spawn_adapter});
+      {{options.config, options.batch_size, options.schedulers, options.max_errors, options.explain, {}, options.crew},
+       spawn_adapter,
+       options.quota_decorators});
   return number;
 }
 
-void World::shut_down(std::size_t instance) { caf::anon_send(parts_->instances.at(instance).manager, Shutdown{}); }
+std::size_t World::start_worker() {
+  auto& instance = parts_->instances.emplace_back();
+  instance.environment.identity = cat("worker-", parts_->instances.size() - 1);
+  const auto dial = [this, &instance](const std::string& address) {
+    if (const auto& manager = parts_->instances.at(std::stoul(address)).manager; manager && instance.worker)
+      caf::delayed_anon_send(instance.worker, 250ms, Reached{address, Doorway{manager}});
+  };
+  instance.worker = spawn_worker(parts_->host.system(), instance.environment, {dial});
+  for (std::size_t number = 0; number < parts_->instances.size(); ++number) dial(cat(number));
+  return parts_->instances.size() - 1;
+}
+
+std::string World::greet(const std::string& protocol) {
+  return parts_->ask<Welcome>(Hello{protocol, "stranger", caf::actor_cast<caf::actor>(parts_->instances.back().worker)})
+      .refusal;
+}
+
+void World::shut_down(std::size_t instance) {
+  caf::anon_send(parts_->instances.at(instance).manager, Shutdown{});
+  caf::anon_send(parts_->instances.at(instance).worker, Shutdown{});
+}
 
 void World::crash(const std::string& actor, std::size_t instance) {
   const auto actors = environment(instance).actors.list();
@@ -107,6 +145,26 @@ std::vector<std::string> World::notes(std::string_view reason) const {
     if (write.event.type->reason == reason) found.push_back(*write.event.note);
   }
   return found;
+}
+
+std::string World::running() {
+  std::set<std::string> names;
+  for (const auto& each : cluster.cache().list(Kind::pod)) {
+    if (const auto& pod = *as<Pod>(each); !pod.node.empty() && !pod.terminating && !pod.finished)
+      names.insert(pod.name);
+  }
+  return join(names, " ");
+}
+
+std::string World::reconfigure(std::optional<std::string> json) {
+  return parts_->ask<ConfigInForce>(Reconfigure{std::move(json)}).refusal;
+}
+
+void World::inspect(const std::function<void(Ledger&, const Profiles&)>& look) {
+  parts_->ask<std::string>(Inquiry{[&](Ledger& ledger, const Profiles& profiles) {
+    look(ledger, profiles);
+    return "";
+  }});
 }
 
 }  // namespace troupe::test

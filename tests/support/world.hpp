@@ -3,6 +3,9 @@
 #include <memory>
 
 #include "adapters/memory/embedded_cluster.hpp"
+#include "core/dispatch/crew.hpp"
+#include "core/placement/profile.hpp"
+#include "core/quota/quota_reports.hpp"
 #include "runtime/environment.hpp"
 #include "tests/support/builders.hpp"
 #include "tests/support/fake_transport.hpp"
@@ -15,6 +18,9 @@ struct WorldOptions {
   std::size_t schedulers = 1;
   unsigned max_errors = 0;
   bool explain = false;
+  std::vector<QuotaDecorator> quota_decorators;
+  /// No time passes while a batch is decided, so only this has schedulers work at once.
+  CrewOptions crew{.slow_batch = 0s};
 };
 
 /// The real actors on the embedded cluster and the virtual clock.
@@ -26,11 +32,19 @@ class World {
   /// Starts one more troupe on the cluster, and returns its number. Only one may lead at a time.
   std::size_t start(const WorldOptions& options = {});
   void shut_down(std::size_t instance = 0);
+  /// Starts a worker that joins all that have been started, and returns its number among them.
+  std::size_t start_worker();
+  /// Greets the first instance as a worker of that protocol would, and returns the refusal.
+  std::string greet(const std::string& protocol);
   /// Ends the named actor as a crash would.
   void crash(const std::string& actor, std::size_t instance = 0);
 
   void put(const Object& object);
   void remove(const Object& object);
+
+  /// Both deliver messages until the answer has come. The first returns why the config was refused, or nothing.
+  std::string reconfigure(std::optional<std::string> json);
+  void inspect(const std::function<void(Ledger&, const Profiles&)>& look);
   /// Zero delivers all messages and fires no later timer.
   void run_for(Duration duration = {});
   /// Delivers one message. False if there was none.
@@ -43,6 +57,17 @@ class World {
   const Pod& pod_named(const std::string& name);
   const std::string& node_of(const std::string& name) { return pod_named(name).node; }
   const std::string& message_of(const std::string& name) { return pod_named(name).unscheduled->message; }
+  /// Of that key, which must exist.
+  template <class T>
+  const T& stored(Kind kind, const std::string& key) {
+    const auto* found = cluster.cache().get<T>(kind, key);
+    if (!found) throw std::logic_error{"there is no " + key};
+    return *found;
+  }
+
+  /// The names of the pods that have a node and are not terminating, in order, with spaces between.
+  std::string running();
+
   Environment& environment(std::size_t instance = 0);
   /// The value on the line of /metrics that starts with `series`, or -1.
   double metric(const std::string& series, std::size_t instance = 0);

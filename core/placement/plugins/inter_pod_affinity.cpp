@@ -49,6 +49,7 @@ class Attraction {
     for (const auto& [topology, sums] : by_topology_) {
       (feasible & topology->nodes).for_each([&](NodeId node) { values[node] += sums[topology->domain_of[node]]; });
     }
+    scores.note_raw();
     auto least = max_amount;
     auto most = -max_amount;
     feasible.for_each([&](NodeId node) {

@@ -24,5 +24,6 @@ PluginPointer make_volume_zone();
 PluginPointer make_pod_topology_spread(SpreadArgs args);
 PluginPointer make_inter_pod_affinity(PodAffinityArgs args);
 PluginPointer make_extender();
+PluginPointer make_elastic_quota();
 
 }  // namespace troupe

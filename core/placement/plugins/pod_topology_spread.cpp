@@ -153,6 +153,7 @@ class PodTopologySpread final : public Plugin {
       least = std::min(least, values[node]);
       most = std::max(most, values[node]);
     });
+    scores.note_raw();
     scored.for_each(
         [&](NodeId node) { values[node] = most == 0 ? max_score : max_score * (most + least - values[node]) / most; });
   }

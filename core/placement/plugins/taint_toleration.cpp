@@ -15,7 +15,7 @@ class TaintToleration final : public Plugin {
   ChangeKinds retry_on() const override { return change::node_retainted; }
 
   void score(const Subject& subject, const NodeSet& feasible, Scores& scores) const override {
-    std::span<std::int64_t> untolerated;
+    auto untolerated = scores.keeps_raw() ? scores.vary(feasible) : std::span<std::int64_t>{};
     for (const auto& [taint, holders] : subject.nodes().index().taints()) {
       if (taint.is_hard() || tolerated(taint, subject.constraints().tolerations)) continue;
       if (untolerated.empty()) untolerated = scores.vary(feasible);

@@ -2,6 +2,7 @@
 
 #include "core/placement/proposer.hpp"
 #include "tests/support/builders.hpp"
+#include "tests/support/queues.hpp"
 #include "tests/support/table.hpp"
 
 namespace troupe::test {
@@ -16,12 +17,13 @@ struct Court {
 
   std::vector<Outcome> judge(const std::vector<Unit>& units) {
     std::vector<Outcome> outcomes;
-    for (const auto& verdict : arbiter.judge(proposer.sequence(), proposer.propose(units, false), {}))
+    const Turn turn{.now = world_origin(), .budget = 100};
+    for (const auto& verdict : arbiter.judge(proposer.sequence(), proposer.propose(units, &turn, false).proposals, {}))
       outcomes.push_back(verdict.outcome);
     return outcomes;
   }
 
-  Outcome judge(const std::string& uid) { return judge(std::vector{Unit::lone(uid)}).front(); }
+  Outcome judge(const std::string& uid) { return judge(std::vector{Unit{uid}}).front(); }
 
   Arbiter arbiter{profile_with()};
   Proposer proposer{profile_with(), {}};
@@ -54,26 +56,30 @@ TEST_CASE("a stale proposal is accepted only if it still holds", "[core]") {
 TEST_CASE("a failure that rests on a refused placement is not reported", "[core]") {
   Court court{{node("n1"), pod("a").cpu(3), pod("b").cpu(3)}};
   court.arbiter.observe({pod("a"), true});
-  CHECK(court.judge({Unit::lone("a"), Unit::lone("b")}) == std::vector{Outcome::conflict, Outcome::conflict});
+  CHECK(court.judge({Unit{"a"}, Unit{"b"}}) == std::vector{Outcome::conflict, Outcome::conflict});
   CHECK(court.arbiter.take_effects().writes.empty());
 }
 
-TEST_CASE("a gang is placed whole or not at all", "[core]") {
-  Court court{{node("n1"), pod("a").cpu(2), pod("b").cpu(2), pod("c").cpu(2)}};
-  SECTION("its minimum does not fit, and holds no room") {
-    CHECK(court.judge({{"gang", {"a", "b", "c"}, 3}, Unit::lone("c")}) ==
-          std::vector{Outcome::unschedulable, Outcome::accepted});
-    CHECK(court.arbiter.ledger().assumed_count() == 1);
-  }
-  SECTION("it fits") {
-    CHECK(court.judge(std::vector<Unit>{{"gang", {"a", "b", "c"}, 2}}) == std::vector{Outcome::accepted});
-    CHECK(court.arbiter.take_effects().writes.binds.size() == 2);
-  }
-  SECTION("one member's room is gone") {
-    court.arbiter.observe({pod("other").cpu(1).on("n1")});
-    CHECK(court.judge(std::vector<Unit>{{"gang", {"a", "b"}, 2}}) == std::vector{Outcome::conflict});
-    CHECK(court.arbiter.ledger().assumed_count() == 0);
-  }
+TEST_CASE("a gang's step is accepted whole or not at all", "[core]") {
+  struct Row {
+    std::string rule;
+    ObjectChange change;
+    std::size_t binds;
+  };
+  for_rows<Row>(
+      {{"a change that leaves room", {node("n2").cpu(1)}, 2},
+       {"one member's room is gone", {pod("other").cpu(1).on("n1")}, 0},
+       {"a member is gone", {member("g", 1), true}, 0},
+       {"the minimum has grown", {group("g", "minMember: 3, queue: q")}, 0},
+       {"the capability has shrunk", {queue("q", "capability: {cpu: 3}")}, 0},
+       {"the queue is closed", {queue("q", "", "status: {state: Closed}")}, 0}},
+      [](const Row& row) {
+        Court court{{node("n1"), queue("q"), group("g", "minMember: 2, queue: q"), member("g", 0).cpu(2),
+                     member("g", 1).cpu(2)}};
+        court.arbiter.observe(row.change);
+        CHECK(court.judge(std::vector<Unit>{}) == std::vector{row.binds > 0 ? Outcome::accepted : Outcome::conflict});
+        CHECK(court.arbiter.take_effects().writes.binds.size() == row.binds);
+      });
 }
 
 TEST_CASE("nobody is evicted on a stale view that no longer needs it", "[core]") {

@@ -26,7 +26,7 @@ TEST_CASE("an assumption holds room until the bind is seen or retracted", "[core
     CHECK(cpu_used(bench.ledger, "n1") == 2000);
   }
   SECTION("retracted") {
-    CHECK(bench.apply(Retraction{"p"}).kinds == change::pod_left);
+    CHECK(bench.apply(Retraction{"p"}).kinds == (change::pod_left | change::quotas));
     CHECK(cpu_used(bench.ledger, "n1") == 0);
   }
   CHECK(bench.ledger.assumed_count() == 0);

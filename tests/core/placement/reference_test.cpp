@@ -22,9 +22,9 @@ class Pipeline {
     std::vector<naive::Attempt> attempts;
     for (std::size_t from = 0; from < order.size(); from += batch_size) {
       std::vector<Unit> units;
-      for (auto i = from; i < std::min(order.size(), from + batch_size); ++i) units.push_back(Unit::lone(order[i].pod));
+      for (auto i = from; i < std::min(order.size(), from + batch_size); ++i) units.push_back({order[i].pod});
       proposer_.follow(arbiter_.take_log());
-      const auto proposals = proposer_.propose(units, explain);
+      const auto proposals = proposer_.propose(units, nullptr, explain).proposals;
       // Each is judged as stale, so that the binder's own checks must agree too.
       for (const auto& proposal : proposals) {
         const auto verdicts = arbiter_.judge(proposer_.sequence(), {&proposal, 1}, {});

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <array>
+
+#include "adapters/codec/decoder.hpp"
+
+namespace troupe {
+
+/// One list of kube-scheduler-simulator's snapshot.
+struct SnapshotList {
+  Kind kind;
+  std::string_view field;
+  /// Before `LastResourceVersion`, in the watch route's query.
+  std::string_view short_name;
+};
+
+inline constexpr std::array<SnapshotList, 7> snapshot_lists{{{Kind::name_space, "namespaces", "namespace"},
+                                                             {Kind::priority_class, "priorityClasses", "pcs"},
+                                                             {Kind::storage_class, "storageClasses", "scs"},
+                                                             {Kind::claim, "pvcs", "pvcs"},
+                                                             {Kind::volume, "pvs", "pvs"},
+                                                             {Kind::node, "nodes", "nodes"},
+                                                             {Kind::pod, "pods", "pods"}}};
+
+/// Objects that every cluster has are neither written nor read.
+inline bool is_left_out_of_snapshots(Kind kind, std::string_view name) {
+  return kind == Kind::priority_class ? name.starts_with("system-")
+                                      : kind == Kind::name_space && (name == "default" || name.starts_with("kube-"));
+}
+
+}  // namespace troupe

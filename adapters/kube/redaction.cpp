@@ -1,0 +1,73 @@
+#include "adapters/kube/redaction.hpp"
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "core/model/quota.hpp"
+
+namespace troupe {
+namespace {
+
+constexpr std::array private_fields{"env",
+                                    "envFrom",
+                                    "command",
+                                    "args",
+                                    "livenessProbe",
+                                    "readinessProbe",
+                                    "startupProbe",
+                                    "lifecycle",
+                                    "ephemeralContainers",
+                                    "managedFields",
+                                    "state",
+                                    "lastState",
+                                    "volumeAttributes",
+                                    "options",
+                                    "mountOptions",
+                                    "parameters"};
+
+/// Maps whose keys are the user's own.
+constexpr std::array open_maps{"labels", "matchLabels", "nodeSelector", "selector", "quotaLabels", "minTaskMember"};
+
+bool matters(std::string_view annotation) {
+  constexpr std::array<std::string_view, 11> prefixes{"volcano.sh/",
+                                                      "scheduling.volcano.sh/",
+                                                      "scheduling.k8s.io/",
+                                                      quota_key::prefix,
+                                                      "sla-waiting-time",
+                                                      "troupe/",
+                                                      "pv.kubernetes.io/",
+                                                      "volume.kubernetes.io/",
+                                                      "volume.beta.kubernetes.io/",
+                                                      "storageclass.",
+                                                      "storage.alpha.kubernetes.io/"};
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return annotation.starts_with(prefix); });
+}
+
+}  // namespace
+
+void redact(nlohmann::ordered_json& object) {
+  for (std::vector left{&object}; !left.empty();) {
+    auto& value = *left.back();
+    left.pop_back();
+    std::vector<std::string> dropped;
+    for (const auto& [key, part] : value.items()) {
+      // A container's state can hold its last words. A Queue's is one word of its own.
+      if (std::ranges::count(private_fields, key) > 0 && (key != "state" || part.is_object())) dropped.push_back(key);
+    }
+    for (const auto& key : dropped) value.erase(key);
+    for (const auto& [key, part] : value.items()) {
+      if (key == "annotations" && part.is_object()) {
+        auto kept = nlohmann::ordered_json::object();
+        for (const auto& [name, text] : part.items()) {
+          if (matters(name)) kept[name] = text;
+        }
+        part = std::move(kept);
+      } else if (part.is_structured() && std::ranges::count(open_maps, key) == 0) {
+        left.push_back(&part);
+      }
+    }
+  }
+}
+
+}  // namespace troupe

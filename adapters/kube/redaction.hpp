@@ -1,0 +1,11 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+namespace troupe {
+
+/// Takes out of an object what may hold a secret and no scheduling reads: environment, commands, probes, volumes'
+/// options, and every annotation that is not known to matter.
+void redact(nlohmann::ordered_json& object);
+
+}  // namespace troupe

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "adapters/manifests/scenario.hpp"
+#include "adapters/memory/embedded_cluster.hpp"
+
+namespace troupe {
+
+/// The embedded cluster's objects whole, as an API server would send them: each is its input and what has become of it.
+class ObjectTexts {
+ public:
+  /// Both must outlive this.
+  ObjectTexts(Scenario& scenario, const EmbeddedCluster& cluster);
+
+  nlohmann::ordered_json of(const Object& current) const;
+
+ private:
+  Scenario& scenario_;
+  const EmbeddedCluster& cluster_;
+  absl::flat_hash_map<std::pair<Kind, std::string>, const Scenario::Item*> items_;
+};
+
+}  // namespace troupe

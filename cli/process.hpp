@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include <caf/actor.hpp>
+
+#include "runtime/environment.hpp"
+
+namespace troupe {
+
+// The life of a process that runs until it is told to stop.
+
+/// Call it before any thread starts, so that only `run_until_stopped` sees the signals.
+void block_signals();
+
+/// `name` is empty for the host's. Throws InputError.
+void name_this_process(Environment& environment, const std::string& name);
+
+/// Waits for SIGTERM or SIGINT, sends the root actor Shutdown, and returns once it has ended. Meanwhile `attend` is
+/// called twice a second, and told whether SIGHUP has come.
+void run_until_stopped(const caf::actor& root, const std::function<void(bool is_hangup)>& attend);
+
+}  // namespace troupe

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "actors/control/control.hpp"
+#include "adapters/http/http_server.hpp"
+#include "cli/process.hpp"
+
+namespace troupe {
+
+class Gate;
+
+/// The actors on real time, behind the HTTP server.
+struct ServiceOptions {
+  ManagerOptions manager;
+  ServerOptions server;
+  ObjectSource* objects = nullptr;
+  /// It is read again on SIGHUP, and when it changes. Empty for none.
+  std::string config_file;
+  /// Hears the server's port, once the actors run.
+  std::function<void(int port)> on_started;
+  /// Called once they have ended, to let go of any handle to one.
+  std::function<void()> on_stopped;
+  /// Null if it takes no workers.
+  Gate* gate = nullptr;
+};
+
+/// Returns once SIGTERM or SIGINT has stopped it.
+void serve(ServiceOptions service, Environment& environment);
+
+}  // namespace troupe
