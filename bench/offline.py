@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times `troupe simulate`, as a whole process, on generated clusters. Each load is compared with its baseline."""
+"""Times `troupe simulate`, as a whole process, and checks what it placed."""
 
 from __future__ import annotations
 
@@ -9,96 +9,117 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from dataclasses import astuple, dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-Json = dict[str, Any]
+import checks
+import loads
+from loads import GPU, LOADS, Load
+from processes import progress, write_config
+from report import aligned
 
-VOLCANO = "scheduling.volcano.sh/v1beta1"
-QUOTA = "quota.scheduling.koordinator.sh/"
-NODES = 5_000
-
-
-def nodes() -> Iterator[Json]:
-    for index in range(NODES):
-        room = {"cpu": str(16 << index % 3), "memory": f"{64 << index % 3}Gi", "pods": "110"}
-        yield {"apiVersion": "v1", "kind": "Node", "metadata": {"name": f"node-{index}"},
-               "status": {"allocatable": room}}
-
-
-def pod(index: int, **metadata: dict[str, str]) -> Json:
-    container = {"name": "main", "image": "app:1", "resources": {"requests": {"cpu": "500m", "memory": "1Gi"}}}
-    return {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": f"pod-{index}", **metadata},
-            "spec": {"containers": [container]}}
-
-
-def plain(pods: int) -> Iterator[Json]:
-    return map(pod, range(pods))
-
-
-def gangs(count: int, size: int, queues: int) -> Iterator[Json]:
-    for index in range(queues):
-        yield {"apiVersion": VOLCANO, "kind": "Queue", "metadata": {"name": f"queue-{index}"}}
-    for index in range(count):
-        yield {"apiVersion": VOLCANO, "kind": "PodGroup", "metadata": {"name": f"gang-{index}"},
-               "spec": {"minMember": size, "queue": f"queue-{index % queues}"}}
-    for index in range(count * size):
-        yield pod(index, annotations={"scheduling.k8s.io/group-name": f"gang-{index // size}"})
-
-
-def quotas(pods: int) -> Iterator[Json]:
-    """2,000 quotas in four levels, with the pods in the leaves."""
-    parents = ["koordinator-root-quota"]
-    for level, count in enumerate((5, 45, 250, 1_700)):
-        names = [f"quota-{level}-{index}" for index in range(count)]
-        for index, name in enumerate(names):
-            labels = {f"{QUOTA}parent": parents[index % len(parents)], f"{QUOTA}is-parent": str(level < 3).lower()}
-            least = 2 * 10 ** (3 - level)
-            yield {"apiVersion": "scheduling.sigs.k8s.io/v1alpha1", "kind": "ElasticQuota",
-                   "metadata": {"name": name, "labels": labels},
-                   "spec": {"min": {"cpu": least, "memory": f"{least}Gi"}, "max": {"cpu": "100k", "memory": "200Ti"}}}
-        parents = names
-    for index in range(pods):
-        yield pod(index, labels={f"{QUOTA}name": parents[index % len(parents)]})
-
-
+NODES, PODS = 5000, 10_000
 # Each load, and the one that it is compared with.
-LOADS: dict[str, tuple[Callable[[], Iterator[Json]], str]] = {
-    "plain": (lambda: plain(10_000), "plain"),
-    "gangs": (lambda: gangs(1_000, 10, 10), "plain"),
-    "one-gang": (lambda: gangs(1, 5_000, 1), "gangs"),
-    "many-queues": (lambda: gangs(1_000, 10, 1_000), "gangs"),
-    "plain-100k": (lambda: plain(100_000), "plain"),
-    "quotas-100k": (lambda: quotas(100_000), "plain-100k"),
+CASES: dict[str, tuple[Callable[[], Load], str]] = {
+    **{name: (partial(LOADS[name], NODES, PODS), "plain")
+       for name in ("plain", "unlike", "spread", "anti-affinity", "gang")},
+    "plain x 10": (partial(LOADS["plain"], 10 * NODES, 10 * PODS), "plain"),
+    "one gang of 5,000": (partial(loads.gangs, NODES, 5000, size=5000, queues=1), "gang"),
+    "gangs in 1,000 queues": (partial(loads.gangs, NODES, PODS, queues=1000), "gang"),
+    "100,000 pods": (partial(LOADS["plain"], NODES, 100_000), "plain"),
+    "100,000 in 2,000 quotas": (partial(loads.quotas, NODES, 100_000, (5, 45, 250, 1700), 1), "100,000 pods"),
 }
+STRATEGIES: dict[str, dict[str, object]] = {
+    "LeastAllocated": {}, "MostAllocated": {},
+    "RequestedToCapacityRatio": {"requestedToCapacityRatio": {
+        "shape": [{"utilization": 0, "score": 0}, {"utilization": 100, "score": 10}]}}}
 
 
-def seconds_a_pod(troupe: str, manifest: Path) -> float:
-    began = time.perf_counter()
-    output = subprocess.run([troupe, "simulate", "-f", manifest, "-o", "json"], check=True, stdout=subprocess.PIPE)
-    took = time.perf_counter() - began
-    summary = json.loads(output.stdout)["summary"]
-    if summary["pending"]:
-        raise RuntimeError(f"{manifest.stem}: {summary['pending']} pods were left pending")
-    return took / int(summary["bound"])
+@dataclass
+class Cost:
+    seconds: float
+    cpu_seconds: float
+    mebibytes: float
+
+
+def write(load: Load, path: Path) -> Path:
+    path.write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": load.nodes + load.fixtures + load.pods}))
+    return path
+
+
+def simulate(troupe: str, manifest: Path, *flags: str) -> Cost:
+    """GNU time is in between, because a child's peak memory starts at its parent's."""
+    with manifest.with_suffix(".out").open("wb") as output:
+        began = time.perf_counter()
+        ended = subprocess.run(["time", "-f", "%U %S %M", troupe, "simulate", "-f", manifest, "-o", "json", *flags],
+                               stdout=output, stderr=subprocess.PIPE, text=True)
+        seconds = time.perf_counter() - began
+    if ended.returncode:
+        raise SystemExit(ended.stderr)
+    user, system, kibibytes = map(float, ended.stderr.split()[-3:])
+    return Cost(seconds, user + system, kibibytes / 1024)
+
+
+def checked_places(load: Load, manifest: Path) -> dict[str, str]:
+    pods = json.loads(manifest.with_suffix(".out").read_text())["pods"]
+    places = {pod["name"]: pod["node"] for pod in pods if pod["node"]}
+    if faults := checks.faults(load, list(places.items())):
+        raise SystemExit(f"{manifest.stem}: {len(faults)} faults, such as: {faults[0]}")
+    return places
+
+
+def median(costs: list[Cost]) -> Cost:
+    return Cost(*(float(statistics.median(column)) for column in zip(*map(astuple, costs))))
+
+
+def generated(troupe: str, folder: Path, runs: int) -> list[list[str]]:
+    pods, files = {}, {}
+    for name, (make, _) in CASES.items():
+        progress(f"checking {name}")
+        load = make()
+        files[name] = write(load, folder / f"{name}.json")
+        simulate(troupe, files[name])
+        pods[name] = len(checked_places(load, files[name]))
+    progress("timing")
+    # In turns, so that a slow spell of the machine falls on all loads alike.
+    turns = [{name: simulate(troupe, files[name]) for name in CASES} for _ in range(runs)]
+    costs = {name: median([turn[name] for turn in turns]) for name in CASES}
+    rows = [["load", "pods/s", "peak MiB", "against", "time", "time a pod", "memory"]]
+    for name, (_, other) in CASES.items():
+        cost, slower = costs[name], costs[name].seconds / costs[other].seconds
+        rows.append([name, f"{pods[name] / cost.seconds:,.0f}", f"{cost.mebibytes:.0f}", other, f"{slower:.2f} x",
+                     f"{slower * pods[other] / pods[name]:.2f} x", f"{cost.mebibytes / costs[other].mebibytes:.2f} x"])
+    return rows
+
+
+def traced(troupe: str, folder: Path, runs: int, load: Load) -> list[list[str]]:
+    manifest = write(load, folder / "trace.json")
+    gpus = sum(checks.amounts(node["status"]["allocatable"])[GPU] for node in load.nodes)
+    rows = [["strategy", "CPU s", "pods placed", "GPUs allocated"]]
+    for name, more in STRATEGIES.items():
+        strategy = more | {"type": name, "resources": [{"name": each, "weight": 1} for each in ("cpu", "memory", GPU)]}
+        config = write_config(folder / "config.json",
+                              {"pluginConfig": [{"name": "NodeResourcesFit", "args": {"scoringStrategy": strategy}}]})
+        cost = median([simulate(troupe, manifest, "--config", config) for _ in range(runs)])
+        places = checked_places(load, manifest)
+        taken = sum(checks.requests(pod)[GPU] for pod in load.pods if pod["metadata"]["name"] in places)
+        rows.append([name, f"{cost.cpu_seconds:.2f}", f"{len(places):,}", f"{taken / gpus:.1%}" if gpus else "-"])
+    return rows
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("troupe")
+    parser.add_argument("troupe", help="the binary")
     parser.add_argument("--runs", type=int, default=5, help="the median of this many is reported")
+    parser.add_argument("--trace", type=Path, help="place this openb folder under each scoring strategy instead")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        files = {name: Path(folder, f"{name}.json") for name in LOADS}
-        for name, (generate, _) in LOADS.items():
-            files[name].write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": [*nodes(), *generate()]}))
-        # In turns, so that a slow spell of the machine falls on all loads alike.
-        runs = [{name: seconds_a_pod(options.troupe, files[name]) for name in LOADS} for _ in range(options.runs)]
-    cost = {name: statistics.median(run[name] for run in runs) for name in LOADS}
-    for name, (_, baseline) in LOADS.items():
-        ratio = cost[name] / cost[baseline]
-        print(f"{name:<12} {1 / cost[name]:>8,.0f} pods/s   {ratio:.2f} x the time a pod of {baseline}")
+        rows = (traced(options.troupe, Path(folder), options.runs, loads.trace(options.trace)) if options.trace
+                else generated(options.troupe, Path(folder), options.runs))
+    progress("")
+    print(aligned(rows))
 
 
 if __name__ == "__main__":

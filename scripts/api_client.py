@@ -86,7 +86,7 @@ class Line:
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, prefix: str, headers: str) -> None:
         self._reader, self._writer, self._prefix, self._headers = reader, writer, prefix, headers
 
-    async def send(self, method: str, path: str, body: Json | None) -> None:
+    async def send(self, method: str, path: str, body: Json | None) -> bytes:
         content = "" if body is None else json.dumps(body)
         request = f"{method} {self._prefix}{path} HTTP/1.1\r\n{self._headers}Content-Length: {len(content)}\r\n\r\n"
         while True:
@@ -97,6 +97,7 @@ class Line:
             await asyncio.sleep(0.2)
         if status // 100 != 2:
             raise RequestFailed(status, reply.decode())
+        return reply
 
     def close(self) -> None:
         self._writer.close()

@@ -27,7 +27,7 @@ INSTALL_PREFIX = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
                       f"kubernetes-{KUBERNETES_VERSION}")
 INSTALL_ARGUMENTS = ["create", "--yes", "--quiet", "--prefix", str(INSTALL_PREFIX), "--override-channels",
                      "--channel", "conda-forge", f"kubernetes-server={KUBERNETES_VERSION}",
-                     f"kubernetes-client={KUBERNETES_VERSION}"]
+                     f"kubernetes-client={KUBERNETES_VERSION}", "kubernetes-helm"]
 
 # Each user gets a token. The API server's built-in roles know the second by name.
 ADMIN, SCHEDULER, NOBODY = "admin", "system:kube-scheduler", "nobody"
@@ -50,8 +50,9 @@ def locate(program: str) -> str:
         subprocess.run([installer, *INSTALL_ARGUMENTS], stdout=sys.stderr, check=False)
     if path := shutil.which(program, path=search_path):
         return path
-    raise MissingProgram(f"{program} {KUBERNETES_VERSION} is missing: put it in PATH or KUBEBUILDER_ASSETS, "
-                         "or install micromamba, mamba or conda, which is then used to get it from conda-forge")
+    raise MissingProgram(f"{program} for Kubernetes {KUBERNETES_VERSION} is missing: put it in PATH or "
+                         "KUBEBUILDER_ASSETS, or install micromamba, mamba or conda, which then gets it from "
+                         "conda-forge")
 
 
 def unused_ports(count: int) -> list[int]:
@@ -84,9 +85,12 @@ def node_object(name: str, cpu: str, memory: str = "16Gi", labels: dict[str, str
 class ControlPlane:
     """Use it in a `with` block: leaving that ends every process that it launched and removes its folder."""
 
-    def __init__(self) -> None:
+    def __init__(self, parent: Path | None = None, saved: Path | None = None) -> None:
+        """Its folder is made in `parent`, and it starts with the objects that `save` left in `saved`."""
         self._etcd, self._api_server = locate("etcd"), locate("kube-apiserver")
-        self.folder = Path(tempfile.mkdtemp(prefix="troupe-"))
+        self.folder = Path(tempfile.mkdtemp(prefix="troupe-", dir=parent))
+        if saved:
+            shutil.copytree(saved, self.folder / "etcd")
         self._api_port, self._etcd_port, self._peer_port = unused_ports(3)
         self._tokens = {user: secrets.token_hex(16) for user in (ADMIN, SCHEDULER, NOBODY)}
         self._launched: list[subprocess.Popen[bytes]] = []
@@ -105,10 +109,13 @@ class ControlPlane:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for process in reversed(self._launched):
-            process.kill()
-            process.wait()
+        self._end_all()
         shutil.rmtree(self.folder)
+
+    def save(self, target: Path) -> None:
+        """Stops it, and moves its objects to that new folder."""
+        self._end_all()
+        shutil.move(self.folder / "etcd", target)
 
     def launch(self, command: list[str], log: Path) -> subprocess.Popen[bytes]:
         """In a session of its own, so that Ctrl-C reaches only the script, which then cleans up in order."""
@@ -170,6 +177,11 @@ class ControlPlane:
 
     def call(self, method: str, path: str, body: Any = None) -> Any:
         return self.api.call(method, path, body)
+
+    def _end_all(self) -> None:
+        for process in reversed(self._launched):
+            process.kill()
+            process.wait()
 
     def _start_etcd(self) -> None:
         clients, peers = (f"http://127.0.0.1:{port}" for port in (self._etcd_port, self._peer_port))

@@ -1,12 +1,15 @@
 #!/usr/bin/env bash
-# Installs the Debian 12 packages that are missing for each named purpose: build, test or lint.
+# Installs the Debian 12 packages that are missing for each named purpose: build, test, package, bench, fuzz or lint.
 set -euo pipefail
 
 declare -A packages=(
   [build]="g++ cmake ninja-build ccache mold pkg-config libcaf-dev libabsl-dev nlohmann-json3-dev libsimdjson-dev
            libyaml-dev libcurl4-openssl-dev libssl-dev zlib1g-dev libbrotli-dev libspdlog-dev libcli11-dev
-           prometheus-cpp-dev libcivetweb-dev libcpp-httplib-dev catch2 librapidcheck-dev"
-  [test]="python3 openssl etcd-server chromium chromium-driver"
+           prometheus-cpp-dev libcivetweb-dev libcpp-httplib-dev catch2 librapidcheck-dev libbenchmark-dev"
+  [test]="python3 openssl etcd-server chromium chromium-driver dpkg-dev file"
+  [package]="dpkg-dev file"
+  [bench]="python3 openssl etcd-server time"
+  [fuzz]="clang-19 libclang-rt-19-dev"
   [lint]="git clang-format-19 clang-tidy-19 shellcheck flake8 mypy eslint"
 )
 

@@ -1,4 +1,4 @@
-"""A TCP relay on loopback that counts what it carries, and can fall silent as a cut network does."""
+"""A TCP relay on loopback that keeps what it carries, and can fall silent as a cut network does."""
 
 from __future__ import annotations
 
@@ -12,7 +12,8 @@ class Relay:
         self._target = ("127.0.0.1", port)
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.address = f"127.0.0.1:{self._listener.getsockname()[1]}"
-        self.bytes_carried = 0
+        # Over all connections.
+        self.sent, self.received = bytearray(), bytearray()
         self.is_whole = threading.Event()
         self.is_whole.set()
         threading.Thread(target=self._accept, daemon=True).start()
@@ -30,18 +31,18 @@ class Relay:
     def _join(self, near: socket.socket) -> None:
         self.is_whole.wait()
         with suppress(OSError), near, socket.create_connection(self._target) as far:
-            back = threading.Thread(target=self._carry, args=[far, near], daemon=True)
+            back = threading.Thread(target=self._carry, args=[far, near, self.received], daemon=True)
             back.start()
-            self._carry(near, far)
+            self._carry(near, far, self.sent)
             back.join()
 
-    def _carry(self, source: socket.socket, sink: socket.socket) -> None:
+    def _carry(self, source: socket.socket, sink: socket.socket, kept: bytearray) -> None:
         with suppress(OSError):
             sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             while data := source.recv(1 << 16):
                 self.is_whole.wait()
                 sink.sendall(data)
-                self.bytes_carried += len(data)
+                kept += data
         self.is_whole.wait()
         with suppress(OSError):
             sink.shutdown(socket.SHUT_RDWR)

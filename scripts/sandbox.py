@@ -66,7 +66,7 @@ Ctrl-C stops everything and removes these files.""", flush=True)
             play_kubelet(plane)
             time.sleep(0.5)
         print(f"troupe exited:\n{log.read_text()}", file=sys.stderr)
-        return 1
+    return 1
 
 
 def main() -> int:
