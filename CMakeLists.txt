@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(troupe VERSION 0.1.0 LANGUAGES C CXX)
 
 option(TROUPE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(TROUPE_FUZZ "Instrument for libFuzzer, which takes Clang" OFF)
 
 include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)
@@ -28,5 +29,8 @@ set_property(SOURCE cli/version.cpp PROPERTY COMPILE_DEFINITIONS TROUPE_VERSION=
 add_executable(troupe cli/main.cpp)
 target_link_libraries(troupe PRIVATE troupe_cli)
 
+include(cmake/package.cmake)
+
 enable_testing()
 add_subdirectory(tests)
+add_subdirectory(bench)

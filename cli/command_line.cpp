@@ -1,5 +1,6 @@
 #include "cli/command_line.hpp"
 
+#include "cli/completion.hpp"
 #include "cli/flags.hpp"
 #include "cli/version.hpp"
 #include "core/model/errors.hpp"
@@ -56,6 +57,7 @@ void add_queue(CLI::App& app, std::function<void()>& job, std::ostream& out) {
   queue.footer("Example:\n  troupe queue close team-a    # nothing new starts in it, and what runs goes on");
   add_cluster_flags(queue, options->cluster);
   auto& list = *queue.add_subcommand("list", "Show the tree of Queues, with each one's share and usage");
+  list.footer("Example:\n  troupe queue list --scheduler-name troupe");
   add_cluster_flags(list, options->cluster);
   list.add_option("--scheduler-name", options->scheduler_names,
                   "Count only these schedulers' lone pods in queues; default: all")
@@ -67,6 +69,7 @@ void add_queue(CLI::App& app, std::function<void()>& job, std::ostream& out) {
     auto& command =
         *queue.add_subcommand(open ? "open" : "close", open ? "Let gangs start in a Queue"
                                                             : "Let nothing new start in a Queue and those below it");
+    command.footer(cat("Example:\n  troupe queue ", command.get_name(), " team-a"));
     add_cluster_flags(command, options->cluster);
     command.add_option("NAME", options->name, "The Queue")->required();
     command.callback([&job, &out, options, open] {
@@ -104,6 +107,14 @@ void add_plan(CLI::App& app, std::function<void()>& job, std::ostream& out) {
   command.callback([&job, &out, options] {
     job = [&out, options] { print_plan(options->file, options->clusters, options->as_json, out); };
   });
+}
+
+void add_completion(CLI::App& app, std::function<void()>& job, std::ostream& out) {
+  const auto shell = std::make_shared<std::string>();
+  auto& command = *app.add_subcommand("completion", "Print a shell's script for completing commands and flags");
+  command.footer("Example:\n  source <(troupe completion bash)");
+  command.add_option("SHELL", *shell, "The shell")->required()->check(CLI::IsMember({"bash", "zsh", "fish"}));
+  command.callback([&job, &out, shell] { job = [&out, shell] { print_completion_script(*shell, out); }; });
 }
 
 CLI::App* add_crds(CLI::App& app, std::vector<std::string>& sets) {
@@ -170,6 +181,11 @@ int run_command_line(std::vector<std::string> arguments, std::ostream& out, std:
   add_quota(app, job, out);
   add_plan(app, job, out);
   add_crds(app, crd_sets)->callback([&] { job = [&] { print_crds(crd_sets, out); }; });
+  add_completion(app, job, out);
+  if (!arguments.empty() && arguments.front() == complete_command) {
+    print_completions(app, std::span{arguments}.subspan(1), out);
+    return 0;
+  }
 
   try {
     // kubectl takes -o=json, which CLI11 would read as the value "=json".

@@ -2,6 +2,7 @@
 
 #include "actors/federation/federation.hpp"
 #include "adapters/kube/api_adapter.hpp"
+#include "adapters/kube/curl_transport.hpp"
 #include "adapters/kube/kube_adapter.hpp"
 #include "adapters/kube/live_objects.hpp"
 #include "cli/commands.hpp"
@@ -84,7 +85,7 @@ void run_service(const RunOptions& options, std::ostream& out) {
             served_names(*config), " on ", connection.server);
   LiveObjects objects{connection};
   ManagerOptions manager{.scheduling = {.config = config, .crew = {options.remote_only}},
-                         .spawn_cluster = kube_adapter_factory(connection, *config, environment),
+                         .spawn_cluster = kube_adapter_factory(connection, *config, environment, make_curl_transport),
                          .federation = federation_options(options, *config, environment),
                          .heartbeat = config->dry_run ? HeartbeatOptions{} : options.instance.heartbeat_options(),
                          .spawn_host = [&](caf::actor_system& system) {

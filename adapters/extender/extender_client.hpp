@@ -16,9 +16,6 @@ void read_extender_files(SchedulerConfig& config);
 /// Whether some extender may be sent the whole object.
 bool is_sent_whole(std::span<const ExtenderConfig> extenders, const Object& object);
 
-/// Makes a transport that calls the function when it has replies.
-using TransportFactory = std::function<std::unique_ptr<Transport>(Connection, std::function<void()> on_replies)>;
-
 /// Calls the extenders. Each has a transport of its own, so that none waits for another.
 class ExtenderClient {
  public:

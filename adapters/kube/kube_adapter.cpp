@@ -2,7 +2,6 @@
 
 #include "adapters/cache/subscription.hpp"
 #include "adapters/extender/extender_client.hpp"
-#include "adapters/kube/curl_transport.hpp"
 #include "adapters/kube/kube_client.hpp"
 #include "runtime/actor.hpp"
 
@@ -17,6 +16,7 @@ struct KubeSettings {
   ClientConfig config;
   Controllers controllers;
   Environment* environment;
+  TransportFactory make_transport;
   OpenWrites open_writes;
 };
 
@@ -120,7 +120,7 @@ class KubeAdapter {
   Instant now() const { return self_->clock().now(); }
 
   std::unique_ptr<Transport> connect(const Connection& connection) const {
-    return make_curl_transport(connection, [handle = Handle{self_}] { caf::anon_send(handle, Tick{}); });
+    return settings_->make_transport(connection, [handle = Handle{self_}] { caf::anon_send(handle, Tick{}); });
   }
 
   void write(PodWrites writes) {
@@ -176,9 +176,10 @@ class KubeAdapter {
 
 std::function<ClusterActor(caf::actor_system&)> kube_adapter_factory(Connection connection,
                                                                      const SchedulerConfig& config,
-                                                                     Environment& environment) {
-  return [settings =
-              std::make_shared<KubeSettings>(std::move(connection), config.client, config.controllers, &environment)](
+                                                                     Environment& environment,
+                                                                     TransportFactory make_transport) {
+  return [settings = std::make_shared<KubeSettings>(std::move(connection), config.client, config.controllers,
+                                                    &environment, std::move(make_transport))](
              caf::actor_system& system) { return spawn_state<KubeAdapter>(system, settings); };
 }
 

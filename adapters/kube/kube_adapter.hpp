@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "adapters/kube/connection.hpp"
+#include "adapters/kube/transport.hpp"
 #include "messages/cluster.hpp"
 #include "runtime/environment.hpp"
 
@@ -11,6 +11,7 @@ namespace troupe {
 /// Returns the function that spawns the adapter. Each actor that it spawns takes over the open writes of the last.
 std::function<ClusterActor(caf::actor_system&)> kube_adapter_factory(Connection connection,
                                                                      const SchedulerConfig& config,
-                                                                     Environment& environment);
+                                                                     Environment& environment,
+                                                                     TransportFactory make_transport);
 
 }  // namespace troupe

@@ -2,9 +2,12 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "adapters/kube/connection.hpp"
 #include "core/model/time.hpp"
 
 namespace troupe {
@@ -58,6 +61,9 @@ class Transport {
   /// The replies since the last call. Streams pause while too much is left untaken.
   virtual std::vector<HttpReply> take() = 0;
 };
+
+/// Makes a transport that calls the function when it has replies.
+using TransportFactory = std::function<std::unique_ptr<Transport>(Connection, std::function<void()> on_replies)>;
 
 /// For one segment of a path, or one value of a query.
 std::string url_escaped(std::string_view text);

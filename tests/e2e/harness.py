@@ -12,6 +12,8 @@ from api_client import RequestFailed
 from control_plane import ADMIN, node_object, unused_ports, wait_until
 
 CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+VOLCANO = "scheduling.volcano.sh/v1beta1"
+QUOTA = "quota.scheduling.koordinator.sh/"
 NUMBERS = itertools.count()
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -138,6 +140,31 @@ class Case(unittest.TestCase):
 
     def add_pods(self, pods):
         self.plane.api.send_all((("POST", self.pods, pod) for pod in pods), at_once=8)
+
+    def add_custom(self, version, kind, name, spec):
+        """In the test's namespace, unless it is a Queue. Returns what reads it."""
+        path = f"/apis/{version}/{'' if kind == 'Queue' else f'namespaces/{self.namespace}/'}{kind.lower()}s"
+        self.call("POST", path, {"apiVersion": version, "kind": kind, "metadata": {"name": name}, "spec": spec})
+        return lambda: self.call("GET", f"{path}/{name}")
+
+    def add_queue(self, name, **spec):
+        """Returns what reads its status."""
+        read = self.add_custom(VOLCANO, "Queue", name, spec)
+        return lambda: read().get("status", {})
+
+    def add_gang(self, name, size, queue="default", **pod_fields):
+        """A PodGroup and its pods NAME-0 and on. Returns what reads its status."""
+        read = self.add_custom(VOLCANO, "PodGroup", name, {"minMember": size, "queue": queue})
+        for index in range(size):
+            self.add_pod(f"{name}-{index}", annotations={"scheduling.k8s.io/group-name": name}, **pod_fields)
+        return lambda: read().get("status", {})
+
+    def add_quota(self, name, least, most):
+        return self.add_custom("scheduling.sigs.k8s.io/v1alpha1", "ElasticQuota", name,
+                               {"min": {"cpu": least}, "max": {"cpu": most}})
+
+    def bound(self):
+        return sum(1 for node in self.places().values() if node)
 
     def places(self):
         """Each pod's node, or None, by its name."""

@@ -48,18 +48,13 @@ class Instances(harness.Case):
     def has_workers(self, troupe, *names):
         wait_until(f"the workers are {names}", lambda: troupe.status().get("workers") == list(names))
 
-    def bound(self):
-        return sum(1 for node in self.places().values() if node)
-
     def add_wave(self, wave):
         """200 pods: 50 in gangs, 40 that avoid each other, and plain ones."""
         apart = {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [
             {"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": {"apart": str(wave)}}}]}}
         pods = [pod_object(f"apart{wave}-{index}", labels={"apart": str(wave)}, affinity=apart) for index in range(40)]
         for gang in (f"gang{wave}x{index}" for index in range(10)):
-            self.call("POST", f"/apis/scheduling.volcano.sh/v1beta1/namespaces/{self.namespace}/podgroups",
-                      {"apiVersion": "scheduling.volcano.sh/v1beta1", "kind": "PodGroup", "metadata": {"name": gang},
-                       "spec": {"minMember": GANG_SIZE}})
+            self.add_custom(harness.VOLCANO, "PodGroup", gang, {"minMember": GANG_SIZE})
             pods += [pod_object(f"{gang}-{index}", annotations={"scheduling.k8s.io/group-name": gang})
                      for index in range(GANG_SIZE)]
         self.add_pods(pods + [pod_object(f"plain{wave}-{index}") for index in range(110)])

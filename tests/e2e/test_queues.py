@@ -3,23 +3,8 @@
 import harness
 from control_plane import wait_until
 
-VOLCANO = "/apis/scheduling.volcano.sh/v1beta1"
-
 
 class Queues(harness.Case):
-    def add_gang(self, name, size, queue):
-        groups = f"{VOLCANO}/namespaces/{self.namespace}/podgroups"
-        self.call("POST", groups, {"apiVersion": "scheduling.volcano.sh/v1beta1", "kind": "PodGroup",
-                                   "metadata": {"name": name}, "spec": {"minMember": size, "queue": queue}})
-        for index in range(size):
-            self.add_pod(f"{name}-{index}", annotations={"scheduling.k8s.io/group-name": name})
-        return lambda: self.call("GET", f"{groups}/{name}").get("status", {})
-
-    def add_queue(self, name, **spec):
-        self.call("POST", f"{VOLCANO}/queues", {"apiVersion": "scheduling.volcano.sh/v1beta1", "kind": "Queue",
-                                                "metadata": {"name": name}, "spec": spec})
-        return lambda: self.call("GET", f"{VOLCANO}/queues/{name}").get("status", {})
-
     def test_crds_that_come_later_bring_gangs_and_commands(self):
         self.add_node("n1", cpu=2)
         troupe = self.start()

@@ -4,17 +4,10 @@ import json
 
 import harness
 from control_plane import wait_until
-
-Q = "quota.scheduling.koordinator.sh/"
+from harness import QUOTA
 
 
 class Quotas(harness.Case):
-    def add_quota(self, name, least, most):
-        path = f"/apis/scheduling.sigs.k8s.io/v1alpha1/namespaces/{self.namespace}/elasticquotas"
-        self.call("POST", path, {"apiVersion": "scheduling.sigs.k8s.io/v1alpha1", "kind": "ElasticQuota",
-                                 "metadata": {"name": name}, "spec": {"min": {"cpu": least}, "max": {"cpu": most}}})
-        return lambda: self.call("GET", f"{path}/{name}")
-
     def test_a_borrower_is_reported_and_gives_back(self):
         self.install_crds("koordinator")
         self.add_node("n1")
@@ -22,14 +15,14 @@ class Quotas(harness.Case):
         self.add_quota("lender", 3, 4)
         args = {"monitorAllQuotas": True, "delayEvictTime": "1s"}
         troupe = self.start(profiles=[{"pluginConfig": [{"name": "ElasticQuota", "args": args}]}])
-        self.add_pod("big", cpu=3, labels={f"{Q}name": "borrower"})
+        self.add_pod("big", cpu=3, labels={f"{QUOTA}name": "borrower"})
         wait_until("its use is published", lambda: borrower().get("status") == {"used": {"cpu": "3"}})
-        self.assertEqual(borrower()["metadata"]["annotations"][f"{Q}runtime"], '{"cpu":"3"}')
+        self.assertEqual(borrower()["metadata"]["annotations"][f"{QUOTA}runtime"], '{"cpu":"3"}')
         self.assertRegex(self.troupe("quota"), r"borrower +cpu=1 +cpu=4 +cpu=3 +cpu=3 +cpu=3\n")
         summary = json.loads(troupe.get("/apis/v1/plugins/ElasticQuota/quotas/borrower?includePods=true"))
         self.assertTrue(summary["podCache"][f"{self.namespace}/big"]["isAssigned"])
 
-        self.add_pod("claim", cpu=3, labels={f"{Q}name": "lender"})
+        self.add_pod("claim", cpu=3, labels={f"{QUOTA}name": "lender"})
         wait_until("the borrower is evicted", lambda: self.pod("big")["metadata"].get("deletionTimestamp"))
         self.remove_pod("big")
         self.assertEqual(self.node_of("claim"), "n1")

@@ -6,6 +6,7 @@
 #include <caf/event_based_actor.hpp>
 
 #include "actors/control/control.hpp"
+#include "adapters/kube/kube_adapter.hpp"
 #include "adapters/memory/memory_adapter.hpp"
 #include "runtime/actor_host.hpp"
 
@@ -36,13 +37,13 @@ struct World::Parts {
   }
 
   template <class Reply, class Message>
-  Reply ask(Message message) {
+  Reply ask(Message message, std::size_t instance = 0) {
     std::optional<Reply> answer;
     const auto asker = [&](caf::event_based_actor* self, const ManagerActor& manager) {
       self->request(manager, caf::infinite, std::move(message)).then([&](Reply& reply) { answer = std::move(reply); });
     };
     // Given no argument, CAF dereferences a null pointer to an empty tuple.
-    host.system().spawn(asker, instances.front().manager);
+    host.system().spawn(asker, instances.at(instance).manager);
     while (!answer && host.step()) {
     }
     return answer.value();
@@ -71,9 +72,11 @@ std::size_t World::start(const WorldOptions& options) {
     extenders[connection.server] = transport.get();
     return transport;
   };
-  const auto spawn_adapter = [this, &instance, connect](caf::actor_system& system) {
+  std::function spawn_adapter = [this, &instance, connect](caf::actor_system& system) {
     return instance.adapter = spawn_memory_adapter(system, cluster, connect);
   };
+  if (options.api_server)
+    spawn_adapter = kube_adapter_factory({}, options.config, instance.environment, options.api_server);
   instance.manager = spawn_manager(
       parts_->host.system(), instance.environment,
       {{options.config, options.batch_size, options.schedulers, options.max_errors, options.explain, {}, options.crew},
@@ -160,11 +163,12 @@ std::string World::reconfigure(std::optional<std::string> json) {
   return parts_->ask<ConfigInForce>(Reconfigure{std::move(json)}).refusal;
 }
 
-void World::inspect(const std::function<void(Ledger&, const Profiles&)>& look) {
+void World::inspect(const std::function<void(Ledger&, const Profiles&)>& look, std::size_t instance) {
   parts_->ask<std::string>(Inquiry{[&](Ledger& ledger, const Profiles& profiles) {
-    look(ledger, profiles);
-    return "";
-  }});
+                             look(ledger, profiles);
+                             return "";
+                           }},
+                           instance);
 }
 
 }  // namespace troupe::test

@@ -21,6 +21,8 @@ struct WorldOptions {
   std::vector<QuotaDecorator> quota_decorators;
   /// No time passes while a batch is decided, so only this has schedulers work at once.
   CrewOptions crew{.slow_batch = 0s};
+  /// If set, the Kubernetes adapter speaks through this, and the embedded cluster is not used.
+  TransportFactory api_server;
 };
 
 /// The real actors on the embedded cluster and the virtual clock.
@@ -44,7 +46,7 @@ class World {
 
   /// Both deliver messages until the answer has come. The first returns why the config was refused, or nothing.
   std::string reconfigure(std::optional<std::string> json);
-  void inspect(const std::function<void(Ledger&, const Profiles&)>& look);
+  void inspect(const std::function<void(Ledger&, const Profiles&)>& look, std::size_t instance = 0);
   /// Zero delivers all messages and fires no later timer.
   void run_for(Duration duration = {});
   /// Delivers one message. False if there was none.

@@ -1,0 +1,82 @@
+{{- $features := .Values.features }}
+{{- $name := printf "%s:%s" .Release.Namespace .Release.Name }}
+{{- $scheduler := dict "kind" "ServiceAccount" "name" (print .Release.Name "-scheduler") "namespace" .Release.Namespace }}
+{{- $worker := merge (dict "name" (print .Release.Name "-worker")) $scheduler }}
+
+{{- /* It takes root, name, subjects, and a namespace unless the role is for the whole cluster. */}}
+{{- define "troupe.role" }}
+{{- $kind := ternary "Role" "ClusterRole" (hasKey . "namespace") }}
+{{- $metadata := merge (pick . "name" "namespace") (dict "labels" (include "troupe.labels" .root | fromYaml)) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+metadata: {{ toJson $metadata }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ .name | quote }}}
+subjects: {{ toJson .subjects }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+metadata: {{ toJson $metadata }}
+rules:
+{{- end }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ $scheduler.name }}
+  {{- include "troupe.metadata" . | nindent 2 }}
+
+{{- template "troupe.role" dict "root" . "name" $name "subjects" (list $scheduler) }}
+  - apiGroups: [""]
+    resources: [nodes, namespaces, services, replicationcontrollers]
+    verbs: [list, watch]
+  - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, patch, delete]}
+  - {apiGroups: [""], resources: [pods/binding], verbs: [create]}
+  - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
+  - {apiGroups: [""], resources: [persistentvolumes, persistentvolumeclaims], verbs: [list, watch, patch]}
+  - {apiGroups: [apps], resources: [replicasets, statefulsets], verbs: [list, watch]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments]
+    verbs: [list, watch]
+  - {apiGroups: [events.k8s.io], resources: [events], verbs: [create, patch]}
+  {{- if or $features.queues .Values.apiTokenSecret }}
+  - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list, watch]}
+  {{- end }}
+  {{- if $features.queues }}
+  - {apiGroups: [scheduling.volcano.sh], resources: [queues], verbs: [get, list, watch, patch]}
+  - {apiGroups: [scheduling.volcano.sh], resources: [queues/status], verbs: [patch]}
+  - {apiGroups: [scheduling.volcano.sh], resources: [podgroups], verbs: [list, watch, patch]}
+  - {apiGroups: [scheduling.x-k8s.io], resources: [podgroups], verbs: [list, watch]}
+  - {apiGroups: [scheduling.x-k8s.io], resources: [podgroups/status], verbs: [patch]}
+  - {apiGroups: [bus.volcano.sh], resources: [commands], verbs: [list, watch, delete]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [volcano], verbs: [list]}
+  {{- end }}
+  {{- if $features.quota }}
+  - {apiGroups: [scheduling.sigs.k8s.io], resources: [elasticquotas], verbs: [list, watch, create, patch]}
+  - {apiGroups: [quota.koordinator.sh], resources: [elasticquotaprofiles], verbs: [list, watch, patch]}
+  - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [koord-scheduler], verbs: [list]}
+  {{- end }}
+  {{- if $features.federation }}
+  - {apiGroups: [types.kubefed.io], resources: ["*"], verbs: [get, list, watch, update, patch]}
+  - {apiGroups: [scheduling.kubefed.io], resources: [replicaschedulingpreferences], verbs: [list, watch]}
+  {{- end }}
+
+{{- template "troupe.role" dict "root" . "name" $name "namespace" .Release.Namespace "subjects" (list $scheduler) }}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ .Release.Name | quote }}], verbs: [get, update]}
+
+{{- if $features.federation }}
+{{- template "troupe.role" dict "root" . "name" (print $name ":federation") "namespace" .Values.federationNamespace "subjects" (list $scheduler) }}
+  - {apiGroups: [""], resources: [secrets], verbs: [list, watch]}
+  - {apiGroups: [core.kubefed.io], resources: [kubefedclusters], verbs: [list, watch]}
+  - {apiGroups: [core.kubefed.io], resources: [federatedtypeconfigs], verbs: [list, watch, patch]}
+  - {apiGroups: [core.kubefed.io], resources: [kubefedclusters/status, federatedtypeconfigs/status], verbs: [patch]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [kubefed-controller-manager], verbs: [get]}
+{{- end }}
+
+{{- if $features.heartbeat }}
+{{- template "troupe.role" dict "root" . "name" (print $name ":heartbeat") "subjects" (list $scheduler $worker) }}
+  - {apiGroups: [scheduling.godel.kubewharf.io], resources: [schedulers], verbs: [get, list, watch, create, delete]}
+  - {apiGroups: [scheduling.godel.kubewharf.io], resources: [schedulers/status], verbs: [patch]}
+{{- end }}

@@ -1,0 +1,46 @@
+image:
+  # Build deploy/Dockerfile, and push it where your nodes can pull.
+  repository: troupe
+  # Default: the chart's appVersion.
+  tag: ""
+  pullSecrets: []
+
+# One leads, and the others stand by.
+replicas: 2
+
+# The fields of a KubeSchedulerConfiguration. Changes to profiles and extenders apply without a restart.
+config:
+  clientConnection: {qps: 1000, burst: 2000}
+  profiles:
+    - schedulerName: troupe
+
+# Each adds the permissions that it needs, and works while its CRDs are installed.
+features:
+  queues: true
+  quota: true
+  federation: false
+  heartbeat: false
+
+# It must exist if federation is on.
+federationNamespace: kube-federation-system
+
+# A Secret with the key `token`. Without one, only health and metrics are served.
+apiTokenSecret: ""
+
+workers:
+  replicas: 0
+  # A Secret with tls.crt, tls.key and ca.crt, from a CA that signs nothing else. Workers need it.
+  tlsSecret: ""
+
+monitoring:
+  # A PodMonitor and a PrometheusRule, which need the Prometheus operator.
+  prometheus: false
+  # A ConfigMap for Grafana's dashboard sidecar.
+  dashboard: false
+
+extraArgs: []
+resources:
+  requests: {cpu: 200m, memory: 384Mi}
+priorityClassName: system-cluster-critical
+nodeSelector: {}
+tolerations: []

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include <nlohmann/json.hpp>
+
+#include "adapters/codec/decoder.hpp"
+#include "adapters/kube/transport.hpp"
+
+namespace troupe::test {
+
+using Json = nlohmann::json;
+
+/// A cluster in memory behind the API server's protocol. It holds plain JSON, and so shares no accounting with troupe.
+class ApiServer {
+ public:
+  /// By name: there is one namespace for each kind.
+  using Collection = std::map<std::string, Json>;
+
+  struct Change {
+    std::int64_t version;
+    std::string name;
+    /// Null if it was removed.
+    Json object;
+    /// As a watch tells it.
+    std::string line;
+  };
+
+  WallTime date;
+  /// Hears of each pod that has just been bound.
+  std::function<void(const Json& pod)> on_bind;
+
+  HttpReply answer(const HttpRequest& request);
+
+  /// It gets a UID and a date, and replaces any other of its name.
+  void create(Kind kind, Json object);
+  /// A merge patch, if the object exists.
+  void patch(Kind kind, const std::string& name, const Json& change);
+  void remove(Kind kind, const std::string& name);
+
+  const Collection& all(Kind kind) const { return objects_.at(static_cast<std::size_t>(kind)); }
+  const std::vector<Change>& history(Kind kind) const { return history_.at(static_cast<std::size_t>(kind)); }
+  std::int64_t version() const { return version_; }
+  const Json& lease() const { return lease_; }
+
+  struct Target {
+    /// Null for discovery, Leases and events.
+    const KindInfo* kind = nullptr;
+    std::string api_version;
+    std::string plural;
+    std::string name;
+    std::string part;
+    std::map<std::string, std::string> query;
+
+    static Target of(const std::string& path);
+  };
+
+ private:
+  struct Listing {
+    std::int64_t version;
+    std::vector<Json> items;
+  };
+
+  HttpReply list(const Target& target);
+  HttpReply write_lease(const HttpRequest& request);
+  HttpReply write(const HttpRequest& request, const Target& target, Json object);
+  HttpReply bind(Json pod, const Json& binding);
+  HttpReply end(Kind kind, Json object);
+  const Json& store(Kind kind, Json object);
+
+  std::array<Collection, kind_count> objects_;
+  std::array<std::vector<Change>, kind_count> history_;
+  std::vector<Listing> listings_;
+  Json lease_;
+  std::int64_t version_ = 1;
+};
+
+/// The text at a JSON pointer, or empty.
+inline std::string text_at(const Json& object, const char* pointer) {
+  const Json::json_pointer at{pointer};
+  return object.contains(at) && object[at].is_string() ? object[at].get<std::string>() : "";
+}
+
+inline std::string name_in(const Json& object) { return object.at("metadata").at("name"); }
+inline std::int64_t version_in(const Json& object) { return std::stol(text_at(object, "/metadata/resourceVersion")); }
+
+HttpReply status_reply(int code, std::string_view reason, std::string_view message = "");
+
+}  // namespace troupe::test

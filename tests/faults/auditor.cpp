@@ -1,0 +1,146 @@
+#include "tests/faults/auditor.hpp"
+
+namespace troupe::test {
+namespace {
+
+constexpr std::int64_t unlimited = 1'000'000;
+/// Longer than faults keep one write of a gang behind the others, but for the rarest runs of them.
+constexpr Duration writes_take = 30s;
+
+/// Whole cores, as a number or as text. 0 if absent.
+std::int64_t cores_at(const Json& object, const char* pointer) {
+  const auto value = object.value(Json::json_pointer{pointer}, Json(0));
+  return value.is_string() ? std::stol(value.get<std::string>()) : value.get<std::int64_t>();
+}
+
+std::string node_in(const Json& pod) { return text_at(pod, "/spec/nodeName"); }
+std::string group_of(const Json& pod) { return text_at(pod, "/metadata/annotations/scheduling.k8s.io~1group-name"); }
+std::string quota_of(const Json& pod) { return text_at(pod, "/metadata/labels/quota.scheduling.koordinator.sh~1name"); }
+std::string queue_of(const Json& pod) {
+  return group_of(pod).empty() ? "" : cat("queue", 1 + (group_of(pod).back() % 2));
+}
+bool is_leaving(const Json& pod) { return pod["metadata"].contains("deletionTimestamp"); }
+
+}  // namespace
+
+void Auditor::follow(bool is_rebuilding) {
+  const auto& history = server_.history(Kind::pod);
+  if (is_rebuilding) rebuilt_at_ = server_.date;
+  for (; pod_changes_read_ < history.size(); ++pod_changes_read_) {
+    const auto& [version, name, pod, line] = history[pod_changes_read_];
+    if (!pod.is_null()) {
+      auto& horizon = horizons_[pod["metadata"]["uid"]];
+      for (const auto kind : {Kind::node, Kind::queue, Kind::quota}) horizon.emplace(kind, network_.told(kind));
+      if (is_leaving(pod)) victims_.insert(name);
+    }
+    const auto group = server_.all(Kind::pod_group).find(name.substr(0, name.find('-')));
+    const bool was_victim = pod.is_null() && victims_.erase(name) > 0;
+    if (group == server_.all(Kind::pod_group).end()) continue;
+    auto& gang = gangs_[group->second["metadata"]["uid"]];
+    if (pod.is_null() || !node_in(pod).empty()) gang.changed_at = server_.date;
+    gang.is_excused |= pod.is_null() && !was_victim && server_.history(Kind::pod_group).back().version < version;
+  }
+  for (auto& [uid, gang] : gangs_) gang.is_excused |= abs(gang.changed_at - rebuilt_at_) < writes_take;
+}
+
+void Auditor::check_bind(const Json& pod) {
+  const auto node = node_in(pod);
+  const auto room = highest_limit(Kind::node, node, pod, [](const Json& each) {
+    return each.is_null() || each.value("/spec/unschedulable"_json_pointer, false)
+               ? 0
+               : cores_at(each, "/status/allocatable/cpu");
+  });
+  insist(cores_of([&](const Json& each) { return node_in(each) == node; }) <= room, name_in(pod), " over-commits ",
+         node);
+  const auto check_tenant = [&](Kind kind, auto tenant_of, const char* limit, std::int64_t if_absent) {
+    const auto name = tenant_of(pod);
+    if (name.empty()) return;
+    const auto most = highest_limit(kind, name, pod, [&](const Json& each) {
+      if (each.is_null()) return if_absent;
+      return each.contains(Json::json_pointer{limit}) ? cores_at(each, limit) : unlimited;
+    });
+    insist(cores_of([&](const Json& each) { return tenant_of(each) == name && !is_leaving(each); }) <= most,
+           name_in(pod), " over-commits ", name);
+  };
+  check_tenant(Kind::queue, queue_of, "/spec/capability/cpu", 0);
+  check_tenant(Kind::quota, quota_of, "/spec/max/cpu", unlimited);
+
+  const auto app = text_at(pod, "/metadata/labels/app");
+  insist(app.empty() || cores_of([&](const Json& each) {
+                          return node_in(each) == node && text_at(each, "/metadata/labels/app") == app && each != pod;
+                        }) == 0,
+         name_in(pod), " shares ", node, " with its own app");
+}
+
+void Auditor::check_write(const std::string& identity, const HttpRequest& request, KindSet listed) const {
+  const auto& lease = server_.lease();
+  insist(text_at(lease, "/spec/holderIdentity") == identity &&
+             server_.date < parse_time(text_at(lease, "/spec/renewTime")).value() +
+                                std::chrono::seconds{lease["spec"]["leaseDurationSeconds"].get<int>()},
+         identity, " writes ", request.path, " without the Lease");
+  constexpr KindSet needed = bit_of(Kind::node) | bit_of(Kind::pod);
+  insist(!request.path.ends_with("/binding") || (listed & needed) == needed, identity, " binds before it has listed");
+}
+
+void Auditor::check_gangs() const {
+  for (const auto& [name, group] : server_.all(Kind::pod_group)) {
+    const auto placed = std::ranges::count_if(server_.all(Kind::pod), [&](const auto& entry) {
+      return group_of(entry.second) == name_in(group) && !node_in(entry.second).empty();
+    });
+    insist(placed == 0 || placed >= group["spec"]["minMember"].get<int>() ||
+               gangs_.at(group["metadata"]["uid"]).is_excused,
+           name, " runs below its minimum");
+  }
+}
+
+void Auditor::check_books(const Ledger& ledger) const {
+  std::size_t pods = 0;
+  ledger.for_each_pod([&](const PodRecord&) { ++pods; });
+  insist(pods == server_.all(Kind::pod).size() && ledger.assumed_count() == 0 && ledger.leaving().empty(),
+         "the ledger has other pods than the server");
+  insist(ledger.nodes().count() == server_.all(Kind::node).size(), "the ledger has other nodes than the server");
+  const auto used_by = [&](auto owner_of, const std::string& name) {
+    return cores_of([&](const Json& pod) { return owner_of(pod) == name; });
+  };
+  const auto column = ledger.nodes().resources().column("cpu");
+  for (const auto& [name, node] : server_.all(Kind::node)) {
+    insist(column.used[ledger.nodes().find(name).value()] == 1000 * used_by(node_in, name), "the ledger miscounts ",
+           name);
+  }
+  for (const auto& [name, queue] : server_.all(Kind::queue)) {
+    insist(!name.starts_with("queue") || cores_at(queue, "/status/allocated/cpu") == used_by(queue_of, name),
+           "the status of ", name, " is wrong: ", queue.dump());
+  }
+  for (const auto& [name, quota] : server_.all(Kind::quota)) {
+    insist(!name.starts_with("quota") || cores_at(quota, "/status/used/cpu") == used_by(quota_of, name),
+           "the status of ", name, " is wrong: ", quota.dump());
+  }
+  for (const auto& [name, pod] : server_.all(Kind::pod))
+    insist(!node_in(pod).empty() || pod.contains("status"), name, " is not told why it waits");
+}
+
+void Auditor::check_all_run() const {
+  for (const auto& [name, pod] : server_.all(Kind::pod))
+    insist(!node_in(pod).empty(), name, " waits though there is room: ", pod.value("status", Json{}).dump());
+}
+
+std::int64_t Auditor::cores_of(const std::function<bool(const Json&)>& counts) const {
+  std::int64_t sum = 0;
+  for (const auto& [name, pod] : server_.all(Kind::pod)) {
+    if (pod["spec"].contains("nodeName") && counts(pod))
+      sum += cores_at(pod, "/spec/containers/0/resources/requests/cpu");
+  }
+  return sum;
+}
+
+std::int64_t Auditor::highest_limit(Kind kind, const std::string& name, const Json& pod,
+                                    const std::function<std::int64_t(const Json&)>& limit_in) const {
+  const auto horizon = horizons_.at(pod["metadata"]["uid"]).at(kind);
+  auto highest = limit_in(Json{});
+  for (const auto& change : server_.history(kind)) {
+    if (change.name == name) highest = std::max(change.version <= horizon ? 0 : highest, limit_in(change.object));
+  }
+  return highest;
+}
+
+}  // namespace troupe::test

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <stdexcept>
+
+#include "core/ledger/ledger.hpp"
+#include "tests/faults/network.hpp"
+
+namespace troupe::test {
+
+/// Throws unless it holds.
+template <class... Pieces>
+void insist(bool holds, const Pieces&... otherwise) {
+  if (!holds) throw std::runtime_error{cat(otherwise...)};
+}
+
+/// Checks the invariants of docs/architecture.md by counting the API server's objects from scratch.
+class Auditor {
+ public:
+  /// Both must outlive it.
+  Auditor(const ApiServer& server, const Network& network) : server_{server}, network_{network} {}
+
+  /// Call it after the tenants have acted and before the network carries anything more. `is_rebuilding` is whether
+  /// troupe may have dropped writes that it had not sent.
+  void follow(bool is_rebuilding);
+
+  /// troupe may not have seen a change yet, so each limit counts at its highest since the pod was created.
+  void check_bind(const Json& pod);
+  void check_write(const std::string& identity, const HttpRequest& request, KindSet listed) const;
+
+  // These are for a cluster at rest.
+  void check_gangs() const;
+  void check_books(const Ledger& ledger) const;
+  void check_all_run() const;
+
+ private:
+  struct Gang {
+    /// It has lost a member to its users, or a troupe has stopped while it was being bound or evicted.
+    bool is_excused = false;
+    WallTime changed_at;
+  };
+
+  std::int64_t cores_of(const std::function<bool(const Json&)>& counts) const;
+  /// `limit_in` is given null for an absent object.
+  std::int64_t highest_limit(Kind kind, const std::string& name, const Json& pod,
+                             const std::function<std::int64_t(const Json&)>& limit_in) const;
+
+  const ApiServer& server_;
+  const Network& network_;
+  /// For each pod's UID, what troupe had been told of each kind when it was created.
+  std::map<std::string, std::map<Kind, std::int64_t>> horizons_;
+  std::map<std::string, Gang> gangs_;
+  /// The pods that troupe has begun to evict.
+  std::set<std::string> victims_;
+  std::size_t pod_changes_read_ = 0;
+  WallTime rebuilt_at_;
+};
+
+}  // namespace troupe::test

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <memory>
+#include <set>
+
+#include "tests/faults/api_server.hpp"
+#include "tests/faults/dice.hpp"
+
+namespace troupe::test {
+
+/// What lies between each troupe and the API server. It delays, refuses, loses and cuts.
+class Network {
+ public:
+  /// The chance, in percent, that a request or a second of a watch goes wrong.
+  int fault_rate = 0;
+  /// By the number of the troupe: nothing gets through until then.
+  std::map<std::size_t, Instant> cut_until;
+  /// Hears of each write but a Lease's as it starts, with the kinds that its sender has listed whole.
+  std::function<void(std::size_t sender, const HttpRequest&, KindSet listed)> on_write;
+  std::function<void(const std::string&)> trace;
+
+  /// Both must outlive the network, and that its transports.
+  Network(ApiServer& server, Dice& dice) : server_{server}, dice_{dice} {}
+
+  TransportFactory transports_of(std::size_t troupe);
+  /// Carries all that is due by then.
+  void advance_to(Instant now);
+  bool is_idle() const { return tasks_.empty(); }
+
+  /// The newest version of the kind that any troupe has been told of, with all before it.
+  std::int64_t told(Kind kind) const { return told_.at(static_cast<std::size_t>(kind)); }
+
+ private:
+  class End;
+
+  struct Watch {
+    Kind kind;
+    std::int64_t version;
+    Instant ends_at;
+    Instant silent_until;
+  };
+
+  struct Line {
+    std::size_t troupe;
+    std::function<void()> on_replies;
+    std::vector<HttpReply> replies;
+    std::map<RequestId, Watch> watches;
+    KindSet listed = 0;
+  };
+
+  void send(const std::shared_ptr<Line>& line, RequestId id, const HttpRequest& request);
+  HttpReply serve(Line& line, const HttpRequest& request);
+  /// False once it has ended.
+  bool feed(Line& line, RequestId id, Watch& watch, bool may_fail);
+  void note_told(Kind kind, std::int64_t version);
+  static void deliver(Line& line, RequestId id, HttpReply reply);
+
+  ApiServer& server_;
+  Dice& dice_;
+  Instant now_;
+  std::multimap<Instant, std::function<void()>> tasks_;
+  std::vector<std::weak_ptr<Line>> lines_;
+  std::array<std::int64_t, kind_count> told_{};
+};
+
+}  // namespace troupe::test
