@@ -7,7 +7,7 @@
 
 namespace troupe::log {
 
-enum class Level : std::uint8_t { debug, info, warning, error };
+enum class Level : std::uint8_t { debug, info, warning, error, off };
 enum class Format : std::uint8_t { text, json };
 
 /// Logs go to stderr, one line each whatever the message holds.

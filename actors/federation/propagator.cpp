@@ -188,7 +188,8 @@ class Propagator {
       work();
     };
     ++in_flight_;
-    self_->request(charter_.scheduler, caf::infinite, std::move(request)).then(go_on, [go_on](const caf::error&) {
+    // A plugin that is stopped meanwhile never answers.
+    self_->request(charter_.scheduler, 5min, std::move(request)).then(go_on, [go_on](const caf::error&) {
       go_on({.is_decided = false, .needs_recheck = true});
     });
   }

@@ -12,6 +12,13 @@ class QueueKeeper {
 
   QueueKeeper(Handle::pointer self, ControllerContext context) : self_{self}, context_{std::move(context)} {}
 
+  QueueKeeper(const QueueKeeper&) = delete;
+  QueueKeeper& operator=(const QueueKeeper&) = delete;
+  // CAF tells nobody of a promise that is dropped.
+  ~QueueKeeper() {
+    if (promise_.pending()) promise_.deliver(QueueSynced{.outcome = ObjectReply::Outcome::unreachable});
+  }
+
   Handle::behavior_type behavior() {
     return {[this](SyncQueue& request) {
       request_ = std::move(request);

@@ -65,6 +65,7 @@ class QueueController {
   void start(const std::string& name, Child& child, unsigned restarts) {
     child.actor = spawn_queue(self_->system(), context_);
     child.restarts = restarts;
+    child.busy = false;
     self_->monitor(child.actor);
     context_.environment->actors.add({"queue/" + name, "queue", std::string{queue_controller_name}, restarts,
                                       enrol(caf::actor_cast<caf::actor>(child.actor))});
@@ -164,11 +165,12 @@ class QueueController {
 
   void hand_over(const Job& job, Child& child, std::optional<QueueAction> action) {
     child.busy = true;
-    const auto on_reply = [this, job, action, known = child.report.queue](const QueueSynced& reply) {
+    const auto on_reply = [this, job, action, known = child.report.queue,
+                           asked = child.actor](const QueueSynced& reply) {
       const auto found = children_.find(job.first);
       std::deque<Job> held;
       if (found != children_.end()) {
-        found->second.busy = false;
+        found->second.busy &= found->second.actor != asked;
         if (reply.queue->uid == found->second.report.queue->uid) learn(found->second, reply.queue);
         held.swap(found->second.held);
       }

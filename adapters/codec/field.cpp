@@ -54,7 +54,7 @@ std::string quantity_hint(std::string_view text) {
 
 }  // namespace
 
-Field Field::operator[](std::string_view key) const {
+[[gnu::flatten]] Field Field::operator[](std::string_view key) const {
   if (!missing_.empty()) return *this;
   Field found{root_, value_, key};
   if (value_.is_null()) return found;

@@ -6,6 +6,7 @@ namespace troupe {
 namespace {
 
 constexpr std::string_view json_blanks = " \t\r\n";
+constexpr std::string_view json_separators = " \t\r\n,:";
 
 void skip(std::string_view& text, std::string_view characters) {
   text.remove_prefix(std::min(text.size(), text.find_first_not_of(characters)));
@@ -84,11 +85,17 @@ std::vector<std::string_view> split_items(std::string_view container) {
   std::vector<std::string_view> parts;
   container.remove_prefix(1);
   while (true) {
-    skip(container, " \t\r\n,:");
+    skip(container, json_separators);
     const auto part = take_value(container);
     if (part.empty()) return parts;
     parts.push_back(part);
   }
+}
+
+std::vector<std::string_view> split_member(std::string_view object, std::size_t index) {
+  object.remove_prefix(1);
+  for (auto before = (2 * index) + 1; skip(object, json_separators), before > 0; --before) take_value(object);
+  return split_items(object);
 }
 
 std::optional<SyntaxError> find_syntax_error(std::string_view json) {

@@ -20,6 +20,9 @@ std::string_view find_value(std::string_view json, const FieldPath& path);
 /// The items of a valid array, or the keys and values in turn of a valid object.
 std::vector<std::string_view> split_items(std::string_view container);
 
+/// The items of the array that is the value of a valid object's member number `index`.
+std::vector<std::string_view> split_member(std::string_view object, std::size_t index);
+
 struct SyntaxError {
   std::size_t offset;
   std::string problem;

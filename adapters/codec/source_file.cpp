@@ -26,6 +26,10 @@ SourceFile::SourceFile(std::string name, std::string bytes) : name_{std::move(na
   } catch (const LineError& error) {
     throw in_file(name_, error);
   }
+}
+
+void SourceFile::split() {
+  if (converted_ || !documents_.empty()) return;
   if (auto objects = split_objects(text_)) {
     documents_ = std::move(*objects);
   } else {
@@ -38,6 +42,14 @@ SourceFile::SourceFile(const std::filesystem::path& path, std::size_t limit)
 
 void SourceFile::for_each_document(const std::function<void(const Field&, std::string_view)>& visit) {
   JsonParser parser{limits::nesting + 1};
+  // A large file is mostly one JSON object, and is then spared the search for its end.
+  if (const auto whole = trimmed(text_); documents_.empty() && whole.starts_with('{')) {
+    if (const auto root = parser.parse(whole)) {
+      visit(*root, whole);
+      return;
+    }
+  }
+  split();
   for (std::size_t i = 0; i < documents_.size(); ++i) {
     auto root = parser.parse(documents_[i]);
     // YAML in flow style has the brackets of JSON.
@@ -51,6 +63,7 @@ void SourceFile::for_each_document(const std::function<void(const Field&, std::s
 }
 
 void SourceFile::read_single(const std::function<void(std::string_view)>& read) {
+  split();
   if (documents_.empty()) throw InputError{cat(name_, " is empty")};
   if (documents_.size() > 1) throw InputError{cat(locate(documents_[1]), ": the file must hold one document")};
   for_each_document([&](const Field&, std::string_view json) {

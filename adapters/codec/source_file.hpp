@@ -31,6 +31,7 @@ class SourceFile {
   std::string locate(std::string_view json, const FieldPath& path = {}) const;
 
  private:
+  void split();
   void read_as_yaml();
   [[noreturn]] void report_bad_json(std::string_view json) const;
 

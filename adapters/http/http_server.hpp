@@ -30,7 +30,7 @@ struct Backend {
   /// Null in a worker, which has none of the above either, and serves only what comes from the environment.
   ObjectSource* objects = nullptr;
   /// It needs no answer from them.
-  std::function<std::size_t()> count_actors;
+  std::function<std::size_t()> count_actors = [] { return 0; };
 };
 
 /// Health, metrics and the actor list come straight from the environment, so they answer whatever the actors do.

@@ -139,7 +139,7 @@ void Inventory::add_documents(SourceFile& file) {
     auto manifest = identify(file, json, root, nullptr);
     if (is_list(manifest, root)) {
       manifest.blamed([&] { check_fields("List", root); });
-      add_list(manifest, "items", root["items"]);
+      add_list(manifest, root, "items");
     } else {
       add_object(std::move(manifest), root);
     }
@@ -158,14 +158,21 @@ void Inventory::add_snapshot(const SourceFile& file, std::string_view json, cons
               .kind = cat(info.name, "List"),
               .role = list.kind,
               .is_of_snapshot = true},
-             list.field, root[list.field]);
+             root, list.field);
   }
 }
 
-void Inventory::add_list(const Manifest& list, std::string_view field, const Field& items) {
+void Inventory::add_list(const Manifest& list, const Field& root, std::string_view field) {
+  const auto items = root[field];
   if (!items) return;
   if (!items.is_list()) list.blamed([&] { items.fail("must be a list"); });
-  const auto texts = split_items(find_value(list.json, FieldPath{} / field));
+  std::size_t members = 0;
+  std::size_t position = 0;
+  root.for_each_member([&](std::string_view key, const Field&) {
+    if (key == field) position = members;
+    ++members;
+  });
+  const auto texts = split_member(list.json, position);
   std::size_t index = 0;
   items.for_each([&](const Field& item) {
     const auto object = item.as_root();

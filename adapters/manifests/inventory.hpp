@@ -32,7 +32,7 @@ class Inventory {
  private:
   void add_documents(SourceFile& file);
   void add_snapshot(const SourceFile& file, std::string_view json, const Field& root);
-  void add_list(const Manifest& list, std::string_view field, const Field& items);
+  void add_list(const Manifest& list, const Field& root, std::string_view field);
   void add_object(Manifest manifest, const Field& object);
   void warn_of_unknown_fields(const Manifest& manifest, const Field& object);
   /// The text is made only if it will be shown: finding a line takes a pass over the file.

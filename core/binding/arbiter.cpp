@@ -13,6 +13,8 @@ void Arbiter::observe(const ObjectChange& change) {
   append(change);
   if (brings_nomination) append(Nomination{pod->uid, *pod->nominated_node});
   if (pod && (change.removed || !pod->needs_node())) nominee_conditions_.erase(pod->uid);
+  if (pod && (change.removed || pod->terminating))
+    std::ranges::move(eviction_waits_.confirm(pod->uid), std::back_inserter(effects_.writes.binds));
   for (auto& ended : volume_waits_.observe(change)) settle(std::move(ended));
 }
 
@@ -24,8 +26,8 @@ void Arbiter::adopt(const PodWrites& unsettled) {
   for (const auto& binding : unsettled.binds) append(Assumption{binding.pod->uid, binding.node});
   for (const auto& status : unsettled.statuses) append(Nomination{status.pod->uid, status.nominated_node});
   for (const auto& eviction : unsettled.evictions) {
-    append(Doom{eviction.victim->uid});
-    for (const auto& fellow : eviction.fellows) append(Doom{fellow->uid});
+    doom(eviction.victim->uid);
+    for (const auto& fellow : eviction.fellows) doom(fellow->uid);
   }
 }
 
@@ -128,7 +130,7 @@ void Arbiter::place(const Shared<Pod>& pod, const std::string& node, Instant now
   auto assumption = profile.assumption_for({*pod, ledger_}, *ledger_.nodes().find(node));
   Binding binding{pod, node, profile.extenders(*pod, &ExtenderConfig::binds) != 0};
   if (assumption.volumes.empty()) {
-    effects_.writes.binds.push_back(std::move(binding));
+    bind(std::move(binding));
   } else {
     std::ranges::move(
         volume_waits_.begin(std::move(binding), assumption.volumes, now + profile.config().args.volume_bind_timeout),
@@ -169,7 +171,17 @@ void Arbiter::make_room(const Shared<Pod>& pod, const Decision& decision, bool q
   }
 }
 
+void Arbiter::bind(Binding binding) {
+  if (!eviction_waits_.holds(binding)) effects_.writes.binds.push_back(std::move(binding));
+}
+
+void Arbiter::reprieve(const std::string& uid, std::string_view why) {
+  append(Reprieve{uid});
+  for (const auto& binding : eviction_waits_.give_up(uid)) retract(binding.pod, cat("making room in its queue: ", why));
+}
+
 void Arbiter::doom(const std::string& uid) {
+  eviction_waits_.expect(uid);
   append(Doom{uid});
   // It has no volumes yet, so it would wait on for a bind that is now pointless.
   if (volume_waits_.end(uid)) append(Retraction{uid});
@@ -211,10 +223,11 @@ void Arbiter::settle(const EvictionResult& result) {
   const auto& eviction = result.eviction;
   if (result.outcome == EvictionOutcome::evicted) effects_.events.push_back(eviction.event);
   for (const auto& fellow : eviction.fellows) {
-    if (result.outcome == EvictionOutcome::refused || !revoke(*fellow, eviction.quota)) append(Reprieve{fellow->uid});
+    if (result.outcome == EvictionOutcome::refused || !revoke(*fellow, eviction.quota))
+      reprieve(fellow->uid, result.detail);
   }
   if (result.outcome != EvictionOutcome::refused) return;
-  append(Reprieve{eviction.victim->uid});
+  reprieve(eviction.victim->uid, result.detail);
   if (!eviction.quota.empty()) bailiff_.note_refusal(eviction.quota);
   const auto& uid = eviction.preemptor->uid;
   if (ledger_.nomination_of(uid).empty()) return;
@@ -227,17 +240,19 @@ void Arbiter::settle(const EvictionResult& result) {
 
 void Arbiter::settle(VolumeWaits::Ended ended) {
   if (ended.failure.empty()) {
-    effects_.writes.binds.push_back(std::move(ended.binding));
-    return;
+    bind(std::move(ended.binding));
+  } else {
+    retract(ended.binding.pod, cat("running PreBind plugin \"VolumeBinding\": binding volumes: ", ended.failure));
   }
-  const auto& pod = ended.binding.pod;
+}
+
+void Arbiter::retract(const Shared<Pod>& pod, const std::string& why) {
   const auto* record = ledger_.find_pod(pod->uid);
   if (!record || !record->assumed()) return;
   append(Retraction{pod->uid});
   if (!record->waiting()) return;
   failures_.push_back(pod);
-  report_failure(record->pod, WaitReason::error,
-                 cat("running PreBind plugin \"VolumeBinding\": binding volumes: ", ended.failure));
+  report_failure(record->pod, WaitReason::error, why);
 }
 
 void Arbiter::report_failure(const Shared<Pod>& pod, WaitReason reason, const Shared<std::string>& message) {

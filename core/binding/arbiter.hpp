@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "core/binding/eviction_waits.hpp"
 #include "core/binding/volume_waits.hpp"
 #include "core/dispatch/unit.hpp"
 #include "core/placement/profile.hpp"
@@ -63,6 +64,10 @@ class Arbiter {
   void settle(const EvictionResult& result);
   void settle(VolumeWaits::Ended ended);
   void doom(const std::string& uid);
+  void reprieve(const std::string& uid, std::string_view why);
+  void bind(Binding binding);
+  /// For a pod whose bind has not been sent.
+  void retract(const Shared<Pod>& pod, const std::string& why);
   /// Null if the victim has no node any more.
   Eviction* revoke(const Pod& victim, const std::string& quota);
   void report_failure(const Shared<Pod>& pod, WaitReason reason, const Shared<std::string>& message);
@@ -73,6 +78,7 @@ class Arbiter {
   Registrar registrar_{ledger_};
   Bailiff bailiff_;
   VolumeWaits volume_waits_{ledger_};
+  EvictionWaits eviction_waits_{ledger_};
   std::vector<LogEntry> log_;
   /// The log number of the last entry that could change a filter's answer.
   Sequence disturbed_at_ = 0;

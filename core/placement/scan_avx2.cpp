@@ -53,10 +53,12 @@ TROUPE_AVX2_INLINE Usage usage(const ScanTerm& term, std::size_t row, Integers& 
   return {whole, _mm256_min_pd(whole, to_reals(used) + to_reals(ask))};
 }
 
-TROUPE_AVX2_INLINE Reals allocation_scores(const AllocationPlan& plan, std::size_t row, Integers& seen) {
+template <class Plan>
+TROUPE_AVX2_INLINE Reals allocation_scores(const Plan& plan, std::size_t row, Integers& seen) {
   const bool by_ratio = plan.strategy == Strategy::capacity_ratio;
   auto sum = all(0);
   auto weights = all(0);
+#pragma GCC unroll 2
   for (const auto& term : plan.terms) {
     const auto [allocatable, taken] = usage(term, row, seen);
     const auto part = plan.strategy == Strategy::least_allocated ? allocatable - taken : taken;
@@ -76,10 +78,12 @@ TROUPE_AVX2_INLINE Reals allocation_scores(const AllocationPlan& plan, std::size
                                   : sum / at_least_one(weights));
 }
 
-TROUPE_AVX2_INLINE Reals balance_scores(std::span<const ScanTerm> terms, std::size_t row, Integers& seen) {
+template <class Terms>
+TROUPE_AVX2_INLINE Reals balance_scores(const Terms& terms, std::size_t row, Integers& seen) {
   auto count = all(0);
   auto sum = all(0);
   auto difference = all(0);
+#pragma GCC unroll 2
   for (const auto& term : terms) {
     const auto [allocatable, taken] = usage(term, row, seen);
     const auto counts = is_positive(allocatable);
@@ -103,7 +107,16 @@ TROUPE_AVX2_INLINE Reals balance_scores(std::span<const ScanTerm> terms, std::si
   return _mm256_floor_pd((all(1) - deviation) * all(100));
 }
 
-TROUPE_AVX2 void scan_avx2(const ScanPlan& plan, std::size_t block, ScannedBlock& out) {
+/// The default scores, in a form that the compiler unrolls and keeps in registers.
+struct UsualAllocation {
+  static constexpr Strategy strategy = Strategy::least_allocated;
+  std::array<ScanTerm, 2> terms;
+  const RatioTable* ratio_table;
+};
+
+template <class Allocation, class Balance>
+TROUPE_AVX2_INLINE void scan_with(const ScanPlan& plan, const Allocation& allocation, const Balance& balance,
+                                  std::size_t block, ScannedBlock& out) {
   const auto allocation_weight = all(static_cast<double>(plan.allocation_weight));
   const auto balance_weight = all(static_cast<double>(plan.balance_weight));
   auto seen = _mm256_setzero_si256();
@@ -116,8 +129,8 @@ TROUPE_AVX2 void scan_avx2(const ScanPlan& plan, std::size_t block, ScannedBlock
       const auto room = load(term.column.allocatable + row) - load(term.column.used + row);
       short_of_room |= _mm256_cmpgt_epi64(_mm256_set1_epi64x(term.ask), room);
     }
-    const auto totals = (allocation_weight * allocation_scores(plan.allocation, row, seen)) +
-                        (balance_weight * balance_scores(plan.balance, row, seen));
+    const auto totals = (allocation_weight * allocation_scores(allocation, row, seen)) +
+                        (balance_weight * balance_scores(balance, row, seen));
     const auto fails = _mm256_castsi256_pd(short_of_room);
     failing |= static_cast<std::uint64_t>(_mm256_movemask_pd(fails)) << i;
     top = _mm256_max_pd(top, _mm256_blendv_pd(totals, all(-1), fails));
@@ -130,6 +143,16 @@ TROUPE_AVX2 void scan_avx2(const ScanPlan& plan, std::size_t block, ScannedBlock
   }
   out.fitting = ~failing;
   out.top = static_cast<std::int64_t>(std::max({top[0], top[1], top[2], top[3]}));
+}
+
+TROUPE_AVX2 void scan_avx2(const ScanPlan& plan, std::size_t block, ScannedBlock& out) {
+  const auto& terms = plan.allocation.terms;
+  if (plan.allocation.strategy == UsualAllocation::strategy && terms.size() == 2 && plan.balance.size() == 2) {
+    scan_with(plan, UsualAllocation{{terms[0], terms[1]}, plan.allocation.ratio_table},
+              std::array{plan.balance[0], plan.balance[1]}, block, out);
+  } else {
+    scan_with(plan, plan.allocation, plan.balance, block, out);
+  }
 }
 
 }  // namespace

@@ -202,4 +202,18 @@ TEST_CASE("a scheduler-plugins PodGroup is a gang with phases of its own", "[act
 
 }  // namespace
 
+TEST_CASE("a gang does not take its victims' share of a capability unless they do go", "[actors]") {
+  World world{{node("n1").cpu(8), queue("q", "capability: {cpu: 2}"), priority_class("high", 9)}};
+  add_gang(world, "low", 2, "minMember: 2, queue: q", "n1");
+  add_gang(world, "urgent", 2, "minMember: 2, queue: q, priorityClassName: high");
+  world.cluster.eviction_guard = [](const Eviction&) { return "not now"; };
+  world.start();
+  world.run_for(1min);
+  CHECK(world.running() == "low-0 low-1");
+
+  world.cluster.eviction_guard = nullptr;
+  world.run_for(1min);
+  CHECK(world.running() == "urgent-0 urgent-1");
+}
+
 }  // namespace troupe::test

@@ -46,8 +46,7 @@ TEST_CASE("a watch resumes where it was, and lists again when it cannot", "[adap
   kube.pass(2s);
   REQUIRE(kube.is_open("resourceVersion=20&"));
 
-  SECTION("it has expired") { kube.watch("ERROR", {{"code", 410}}); }
-  SECTION("it is garbage") { kube.stream("<html>\n"); }
+  kube.stream(GENERATE(R"({"type": "ERROR", "object": {"code": 410}})", "<html>") + std::string{"\n"});
   kube.pass(30s);
   kube.list("pods", {pod("a").metadata("uid: reborn").json(), pod("c").json()});
   CHECK(pod_changes(kube) == "-b -a +reborn");
@@ -66,15 +65,18 @@ TEST_CASE("a warm cache is not trusted until it has caught up with the server", 
   kube.watch("ADDED", at_version(pod("b"), 20));
   CHECK_FALSE(kube.client.synced());
 
-  SECTION("the watch reaches the version of the list") { kube.watch("ADDED", at_version(pod("c"), 30)); }
+  SECTION("the watch reaches the version of the list") {
+    kube.watch("ADDED", at_version(pod("c"), 30));
+    CHECK(kube.client.synced());
+  }
   SECTION("a whole watch has nothing to tell") {
     for (int watches = 0; watches < 2; ++watches) {
       CHECK_FALSE(kube.client.synced());
       kube.pass(1s);
       kube.reply("/pods?watch", {.status = 200});
     }
+    CHECK(kube.client.synced());
   }
-  CHECK(kube.client.synced());
   CHECK(kube.client.mirror.cache.find(Kind::pod, "default/a"));
 }
 

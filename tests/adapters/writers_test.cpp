@@ -86,13 +86,14 @@ TEST_CASE("a status is written once, for the version that it was made for", "[ad
   SECTION("a repeat is dropped") {
     kube.reply("/status", 200, at_version(pod("p"), 11));
     kube.write({.statuses = {status}});
+    CHECK_FALSE(kube.is_open("/status"));
   }
   SECTION("a bind cancels its retry") {
     kube.reply("/status", 409);
     kube.write({{kube.binding}});
+    kube.pass(1min);
+    CHECK_FALSE(kube.is_open("/status"));
   }
-  kube.pass(1min);
-  CHECK_FALSE(kube.is_open("/status"));
 }
 
 TEST_CASE("a victim is marked and then deleted, by its UID", "[adapters]") {

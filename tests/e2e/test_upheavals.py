@@ -29,17 +29,14 @@ class Upheavals(harness.Case):
         self.add_pods([pod_object(f"lab-{index}", labels={f"{QUOTA}name": "lab"}) for index in range(60)])
         self.add_pods([pod_object(f"plain-{index}") for index in range(220)])
 
-        for goal in (25, 85, 145, 205):
-            troupe = self.start(clientConnection={"qps": 60, "burst": 5})
+        for goal in (25, 65, 105, 145):
+            troupe = self.start(clientConnection={"qps": 30, "burst": 5})
             wait_until(f"{goal} are bound", lambda: self.bound() >= goal)
-            if goal == 145:
-                self.plane.kill_api_server()
-                self.plane.start_api_server()
-                before = self.bound()
-                wait_until("troupe goes on", lambda: self.bound() > before)
-            troupe.kill()
+            if goal < 145:
+                troupe.kill()
         self.assertLess(self.bound(), 300)
-        self.start(clientConnection={"qps": 1000})
+        self.plane.kill_api_server()
+        self.plane.start_api_server()
         wait_until("every slot is filled", lambda: self.bound() >= 300)
 
         places = self.places()

@@ -20,7 +20,7 @@ class Auditor {
   Auditor(const ApiServer& server, const Network& network) : server_{server}, network_{network} {}
 
   /// Call it after the tenants have acted and before the network carries anything more. `is_rebuilding` is whether
-  /// troupe may have dropped writes that it had not sent.
+  /// troupe may have dropped writes that it had not sent, or been refused a bind.
   void follow(bool is_rebuilding);
 
   /// troupe may not have seen a change yet, so each limit counts at its highest since the pod was created.
@@ -34,7 +34,7 @@ class Auditor {
 
  private:
   struct Gang {
-    /// It has lost a member to its users, or a troupe has stopped while it was being bound or evicted.
+    /// It has lost a member to its users, or its binds or evictions may have failed part-way.
     bool is_excused = false;
     WallTime changed_at;
   };

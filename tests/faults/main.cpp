@@ -46,6 +46,6 @@ int main(int argc, char** argv) {
     std::cerr << "usage: troupe_faults FIRST [LAST]\n";
     return 2;
   }
-  troupe::log::configure(argc == 2 ? troupe::log::Level::debug : troupe::log::Level::error, troupe::log::Format::text);
+  troupe::log::configure(argc == 2 ? troupe::log::Level::debug : troupe::log::Level::off, troupe::log::Format::text);
   return troupe::test::run_seeds(*first, *last, argc == 2);
 }

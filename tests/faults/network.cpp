@@ -50,7 +50,7 @@ void Network::send(const std::shared_ptr<Line>& line, RequestId id, const HttpRe
     return;
   }
   const auto target = ApiServer::Target::of(request.path);
-  if (request.method != "GET" && target.plural != "leases") on_write(line->troupe, request, line->listed);
+  if (request.method != "GET" && target.plural != "leases") on_write(line->troupe, request, listed_[line->troupe]);
   if (request.stream) {
     line->watches[id] = {target.kind->kind, std::stol(target.query.at("resourceVersion")),
                          now_ + std::chrono::seconds{std::stol(target.query.at("timeoutSeconds"))}};
@@ -65,7 +65,9 @@ void Network::send(const std::shared_ptr<Line>& line, RequestId id, const HttpRe
     const bool is_page = target.query.contains("continue");
     const bool may_clash = request.method == "PATCH" || target.part == "binding";
     const auto other = is_page ? status_reply(410, "Expired") : status_reply(409, "Conflict");
-    reply_after(delay, dice_.one_of(std::array{lost, failure, throttled, is_page || may_clash ? other : lost}));
+    const auto reply = dice_.one_of(std::array{lost, failure, throttled, is_page || may_clash ? other : lost});
+    if (target.part == "binding" && reply.status == 409) last_refused_bind = now_;
+    reply_after(delay, reply);
     return;
   }
   // It is carried out all the same, and perhaps only after its sender has been told that it failed.
@@ -79,12 +81,12 @@ void Network::send(const std::shared_ptr<Line>& line, RequestId id, const HttpRe
   });
 }
 
-HttpReply Network::serve(Line& line, const HttpRequest& request) {
+HttpReply Network::serve(const Line& line, const HttpRequest& request) {
   auto reply = server_.answer(request);
   const auto target = ApiServer::Target::of(request.path);
   if (target.query.contains("limit")) {
     if (const auto page = Json::parse(reply.body); text_at(page, "/metadata/continue").empty())
-      line.listed |= bit_of(target.kind->kind);
+      listed_[line.troupe] |= bit_of(target.kind->kind);
   }
   return reply;
 }

@@ -18,6 +18,7 @@ class Network {
   /// Hears of each write but a Lease's as it starts, with the kinds that its sender has listed whole.
   std::function<void(std::size_t sender, const HttpRequest&, KindSet listed)> on_write;
   std::function<void(const std::string&)> trace;
+  Instant last_refused_bind = Instant::min();
 
   /// Both must outlive the network, and that its transports.
   Network(ApiServer& server, Dice& dice) : server_{server}, dice_{dice} {}
@@ -45,11 +46,10 @@ class Network {
     std::function<void()> on_replies;
     std::vector<HttpReply> replies;
     std::map<RequestId, Watch> watches;
-    KindSet listed = 0;
   };
 
   void send(const std::shared_ptr<Line>& line, RequestId id, const HttpRequest& request);
-  HttpReply serve(Line& line, const HttpRequest& request);
+  HttpReply serve(const Line& line, const HttpRequest& request);
   /// False once it has ended.
   bool feed(Line& line, RequestId id, Watch& watch, bool may_fail);
   void note_told(Kind kind, std::int64_t version);
@@ -60,6 +60,7 @@ class Network {
   Instant now_;
   std::multimap<Instant, std::function<void()>> tasks_;
   std::vector<std::weak_ptr<Line>> lines_;
+  std::map<std::size_t, KindSet> listed_;
   std::array<std::int64_t, kind_count> told_{};
 };
 

@@ -48,13 +48,14 @@ class Night {
   void morning() {
     come_to_rest();
     auditor_.check_gangs();
-    // A new troupe tries every pod, so it would bind one that the old one had failed to wake.
-    const auto binds = binds_;
+    // A new troupe tries every pod, so it would bind one that the old one had failed to wake. It may also reserve
+    // other nodes than the old one, and so free some.
+    const auto binds = has_reservation_ ? std::nullopt : std::optional{binds_};
     network_.trace("at rest");
     world_.shut_down(troupe_);
     start_troupe();
     come_to_rest();
-    insist(binds_ == binds, "a new troupe binds a pod that the old one left waiting");
+    insist(binds_ == binds.value_or(binds_), "a new troupe binds a pod that the old one left waiting");
     network_.trace("there is room for all");
     tenants_->make_room();
     come_to_rest();
@@ -74,7 +75,8 @@ class Night {
         next_tending_ = now_ + 1s;
       }
       for (const auto kind : {Kind::node, Kind::queue, Kind::quota, Kind::pod_group, Kind::pod}) trace_changes(kind);
-      auditor_.follow(!world_.environment(troupe_).ready || now_ >= world_.environment(troupe_).writes_until.load());
+      const auto& troupe = world_.environment(troupe_);
+      auditor_.follow(!troupe.ready || now_ >= troupe.writes_until.load() || now_ < network_.last_refused_bind + 1s);
       network_.advance_to(now_);
       if (std::exchange(with_accident, false)) have_accident();
       world_.run_for();
@@ -122,7 +124,8 @@ class Night {
   }
 
   /// Audits now, and returns what throws the finding later.
-  std::function<void()> audit(const Ledger& ledger) const {
+  std::function<void()> audit(const Ledger& ledger) {
+    has_reservation_ = !ledger.reserved().gang.empty();
     try {
       auditor_.check_books(ledger);
       return [] {};
@@ -143,6 +146,7 @@ class Night {
   Instant last_write_;
   Instant next_tending_;
   std::size_t binds_ = 0;
+  bool has_reservation_ = false;
   std::size_t started_ = 0;
   /// The newest, which is the one that should lead.
   std::size_t troupe_ = 0;

@@ -9,7 +9,7 @@
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer names it.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
   static const auto target = [] {
-    troupe::log::configure(troupe::log::Level::error, troupe::log::Format::text);
+    troupe::log::configure(troupe::log::Level::off, troupe::log::Format::text);
     const char* name = secure_getenv("TROUPE_FUZZ_TARGET");
     return troupe::test::fuzz_targets().at(name ? name : "");
   }();

@@ -38,8 +38,10 @@ bool fuzz_selector(const std::string& text) {
   const Labels labels{{"app", "web"}, {"size", "5"}};
   const auto field = parser.parse(text);
   return field && is_accepted([&] {
-           if (const auto selector = decode_selector(*field)) {
-             demand(selector->matches(labels) || !selector->requirements.empty(), "an empty selector matches all");
+           if (!(*field)["nodeSelectorTerms"]) {
+             const auto selector = decode_selector(*field).value_or(Selector{});
+             demand(selector.matches(labels) || !selector.requirements.empty(), "an empty selector matches all");
+             return;
            }
            for (const auto& term : decode_node_selector(*field).value_or(std::vector<NodeTerm>{}))
              demand(!term.matches("n1", labels) || !term.empty(), "an empty term matches nothing");

@@ -1,0 +1,50 @@
+#include "core/binding/eviction_waits.hpp"
+
+#include <algorithm>
+
+namespace troupe {
+
+void EvictionWaits::expect(const std::string& victim) {
+  auto queues = capped_queues_of(victim);
+  if (!queues.empty() && !ledger_.find_pod(victim)->pod->terminating) victims_[victim] = std::move(queues);
+}
+
+bool EvictionWaits::holds(const Binding& binding) {
+  if (victims_.empty()) return false;
+  const auto own = capped_queues_of(binding.pod->uid);
+  std::set<std::string> awaited;
+  for (const auto& [victim, queues] : victims_) {
+    if (std::ranges::find_first_of(queues, own) != queues.end()) awaited.insert(victim);
+  }
+  if (awaited.empty()) return false;
+  held_.push_back({binding, std::move(awaited)});
+  return true;
+}
+
+std::vector<std::string> EvictionWaits::capped_queues_of(const std::string& uid) const {
+  std::vector<std::string> names;
+  const auto* record = ledger_.find_pod(uid);
+  if (!record || !record->gang) return names;
+  ledger_.queues().tree();
+  for (const auto* queue = record->gang->queue; queue; queue = queue->parent) {
+    if (!queue->object->spec.capability.empty()) names.push_back(queue->name);
+  }
+  return names;
+}
+
+std::vector<Binding> EvictionWaits::end(const std::string& victim, bool failed) {
+  std::vector<Binding> ended;
+  if (victims_.erase(victim) == 0) return ended;
+  std::vector<Held> kept;
+  for (auto& each : held_) {
+    if (each.victims.erase(victim) > 0 && (failed || each.victims.empty())) {
+      ended.push_back(std::move(each.binding));
+    } else {
+      kept.push_back(std::move(each));
+    }
+  }
+  held_ = std::move(kept);
+  return ended;
+}
+
+}  // namespace troupe
