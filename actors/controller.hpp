@@ -17,7 +17,7 @@ struct ControllerContext {
 
 /// Sends the call, and hands on its reply. An adapter that has stopped counts as unreachable.
 template <class Self, class Then>
-void call_cluster(Self* self, const ClusterActor& cluster, ObjectCall call, Then then) {
+void call_cluster(Self* self, const ClusterActor& cluster, ObjectCall call, const Then& then) {
   self->request(cluster, caf::infinite, std::move(call))
       .then([then](const ObjectReply& reply) { then(reply); },
             [then](const caf::error&) { then(ObjectReply{.outcome = ObjectReply::Outcome::unreachable}); });

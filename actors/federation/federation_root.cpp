@@ -55,7 +55,7 @@ class Federation {
 
   /// Calls `then` with a success. Only 404 turns federation off: after any other failure nothing is known.
   template <class Then>
-  void ask_for_group(const ApiType& type, Then then) {
+  void ask_for_group(const ApiType& type, const Then& then) {
     call_api(self_, context_.host, {.path = {"apis", type.group, type.version}, .is_probe = true},
              [this, then](const ApiReply& reply) {
                reply.ok() ? then(reply) : end_poll(reply.status == 404 ? std::optional{false} : std::nullopt);

@@ -105,7 +105,7 @@ class QuotaController {
   }
 
   template <class Then>
-  void call(ObjectCall request, Then then) {
+  void call(ObjectCall request, const Then& then) {
     ++in_flight_;
     call_cluster(self_, context_.cluster, std::move(request), [this, then](const ObjectReply& reply) {
       --in_flight_;
@@ -139,8 +139,8 @@ class QuotaController {
     auto wanted = *current;
     for (std::size_t i = 0; i < entry.report.figures.size(); ++i) {
       const auto& before = current->published[i];
-      if ((wanted.published[i] = without_zeros(entry.report.figures[i])) == before || !log::enabled(log::Level::debug))
-        continue;
+      wanted.published[i] = without_zeros(entry.report.figures[i]);
+      if (wanted.published[i] == before || !log::enabled(log::Level::debug)) continue;
       log::debug("ElasticQuota ", key, ": ", figure_names.at(i), " goes from ",
                  before ? amounts_text(*before, ":", "<empty>") : "<unreadable>", " to ",
                  amounts_text(entry.report.figures[i], ":", "<empty>"));

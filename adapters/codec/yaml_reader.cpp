@@ -77,6 +77,8 @@ class Converter {
       anchors_.clear();
       const auto type = events_.next();
       if (type == YAML_SCALAR_EVENT && scalar_json() == "null") continue;
+      if (type == YAML_SCALAR_EVENT && (scalar_json().starts_with("\"//") || scalar_json().starts_with("\"/*")))
+        fail("JSON has no comments, and those of YAML start with #");
       if (type != YAML_MAPPING_START_EVENT) {
         fail(type == YAML_SEQUENCE_START_EVENT
                  ? "a document must be an object, not a list; use `kind: List`, or `---` between objects"

@@ -55,6 +55,7 @@ const NeededKind* classify(const Manifest& manifest, const Field& object) {
   if (!std::ranges::all_of(manifest.kind, absl::ascii_isgraph))
     object["kind"].fail("must be plain ASCII letters and digits");
   const auto group = group_of(manifest.api_version);
+  if (group.empty() && is_near_miss(manifest.kind, "List")) object["kind"].fail("unknown kind; did you mean \"List\"?");
   for (const auto& kind : needed_kinds()) {
     const bool own_group = group == group_of(kind.api_version);
     if (kind.name == manifest.kind && (own_group || group.find('.') == std::string_view::npos)) {

@@ -74,6 +74,8 @@ class NodeSet {
   NodeSet() = default;
   explicit NodeSet(std::size_t blocks) : blocks_(blocks) {}
 
+  bool operator==(const NodeSet&) const = default;
+
   std::size_t block_count() const { return blocks_.size(); }
   std::uint64_t block(std::size_t index) const { return blocks_[index]; }
   void set_block(std::size_t index, std::uint64_t bits) { blocks_[index] = bits; }

@@ -14,6 +14,8 @@ namespace troupe {
 struct Column {
   const std::int64_t* allocatable = nullptr;
   const std::int64_t* used = nullptr;
+
+  bool operator==(const Column&) const = default;
 };
 
 /// What each node has and what its pods request, as one array of integers for each resource.

@@ -72,7 +72,9 @@ std::optional<NodeId> Engine::choose(const Profile& profile, const Subject& subj
     if (!stage.plugin->plan_score(subject, stage.weight, plan)) unplanned.push_back(&stage);
   }
   auto& ranking = rankings_.find(profile.index(), subject.pod.demand);
-  auto feasible = ranking.refresh(sieve.remaining(), plan, nodes.resources(), options_.kernel);
+  const bool estimates = rankings_.is_one_off(ranking) && Ceilings::serves(plan);
+  auto feasible = estimates ? ceilings_.estimate(sieve.remaining(), plan, nodes.resources())
+                            : ranking.refresh(sieve.remaining(), plan, nodes.resources(), options_.kernel);
   if (!nodes.nominated().empty()) {
     // The scan knows nothing of nominees.
     feasible -= subject.where_a_nominee(feasible, [&](const Pod&, NodeId node) {
@@ -82,13 +84,17 @@ std::optional<NodeId> Engine::choose(const Profile& profile, const Subject& subj
   if (feasible.empty()) return std::nullopt;
 
   const auto filtered = options_.clock();
-  const auto best = best_of(feasible, ranking, subject, unplanned);
+  const auto start = static_cast<NodeId>(first_choice_ * static_cast<double>(nodes.count()));
+  add_up(unplanned, subject, feasible);
+  // The ceilings know nothing of other scores.
+  if (estimates && !totals_.empty()) ranking.refresh(feasible, plan, nodes.resources(), options_.kernel);
+  const auto best = estimates && totals_.empty() ? ceilings_.winner(feasible, plan, options_.kernel, start)
+                                                 : best_of(feasible, ranking, start);
   decision.score_time = options_.clock() - filtered;
   return best;
 }
 
-std::optional<NodeId> Engine::best_of(const NodeSet& feasible, const Ranking& ranking, const Subject& subject,
-                                      std::span<const Profile::Stage* const> scorers) {
+void Engine::add_up(std::span<const Profile::Stage* const> scorers, const Subject& subject, const NodeSet& feasible) {
   totals_.clear();
   for (const auto* stage : scorers) {
     scores_.skip();
@@ -98,7 +104,9 @@ std::optional<NodeId> Engine::best_of(const NodeSet& feasible, const Ranking& ra
     totals_.resize(values.size());
     for (std::size_t i = 0; i < values.size(); ++i) totals_[i] += stage->weight * values[i];
   }
-  const auto start = static_cast<NodeId>(first_choice_ * static_cast<double>(subject.nodes().count()));
+}
+
+std::optional<NodeId> Engine::best_of(const NodeSet& feasible, const Ranking& ranking, NodeId start) const {
   if (totals_.empty()) return ranking.winner(feasible, start);
   Contest contest{start};
   feasible.for_each([&](NodeId node) { contest.enter(node, totals_[node] + ranking.total(node)); });

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "core/placement/ceilings.hpp"
 #include "core/placement/decision.hpp"
 #include "core/placement/ranking.hpp"
 #include "core/placement/wake_up.hpp"
@@ -39,14 +40,16 @@ class Engine {
   };
 
   std::optional<NodeId> choose(const Profile& profile, const Subject& subject, Decision& decision);
-  std::optional<NodeId> best_of(const NodeSet& feasible, const Ranking& ranking, const Subject& subject,
-                                std::span<const Profile::Stage* const> scorers);
+  /// Fills `totals_`, or leaves it empty if none of them tells the nodes apart.
+  void add_up(std::span<const Profile::Stage* const> scorers, const Subject& subject, const NodeSet& feasible);
+  std::optional<NodeId> best_of(const NodeSet& feasible, const Ranking& ranking, NodeId start) const;
   void account_for_failure(const Profile& profile, const Subject& subject, Effort effort, Decision& decision);
 
   Ledger& ledger_;
   EngineOptions options_;
   double first_choice_ = 0;
   RankingCache rankings_;
+  Ceilings ceilings_;
   std::optional<LastFailure> last_failure_;
   Scores scores_;
   std::vector<std::int64_t> totals_;

@@ -68,6 +68,8 @@ class RankingCache {
 
   /// The scan reads nothing but the profile and the demand.
   Ranking& find(std::size_t profile, const Shared<Demand>& demand);
+  /// Whether the next `find` will overwrite it.
+  bool is_one_off(const Ranking& ranking) const { return &ranking == &one_off_; }
 
  private:
   using Signature = std::pair<std::size_t, Shared<Demand>>;

@@ -34,10 +34,10 @@ struct Meter {
   };
 
   std::string resource;
-  Place place = Place::outside;
   std::int64_t min = 0;
   std::int64_t max = max_amount;
   std::int64_t weight = 0;
+  Place place = Place::outside;
   bool has_min = false;
   bool lends = true;
   bool guarantees_usage = false;

@@ -21,6 +21,8 @@ TEST_CASE("a bad manifest is refused with its file, line, object and field", "[c
        {"requests.cpu: 2 is above the limit of 1", pod_manifest("p", "requests: {cpu: 2}, limits: {cpu: 1}")},
        {R"(the input has no PriorityClass "high")", pod_manifest("p", "", "priorityClassName: high")},
        {R"(did you mean "Deployment"?)", manifest("apps/v1", "Deploymnet", "d", "")},
+       {R"(did you mean "List"?)", "apiVersion: v1\nkind: LIST\nitems: []"},
+       {"in.yaml:1: JSON has no comments", "// saved by hand\n{\n  \"kind\": \"List\"\n}"},
        {"apiVersion: must be apps/v1", manifest("extensions/v1beta1", "Deployment", "d", "")},
        {"spec.accessModes[0]: must be one of",
         manifest("v1", "PersistentVolumeClaim", "c", "spec: {accessModes: [RWO]}")},

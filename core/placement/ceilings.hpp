@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+
+#include "core/placement/scan.hpp"
+
+namespace troupe {
+
+/// A short cut for a demand whose scan is not worth keeping. Single precision, with no division, bounds each block's
+/// top total from above, and only the blocks that might then win are scanned exactly.
+class Ceilings {
+ public:
+  /// It needs AVX2, and the default scoring strategy on two resources.
+  static bool serves(const ScanPlan& plan);
+
+  /// Returns the candidates that have room.
+  NodeSet estimate(NodeSet candidates, const ScanPlan& plan, const ResourceColumns& columns);
+  /// As `Ranking::winner`. `feasible` must be part of what the last estimate returned.
+  std::optional<NodeId> winner(const NodeSet& feasible, const ScanPlan& plan, ScanKernel kernel, NodeId start) const;
+
+  /// One resource on one block, in percent of each node's allocatable.
+  struct Percentages {
+    std::array<float, block_size> free;
+    std::array<float, block_size> per_unit;
+  };
+
+  struct Block {
+    /// For the two terms of the allocation score, and then those of the balance.
+    std::array<Percentages, 4> terms;
+    std::uint64_t version = 0;
+    /// Nodes that lack one of the resources, and so are scored by other rules.
+    std::uint64_t irregular = 0;
+  };
+
+ private:
+  void refresh(std::size_t block, std::uint64_t version);
+
+  std::array<Column, 4> columns_;
+  std::vector<Block> blocks_;
+  std::vector<std::int64_t> ceilings_;
+};
+
+}  // namespace troupe
