@@ -23,7 +23,7 @@ demo: build
 test: configure
 	@scripts/install-packages.sh test
 	cmake --build --preset $(PRESET) -j $(JOBS)
-	ctest --preset $(PRESET) --verbose --no-tests=error
+	ctest --preset $(PRESET) -j $(JOBS) --verbose --no-tests=error
 
 package: build
 	@scripts/install-packages.sh package

@@ -27,7 +27,8 @@ void print_top_nodes(const Answer& answer, std::ostream& out) {
   std::vector<Cells> rows{{"NODE", "TOTAL"}};
   for (const auto& [name, node] : answer.at("nodes").items()) {
     if (node.at("feasible") != true || rows.size() > most) continue;
-    auto& row = rows.emplace_back(Cells{name == answer.at("node") ? name + " *" : name, said(node.at("total"))});
+    auto& row =
+        rows.emplace_back(Cells{answer.at("node") == Answer(name) ? name + " *" : name, said(node.at("total"))});
     for (const auto& [plugin, score] : node.at("scores").items()) {
       row.push_back(said(score));
       if (rows.size() == 2) rows.front().push_back(plugin);

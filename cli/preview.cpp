@@ -29,7 +29,8 @@ struct Outlook {
 Outlook outlook_of(const Future& future, Fates evicted = {}) {
   const Ledger no_trees;
   const auto report = Report::of(future.unbound, future.cluster, no_trees, false);
-  Outlook outlook{.evicted = std::move(evicted)};
+  Outlook outlook;
+  outlook.evicted = std::move(evicted);
   for (const auto& [pod, message, explanation] : report.pods)
     outlook.waited[{pod->ns, pod->name}] =
         pod->node.empty() ? Fate{Fate::Is::waiting, std::string{message}} : Fate{Fate::Is::placed, pod->node};

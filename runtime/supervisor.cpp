@@ -43,7 +43,7 @@ void Supervisor::child_ended(const caf::actor_addr& child, Instant now) {
   }
 }
 
-Instant Supervisor::reconcile(Instant now) {
+void Supervisor::stop_what_may_not_run() {
   for (auto& group : groups_) {
     if (group.state != State::running || may_run(group)) continue;
     group.state = State::doomed;
@@ -53,7 +53,10 @@ Instant Supervisor::reconcile(Instant now) {
     if (group.state == State::doomed && !is_needed(group)) stop(group);
     if (group.state == State::stopping && group.children.empty()) group.state = State::stopped;
   }
+}
 
+Instant Supervisor::reconcile(Instant now) {
+  stop_what_may_not_run();
   auto next = never;
   for (auto& group : groups_) {
     if (group.state == State::stopped && may_run(group)) {

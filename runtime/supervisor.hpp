@@ -92,6 +92,7 @@ class Supervisor {
   bool is_needed(const Group& group) const;
   void start(Group& group, Instant now);
   void stop(Group& group);
+  void stop_what_may_not_run();
 
   caf::scheduled_actor& self_;
   std::string name_;

@@ -185,9 +185,9 @@ class Converter {
         merge_into(members, depth);
         continue;
       }
-      auto key = key_json();
+      const auto key = key_json();
       events_.next();
-      write_member(members, std::move(key), [&] { write_value(depth + 1); });
+      write_member(members, key, [&] { write_value(depth + 1); });
     }
     // The last comma may be followed by what a merge left blank.
     if (const auto last = out_.find_last_not_of(" \n"); out_[last] == ',') out_[last] = ' ';

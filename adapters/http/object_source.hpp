@@ -31,7 +31,7 @@ class ObjectSource {
 
   /// False if the objects are not troupe's to change. `configure` is called with a snapshot's config once all is known
   /// to be readable, and before anything changes. Both may throw InputError.
-  virtual bool import(std::string /*text*/, const std::function<void(std::string_view json)>& /*configure*/) {
+  virtual bool import(const std::string& /*text*/, const std::function<void(std::string_view json)>& /*configure*/) {
     return false;
   }
 

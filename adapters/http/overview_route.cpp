@@ -21,6 +21,7 @@ std::vector<std::string> resources_shown(const NodeTable& nodes) {
     }
   });
   std::vector<std::string> names;
+  names.reserve(holders.size());
   for (const auto& [name, count] : holders) names.push_back(name);
   std::ranges::stable_sort(names, {}, [&](const std::string& name) { return holders[name]; });
   names.resize(std::min<std::size_t>(3, names.size()));

@@ -35,11 +35,11 @@ void OfflineObjects::watch(const Watcher& watcher) {
   }
 }
 
-bool OfflineObjects::import(std::string text, const std::function<void(std::string_view)>& configure) {
+bool OfflineObjects::import(const std::string& text, const std::function<void(std::string_view)>& configure) {
   const std::scoped_lock one_at_a_time{changing_};
   if (trimmed(text).empty()) throw InputError{"the import is empty"};
   auto files = files_;
-  files.emplace_back("the import", std::move(text));
+  files.emplace_back("the import", text);
   auto state = read(files);
   const auto* imported = &state->inventory.files().back();
   if (const auto& config = state->inventory.config(); config && config->file == imported) configure(config->json);

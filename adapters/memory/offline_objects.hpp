@@ -15,7 +15,7 @@ class OfflineObjects final : public ObjectSource {
 
   void list(Kind kind, const std::function<void(const Field&)>& visit) override;
   void watch(const Watcher& watcher) override;
-  bool import(std::string text, const std::function<void(std::string_view)>& configure) override;
+  bool import(const std::string& text, const std::function<void(std::string_view)>& configure) override;
   void reset() override;
 
  private:

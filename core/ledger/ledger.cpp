@@ -52,6 +52,21 @@ void note_gang(const PodRecord& record, Changes& changes) {
     changes.gangs.push_back(record.gang->key);
 }
 
+bool stands_the_same_in_its_gang(const PodRecord& a, const PodRecord& b) {
+  return a.gang == b.gang && a.footing == b.footing && a.pod->phase == b.pod->phase && a.pod->gated == b.pod->gated;
+}
+
+/// `left` is the row that `before` had.
+void note_move(bool looks_the_same, const Shared<Pod>& before, std::optional<NodeId> left, const PodRecord& after,
+               Changes& changes) {
+  if (!looks_the_same || left != after.row) {
+    if (left) changes.note(change::pod_left, *left, before);
+    if (after.row) changes.note(change::pod_placed, *after.row, after.pod);
+  } else if (left && before->terminating != after.pod->terminating) {
+    changes.note(after.pod->terminating ? change::pod_leaving : change::pod_placed, *left, after.pod);
+  }
+}
+
 Pod as_doomed(Pod pod) {
   pod.terminating = true;
   pod.preempted = true;
@@ -256,16 +271,9 @@ void Ledger::put_pod(const Shared<Pod>& pod, Changes& changes) {
   }
   if (!record.assumed()) release_volumes(pod->uid, changes);
 
-  if (!same || left != record.row) {
-    if (left) changes.note(change::pod_left, *left, before.pod);
-    if (record.row) changes.note(change::pod_placed, *record.row, pod);
-  } else if (left && before.pod->terminating != pod->terminating) {
-    changes.note(pod->terminating ? change::pod_leaving : change::pod_placed, *left, pod);
-  }
+  note_move(same, before.pod, left, record, changes);
   enrol(record);
-  const bool same_member = same && before.gang == record.gang && before.footing == record.footing &&
-                           before.pod->phase == pod->phase && before.pod->gated == pod->gated;
-  if (!same_member) {
+  if (!same || !stands_the_same_in_its_gang(before, record)) {
     note_gang(before, changes);
     note_gang(record, changes);
     if (before.gang && before.pod->phase == PodPhase::succeeded) changes.kinds |= change::gangs;

@@ -51,6 +51,7 @@ class QueuePlanner {
   void accept(Entry& entry, StepAttempt attempt);
   void ask(Entry& entry, Decision decision);
   void fail(Entry& entry, const Step& step, Members members, StepAttempt attempt);
+  void add_replicas_behind(const Gang& gang, Members& members, PluginSet rejecters) const;
   bool awaits_victims(const Members& members) const;
   std::string note_on_reservation(const Gang& gang, const Members& members);
   bool evict(Entry& entry, const Step& step, const Members& members, const StepAttempt& attempt,

@@ -72,6 +72,7 @@ void QueueTree::drop_if_unused(const std::string& name) {
   shape_is_stale_ = true;
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): the queue is part of the tree.
 void QueueTree::add_used(QueueNode& queue, const Load& load, int sign) {
   queue.own_used.add(load, sign);
   if (shape_is_stale_) return;

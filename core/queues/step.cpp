@@ -75,14 +75,25 @@ bool Step::goes_before(const Step& other, const Load& total) const {
   return rank_at(child_towards(fork, *gang->queue)) < other.rank_at(child_towards(fork, *other.gang->queue));
 }
 
-StepAttempt StepPlacer::place(Ledger::Trial& trial, const Gang& gang, std::span<const Pod* const> members,
-                              const Earnest* earnest) {
+namespace {
+
+/// Returns the node that each had, if any.
+absl::flat_hash_map<const Pod*, std::string> lift_nominations(const Ledger& ledger, Ledger::Trial& trial,
+                                                              std::span<const Pod* const> members) {
   absl::flat_hash_map<const Pod*, std::string> homes;
-  for (const auto* pod : gang.nominated > 0 ? members : members.first(0)) {
-    if (ledger_.nomination_of(pod->uid).empty()) continue;
-    homes[pod] = ledger_.nomination_of(pod->uid);
+  for (const auto* pod : members) {
+    if (ledger.nomination_of(pod->uid).empty()) continue;
+    homes[pod] = ledger.nomination_of(pod->uid);
     trial.nominate({pod->uid, ""});
   }
+  return homes;
+}
+
+}  // namespace
+
+StepAttempt StepPlacer::place(Ledger::Trial& trial, const Gang& gang, std::span<const Pod* const> members,
+                              const Earnest* earnest) {
+  auto homes = lift_nominations(ledger_, trial, gang.nominated > 0 ? members : members.first(0));
   auto& tree = ledger_.queues().tree();
   StepAttempt attempt{.excess = missing_in_cluster(tree, gang)};
   auto untried = std::ssize(members);

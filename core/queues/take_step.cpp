@@ -107,15 +107,7 @@ void QueuePlanner::fail(Entry& entry, const Step& step, Members members, StepAtt
   entry.wait.any_room |= awaits || evicts;
 
   if (gang.is_met() && !awaits && !evicts && !by_extender && !explain_) {
-    // The replicas behind it would fail alike.
-    const auto& first = *members.front();
-    const auto rejecters = decisions.front().rejecters;
-    for (auto next = gang.waiting.upper_bound(&first); next != gang.waiting.end(); ++next) {
-      if (!is_replica_of(first, **next, rejecters) || profiles_.serving(first)->records(**next) ||
-          !ledger_.nomination_of((*next)->uid).empty())
-        break;
-      members.push_back(*next);
-    }
+    add_replicas_behind(gang, members, decisions.front().rejecters);
     auto why = attempt.decisions.front();
     why.explanation.reset();
     for (const auto* replica : std::span{members}.subspan(1)) attempt.decisions.emplace_back(why).uid = replica->uid;
@@ -133,13 +125,28 @@ void QueuePlanner::fail(Entry& entry, const Step& step, Members members, StepAtt
   if (gang.is_met()) {
     entry.passed = ledger_.find_pod(members.back()->uid)->pod;
     if (!members_of(entry).empty()) line_.line_up(entry);
-  } else if (gang.nominated > 0) {
-    if (reservation_ && reservation_->key() == gang.key) release_reservation();
-  } else if (turn_.now >= gang.overdue_at()) {
-    by_quota&& reservation_ && reservation_->key() == gang.key ? review_reservation(entry, step, members)
-                                                               : seek_reservation(entry, step, members);
-  } else {
+    return;
+  }
+  const bool has_reservation = reservation_ && reservation_->key() == gang.key;
+  if (gang.nominated > 0) {
+    if (has_reservation) release_reservation();
+  } else if (turn_.now < gang.overdue_at()) {
     line_.set_alarm(entry, gang.overdue_at());
+  } else if (by_quota && has_reservation) {
+    review_reservation(entry, step, members);
+  } else {
+    seek_reservation(entry, step, members);
+  }
+}
+
+/// Those that would fail as the first member did.
+void QueuePlanner::add_replicas_behind(const Gang& gang, Members& members, PluginSet rejecters) const {
+  const auto& first = *members.front();
+  for (auto next = gang.waiting.upper_bound(&first); next != gang.waiting.end(); ++next) {
+    if (!is_replica_of(first, **next, rejecters) || profiles_.serving(first)->records(**next) ||
+        !ledger_.nomination_of((*next)->uid).empty())
+      break;
+    members.push_back(*next);
   }
 }
 

@@ -48,7 +48,7 @@ std::optional<VictimUnit> VictimUnits::next() {
 }
 
 /// Every member as a spare one, and then every gang whole. `take_next` passes over those that are not allowed.
-std::deque<VictimUnit> VictimUnits::units_of(const QueueNode& queue, std::int64_t below_priority) const {
+std::deque<VictimUnit> VictimUnits::units_of(const QueueNode& queue, std::int64_t below_priority) {
   std::vector<const Gang*> gangs;
   std::ranges::copy_if(queue.occupants, std::back_inserter(gangs),
                        [&](const Gang* gang) { return gang->priority() < below_priority; });

@@ -37,7 +37,7 @@ class VictimUnits {
     std::optional<std::deque<VictimUnit>> units;
   };
 
-  std::deque<VictimUnit> units_of(const QueueNode& queue, std::int64_t below_priority) const;
+  static std::deque<VictimUnit> units_of(const QueueNode& queue, std::int64_t below_priority);
   std::optional<VictimUnit> take_next(std::deque<VictimUnit>& units) const;
   bool may_reclaim(const Donor& donor, const VictimUnit& unit) const;
 

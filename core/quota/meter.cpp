@@ -28,7 +28,10 @@ void Meter::add_request(Int128 amount, bool is_pinned) {
 
 void Meter::add_used(Int128 amount, bool is_pinned, std::int32_t priority) {
   own_used.add(amount, is_pinned);
-  if (!is_pinned && (own_preemptible[priority] += amount) == 0) own_preemptible.erase(priority);
+  if (!is_pinned) {
+    own_preemptible[priority] += amount;
+    if (own_preemptible[priority] == 0) own_preemptible.erase(priority);
+  }
   for (auto* level = this; level; level = level->parent) level->used.add(amount, is_pinned);
   if (guarantees_usage) raise(0, amount);
 }

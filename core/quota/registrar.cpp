@@ -15,7 +15,7 @@ std::optional<QuotaNews> Registrar::take_quota_news() {
   if (!std::exchange(figures_changed_, false)) return std::nullopt;
   QuotaNews news{.missing = missing_built_ins()};
   auto before = std::exchange(reported_, {});
-  const auto add = [&](QuotaReport report) {
+  const auto add = [&](QuotaReport&& report) {
     auto key = key_of(report.quota);
     if (const auto known = before.extract(key); !known || known.mapped() != report) news.quotas.push_back(report);
     reported_.emplace(std::move(key), std::move(report));

@@ -20,7 +20,7 @@ struct ResolvedAddress {
   sockaddr_storage storage{};
   socklen_t size = sizeof storage;
 
-  sockaddr* get() { return static_cast<sockaddr*>(static_cast<void*>(&storage)); }
+  sockaddr* get() { return reinterpret_cast<sockaddr*>(&storage); }
   /// Its numeric host.
   std::string host();
   bool is_loopback();

@@ -95,7 +95,8 @@ short Channel::shake_hands() {
   }
   if (greeting != admitted) throw std::runtime_error{"what answers is not troupe's cluster port"};
   if (done == 1) return 0;
-  return (tls_ ? SSL_want_write(tls_.get()) : accepts_) ? POLLOUT : POLLIN;
+  const bool writes_next = tls_ ? SSL_want_write(tls_.get()) : accepts_;
+  return writes_next ? POLLOUT : POLLIN;
 }
 
 caf::io::scribe_ptr Channel::into_scribe(caf::actor_system& system) && {

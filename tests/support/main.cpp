@@ -12,6 +12,7 @@ int main(int argc, char** argv) {
   Catch::Session session;
   // Both are failures. The command line takes only one of them.
   session.configData().warnings =
+      // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): they are flags.
       static_cast<Catch::WarnAbout::What>(Catch::WarnAbout::NoAssertions | Catch::WarnAbout::NoTests);
   return session.run(argc, argv);
 }

@@ -76,10 +76,11 @@ TEST_CASE("runtimes follow the rules of the share-out", "[core]") {
         {quota("a", "", "cpu: 9E"), quota("b", "", "cpu: 9E"), wish("a", 10), wish("b", 10)},
         5000,
         5000}},
-      [](Row row) {
+      [](const Row& row) {
         Ledger ledger{{.quota = quota_config(row.args).quota}};
-        row.objects.push_back(node("n1").cpu(10));
-        load(ledger, row.objects);
+        auto objects = row.objects;
+        objects.push_back(node("n1").cpu(10));
+        load(ledger, objects);
         CHECK(figure_of(ledger, "a", Figure::runtime) == row.a);
         CHECK(figure_of(ledger, "b", Figure::runtime) == row.b);
       });
