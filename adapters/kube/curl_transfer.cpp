@@ -53,6 +53,8 @@ CurlTransfer::CurlTransfer(const Connection& connection)
   set(CURLOPT_USERAGENT, "troupe");
   // One request a connection: a paused watch then buffers nothing, and a timeout closes only the dead connection.
   set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
+  // The least allowed: bodies are small, and every handle has such a buffer.
+  set(CURLOPT_UPLOAD_BUFFERSIZE, 16384L);
   set(CURLOPT_CONNECTTIMEOUT, 15L);
   set(CURLOPT_TCP_KEEPALIVE, 1L);
   set(CURLOPT_TCP_KEEPIDLE, 30L);

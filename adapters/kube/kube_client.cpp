@@ -31,7 +31,8 @@ KubeClient::KubeClient(Transport& transport, const ClientConfig& config, const C
   pump.add_lane(quota_calls_, LaneKind::side_write, 4);
   pump.add_lane(queue_calls_, LaneKind::side_write, 1);
   pump.add_lane(group_calls_, LaneKind::side_write, 2);
-  pump.add_lane(binds, LaneKind::write, 64);
+  // More would not be faster, and each takes a connection.
+  pump.add_lane(binds, LaneKind::write, 32);
   pump.add_lane(statuses, LaneKind::write, 16);
   pump.add_lane(results, LaneKind::write, 4);
   pump.add_lane(events, LaneKind::write, 16);

@@ -18,6 +18,8 @@ void Reflector::add_page(const Field& page) {
 
 void Reflector::end_list() {
   log::debug("listed ", listed_.size(), " ", info_of(kind_).plural);
+  // Its buffers have grown to a page, and from now on it reads single objects.
+  mirror_.parser = JsonParser{};
   mirror_.cache.replace(kind_, std::exchange(listed_, {}));
   if (is_hidden()) log::info("troupe may list ", info_of(kind_).plural, " again");
   mirror_.cache.hidden.kinds &= ~bit_of(kind_);
