@@ -36,7 +36,7 @@ def running_pod(app: str, replica: str, node: str) -> Json:
     """Of a Deployment, as the API server lists it: about 7 KB, most of it of no use to a scheduler."""
     name, at = f"service-{app}-7d9c6b5f48", "2025-01-01T00:00:00Z"
     image = f"registry.example.com/team/service-{app}:1.4.2"
-    variables = [{"name": f"SETTING_{index}", "value": f"value-{index}-of-service-{app}"} for index in range(22)]
+    variables = [{"name": f"SETTING_{index}", "value": f"value-{index}-of-service-{app}"} for index in range(25)]
     containers = [{"name": each, "image": image, "env": variables, "ports": [{"containerPort": 8080}],
                    "resources": {"requests": {"cpu": "100m", "memory": "256Mi"}, "limits": {"memory": "512Mi"}}}
                   for each in ("main", "proxy")]

@@ -18,6 +18,9 @@ HistogramMetric Metrics::histogram(const std::string& name, const std::string& h
   return {prometheus::BuildHistogram().Name(name).Help(help).Register(registry_), std::move(labels), std::move(bounds)};
 }
 
-std::string Metrics::render() const { return prometheus::TextSerializer{}.Serialize(registry_.Collect()); }
+std::string Metrics::render() const {
+  const prometheus::TextSerializer serializer;
+  return serializer.Serialize(registry_.Collect()) + serializer.Serialize(board_.collect());
+}
 
 }  // namespace troupe

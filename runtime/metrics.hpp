@@ -11,6 +11,8 @@
 #include <prometheus/histogram.h>
 #include <prometheus/registry.h>
 
+#include "runtime/gauge_board.hpp"
+
 namespace troupe {
 
 /// One metric and its labels. It remembers each series, because the registry's own look-up is slow, so each actor
@@ -31,14 +33,7 @@ class Metric {
     return *series;
   }
 
-  /// No other Metric may have used the series.
-  template <class... Values>
-  void remove(const Values&... values) {
-    family_->Remove(&(*this)(values...));
-    known_.erase(key_);
-  }
-
-  /// A series that this does not remember. Give it back to `drop`.
+ private:
   Series& add(const std::vector<std::string>& values) {
     prometheus::Labels labels;
     for (std::size_t i = 0; i < labels_.size(); ++i) labels[labels_[i]] = values.at(i);
@@ -49,9 +44,6 @@ class Metric {
     }
   }
 
-  void drop(Series& series) { family_->Remove(&series); }
-
- private:
   prometheus::Family<Series>* family_;
   std::vector<std::string> labels_;
   std::vector<double> buckets_;
@@ -78,11 +70,14 @@ class Metrics {
   GaugeMetric gauge(const std::string& name, const std::string& help, Labels labels = {});
   HistogramMetric histogram(const std::string& name, const std::string& help, Buckets buckets, Labels labels = {});
 
+  GaugeBoard& board() { return board_; }
+
   /// Prometheus' text format.
   std::string render() const;
 
  private:
   prometheus::Registry registry_;
+  GaugeBoard board_;
 };
 
 }  // namespace troupe

@@ -1,4 +1,4 @@
-#include "actors/queues/queue_metrics.hpp"
+#include "actors/queues/queue_gauges.hpp"
 #include "actors/queues/queues.hpp"
 #include "runtime/actor.hpp"
 #include "runtime/log.hpp"
@@ -12,8 +12,7 @@ class QueueController {
  public:
   using Handle = QueueControllerActor;
 
-  QueueController(Handle::pointer self, ControllerContext context)
-      : self_{self}, context_{std::move(context)}, gauges_{context_.environment->metrics} {
+  QueueController(Handle::pointer self, ControllerContext context) : self_{self}, context_{std::move(context)} {
     self_->set_down_handler([this](caf::down_msg& down) {
       for (auto& [name, child] : children_) {
         if (child.actor.address() == down.source) start(name, child, child.restarts + 1);
@@ -52,6 +51,7 @@ class QueueController {
     std::deque<Job> held;
     /// Its last sync was dropped, so Commands below it do not wait for it.
     bool gave_up = false;
+    GaugeBoard::Notice gauges;
   };
 
   struct Running {
@@ -76,7 +76,6 @@ class QueueController {
     if (!entry) return;
     caf::anon_send_exit(entry.mapped().actor, caf::exit_reason::user_shutdown);
     context_.environment->actors.remove("queue/" + name);
-    gauges_.remove(name);
     for (const auto& job : entry.mapped().held) again_later(job, {});
   }
 
@@ -90,7 +89,7 @@ class QueueController {
     child.report.queue = known;
     child.gave_up = false;
     learn(child, report.queue);
-    gauges_.show(report);
+    child.gauges = post_queue_gauges(context_.environment->metrics.board(), report);
     jobs_.add({name, ""}, now());
   }
 
@@ -237,7 +236,6 @@ class QueueController {
 
   Handle::pointer self_;
   ControllerContext context_;
-  QueueGauges gauges_;
   std::map<std::string, Child> children_;
   CommandLine commands_;
   /// By UID.

@@ -48,7 +48,7 @@ class QuotaController {
  private:
   struct Entry {
     QuotaReport report;
-    std::optional<QuotaGauges> gauges;
+    GaugeBoard::Notice gauges;
     /// Of the patch that is under way.
     std::size_t tries = 0;
     Instant began;
@@ -90,7 +90,7 @@ class QuotaController {
       }
       shown.quota = std::move(quota);
     }
-    if (!entry.gauges || !entry.gauges->show(shown)) entry.gauges.emplace(context_.environment->metrics, shown);
+    entry.gauges = post_quota_gauges(context_.environment->metrics.board(), std::move(shown));
   }
 
   void work() {

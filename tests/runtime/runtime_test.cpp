@@ -59,6 +59,22 @@ TEST_CASE("a log line stays one line in both formats", "[runtime]") {
   CHECK(nlohmann::json::parse(log::format_line(log::Format::json, "T", log::Level::info, "a\"\nb"))["msg"] == "a\"\nb");
 }
 
+TEST_CASE("a gauge on the board lasts as long as the latest notice of its key", "[runtime]") {
+  Metrics metrics;
+  const auto post = [&](double value) {
+    return metrics.board().post("a",
+                                [value](const GaugeBoard::Sink& sink) { sink("size", "Size.", {{"of", "a"}}, value); });
+  };
+  auto earlier = post(1);
+  auto later = post(2);
+  CHECK_THAT(metrics.render(), !Contains(R"(size{of="a"} 1)"));
+  earlier.reset();
+  CHECK_THAT(metrics.render(), Contains("# TYPE size gauge\n"
+                                        R"(size{of="a"} 2)"));
+  later.reset();
+  CHECK(metrics.render().empty());
+}
+
 TEST_CASE("metrics of one name share their figures", "[runtime]") {
   Metrics metrics;
   for (int i = 0; i < 2; ++i) metrics.counter("tries_total", "Tries.", {"result"})("a\"b").Increment();

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/queues/reports.hpp"
+#include "runtime/gauge_board.hpp"
+
+namespace troupe {
+
+/// Volcano's gauges for one Queue, under its names.
+inline GaugeBoard::Notice post_queue_gauges(GaugeBoard& board, const QueueReport& report) {
+  return board.post("queue/" + report.queue->name, [report](const GaugeBoard::Sink& sink) {
+    const auto show = [&](const std::string& name, const std::string& help, auto value) {
+      sink("volcano_queue_" + name, help, {{"queue_name", report.queue->name}}, static_cast<double>(value));
+    };
+    for (std::size_t i = 0; i < gang_phase_fields.size(); ++i) {
+      const auto phase = gang_phase_fields.at(i);
+      show(cat("pod_group_", phase, "_count"), cat("The queue's PodGroups that are ", phase, "."),
+           report.usage.groups.at(i));
+    }
+    const auto show_amounts = [&](std::string_view figure, std::string_view meaning, const Amounts& amounts) {
+      show(cat(figure, "_milli_cpu"), cat("The CPU that the queue ", meaning, "."), amounts.get(resource::cpu));
+      show(cat(figure, "_memory_bytes"), cat("The memory that the queue ", meaning, "."),
+           amounts.get(resource::memory));
+    };
+    show_amounts("allocated", "uses", report.used);
+    show_amounts("request", "asks for", report.demand);
+    show_amounts("deserved", "has as its fair share", report.fair);
+    show("share", "The largest ratio of the queue's use to its fair share.", report.share);
+  });
+}
+
+}  // namespace troupe
