@@ -1,5 +1,6 @@
 #include <absl/strings/str_split.h>
 
+#include "adapters/codec/json_text.hpp"
 #include "adapters/codec/limits.hpp"
 #include "adapters/codec/source_file.hpp"
 #include "cli/commands.hpp"
@@ -27,11 +28,11 @@ Contender parse_contender(const std::string& text) {
   return contender;
 }
 
-/// The file may hold other objects too.
+/// The file may hold other objects too, and Lists, as `kubectl get` prints.
 Preference read_preference(const std::string& path) {
   SourceFile file{std::filesystem::path{path}, limits::config_bytes};
   std::vector<Preference> found;
-  file.for_each_document([&](const Field&, std::string_view json) {
+  const auto read = [&](std::string_view json) {
     const auto object = Tree::parse(json, nullptr, false);
     if (part(object, "kind") != kubefed::preferences.kind) return;
     try {
@@ -43,6 +44,10 @@ Preference read_preference(const std::string& path) {
     } catch (const FieldError& error) {
       throw InputError{cat(file.locate(json, error.path()), ": ", error.what())};
     }
+  };
+  file.for_each_document([&](const Field& root, std::string_view json) {
+    const bool is_list = root.is_map() && root["items"].is_list();
+    std::ranges::for_each(is_list ? split_items(find_value(json, FieldPath{} / "items")) : std::vector{json}, read);
   });
   if (found.size() != 1)
     throw InputError{cat(file.name(), " must hold one ReplicaSchedulingPreference, and has ", found.size())};

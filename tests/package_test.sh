@@ -12,7 +12,7 @@ dpkg-deb --extract troupe_*.deb unpacked
 # Each library that it loads must come from a package that it depends on.
 depends=$(dpkg-deb --field troupe_*.deb Depends)
 for library in $(readelf -d unpacked/usr/bin/troupe | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p'); do
-  owner=$(dpkg-query --search "*/$library" | sed -n '1s/:.*//p')
+  owner=$(dpkg-query --search "*/$(dpkg-architecture --query DEB_HOST_MULTIARCH)/$library" | sed -n '1s/:.*//p')
   [[ ", $depends" == *", $owner"* ]] || { echo "it does not depend on $owner, for $library" && exit 1; }
 done
 

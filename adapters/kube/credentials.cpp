@@ -17,7 +17,7 @@ constexpr Duration least_between_runs = 1s;
 void reread(const Material& material, std::string& value) {
   if (material.file.empty()) return;
   try {
-    const auto content = read_file(material.file, limits::config_bytes);
+    const auto content = to_utf8(read_file(material.file, limits::config_bytes));
     if (!trimmed(content).empty()) value = trimmed(content);
   } catch (const InputError&) {
     if (value.empty()) throw;

@@ -18,7 +18,6 @@ struct MemberPreference {
 struct Preference {
   /// NAMESPACE/NAME.
   std::string key;
-  std::string target_kind;
   std::int64_t total = 0;
   bool rebalances = false;
   bool intersects = false;

@@ -43,9 +43,8 @@ void override_replicas(Tree& entry, std::optional<std::int64_t> replicas) {
 
 Preference preference_in(const Tree& object) {
   const auto spec = Setting{object}["spec"];
+  spec["targetKind"].choice<bool>({{"FederatedDeployment", true}, {"FederatedReplicaSet", true}});
   Preference preference{cat(namespace_in(object).empty() ? "default" : namespace_in(object), "/", name_in(object)),
-                        spec["targetKind"].choice<std::string>({{"FederatedDeployment", "FederatedDeployment"},
-                                                                {"FederatedReplicaSet", "FederatedReplicaSet"}}),
                         spec["totalReplicas"].integer(0, 0), spec["rebalance"].flag(false),
                         spec["intersectWithClusterSelector"].flag(false)};
   const auto clusters = spec["clusters"];

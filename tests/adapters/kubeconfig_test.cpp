@@ -14,7 +14,8 @@ std::string kubeconfig(std::string_view cluster, std::string_view user) {
 
 TEST_CASE("kubeconfigs merge as kubectl's do", "[adapters]") {
   const Scratch scratch;
-  scratch.write("a/token", "from-file\n");
+  // As a Windows editor saves it.
+  scratch.write("a/token", cat("\xef\xbb\xbf", "from-file\r\n"));
   const auto first = scratch.write("a/config", "users: [{name: u, user: {tokenFile: token, as: alice}}]");
   const auto second = scratch.write("b/config", kubeconfig("", "token: loses"));
   const auto connection = load_connection(

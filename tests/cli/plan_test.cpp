@@ -25,6 +25,19 @@ TEST_CASE("plan prints the split, or names what is wrong", "[cli]") {
   }
 }
 
+TEST_CASE("plan finds the preference in a List", "[cli]") {
+  const Scratch scratch;
+  const auto file = scratch.write("list.yaml", R"(
+kind: List
+items:
+- {kind: Namespace, metadata: {name: shop}}
+- kind: ReplicaSchedulingPreference
+  metadata: {name: web}
+  spec: {targetKind: FederatedDeployment, totalReplicas: 3}
+)");
+  CHECK(run_command({"plan", "-o", "json", "-f", file, "--cluster", "a"}).json()["plan"]["a"] == 3);
+}
+
 }  // namespace
 
 }  // namespace troupe::test

@@ -59,7 +59,7 @@ TEST_CASE("a plan keeps every limit, whatever the order of the members", "[core]
     INFO(seed);
     std::mt19937 random{seed};
     const auto below = [&](int bound) { return static_cast<std::int64_t>(random() % bound); };
-    Preference wish{"default/web", "", below(100), below(2) == 0};
+    Preference wish{"default/web", below(100), below(2) == 0};
     std::vector<Contender> contenders;
     std::int64_t room = 0;
     for (const auto* name : {"a", "b", "c", "d"}) {
