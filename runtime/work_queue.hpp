@@ -96,6 +96,10 @@ class WorkQueue {
   }
 
   Instant next_due() const { return line_.empty() ? never : line_.begin()->first.first; }
+  /// Whether at least `count` keys are in line, and all of them are due.
+  bool is_backed_up(std::size_t count, Instant now) const {
+    return line_.size() >= count && line_.rbegin()->first.first <= now;
+  }
   bool empty() const { return items_.empty(); }
 
  private:

@@ -40,6 +40,9 @@ class BindWriter final : public Caller {
   std::vector<Binding> unsettled();
   std::vector<BindResult> take_results() { return std::exchange(results_, {}); }
 
+  /// So many wait for a connection that the server will be busy for a while.
+  bool is_backed_up(Instant now) const { return queue_.is_backed_up(96, now); }
+
   Instant next_due() const override { return queue_.next_due(); }
   std::optional<Call> next_call(Instant now) override;
 

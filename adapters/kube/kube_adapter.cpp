@@ -10,6 +10,8 @@ namespace {
 
 /// With this many changes waiting for the binder's credit, the adapter stops reading, and the watches pause.
 constexpr std::size_t max_backlog = 50'000;
+/// While binds queue for the server, nothing is gained by telling the binder of each, and batches cost less.
+constexpr Duration news_under_backlog = 40ms;
 
 struct KubeSettings {
   Connection connection;
@@ -50,7 +52,7 @@ class KubeAdapter {
         },
         [this](const ChangesApplied& applied) {
           subscription_.credit(applied);
-          publish();
+          pass_on();
           work();
         },
         [this](WritePods& request) {
@@ -146,13 +148,18 @@ class KubeAdapter {
     if (client_.mirror.cache.backlog() < max_backlog) client_.receive(now());
     extenders_.receive(now());
     alarm_.set(self_, client_.pump.send(now()));
-    subscription_.report(self_, client_.take_results());
-    publish();
+    pass_on();
     if (client_.events.idle()) fulfil(events_written_);
     if (!client_.pump.has_writes_in_flight() && !extenders_.has_binds_open()) fulfil(writes_ended_);
   }
 
-  void publish() {
+  void pass_on() {
+    if (client_.binds.is_backed_up(now()) && now() < next_news_) {
+      alarm_.set(self_, next_news_);
+      return;
+    }
+    next_news_ = now() + news_under_backlog;
+    subscription_.report(self_, client_.take_results());
     if (!client_.synced()) return;
     subscription_.publish(self_, client_.mirror.cache, [this](ClusterChanges& message, bool is_replay) {
       if (is_replay) message.unsettled = client_.unsettled();
@@ -167,6 +174,7 @@ class KubeAdapter {
   ExtenderClient extenders_;
   Subscription subscription_;
   bool stands_by_ = false;
+  Instant next_news_ = Instant::min();
   Promises events_written_;
   Promises writes_ended_;
   Alarm alarm_;

@@ -24,6 +24,17 @@ TEST_CASE("a key is in line once, and comes again if it is added while it is wor
   CHECK(queue.empty());
 }
 
+TEST_CASE("a work queue is backed up by many keys that are due, and not by those that wait", "[runtime]") {
+  WorkQueue<int> queue{{.first = 1s}};
+  for (const int key : {1, 2, 3}) queue.add(key, origin);
+  CHECK(queue.is_backed_up(3, origin));
+  const auto taken = queue.take(origin).value();
+  CHECK_FALSE(queue.is_backed_up(3, origin));
+  queue.retry(taken, origin);
+  CHECK_FALSE(queue.is_backed_up(3, origin));
+  CHECK(queue.is_backed_up(3, origin + 1s));
+}
+
 TEST_CASE("retries double, obey a server's wish, and share a rate limit", "[runtime]") {
   WorkQueue<int> queue{{.first = 1s, .most = 3s}};
   queue.add(1, origin);
