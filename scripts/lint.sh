@@ -8,7 +8,8 @@ files() { git ls-files -z -co --exclude-standard "$@"; }
 files '*.cpp' '*.hpp' | xargs -0 clang-format-19 --dry-run --Werror
 files '*.sh' .ci/run | xargs -0 shellcheck
 files '*.py' | xargs -0 flake8 --max-line-length 120
-files '*.js' | xargs -0 eslint
+# Only Debian's own Node.js looks there by itself.
+files '*.js' | NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs xargs -0 eslint --format unix
 mypy --strict scripts bench
 
 # The include rule of docs/architecture.md.

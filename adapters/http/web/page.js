@@ -207,7 +207,8 @@ async function refresh() {
   try {
     showActors((await (await call("actors")).json()).actors);
     if (!state.overview && !byId("config").value) await loadConfig();
-    const overview = state.overview = await (await call("overview")).json();
+    const overview = await (await call("overview")).json();
+    Object.assign(state, { overview });
     byId("node-count").textContent = count(overview.nodes.length);
     byId("placed-count").textContent = count(overview.placedPods);
     byId("waiting-count").textContent = count(overview.waitingPods);
