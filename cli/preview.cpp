@@ -26,11 +26,11 @@ struct Outlook {
   Fates evicted;
 };
 
-Outlook outlook_of(const Future& future, Fates evicted = {}) {
+Outlook outlook_of(const Future& future, const Fates& evicted = {}) {
   const Ledger no_trees;
   const auto report = Report::of(future.unbound, future.cluster, no_trees, false);
   Outlook outlook;
-  outlook.evicted = std::move(evicted);
+  outlook.evicted = evicted;
   for (const auto& [pod, message, explanation] : report.pods)
     outlook.waited[{pod->ns, pod->name}] =
         pod->node.empty() ? Fate{Fate::Is::waiting, std::string{message}} : Fate{Fate::Is::placed, pod->node};
@@ -150,8 +150,7 @@ void preview(const SimulateOptions& options, std::ostream& out, std::ostream& no
   if (options.output == OutputFormat::yaml) {
     print_final_state(changed, out);
   } else {
-    print_differences(compare(before, outlook_of(changed, std::move(evicted))), options.output == OutputFormat::json,
-                      out);
+    print_differences(compare(before, outlook_of(changed, evicted)), options.output == OutputFormat::json, out);
   }
 }
 
