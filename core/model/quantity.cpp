@@ -61,6 +61,13 @@ Int128 scaled(std::string_view digits, std::int64_t exponent) {
   return std::min(value, max_millis);
 }
 
+std::string digits_of(Int128 number) {
+  std::string digits;
+  for (auto rest = number < 0 ? -number : number; rest > 0; rest /= 10)
+    digits.insert(digits.begin(), static_cast<char>('0' + (rest % 10)));
+  return cat(number < 0 ? "-" : "", digits);
+}
+
 std::string with_suffix(std::int64_t units, std::int64_t base, std::string_view suffixes, std::string_view tail) {
   std::size_t power = 0;
   for (; units != 0 && units % base == 0; ++power) units /= base;
@@ -102,7 +109,7 @@ std::int64_t Quantity::millis() const {
 std::int64_t Quantity::units() const { return static_cast<std::int64_t>((millis_ + (millis_ > 0 ? 999 : 0)) / 1000); }
 
 std::string Quantity::text() const {
-  if (!is_whole() && millis() == millis_) return cat(millis(), "m");
+  if (!is_whole()) return cat(digits_of(millis_), "m");
   auto decimal = with_suffix(units(), 1000, decimal_suffixes, "");
   auto binary = with_suffix(units(), 1024, binary_suffixes, "i");
   return binary.size() < decimal.size() ? binary : decimal;

@@ -37,8 +37,12 @@ TEST_CASE("quantities are read exactly", "[core]") {
 }
 
 TEST_CASE("quantities are spelt as briefly as is exact", "[core]") {
-  for (const auto& [written, spelt] :
-       {std::pair{"1000m", "1"}, {"0.5", "500m"}, {"1024Mi", "1Gi"}, {"1.5Gi", "1536Mi"}, {"129e6", "129M"}}) {
+  for (const auto& [written, spelt] : {std::pair{"1000m", "1"},
+                                       {"0.5", "500m"},
+                                       {"1024Mi", "1Gi"},
+                                       {"1.5Gi", "1536Mi"},
+                                       {"129e6", "129M"},
+                                       {"-1.17Ei", "-1348918160390010961920m"}}) {
     CHECK(Quantity::parse(written)->text() == spelt);
   }
 }
