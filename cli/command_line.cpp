@@ -101,8 +101,7 @@ void add_plan(CLI::App& app, std::function<void()>& job, std::ostream& out) {
   command.footer("Example:\n  troupe plan -f preference.yaml --cluster east --cluster west,current=20,capacity=25");
   command.add_option("-f,--filename", options->file, "The preference, or - for stdin")->type_name("FILE")->required();
   command.add_option("--cluster", options->clusters, "A ready member; repeatable")
-      ->type_name("NAME[,current=N][,capacity=N]")
-      ->required();
+      ->type_name("NAME[,current=N][,capacity=N]");
   add_choice(command, "-o,--output", options->as_json, {{"table", false}, {"json", true}}, "The form of the result");
   command.callback([&job, &out, options] {
     job = [&out, options] { print_plan(options->file, options->clusters, options->as_json, out); };

@@ -25,6 +25,10 @@ TEST_CASE("plan prints the split, or names what is wrong", "[cli]") {
   }
 }
 
+TEST_CASE("with no ready member the plan is empty", "[cli]") {
+  CHECK(plan_with("totalReplicas: 10", {}).json() == nlohmann::json::parse(R"({"plan": {}, "overflow": {}})"));
+}
+
 TEST_CASE("plan finds the preference in a List", "[cli]") {
   const Scratch scratch;
   const auto file = scratch.write("list.yaml", R"(
