@@ -13,6 +13,7 @@ std::int64_t cores_at(const Json& object, const char* pointer) {
   return value.is_string() ? std::stol(value.get<std::string>()) : value.get<std::int64_t>();
 }
 
+std::int64_t cores_asked_by(const Json& pod) { return cores_at(pod, "/spec/containers/0/resources/requests/cpu"); }
 std::string node_in(const Json& pod) { return text_at(pod, "/spec/nodeName"); }
 std::string group_of(const Json& pod) { return text_at(pod, "/metadata/annotations/scheduling.k8s.io~1group-name"); }
 std::string quota_of(const Json& pod) { return text_at(pod, "/metadata/labels/quota.scheduling.koordinator.sh~1name"); }
@@ -119,6 +120,26 @@ void Auditor::check_books(const Ledger& ledger) const {
     insist(!node_in(pod).empty() || pod.contains("status"), name, " is not told why it waits");
 }
 
+void Auditor::check_shares(const Ledger& ledger) const {
+  std::int64_t offered = 0;
+  for (const auto& [name, node] : server_.all(Kind::node)) offered += 1000 * cores_at(node, "/status/allocatable/cpu");
+  const auto& queues = ledger.queues().tree();
+  const auto cpu = queues.names().id_of("cpu");
+  auto free = queues.total()[cpu];
+  for (const auto& [name, queue] : queues.nodes()) free -= queue.own_placed[cpu];
+  insist(free == offered - (1000 * cores_of([](const Json&) { return true; })), "the queues miscount what is free");
+
+  std::map<std::string, std::int64_t> requested;
+  for (const auto& [name, pod] : server_.all(Kind::pod)) requested[quota_of(pod)] += 1000 * cores_asked_by(pod);
+  for (const auto& quota : ledger.quotas().tree()->nodes()) {
+    const auto meter = std::ranges::find(quota.meters, "cpu", &Meter::resource);
+    if (meter == quota.meters.end()) continue;
+    insist(!quota.is_top() || meter->total == offered, "the quotas miscount the nodes");
+    insist(!quota.name.starts_with("quota") || meter->request() == requested[quota.name], "the request of ", quota.name,
+           " is wrong");
+  }
+}
+
 void Auditor::check_all_run() const {
   for (const auto& [name, pod] : server_.all(Kind::pod))
     insist(!node_in(pod).empty(), name, " waits though there is room: ", pod.value("status", Json{}).dump());
@@ -127,8 +148,7 @@ void Auditor::check_all_run() const {
 std::int64_t Auditor::cores_of(const std::function<bool(const Json&)>& counts) const {
   std::int64_t sum = 0;
   for (const auto& [name, pod] : server_.all(Kind::pod)) {
-    if (pod["spec"].contains("nodeName") && counts(pod))
-      sum += cores_at(pod, "/spec/containers/0/resources/requests/cpu");
+    if (pod["spec"].contains("nodeName") && counts(pod)) sum += cores_asked_by(pod);
   }
   return sum;
 }

@@ -30,6 +30,8 @@ class Auditor {
   // These are for a cluster at rest.
   void check_gangs() const;
   void check_books(const Ledger& ledger) const;
+  /// The totals and requests that shares are worked out from.
+  void check_shares(const Ledger& ledger) const;
   void check_all_run() const;
 
  private:

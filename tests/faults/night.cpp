@@ -128,6 +128,7 @@ class Night {
     has_reservation_ = !ledger.reserved().gang.empty();
     try {
       auditor_.check_books(ledger);
+      auditor_.check_shares(ledger);
       return [] {};
     } catch (const std::exception&) {
       return [finding = std::current_exception()] { std::rethrow_exception(finding); };
