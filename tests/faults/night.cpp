@@ -72,6 +72,8 @@ class Night {
     for (const auto end = now_ + time; now_ < end;) {
       if (now_ >= next_tending_) {
         tenants_->tend();
+        // A ledger that was counted only for the audit would hide every drift.
+        world_.keep_replica(troupe_);
         next_tending_ = now_ + 1s;
       }
       for (const auto kind : {Kind::node, Kind::queue, Kind::quota, Kind::pod_group, Kind::pod}) trace_changes(kind);

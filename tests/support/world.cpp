@@ -171,4 +171,8 @@ void World::inspect(const std::function<void(Ledger&, const Profiles&)>& look, s
                            instance);
 }
 
+void World::keep_replica(std::size_t instance) {
+  caf::anon_send(parts_->instances.at(instance).manager, Inquiry{[](Ledger&, const Profiles&) { return ""; }});
+}
+
 }  // namespace troupe::test

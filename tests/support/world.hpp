@@ -47,6 +47,8 @@ class World {
   /// Both deliver messages until the answer has come. The first returns why the config was refused, or nothing.
   std::string reconfigure(std::optional<std::string> json);
   void inspect(const std::function<void(Ledger&, const Profiles&)>& look, std::size_t instance = 0);
+  /// Left idle for a minute, the ledger that `inspect` shows is counted anew. This keeps it following the log.
+  void keep_replica(std::size_t instance);
   /// Zero delivers all messages and fires no later timer.
   void run_for(Duration duration = {});
   /// Delivers one message. False if there was none.
