@@ -72,7 +72,7 @@ void BindWriter::clear() {
 
 std::vector<Binding> BindWriter::unsettled() {
   std::vector<Binding> binds;
-  absl::erase_if(open_, [&](const auto& entry) {
+  std::erase_if(open_, [&](const auto& entry) {
     const bool exists = cache_.find(*entry.second.binding.pod) != nullptr;
     if (exists) binds.push_back(entry.second.binding);
     if (!exists) queue_.erase(entry.first);

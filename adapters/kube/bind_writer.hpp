@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "adapters/cache/object_cache.hpp"
 #include "adapters/kube/api.hpp"
 #include "adapters/kube/caller.hpp"
@@ -18,7 +20,8 @@ struct OpenBind {
 };
 
 /// By pod UID: binds that are neither seen on the watch nor surely failed. It outlives an adapter that crashes.
-using OpenBinds = absl::flat_hash_map<std::string, OpenBind>;
+/// Sorted, so that the next adapter takes them up in the same order in every run.
+using OpenBinds = std::map<std::string, OpenBind>;
 
 /// Sends binds, and keeps at each until its outcome is certain.
 class BindWriter final : public Caller {

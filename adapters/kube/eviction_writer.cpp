@@ -62,7 +62,7 @@ void EvictionWriter::clear() {
 }
 
 std::vector<Eviction> EvictionWriter::unsettled() {
-  absl::erase_if(open_, [&](const auto& entry) {
+  std::erase_if(open_, [&](const auto& entry) {
     return entry.second.step == OpenEviction::Step::await_watch && !cache_.find(*entry.second.eviction.victim);
   });
   std::vector<Eviction> evictions;

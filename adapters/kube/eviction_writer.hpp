@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "adapters/cache/object_cache.hpp"
 #include "adapters/kube/api.hpp"
 #include "adapters/kube/caller.hpp"
@@ -16,7 +18,8 @@ struct OpenEviction {
 };
 
 /// By victim UID: evictions that are neither seen on the watch nor surely failed. It outlives an adapter that crashes.
-using OpenEvictions = absl::flat_hash_map<std::string, OpenEviction>;
+/// Sorted, so that the next adapter takes them up in the same order in every run.
+using OpenEvictions = std::map<std::string, OpenEviction>;
 
 /// Marks each victim and then deletes it, or asks the Eviction API.
 class EvictionWriter final : public Caller {
