@@ -31,7 +31,8 @@ void Auditor::follow(bool is_rebuilding) {
     const auto& [version, name, pod, line] = history[pod_changes_read_];
     if (!pod.is_null()) {
       auto& horizon = horizons_[pod["metadata"]["uid"]];
-      for (const auto kind : {Kind::node, Kind::queue, Kind::quota}) horizon.emplace(kind, network_.told(kind));
+      for (const auto kind : {Kind::node, Kind::queue, Kind::quota, Kind::pod_group})
+        horizon.emplace(kind, network_.told(kind));
       if (is_leaving(pod)) victims_.insert(name);
     }
     const auto group = server_.all(Kind::pod_group).find(name.substr(0, name.find('-')));
@@ -39,7 +40,11 @@ void Auditor::follow(bool is_rebuilding) {
     if (group == server_.all(Kind::pod_group).end()) continue;
     auto& gang = gangs_[group->second["metadata"]["uid"]];
     if (pod.is_null() || !node_in(pod).empty()) gang.changed_at = server_.date;
-    gang.is_excused |= pod.is_null() && !was_victim && server_.history(Kind::pod_group).back().version < version;
+    const auto ends_its_group = [&](const auto& later) {
+      return later.version > version && later.name == group->first && later.object.is_null();
+    };
+    gang.is_excused |=
+        pod.is_null() && !was_victim && std::ranges::none_of(server_.history(Kind::pod_group), ends_its_group);
   }
   for (auto& [uid, gang] : gangs_) gang.is_excused |= abs(gang.changed_at - rebuilt_at_) < writes_take;
 }
@@ -66,6 +71,15 @@ void Auditor::check_bind(const Json& pod) {
   check_tenant(Kind::queue, queue_of, "/spec/capability/cpu", 0);
   check_tenant(Kind::quota, quota_of, "/spec/max/cpu", unlimited);
 
+  if (const auto group = server_.all(Kind::pod_group).find(group_of(pod));
+      group != server_.all(Kind::pod_group).end()) {
+    const auto slack = [](const Json& each) {
+      return each.is_null() ? 0 : unlimited - each["spec"]["minMember"].get<std::int64_t>();
+    };
+    auto& minimum = gangs_[group->second["metadata"]["uid"]].minimum;
+    minimum = std::min(minimum, unlimited - highest_limit(Kind::pod_group, group->first, pod, slack));
+  }
+
   const auto app = text_at(pod, "/metadata/labels/app");
   insist(app.empty() || cores_of([&](const Json& each) {
                           return node_in(each) == node && text_at(each, "/metadata/labels/app") == app && each != pod;
@@ -88,9 +102,9 @@ void Auditor::check_gangs() const {
     const auto placed = std::ranges::count_if(server_.all(Kind::pod), [&](const auto& entry) {
       return group_of(entry.second) == name_in(group) && !node_in(entry.second).empty();
     });
-    insist(placed == 0 || placed >= group["spec"]["minMember"].get<int>() ||
-               gangs_.at(group["metadata"]["uid"]).is_excused,
-           name, " runs below its minimum");
+    if (placed == 0) continue;
+    const auto& gang = gangs_.at(group["metadata"]["uid"]);
+    insist(placed >= gang.minimum || gang.is_excused, name, " runs below its minimum");
   }
 }
 

@@ -39,6 +39,8 @@ class Auditor {
     /// It has lost a member to its users, or its binds or evictions may have failed part-way.
     bool is_excused = false;
     WallTime changed_at;
+    /// The lowest that troupe may have seen at a bind: pods can reach it before their PodGroup, created again, does.
+    std::int64_t minimum = max_amount;
   };
 
   std::int64_t cores_of(const std::function<bool(const Json&)>& counts) const;
