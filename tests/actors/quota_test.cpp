@@ -92,6 +92,22 @@ TEST_CASE("preemption within a quota takes the least that helps, and holds what 
       });
 }
 
+TEST_CASE("a pod of the default quota is reclaimed for its room, and never only to raise a runtime", "[actors]") {
+  // Two quotas share what the default one leaves, so `new` lacks runtime until a member of `old` goes.
+  const bool is_full = GENERATE(false, true);
+  World world{{node("n1").cpu(is_full ? 3 : 4), queue("a"), queue("b", "weight: 9"), quota("near", "", "cpu: 9"),
+               quota("far", "", "cpu: 9"), group("old", "minMember: 1, queue: a"),
+               group("new", "minMember: 1, queue: b"), in_quota(member("new", 0).cpu(1), "near")}};
+  for (int i = 0; i < 3; ++i) world.put(member("old", i).cpu(1).on("n1"));
+  if (!is_full) {
+    world.put(group("far", "minMember: 1, queue: b"));
+    world.put(in_quota(member("far", 0).cpu(3), "far").spec("nodeSelector: {pool: none}"));
+  }
+  world.start();
+  world.run_for(1min);
+  CHECK(world.running() == (is_full ? "new-0 old-0 old-1" : "old-0 old-1 old-2"));
+}
+
 TEST_CASE("what was borrowed is revoked after the delay, and no gang is left below its minimum", "[actors]") {
   struct Row {
     std::string rule;
@@ -149,7 +165,8 @@ TEST_CASE("figures are published within a second, through the decorators, and ne
   const std::string series =
       R"(scheduler_elastic_quota_status{field="used",is_parent="false",name="a",parent="koordinator-root-quota",resource="cpu",tree=""})";
   const std::int64_t factor = GENERATE(1, 2);
-  world.start({.quota_decorators = {[factor](const Quota&, Amounts& list) { list["cpu"] *= factor; }}});
+  world.start({.quota_decorators = {
+                   [factor](const Quota&, Amounts& list) { list["cpu"] = saturated(Int128{factor} * list["cpu"]); }}});
   world.run_for(2s);
   world.put(quota_pod("p", "a", 2));
   world.run_for(1s);
