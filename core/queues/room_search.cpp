@@ -99,19 +99,6 @@ std::vector<Decision> seats_in(StepAttempt attempt) {
   return std::move(attempt.decisions);
 }
 
-bool is_in_built_in_quota(const Ledger& ledger, const VictimUnit& unit) {
-  return std::ranges::all_of(unit.pods, [&](const Pod* pod) {
-    const auto* home = ledger.quotas().home_of(*pod);
-    return home && is_built_in_quota(home->name);
-  });
-}
-
-bool is_refused_by_quota(const StepAttempt& attempt) {
-  return !attempt.succeeded() && std::ranges::any_of(attempt.decisions, [](const Decision& each) {
-    return (each.rejecters & bit_of(PluginId::elastic_quota)) != 0;
-  });
-}
-
 template <class Source>
 std::optional<EvictionPlan> plan_from(Source source, const Ledger& ledger, Ledger::Trial& trial, StepPlacer& placer,
                                       const Step& step, std::span<const Pod* const> members) {
@@ -142,46 +129,40 @@ std::optional<EvictionPlan> plan_from(Source source, const Ledger& ledger, Ledge
     return std::nullopt;
   }
 
-  // Lifts, of the lifted units, those in the step's way where it is and those that `may_spare` does not hold for.
-  const auto spare_by_arithmetic = [&](std::vector<VictimUnit> fewer, auto may_spare) {
-    auto seated = ledger.nodes().none();
-    for (const auto& seat : seats_in(placer.place(trial, gang, members, nullptr)))
-      seated.insert(*ledger.nodes().find(seat.node));
+  // First by arithmetic, with the step where it is. That overlooks affinity and the like, so it is then checked.
+  const auto lifted = trial.size();
+  auto seated = ledger.nodes().none();
+  for (const auto& seat : seats_in(placer.place(trial, gang, members, nullptr)))
+    seated.insert(*ledger.nodes().find(seat.node));
+  auto fewer = *units;
+  Reprieves reprieves{trial, rows};
+  reprieves.grant(fewer, [&](const VictimUnit& unit) {
     const auto crowds = [&](const Pod* pod) {
       return seated.contains(rows.at(pod)) && is_overfull(ledger.nodes(), rows.at(pod), *pod);
     };
-    Reprieves{trial, rows}.grant(fewer, [&](const VictimUnit& unit) {
-      return may_spare(unit) && std::ranges::none_of(unit.pods, crowds) && !tree.is_over_limits(*gang.queue, step.load);
-    });
-    lift_only(fewer);
-    return fewer;
-  };
-  // Arithmetic overlooks affinity and the like, so it is then checked.
-  if (auto fewer = spare_by_arithmetic(*units, [](const VictimUnit&) { return true; }); fits())
-    units = std::move(fewer);
+    return std::ranges::none_of(unit.pods, crowds) && !tree.is_over_limits(*gang.queue, step.load);
+  });
+  trial.undo_to(lifted);
+  lift_only(fewer);
+  if (fits()) units = std::move(fewer);
 
   lift_only(*units);
   auto tries = replanning_budget / members.size();
-  Reprieves{trial, rows}.grant(*units, [&](const VictimUnit&) {
+  reprieves.grant(*units, [&](const VictimUnit&) {
     if (tries == 0) return false;
     --tries;
     return fits();
   });
   EvictionPlan plan{seats_in(placer.rehearse(trial, gang, members)), std::move(*units)};
-
-  // A built-in quota's pods shrink every runtime. One that is evicted only for that comes straight back.
-  const auto shrinks_runtimes = [&](const VictimUnit& unit) { return is_in_built_in_quota(ledger, unit); };
-  const bool is_in_vain = std::ranges::any_of(plan.units, shrinks_runtimes) &&
-                          spare_by_arithmetic(plan.units, shrinks_runtimes).size() < plan.units.size() &&
-                          is_refused_by_quota(placer.rehearse(trial, gang, members));
   trial.undo_to(start);
-  return is_in_vain ? std::nullopt : std::optional{std::move(plan)};
+  return plan;
 }
 
 }  // namespace
 
 std::optional<EvictionPlan> plan_eviction(const Ledger& ledger, Ledger::Trial& trial, StepPlacer& placer,
                                           const Step& step, std::span<const Pod* const> members) {
+  const RuntimeHold hold{ledger.quotas()};
   auto of_quota = quota_units_for(ledger, step, members);
   auto plan = of_quota ? plan_from(std::move(*of_quota), ledger, trial, placer, step, members) : std::nullopt;
   if (!plan) return plan_from(VictimUnits{ledger, step}, ledger, trial, placer, step, members);

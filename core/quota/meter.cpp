@@ -56,18 +56,20 @@ void Meter::raise(Int128 by_request, Int128 by_allocated) {
   }
 }
 
+Int128 Meter::used_outside() const {
+  Int128 sum = 0;
+  // The built-in quotas are hung first.
+  for (auto child = children.begin(); child != children.end() && (*child)->place == Place::outside; ++child)
+    sum += (*child)->used.all;
+  return sum;
+}
+
 Int128 Meter::runtime() const {
   absl::InlinedVector<const Meter*, 8> path{this};
   while (path.back()->place == Place::sharer) path.push_back(path.back()->parent);
   const auto& source = *path.back();
   Int128 available = source.place == Place::alone ? source.demand() : 0;
-  if (source.place == Place::top) {
-    available = source.total;
-    // The built-in quotas are hung first.
-    for (auto child = source.children.begin(); child != source.children.end() && (*child)->place == Place::outside;
-         ++child)
-      available -= (*child)->used.all;
-  }
+  if (source.place == Place::top) available = source.total - std::max(source.used_outside(), source.held_outside_);
   path.pop_back();
   for (const auto* level : std::views::reverse(path)) {
     if (level->parent->stale_ || level->parent->shared_out_ != available) level->parent->share_out(available);

@@ -78,7 +78,11 @@ struct Meter {
   /// Its minimum, after its siblings' are cut to what their parent has.
   Int128 scaled_min() const;
 
+  /// While a top is held, what the built-in quotas give up is not shared out.
+  void hold(bool is_held) const { held_outside_ = is_held ? used_outside() : 0; }
+
  private:
+  Int128 used_outside() const;
   void raise(Int128 by_request, Int128 by_allocated);
   void share_out(Int128 available) const;
 
@@ -87,6 +91,7 @@ struct Meter {
   mutable Int128 shared_out_ = 0;
   mutable Int128 runtime_ = 0;
   mutable Int128 scaled_min_ = 0;
+  mutable Int128 held_outside_ = 0;
 };
 
 }  // namespace troupe

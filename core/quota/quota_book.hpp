@@ -78,4 +78,22 @@ class QuotaBook {
   std::uint64_t generation_ = 0;
 };
 
+/// While it lives, lifting a built-in quota's pods raises no runtime. No eviction may count on that: such pods come
+/// straight back, and the pod that they made way for would be revoked.
+class RuntimeHold {
+ public:
+  explicit RuntimeHold(const QuotaBook& book) : tree_{book.tree()} { hold(true); }
+  RuntimeHold(const RuntimeHold&) = delete;
+  RuntimeHold& operator=(const RuntimeHold&) = delete;
+  ~RuntimeHold() { hold(false); }
+
+ private:
+  void hold(bool is_held) const {
+    if (!tree_) return;
+    for (const auto& meter : tree_->nodes().front().meters) meter.hold(is_held);
+  }
+
+  const QuotaTree* tree_;
+};
+
 }  // namespace troupe

@@ -92,20 +92,18 @@ TEST_CASE("preemption within a quota takes the least that helps, and holds what 
       });
 }
 
-TEST_CASE("a pod of the default quota is reclaimed for its room, and never only to raise a runtime", "[actors]") {
-  // Two quotas share what the default one leaves, so `new` lacks runtime until a member of `old` goes.
-  const bool is_full = GENERATE(false, true);
-  World world{{node("n1").cpu(is_full ? 3 : 4), queue("a"), queue("b", "weight: 9"), quota("near", "", "cpu: 9"),
-               quota("far", "", "cpu: 9"), group("old", "minMember: 1, queue: a"),
-               group("new", "minMember: 1, queue: b"), in_quota(member("new", 0).cpu(1), "near")}};
+TEST_CASE("a pod of the default quota is reclaimed for room, and never to raise a runtime", "[actors]") {
+  // The default quota leaves one core, on a node that `new` cannot use. A rival's wish halves its runtime.
+  const bool has_rival = GENERATE(false, true);
+  World world{{node("n1").cpu(3), node("n2").cpu(1).taints("{key: a, effect: NoSchedule}"), queue("a"),
+               queue("b", "weight: 9"), quota("own", "", "cpu: 9"), quota("rival", "", "cpu: 9"),
+               group("old", "minMember: 1, queue: a"), group("new", "minMember: 1, queue: b"),
+               group("far", "minMember: 1, queue: b"), in_quota(member("new", 0).cpu(1), "own"),
+               in_quota(member("far", 0).cpu(2), has_rival ? "rival" : "none").spec("nodeSelector: {pool: none}")}};
   for (int i = 0; i < 3; ++i) world.put(member("old", i).cpu(1).on("n1"));
-  if (!is_full) {
-    world.put(group("far", "minMember: 1, queue: b"));
-    world.put(in_quota(member("far", 0).cpu(3), "far").spec("nodeSelector: {pool: none}"));
-  }
   world.start();
   world.run_for(1min);
-  CHECK(world.running() == (is_full ? "new-0 old-0 old-1" : "old-0 old-1 old-2"));
+  CHECK(world.running() == (has_rival ? "old-0 old-1 old-2" : "new-0 old-0 old-1"));
 }
 
 TEST_CASE("what was borrowed is revoked after the delay, and no gang is left below its minimum", "[actors]") {
