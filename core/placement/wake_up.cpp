@@ -24,14 +24,17 @@ bool has_prey(const Profile& profile, const Subject& subject, PluginSet rejecter
   return !diagnosis.without_hopeless(std::move(hunting)).empty();
 }
 
-/// Whether the changes may have brought a preemption within the pod's quota in reach.
+/// Whether the changes may have brought a preemption within the pod's quota in reach, or ended one.
 bool may_preempt_in_quota(const Profile& profile, const Subject& subject, PluginSet rejecters, const Changes& changes) {
   const bool is_held = (rejecters & bit_of(PluginId::elastic_quota)) != 0;
   // DefaultPreemption's wake-ups cover a pod that only nodes keep out.
   if ((!is_held && profile.preempts()) || (changes.kinds & (change::quotas | change::pod_left | change::of_nodes)) == 0)
     return false;
+  if (awaits_quota_victims(subject.ledger, subject.pod)) return false;
+  // A nomination counts against the quota, so one that has come to nothing must be given up.
+  if (is_held && !subject.ledger.nomination_of(subject.pod.uid).empty()) return true;
   const auto* quota = quota_with_prey(subject.ledger, subject.pod);
-  return quota && !awaits_quota_victims(subject.ledger, subject.pod) && !check_quota(subject, *quota, true);
+  return quota && !check_quota(subject, *quota, true);
 }
 
 }  // namespace

@@ -92,6 +92,24 @@ TEST_CASE("preemption within a quota takes the least that helps, and holds what 
       });
 }
 
+TEST_CASE("a nomination that has come to nothing stops counting against the quota", "[actors]") {
+  const auto home = node("n1").cpu(9);
+  const auto low = quota_pod("low", "a", 2).on("n1").spec("terminationGracePeriodSeconds: 600");
+  World world{{home, low, quota("a", "", "cpu: 2"), quota_pod("high", "a", 2).priority(9)}};
+  world.start();
+  world.run_for(1s);
+  REQUIRE(world.pod_named("low").terminating);
+  world.put(quota("a", "", "cpu: 1"));
+  world.put(node("n2"));
+  world.put(quota_pod("small", "a", 1));
+  world.remove(home);
+  world.run_for(1min);
+  REQUIRE(world.running().empty());
+  world.remove(low);
+  world.run_for(1min);
+  CHECK(world.running() == "small");
+}
+
 TEST_CASE("a pod of the default quota is reclaimed for room, and never to raise a runtime", "[actors]") {
   // The default quota leaves one core, on a node that `new` cannot use. A rival's wish halves its runtime.
   const bool has_rival = GENERATE(false, true);
