@@ -104,8 +104,8 @@ class Inquest {
     Reservation reservation{
         ledger_, Step::of(ledger_, *holder, std::vector(holder->waiting.begin(), holder->waiting.end())), seats};
     const auto* gang = record().gang;
-    if (gang ? !reservation.step().goes_before(Step::of(ledger_, *gang, members), ledger_.queues().tree().total())
-             : outranks(*record().pod, *holder))
+    if (gang ? !reservation.holds_back(Step::of(ledger_, *gang, members), ledger_.queues().tree().total())
+             : !reservation.holds_back(*record().pod))
       return finding;
     reservation.enforce(true);
     return place(members, true).blocker == Blocker::none ? finding : reservation_finding(ledger_, *holder, now_);

@@ -130,7 +130,7 @@ bool QueuePlanner::take_steps(const Pod* rival) {
 }
 
 bool QueuePlanner::holds_back(const Pod& rival) {
-  const bool applies = reservation_ && !outranks(rival, *reservation_->step().gang);
+  const bool applies = reservation_ && reservation_->holds_back(rival);
   if (reservation_) reservation_->enforce(applies);
   return applies;
 }
@@ -244,8 +244,7 @@ void QueuePlanner::renew_doubtful_offers() {
 }
 
 void QueuePlanner::enforce_against(const Step& step) {
-  reserved_against_ =
-      reservation_ && reservation_->key() != step.gang->key && reservation_->step().goes_before(step, total_);
+  reserved_against_ = reservation_ && reservation_->holds_back(step, total_);
   if (reservation_) reservation_->enforce(reserved_against_);
 }
 

@@ -26,6 +26,16 @@ class Reservation {
     return reserved;
   }
 
+  // Nominees are let by. Those ahead in the order may fill the reserved room, and a nominee that had to fit beside both
+  // would evict again and again.
+  bool holds_back(const Step& other, const Load& total) const {
+    return other.gang->key != key_ && !other.has_nominees && step_.goes_before(other, total);
+  }
+  /// For a pod in no queue.
+  bool holds_back(const Pod& pod) const {
+    return !outranks(pod, *step_.gang) && ledger_.nomination_of(pod.uid).empty();
+  }
+
   /// It must be off whenever the ledger applies its log.
   void enforce(bool on) {
     if (std::exchange(enforced_, on) == on) return;

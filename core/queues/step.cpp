@@ -49,7 +49,11 @@ Step Step::of(const Ledger& ledger, const Gang& gang, std::span<const Pod* const
       if (std::ranges::none_of(step.shapes, same_resources)) step.shapes.push_back(load);
     }
     step.load.add(load);
-    if (gang.nominated == 0 || ledger.nomination_of(pod.uid).empty()) step.unnominated.add(load);
+    if (gang.nominated == 0 || ledger.nomination_of(pod.uid).empty()) {
+      step.unnominated.add(load);
+    } else {
+      step.has_nominees = true;
+    }
     return true;
   });
   return step;

@@ -12,6 +12,7 @@ struct Step {
   Load unnominated;
   /// One pod's requests for each set of resources that its pods request.
   std::vector<Load> shapes;
+  bool has_nominees = false;
 
   /// `members` are those to choose from, in order. For a gang that has its minimum, the first is the step.
   static Step of(const Ledger& ledger, const Gang& gang, std::span<const Pod* const> members);

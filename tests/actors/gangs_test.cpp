@@ -136,6 +136,21 @@ TEST_CASE("small gangs backfill until a big one is overdue, and then let it star
   CHECK(world.cluster.evictions().empty());
 }
 
+TEST_CASE("a pod that has evicted is not held back when others fill the reserved room", "[actors]") {
+  const bool is_in_a_queue = GENERATE(false, true);
+  World world{{node("n1").cpu(8), queue("q", "weight: 9, priority: 9"), queue("r", "reclaimable: false"),
+               lone_pod("big", "q").cpu(6).priority(100),
+               lone_pod("prey", "r").cpu(3).on("n1").spec("terminationGracePeriodSeconds: 30")}};
+  world.start();
+  world.run_for(6min);
+  world.put((is_in_a_queue ? lone_pod("claimant", "r", 6min) : pod("claimant")).cpu(2).priority(5));
+  world.run_for(1s);
+  REQUIRE(world.pod_named("prey").terminating);
+  world.put(lone_pod("urgent", "q", 6min).cpu(1).priority(200));
+  world.run_for(1min);
+  CHECK(world.running() == "claimant urgent");
+}
+
 TEST_CASE("reclaim and preemption take spare members, then whole gangs, and nothing in vain", "[actors]") {
   struct Row {
     std::string rule;
