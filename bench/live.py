@@ -105,14 +105,20 @@ def main() -> int:
     if options.rate and "quota" in chosen:
         # Deletions make room, so no count is certain.
         chosen["quota"].must_place = None
+    results: list[Result] = []
     try:
-        results = [result for name, load in chosen.items() for result in compare(name, load, options)]
-    except MissingProgram as missing:
-        raise SystemExit(missing) from missing
-    progress("")
-    print(report.table(results))
-    report.save(results, options.out)
-    print(f"Wrote results.json and results.svg in {options.out}", file=sys.stderr)
+        for name, load in chosen.items():
+            for result in compare(name, load, options):
+                results.append(result)
+    except (MissingProgram, TimeoutError) as error:
+        raise SystemExit(error) from error
+    finally:
+        # A run that fails or is interrupted does not cost the ones before it.
+        progress("")
+        if results:
+            print(report.table(results))
+            report.save(results, options.out)
+            print(f"Wrote results.json and results.svg in {options.out}", file=sys.stderr)
     return int(any(result.faults for result in results))
 
 

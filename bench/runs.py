@@ -16,7 +16,7 @@ from clusters import PODS
 from loads import NAME, Load
 from processes import progress
 
-# With no bind for this long a run is over: as a failure, or because what is left does not fit.
+# With no bind or eviction for this long a run is over: as a failure, or because what is left does not fit.
 STUCK_SECONDS, FULL_SECONDS = 120, 15
 # At a steady rate, each bind beyond this many has the oldest pod deleted.
 MOST_RUNNING = 500
@@ -57,14 +57,16 @@ class Run:
 
     def finish(self) -> None:
         wanted = self._load.must_place or len(self._load.pods)
-        count, changed = 0, time.monotonic()
-        while count < wanted:
-            if time.monotonic() - changed > (FULL_SECONDS if count and not self._load.must_place else STUCK_SECONDS):
+        moves, changed = 0, time.monotonic()
+        while len(self.bound) < wanted:
+            may_be_full = self.bound and not self._load.must_place
+            if time.monotonic() - changed > (FULL_SECONDS if may_be_full else STUCK_SECONDS):
                 return
             time.sleep(2)
-            if len(self.bound) > count:
-                count, changed = len(self.bound), time.monotonic()
-                progress(f"{self._title}: {count:,} of {wanted:,} bound")
+            # kube-scheduler evicts for a whole backlog before it binds any of it.
+            if len(self._history) > moves:
+                moves, changed = len(self._history), time.monotonic()
+                progress(f"{self._title}: {len(self.bound):,} of {wanted:,} bound, {moves - len(self.bound):,} gone")
 
     def waits(self) -> list[float]:
         """From each pod's creation to its bind. A backlog counts as created when the run began."""

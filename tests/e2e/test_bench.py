@@ -1,19 +1,23 @@
 """The load harness, on small loads."""
 
+import contextlib
+import io
 import json
 import subprocess
 import sys
+import tempfile
 import threading
 import unittest
 from pathlib import Path
+from unittest import mock
 
 import checks
 import harness
+import live
 import loads
 from clusters import NAMESPACE
 from control_plane import wait_until
-
-LIVE = Path(loads.__file__).with_name("live.py")
+from report import Result
 
 
 class Checks(unittest.TestCase):
@@ -32,6 +36,21 @@ class Checks(unittest.TestCase):
         self.assertEqual(checks.faults(loads.gangs(50, 100), []), ["0 pods were placed, not 100"])
 
 
+class Results(unittest.TestCase):
+    def test_a_run_that_fails_does_not_cost_the_earlier_ones(self):
+        def compare(name, *_):
+            yield Result(name, "troupe", 50, 1, 1, 1)
+            raise TimeoutError("it is stuck")
+
+        with (tempfile.TemporaryDirectory() as out, mock.patch.object(live, "compare", compare),
+              mock.patch.object(sys, "argv", ["live.py", "troupe", "--nodes=50", "--pods=50", "--out", out]),
+              contextlib.redirect_stdout(io.StringIO()) as table, contextlib.redirect_stderr(io.StringIO())):
+            with self.assertRaisesRegex(SystemExit, "it is stuck"):
+                live.main()
+            self.assertIn("plain", table.getvalue())
+            self.assertEqual([each["bound"] for each in json.loads(Path(out, "results.json").read_text())], [50])
+
+
 class Harness(harness.Case):
     def test_on_a_given_cluster_it_leaves_other_objects_alone_and_none_of_its_own(self):
         def finish_namespace():
@@ -44,8 +63,8 @@ class Harness(harness.Case):
         self.add_pod("waits")
         threading.Thread(target=finish_namespace, daemon=True).start()
         out = self.plane.folder / self.namespace
-        subprocess.run([sys.executable, LIVE, self.binary, "--kubeconfig", self.plane.kubeconfig(), "--out", out,
-                        "--scheduler=troupe", "--load=preemption", "--nodes=50", "--pods=50"],
+        subprocess.run([sys.executable, live.__file__, self.binary, "--kubeconfig", self.plane.kubeconfig(),
+                        "--out", out, "--scheduler=troupe", "--load=preemption", "--nodes=50", "--pods=50"],
                        check=True, stdout=subprocess.DEVNULL)
         [result] = json.loads((out / "results.json").read_text())
         self.assertEqual((result["bound"], result["faults"]), (50, []))
