@@ -16,7 +16,7 @@ void ask_troupe(const ServerAccess& access, const std::string& path,
       normal_server_url(access.server.find("://") == std::string::npos ? "http://" + access.server : access.server);
   if (!url) throw InputError{"--server must be an http:// or https:// URL"};
   ApiSession troupe{{.server = *url,
-                     .ca = access.ca_file.empty() ? "" : read_file(access.ca_file, limits::config_bytes),
+                     .ca = {access.ca_file.empty() ? "" : read_file(access.ca_file, limits::config_bytes)},
                      .token = {access.token_file.empty() ? "" : read_token(access.token_file)}}};
   const auto reply = troupe.send({.path = path});
   if (reply.status == 0)

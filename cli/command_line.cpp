@@ -137,6 +137,7 @@ CLI::App* add_simulate(CLI::App& app, SimulateOptions& options) {
              {{"table", OutputFormat::table}, {"json", OutputFormat::json}, {"yaml", OutputFormat::yaml}},
              "yaml is a List of all objects in their final state");
   command.add_flag("--explain", options.explain, "Add each node's verdict and scores");
+  add_evict_flag(command, options.evict);
   const std::array changes{
       command.add_option("--with", options.with, "Preview: objects to add or replace; repeatable")->type_name("PATH"),
       command.add_option("--with-config", options.with_config, "Preview: another config")->type_name("FILE"),

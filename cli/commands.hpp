@@ -62,6 +62,7 @@ struct RunOptions {
   std::string federation_namespace = "kube-federation-system";
   std::vector<std::string> scheduler_names;
   std::vector<std::string> controllers{"*"};
+  std::optional<std::string> evict;
   std::int32_t max_queue_retries = 15;
   std::optional<double> qps;
   std::optional<std::int32_t> burst;
@@ -97,6 +98,7 @@ struct SimulateOptions {
   std::string config;
   OutputFormat output = OutputFormat::table;
   bool explain = false;
+  std::optional<std::string> evict;
 
   // A second future, to compare with the first.
   std::vector<std::string> with;

@@ -5,6 +5,7 @@
 #include "adapters/codec/files.hpp"
 #include "adapters/codec/limits.hpp"
 #include "adapters/codec/source_file.hpp"
+#include "runtime/config_metrics.hpp"
 #include "runtime/log.hpp"
 
 namespace troupe {
@@ -18,10 +19,12 @@ nlohmann::json fixed_part_of(const SchedulerConfig& config) {
 
 }  // namespace
 
-ConfigWatch::ConfigWatch(const std::string& path, Shared<SchedulerConfig> initial, Reconfigure reconfigure)
+ConfigWatch::ConfigWatch(const std::string& path, Shared<SchedulerConfig> initial, Reconfigure reconfigure,
+                         Metrics& metrics)
     : path_{std::filesystem::is_regular_file(path) ? path : ""},
       initial_{std::move(initial)},
       reconfigure_{std::move(reconfigure)},
+      metrics_{metrics},
       loaded_{content()} {}
 
 void ConfigWatch::poll() {
@@ -39,10 +42,11 @@ void ConfigWatch::reload() {
     SourceFile{path_, *loaded_}.read_single([&](std::string_view json) {
       if (fixed_part_of(parse_config(json)) != fixed_part_of(*initial_))
         log::warn(path_, ": changes to other fields than profiles and extenders wait for the next start");
-      reconfigure_(std::string{json});
+      reconfigure_({ConfigChange::Source::file, std::string{json}});
     });
   } catch (const std::runtime_error& error) {
     log::warn("the config in force stays: ", error.what());
+    refused_reloads(metrics_, "file").Increment();
   }
 }
 

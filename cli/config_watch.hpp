@@ -4,17 +4,19 @@
 #include <optional>
 
 #include "core/config/config.hpp"
+#include "core/config/live_config.hpp"
 #include "core/model/shared.hpp"
+#include "runtime/metrics.hpp"
 
 namespace troupe {
 
 /// Follows the config file by its content, which also sees a ConfigMap's swap of symbolic links.
 class ConfigWatch {
  public:
-  using Reconfigure = std::function<void(std::optional<std::string> json)>;
+  using Reconfigure = std::function<void(ConfigChange)>;
 
   /// `path` may be empty, or no regular file, and is then never read.
-  ConfigWatch(const std::string& path, Shared<SchedulerConfig> initial, Reconfigure reconfigure);
+  ConfigWatch(const std::string& path, Shared<SchedulerConfig> initial, Reconfigure reconfigure, Metrics& metrics);
 
   /// Reloads once a change has been the same for two polls, so that no half-written file is taken.
   void poll();
@@ -28,6 +30,7 @@ class ConfigWatch {
   std::string path_;
   Shared<SchedulerConfig> initial_;
   Reconfigure reconfigure_;
+  Metrics& metrics_;
   std::optional<std::string> loaded_;
   std::optional<std::string> seen_;
 };

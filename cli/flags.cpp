@@ -64,4 +64,10 @@ void add_access_flags(CLI::App& command, ServerAccess& access) {
   command.add_option("--certificate-authority", access.ca_file, "Who signed its certificate")->type_name("FILE");
 }
 
+void add_evict_flag(CLI::App& command, std::optional<std::string>& list) {
+  add_optional(command, "--evict", list,
+               "What may evict: none, or some of reclaim,preempt; default: both, but none for pods that name volcano")
+      ->type_name("LIST");
+}
+
 }  // namespace troupe

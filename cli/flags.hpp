@@ -30,6 +30,7 @@ CLI::Option* add_optional(CLI::App& command, const std::string& flag, std::optio
 
 void add_duration(CLI::App& command, const std::string& flag, std::optional<Duration>& target, const std::string& help);
 void add_log_flags(CLI::App& command, LogOptions& options);
+void add_evict_flag(CLI::App& command, std::optional<std::string>& list);
 void add_cluster_flags(CLI::App& command, ClusterOptions& options);
 void add_server_flags(CLI::App& command, ServerOptions& options);
 void add_access_flags(CLI::App& command, ServerAccess& access);

@@ -29,7 +29,8 @@ void read_input(Inventory& inventory, const std::vector<std::string>& paths, std
   }
 }
 
-Shared<SchedulerConfig> offline_config(const std::string& path, const Inventory& inventory) {
+Shared<SchedulerConfig> offline_config(const std::string& path, const std::optional<std::string>& evict,
+                                       const Inventory& inventory) {
   auto config = path.empty() ? default_config() : load_config(path);
   if (const auto& saved = inventory.config(); saved && path.empty()) {
     config = saved->blamed([&] { return revised(config, saved->json); });
@@ -39,6 +40,7 @@ Shared<SchedulerConfig> offline_config(const std::string& path, const Inventory&
       log::warn("the snapshot's extenders are not called; name them in --config to have that");
   }
   config.serve_any_name = true;
+  if (evict) config.evictions = EvictionFlags::parse(*evict);
   config.election.enabled = false;
   return config;
 }
@@ -57,7 +59,7 @@ Future::Future(const Inventory& inventory, Shared<SchedulerConfig> given, bool e
   if (explain && unbound.size() * nodes > limits::explained_pairs)
     throw InputError{cat("--explain would report ", unbound.size(), " pods on ", nodes,
                          " nodes each, above the limit of ", limits::explained_pairs, " pairs")};
-  if (config->quota != QuotaArgs{}) cluster.cache().hidden.absent &= ~quota_kinds;
+  if (config->quota != QuotaArgs{}) cluster.cache().access.absent &= ~quota_kinds;
   if (!config->extenders.empty())
     cluster.json_of = [texts = ObjectTexts{scenario, cluster}](const Object& object) {
       return texts.of(object).dump();

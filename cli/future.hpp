@@ -11,7 +11,8 @@ namespace troupe {
 void read_input(Inventory& inventory, const std::vector<std::string>& paths, std::ostream& notes);
 
 /// From the file if one is named, else from a snapshot among the input, else the defaults.
-Shared<SchedulerConfig> offline_config(const std::string& path, const Inventory& inventory);
+Shared<SchedulerConfig> offline_config(const std::string& path, const std::optional<std::string>& evict,
+                                       const Inventory& inventory);
 
 /// One run of the input, until nothing more can happen.
 struct Future {

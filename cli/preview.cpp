@@ -136,13 +136,14 @@ void print_differences(std::span<const Difference> differences, bool as_json, st
 void preview(const SimulateOptions& options, std::ostream& out, std::ostream& notes) {
   Inventory inventory;
   read_input(inventory, options.files, notes);
-  const auto config = offline_config(options.config, inventory);
+  const auto config = offline_config(options.config, options.evict, inventory);
   const auto before = outlook_of(Future{inventory, config, false, notes});
 
   inventory.expect_replacements();
   read_input(inventory, options.with, notes);
   Fates evicted;
-  Future changed{inventory, options.with_config.empty() ? config : offline_config(options.with_config, inventory),
+  Future changed{inventory,
+                 options.with_config.empty() ? config : offline_config(options.with_config, options.evict, inventory),
                  false, notes, [&](Future& start) {
                    for (const auto& note : start.scenario.notes()) notes << printable(note) << '\n';
                    remove_objects(start, options.without, evicted);

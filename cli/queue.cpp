@@ -52,7 +52,7 @@ void list_queues(const ClusterOptions& cluster, const std::vector<std::string>& 
   ApiSession api{connect(cluster)};
   Mirror mirror;
   api.list({Kind::queue}, mirror);
-  if (mirror.cache.hidden.absent != 0)
+  if (mirror.cache.access.absent != 0)
     throw std::runtime_error{"the cluster has no Queue CRD; `troupe crds | kubectl apply -f -` installs it"};
   api.list({Kind::pod_group, Kind::co_group, Kind::node, Kind::name_space, Kind::pod}, mirror);
   const auto serves = [&](const Pod& pod) {

@@ -9,7 +9,7 @@ void list_quotas(const ClusterOptions& cluster, const std::string& config, std::
   ApiSession api{connect(cluster)};
   Mirror mirror;
   api.list({Kind::quota}, mirror);
-  if (mirror.cache.hidden.absent != 0)
+  if (mirror.cache.access.absent != 0)
     throw std::runtime_error{"the cluster has no ElasticQuota CRD; `troupe crds | kubectl apply -f -` installs it"};
   api.list({Kind::quota_profile, Kind::node, Kind::pod}, mirror);
   fill(ledger, mirror.cache, std::chrono::floor<WallTime::duration>(std::chrono::system_clock::now()));

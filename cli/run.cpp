@@ -18,6 +18,9 @@ SchedulerConfig effective_config(const RunOptions& options) {
   auto config = options.config.empty() ? standalone_config() : load_config(options.config);
   config.aliases = options.scheduler_names;
   config.controllers = Controllers::parse(options.controllers);
+  // A dry run is meant to be tried beside the scheduler that it would replace.
+  if (options.dry_run) config.controllers.queues_yield = config.controllers.quota_yields = false;
+  if (options.evict) config.evictions = EvictionFlags::parse(*options.evict);
   config.max_queue_retries = options.max_queue_retries;
   if (!options.cluster.kubeconfig.empty()) config.client.kubeconfig = options.cluster.kubeconfig;
   config.client.qps = options.qps.value_or(config.client.qps);

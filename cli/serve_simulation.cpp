@@ -11,11 +11,11 @@ namespace troupe {
 void serve_simulation(const SimulateOptions& options, std::ostream& out, std::ostream& notes) {
   std::optional<Inventory> inventory{std::in_place};
   read_input(*inventory, options.files, notes);
-  const auto config = offline_config(options.config, *inventory);
+  const auto config = offline_config(options.config, options.evict, *inventory);
 
   Guarded<ClusterActor> adapter;
   EmbeddedCluster cluster;
-  if (config->quota != QuotaArgs{}) cluster.cache().hidden.absent &= ~quota_kinds;
+  if (config->quota != QuotaArgs{}) cluster.cache().access.absent &= ~quota_kinds;
   OfflineObjects objects{cluster, *inventory,
                          [&] { adapter.with([](const ClusterActor& actor) { caf::anon_send(actor, Tick{}); }); }};
   inventory.reset();

@@ -24,9 +24,13 @@ class ManagerLine {
 
   /// It must not outlive the line.
   Backend backend(ObjectSource* objects) {
-    const auto reconfigure = [this](std::optional<std::string> json) {
-      if (const auto refusal = call<ConfigInForce>(Reconfigure{std::move(json)}).refusal; !refusal.empty())
-        throw InputError{refusal};
+    const auto reconfigure = [this](ConfigChange change) {
+      using enum ConfigInForce::Outcome;
+      const auto reply = call<ConfigInForce>(std::move(change));
+      if (reply.outcome == invalid) throw InputError{reply.refusal};
+      if (reply.outcome == stale) throw StaleConfig{reply.refusal};
+      if (reply.outcome == unavailable) throw std::runtime_error{reply.refusal};
+      return reply.config;
     };
     const auto count_actors = [this] {
       const std::shared_lock lock{mutex_};
@@ -61,7 +65,7 @@ void serve(ServiceOptions service, Environment& environment) {
   ManagerLine line;
   const auto backend = line.backend(service.objects);
   const HttpServer http{service.server, environment, backend};
-  ConfigWatch config{service.config_file, service.manager.scheduling.config, backend.reconfigure};
+  ConfigWatch config{service.config_file, service.manager.scheduling.config, backend.reconfigure, environment.metrics};
 
   ActorHost host{service.gate ? ActorHost::Mode::networked : ActorHost::Mode::threaded};
   service.manager.scheduling.prepare = read_extender_files;

@@ -61,6 +61,11 @@ void add_instance_flags(CLI::App& command, InstanceOptions& options) {
   command.add_option("--cluster-key-file", options.tls.key, "Its key")->type_name("FILE");
   command.add_option("--cluster-ca-file", options.tls.ca, "The CA of all those certificates, and of no others")
       ->type_name("FILE");
+  command
+      .add_option("--cluster-peer-name", options.tls.peer_names,
+                  "A name that peers' certificates must have; repeatable; default for a worker: the host that it joins")
+      ->type_name("NAME")
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   command.add_option("--instance-name", options.name, "This process's name; default: the host's")->type_name("NAME");
   add_choice(command, "--heartbeat", options.heartbeat, {{"auto", automatic}, {"on", on}, {"off", off}},
              "Keep a Scheduler object; auto, the default, does so unless Gödel runs");
@@ -99,6 +104,7 @@ CLI::App* add_run(CLI::App& app, RunOptions& options) {
          "--controllers", [&options](const std::string& list) { options.controllers = absl::StrSplit(list, ','); },
          "What to run, of pods, queues, commands, quota and federation, such as '*,-commands'; default: *")
       ->type_name("LIST");
+  add_evict_flag(run, options.evict);
   run.add_option("--federation-namespace", options.federation_namespace,
                  "Where type configs, members and their Secrets are")
       ->type_name("NAME")

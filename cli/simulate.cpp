@@ -7,7 +7,8 @@ namespace troupe {
 void simulate(const SimulateOptions& options, std::ostream& out, std::ostream& notes) {
   Inventory inventory;
   read_input(inventory, options.files, notes);
-  Future future{inventory, offline_config(options.config, inventory), options.explain, notes, [&](const Future& start) {
+  Future future{inventory, offline_config(options.config, options.evict, inventory), options.explain, notes,
+                [&](const Future& start) {
                   for (const auto& note : start.scenario.notes()) notes << printable(note) << '\n';
                 }};
   if (options.output == OutputFormat::yaml) {
@@ -17,7 +18,7 @@ void simulate(const SimulateOptions& options, std::ostream& out, std::ostream& n
   const auto& cache = future.cluster.cache();
   Ledger ledger{{.quota = future.config->quota}};
   const bool shows_queues = options.output == OutputFormat::table && !cache.list(Kind::queue).empty();
-  if (shows_queues || (cache.hidden.absent & quota_kinds) == 0) fill(ledger, cache, future.end);
+  if (shows_queues || (cache.access.absent & quota_kinds) == 0) fill(ledger, cache, future.end);
   (options.output == OutputFormat::json ? print_json : print_table)(
       Report::of(future.unbound, future.cluster, ledger, options.explain), out);
 }

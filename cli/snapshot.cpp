@@ -1,6 +1,6 @@
+#include "adapters/codec/redaction.hpp"
 #include "adapters/codec/yaml_writer.hpp"
 #include "adapters/kube/api_session.hpp"
-#include "adapters/kube/redaction.hpp"
 #include "cli/commands.hpp"
 
 namespace troupe {

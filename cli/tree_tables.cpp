@@ -33,17 +33,23 @@ Cells quota_row(const QuotaBook& book, const QuotaNode& quota, std::size_t depth
           figure(Figure::used)};
 }
 
-Cells queue_row(const QueueTree& tree, const QueueNode& queue) {
+/// A queue's own PodGroups of either kind, and its lone pods.
+struct GangCounts {
+  std::size_t waiting = 0;
+  std::size_t running = 0;
+};
+
+Cells queue_row(const QueueTree& tree, const QueueNode& queue, const GangCounts& gangs) {
   const auto report = report_on(tree, queue);
-  const auto count = [&](GangPhase phase) { return report.usage.groups.at(static_cast<std::size_t>(phase)); };
+
   auto state = name_of(queue.object->state == QueueState::unset ? QueueState::open : queue.object->state);
   if (!queue.exists() && queue.parent && queue.name != default_queue) state = "not found";
   const auto share = queue.ratio();
   return {std::string(2 * queue.depth, ' ') + queue.name,
           std::string{state},
           cat(queue.object->spec.weight),
-          cat(count(GangPhase::pending) + count(GangPhase::inqueue)),
-          cat(count(GangPhase::running) + count(GangPhase::unknown)),
+          cat(gangs.waiting),
+          cat(gangs.running),
           share.denominator == 0 ? "over" : cat(saturated(Int128{share.numerator} * 100 / share.denominator), "%"),
           amounts_cell(report.used),
           amounts_cell(report.fair),
@@ -54,7 +60,7 @@ Cells queue_row(const QueueTree& tree, const QueueNode& queue) {
 
 void fill(Ledger& ledger, const ObjectCache& cache, WallTime date) {
   Changes changes;
-  ledger.apply(cache.hidden, changes);
+  ledger.apply(cache.access, changes);
   ledger.apply(QuotaDate{date}, changes);
   for (const auto kind : {Kind::node, Kind::name_space, Kind::priority_class, Kind::queue, Kind::pod_group,
                           Kind::co_group, Kind::quota, Kind::quota_profile, Kind::pod}) {
@@ -85,10 +91,16 @@ std::vector<Cells> queue_table(const Ledger& ledger) {
   auto& tree = ledger.queues().tree();
   if (std::ranges::none_of(tree.nodes(), [](const auto& each) { return each.second.exists(); })) return rows;
   tree.update_shares();
+  std::map<const QueueNode*, GangCounts> counts;
+  for (const auto& [key, gang] : ledger.queues().gangs()) {
+    const bool is_going = gang.sort == Gang::Sort::lone && gang.placed.empty() && gang.waiting.empty();
+    if (is_going || gang.phase() == GangPhase::completed) continue;
+    ++(gang.placed.empty() ? counts[gang.queue].waiting : counts[gang.queue].running);
+  }
   for (std::vector left{&tree.root()}; !left.empty();) {
     const auto* queue = left.back();
     left.pop_back();
-    rows.push_back(queue_row(tree, *queue));
+    rows.push_back(queue_row(tree, *queue, counts[queue]));
     std::ranges::copy(std::views::reverse(queue->children), std::back_inserter(left));
   }
   return rows;

@@ -19,7 +19,7 @@ struct ClusterChanges {
   std::vector<ObjectChange> changes;
   /// In the first one: writes that were asked for earlier, and are neither confirmed nor surely failed.
   PodWrites unsettled;
-  HiddenKinds hidden;
+  ClusterAccess access;
   /// About objects that could not be read whole.
   std::vector<Event> warnings;
 };

@@ -15,6 +15,8 @@ struct Leadership {
   Instant until;
   /// Another process holds the Lease.
   bool standby = false;
+  /// The Lease's record of a config, if the round has read the Lease.
+  std::optional<std::string> config;
 };
 
 using LeadershipListener = Actor<caf::result<void>(Leadership)>;
@@ -23,8 +25,9 @@ using LeadershipListener = Actor<caf::result<void>(Leadership)>;
 /// repeat.
 struct Resign {};
 
-using ElectionActor = Actor<caf::result<void>(Resign), caf::result<void>(Tick)>;
-using HeartbeatActor = ElectionActor::extend_with<ObjectListener>;
+using Resigner = Actor<caf::result<void>(Resign), caf::result<void>(Tick)>;
+using ElectionActor = Resigner::extend_with<LeaseKeeper>;
+using HeartbeatActor = Resigner::extend_with<ObjectListener>;
 
 /// Anyone to the recorder. A repeat counts as another occurrence.
 struct RecordEvents {

@@ -30,6 +30,8 @@ struct Environment {
   std::atomic<bool> healthy = true;
   /// The first lists are applied, or this process stands by for the Lease.
   std::atomic<bool> ready = false;
+  /// False while the API server says that troupe may not create pods/binding.
+  std::atomic<bool> may_bind = true;
   /// No write may start from then on, because the Lease may be another's.
   std::atomic<Instant> writes_until = Instant::min();
   /// What the binder leaves for the HTTP API.

@@ -26,6 +26,13 @@ class Election {
     self_->send(self_, Tick{});
   }
 
+  Election(const Election&) = delete;
+  Election& operator=(const Election&) = delete;
+  // CAF tells nobody of a promise that is dropped.
+  ~Election() {
+    while (!records_.empty()) answer_first("the leader election has stopped");
+  }
+
   Handle::behavior_type behavior() {
     return {
         [this](Resign) -> caf::result<void> {
@@ -33,6 +40,12 @@ class Election {
           resigning_ = true;
           if (!in_round_) resign();
           return caf::delegated<void>{};
+        },
+        [this](KeepOnLease& request) {
+          auto promise = self_->make_response_promise<std::string>();
+          records_.emplace_back(std::move(request.record), promise);
+          if (!in_round_ && !resigning_) play_round();
+          return promise;
         },
         [this](Tick) {
           if (in_round_ || resigning_) return;
@@ -60,15 +73,29 @@ class Election {
     call(std::nullopt, timeout, [=, this](const LeaseReply& read) {
       const auto now = self_->clock().now();
       auto bid = read.error.empty() ? elector_.bid(read.lease, now, environment_.date(now)) : std::nullopt;
+      if (!bid || !elector_.leads(now)) {
+        while (!records_.empty()) answer_first(read.error.empty() ? "this troupe does not hold it" : read.error);
+      }
       if (!bid) {
         end_round(read);
         return;
       }
+      // A write that was reported as failed may have landed, so a leader goes by its own record.
+      if (!elector_.leads(now) || !record_) record_ = bid->config;
+      const bool takes_record = !records_.empty();
+      bid->config = takes_record ? records_.front().first : *record_;
       call(std::move(bid), timeout, [=, this](const LeaseReply& written) {
         if (written.error.empty()) elector_.won(began);
+        if (written.lease) record_ = written.lease->config;
+        if (takes_record) answer_first(written.error);
         end_round(written);
       });
     });
+  }
+
+  void answer_first(const std::string& error) {
+    records_.front().second.deliver(error);
+    records_.pop_front();
   }
 
   void end_round(const LeaseReply& last) {
@@ -84,14 +111,16 @@ class Election {
     if (standby && std::exchange(rival_, last.lease->holder) != last.lease->holder)
       log::info("standing by: ", rival_, " holds ", lease);
     if (last.lease) environment_.instances.with([&](KnownInstances& all) { all.holder = last.lease->holder; });
-    self_->send(listener_, Leadership{elector_.term_ends(), standby});
-    next_round_ = now + jitter_(config_.retry_period, 0.2);
+    self_->send(listener_, Leadership{elector_.term_ends(), standby,
+                                      last.lease ? std::optional{last.lease->config} : std::nullopt});
+    next_round_ = records_.empty() ? now + jitter_(config_.retry_period, 0.2) : now;
     if (standby) next_round_ = std::min({next_round_, elector_.rival_expires(), now + standby_poll_every});
     alarm_.set(self_, next_round_);
   }
 
   void resign() {
     constexpr auto timeout = 2s;
+    while (!records_.empty()) answer_first("troupe is stopping");
     const auto finish = [this](const LeaseReply&) { resignation_.deliver(caf::unit); };
     if (!elector_.leads(self_->clock().now())) {
       finish({});
@@ -114,6 +143,9 @@ class Election {
   Elector elector_;
   Jitter jitter_;
   std::string rival_;
+  /// Of the config on the Lease, and those that are yet to be written.
+  std::optional<std::string> record_;
+  std::deque<std::pair<std::string, caf::typed_response_promise<std::string>>> records_;
   Instant next_round_ = Instant::min();
   bool in_round_ = false;
   bool resigning_ = false;

@@ -59,6 +59,7 @@ class Manager {
         [this](const Leadership& news) {
           // A term that ran out is over, even if the next one begins before this actor has noticed.
           reconcile();
+          if (phase_ != Phase::leading && news.config) adopt_config(*news.config);
           term_ends_ = news.until;
           if (phase_ == Phase::leading) permit_writes();
           if (phase_ == Phase::standing_by && news.standby) {
@@ -69,15 +70,22 @@ class Manager {
         },
         [this](Hello& hello) -> caf::result<Welcome> { return self_->delegate(service_, std::move(hello)); },
         [this](GetConfig request) -> caf::result<ConfigInForce> { return self_->delegate(service_, request); },
-        [this](Reconfigure& request) -> caf::result<ConfigInForce> {
+        [this](ConfigChange& request) -> caf::result<ConfigInForce> {
           return self_->delegate(service_, std::move(request));
         },
         [this](const RestartScheduling& request) -> caf::result<void> {
+          options_.scheduling.config = request.initial;
           config_ = request.config;
           restarts_awaited_.push_back(self_->make_response_promise());
           supervisor_.renew("scheduling");
           reconcile();
           return caf::delegated<void>{};
+        },
+        [this](KeepOnLease& request) -> caf::result<std::string> {
+          if (!election_config().enabled) return std::string{};
+          if (phase_ != Phase::leading || !supervisor_.is_running("election"))
+            return std::string{"this troupe does not hold it"};
+          return self_->delegate(election_, std::move(request));
         },
         [this](Inquiry& inquiry) -> caf::result<std::string> {
           if (!supervisor_.is_running("scheduling") || !environment_.ready)
@@ -118,7 +126,7 @@ class Manager {
     environment_.instances.with([&](KnownInstances& all) { all.leads = phase_ == Phase::leading; });
     if (election_config().enabled) leader_gauge_(election_config().name).Set(phase_ == Phase::leading ? 1 : 0);
 
-    supervisor_.want("scheduling", phase_ == Phase::leading);
+    supervisor_.want("scheduling", phase_ == Phase::leading && adoptions_ == 0);
     supervisor_.want("federation", phase_ == Phase::leading && options_.federation && !config_->dry_run);
     environment_.writes_until = phase_ == Phase::leading && !config_->dry_run ? term_ends_ : Instant::min();
     if (phase_ == Phase::stopping) supervisor_.want_none();
@@ -129,6 +137,17 @@ class Manager {
     if (phase_ == Phase::stopping_schedulers && supervisor_.is_stopped("scheduling")) drain();
     if (phase_ == Phase::stopping && supervisor_.all_stopped()) self_->quit();
     alarm_.set(self_, phase_ == Phase::leading ? std::min(next, term_ends_) : next);
+  }
+
+  /// Scheduling does not start until the service has put the Lease's config in force.
+  void adopt_config(const std::string& record) {
+    ++adoptions_;
+    const auto go_on = [this] {
+      --adoptions_;
+      reconcile();
+    };
+    self_->request(service_, drain_timeout, ConfigChange{ConfigChange::Source::lease, record})
+        .then([go_on](const ConfigInForce&) { go_on(); }, [go_on](const caf::error&) { go_on(); });
   }
 
   void permit_writes() {
@@ -150,7 +169,7 @@ class Manager {
     ask_then(cluster_, StandDown{}, Phase::standing_by);
   }
 
-  void resign(std::string_view group, const ElectionActor& actor, Phase next) {
+  void resign(std::string_view group, const Resigner& actor, Phase next) {
     phase_ = supervisor_.is_running(group) ? Phase::resigning : next;
     if (phase_ == Phase::resigning) ask_then(actor, Resign{}, next);
   }
@@ -238,6 +257,7 @@ class Manager {
   Phase phase_ = Phase::standing_by;
   Instant term_ends_;
   Epoch epoch_ = 0;
+  unsigned adoptions_ = 0;
   bool shutting_down_ = false;
   Alarm alarm_;
 };

@@ -72,28 +72,43 @@ class Federation {
     });
   }
 
+  /// Its lock is an annotation on a ConfigMap.
   void look_for_kubefed() {
-    const ApiType leases{"coordination.k8s.io", "v1", "Lease", "leases"};
-    call_api(self_, context_.host,
-             {.path = leases.path_of(context_.options.ns + "/kubefed-controller-manager"), .is_probe = true},
-             [this](const ApiReply& reply) {
-               if (!reply.ok() && reply.status != 403 && reply.status != 404) {
+    const ApiType config_maps{"", "v1", "ConfigMap", "configmaps"};
+    const auto lock = context_.options.ns + "/kubefed-controller-manager";
+    call_api(self_, context_.host, {.path = config_maps.path_of(lock), .is_probe = true},
+             [this, lock](const ApiReply& reply) {
+               // Twice in a row, since a restarting server forbids everything for a moment.
+               refusals_ = reply.status == 403 ? refusals_ + 1 : 0;
+               if (refusals_ == 2) {
+                 log::warn("troupe may not get the ConfigMap ", lock,
+                           ", so it cannot tell whether KubeFed is running, and does not take over federation; "
+                           "--controllers='*,federation' overrides this");
+               }
+               if (!reply.ok() && reply.status != 404) {
                  end_poll(std::nullopt);
                  return;
                }
-               const auto& spec = part(*reply.body, "spec");
-               const auto now = self_->clock().now();
-               const bool is_alive = rival_.is_live(
-                   text_at(spec, "holderIdentity"), parse_time(text_at(spec, "renewTime")).value_or(WallTime{}),
-                   std::chrono::seconds{
-                       std::clamp<std::int64_t>(number_at(spec, "leaseDurationSeconds").value_or(0), 0, INT32_MAX)},
-                   now, context_.environment->date(now));
-               if (!std::exchange(stands_back_, is_alive) && is_alive)
+               const bool is_alive = is_held(*reply.body);
+               if (!std::exchange(stands_back_, is_alive) && is_alive) {
                  log::warn(
-                     "KubeFed's controller manager holds its Lease, so troupe leaves federation to it; "
+                     "KubeFed's controller manager holds its lock, so troupe leaves federation to it; "
                      "--controllers='*,federation' overrides this");
+               }
                end_poll(!is_alive);
              });
+  }
+
+  bool is_held(const Tree& config_map) {
+    const auto shallow = [](int depth, Tree::parse_event_t, const Tree&) { return depth < 2; };
+    const auto record =
+        Tree::parse(text_at(part(config_map, "metadata", "annotations"), "control-plane.alpha.kubernetes.io/leader"),
+                    shallow, false);
+    const auto seconds = std::clamp<std::int64_t>(number_at(record, "leaseDurationSeconds").value_or(0), 0, INT32_MAX);
+    const auto now = self_->clock().now();
+    return rival_.is_live(text_at(record, "holderIdentity"),
+                          parse_time(text_at(record, "renewTime")).value_or(WallTime{}), std::chrono::seconds{seconds},
+                          now, context_.environment->date(now));
   }
 
   void end_poll(std::optional<bool> is_wanted) {
@@ -107,6 +122,7 @@ class Federation {
   Supervisor supervisor_;
   LeaseSighting rival_;
   bool stands_back_ = false;
+  int refusals_ = 0;
   Instant next_poll_ = Instant::min();
   Alarm alarm_;
 };

@@ -50,10 +50,14 @@ class Binder {
   };
 
   void observe(ClusterChanges& update) {
-    arbiter_.hide(update.hidden);
+    const auto now = self_->clock().now();
+    arbiter_.observe(update.access);
     for (const auto& change : update.changes) {
       if (config().dry_run) judge_foreign_bind(change);
       arbiter_.observe(change);
+      if (const auto* pod = as<Pod>(change.object))
+        metrics_.observe(*pod, !change.removed && pod->needs_node() && !pod->gated && arbiter_.profiles().serving(*pod),
+                         now);
     }
     arbiter_.adopt(update.unsettled);
     send_effects();
@@ -107,7 +111,10 @@ class Binder {
       const auto& pod = *result.binding.pod;
       if (result.outcome == BindOutcome::refused) log::warn("cannot bind pod ", pod.full_name(), ": ", result.detail);
       recorder_.bind_ended(result, config());
-      if (result.outcome == BindOutcome::bound) ++context_.environment->binds;
+      if (result.outcome == BindOutcome::bound) {
+        ++context_.environment->binds;
+        metrics_.bound(pod, now);
+      }
       const auto open = open_binds_.find(pod.uid);
       if (open == open_binds_.end()) continue;
       if (!std::exchange(open->second.answered, true)) --unanswered_;

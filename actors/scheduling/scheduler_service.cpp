@@ -4,6 +4,7 @@
 #include "actors/scheduling/worker_pool.hpp"
 #include "core/model/errors.hpp"
 #include "runtime/actor.hpp"
+#include "runtime/config_metrics.hpp"
 #include "runtime/log.hpp"
 
 namespace troupe {
@@ -21,6 +22,7 @@ class SchedulerService {
         options_{std::move(options)},
         current_{std::move(current)},
         manager_{std::move(manager)} {
+    for (const auto* source : {"api", "file", "lease"}) refused_reloads(environment_.metrics, source);
     self_->set_down_handler([this](caf::down_msg& down) {
       workers_.ended(down.source);
       const auto ended = std::ranges::find(schedulers_, down.source, &Child::address);
@@ -34,7 +36,7 @@ class SchedulerService {
         [this](const Hello& hello) { return workers_.admit(hello); },
         [this](const PeersJoined& news) { workers_.note(news); },
         [this](GetConfig) { return ConfigInForce{current_}; },
-        [this](Reconfigure& request) {
+        [this](ConfigChange& request) {
           auto promise = self_->make_response_promise<ConfigInForce>();
           changes_.emplace_back(std::move(request), promise);
           if (changes_.size() == 1) take_next_change();
@@ -44,6 +46,8 @@ class SchedulerService {
   }
 
  private:
+  using Result = ConfigInForce::Outcome;
+
   struct Child {
     std::string name;
     caf::actor_addr address;
@@ -72,39 +76,119 @@ class SchedulerService {
   }
 
   void take_next_change() {
-    if (changes_.empty()) return;
-    const auto& json = changes_.front().first.json;
-    try {
-      auto candidate = revised(*current_, json ? *json : options_.config->document);
-      if (options_.prepare) options_.prepare(candidate);
-      for (const auto& warning : candidate.warnings) log::warn(warning);
-      const Shared<SchedulerConfig> config{std::move(candidate)};
-      self_->request(manager_, caf::infinite, RestartScheduling{config})
-          .then([this, config] { end_change(config, ""); },
-                [this](const caf::error&) { end_change(current_, "troupe is stopping"); });
-    } catch (const InputError& error) {
-      end_change(current_, error.what());
-    }
+    while (!changes_.empty() && !begin_change(changes_.front().first)) changes_.pop_front();
   }
 
-  void end_change(const Shared<SchedulerConfig>& config, const std::string& refusal) {
-    current_ = config;
-    refusal.empty() ? log::info("a new config is in force")
-                    : log::warn("a new config was refused, and the old one stays: ", refusal);
-    changes_.front().second.deliver(ConfigInForce{current_, refusal});
+  /// False if it has answered at once.
+  bool begin_change(const ConfigChange& change) {
+    if (change.if_match && !matches_etag(*current_, *change.if_match))
+      return answer(Result::stale, "the config has changed since it was read: read it again, and redo the edit");
+    try {
+      switch (change.source) {
+        case ConfigChange::Source::api:
+          return take_from_api(change.text);
+        case ConfigChange::Source::file:
+          return take_from_file(change.text.value());
+        case ConfigChange::Source::lease:
+          return take_from_lease(change.text.value());
+      }
+    } catch (const InputError& error) {
+      answer(Result::invalid, error.what());
+    }
+    return false;
+  }
+
+  Shared<SchedulerConfig> built_from(const SchedulerConfig& base, std::string_view json) const {
+    auto candidate = revised(base, json);
+    if (options_.prepare) options_.prepare(candidate);
+    return candidate;
+  }
+
+  /// It goes on the Lease first, so that no config is said to be in force which a failover would lose.
+  bool take_from_api(const std::optional<std::string>& json) {
+    if (json) refuse_inline_keys(*json);
+    const auto config = built_from(*current_, json.value_or(options_.config->document));
+    keep_on_lease(lease_record(*options_.config, *config), [this, config](const std::string& error) {
+      if (error.empty()) {
+        put_in_force(config);
+        return;
+      }
+      const auto leader = environment_.instances.with(
+          [&](const KnownInstances& all) { return all.leads ? "" : all.leader(environment_.identity); });
+      end_change(Result::unavailable, leader.empty()
+                                          ? cat("cannot keep the config on the Lease: ", error)
+                                          : cat("this troupe stands by; send the config to the leader, ", leader));
+    });
+    return true;
+  }
+
+  bool take_from_file(const std::string& json) {
+    options_.config = built_from(*options_.config, json);
+    keep_on_lease("", [this](const std::string&) { put_in_force(options_.config); });
+    return true;
+  }
+
+  /// A standby hears of the record in every round of the election.
+  bool take_from_lease(const std::string& record) {
+    const auto json = config_in_record(*options_.config, record);
+    // Otherwise it would come back if the file were changed back.
+    if (!json && !record.empty()) keep_on_lease("", [](const std::string&) {});
+    auto config = options_.config;
+    try {
+      if (json) config = built_from(*options_.config, *json);
+    } catch (const InputError& error) {
+      if (std::exchange(refused_record_, record) != record) {
+        log::warn("the config on the Lease is refused, so the initial one holds: ", error.what());
+        refused_reloads(environment_.metrics, "lease").Increment();
+      }
+    }
+    if (etag_of(*config) == etag_of(*current_)) return answer(Result::accepted);
+    put_in_force(config);
+    return true;
+  }
+
+  void keep_on_lease(std::string record, const std::function<void(const std::string& error)>& then) {
+    self_->request(manager_, caf::infinite, KeepOnLease{std::move(record)})
+        .then([then](const std::string& error) { then(error); },
+              [then](const caf::error&) { then("troupe is stopping"); });
+  }
+
+  void put_in_force(const Shared<SchedulerConfig>& config) {
+    self_->request(manager_, caf::infinite, RestartScheduling{options_.config, config})
+        .then(
+            [this, config] {
+              for (const auto& warning : config->warnings) log::warn(warning);
+              log::info("a new config is in force");
+              current_ = config;
+              end_change(Result::accepted);
+            },
+            [this](const caf::error&) { end_change(Result::unavailable, "troupe is stopping"); });
+  }
+
+  /// Returns false, for `begin_change`.
+  bool answer(Result outcome, const std::string& refusal = {}) {
+    if (outcome != Result::accepted) log::warn("a new config was refused, and the old one stays: ", refusal);
+    changes_.front().second.deliver(ConfigInForce{current_, outcome, refusal});
+    return false;
+  }
+
+  void end_change(Result outcome, const std::string& refusal = {}) {
+    answer(outcome, refusal);
     changes_.pop_front();
     take_next_change();
   }
 
   Handle::pointer self_;
   Environment& environment_;
+  /// With the initial config.
   SchedulingOptions options_;
   Shared<SchedulerConfig> current_;
   RestartListener manager_;
+  std::string refused_record_;
   Epoch epoch_ = 0;
   std::vector<Child> schedulers_;
   WorkerPool workers_{self_, environment_};
-  std::deque<std::pair<Reconfigure, caf::typed_response_promise<ConfigInForce>>> changes_;
+  std::deque<std::pair<ConfigChange, caf::typed_response_promise<ConfigInForce>>> changes_;
 };
 
 }  // namespace

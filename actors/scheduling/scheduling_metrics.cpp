@@ -12,11 +12,7 @@ QueueMetrics::QueueMetrics(Metrics& metrics)
                                 {"queue", "event"})},
       pending_{metrics.gauge("scheduler_pending_pods", "Pods that wait, by queue.", {"queue"})},
       unschedulable_{metrics.gauge("scheduler_unschedulable_pods",
-                                   "Parked pods, counted for each plugin that rejected them.", {"plugin", "profile"})},
-      attempts_{metrics.histogram("scheduler_pod_scheduling_attempts", "Attempts that a pod needed until it was bound.",
-                                  {1, 5})},
-      duration_{metrics.histogram("scheduler_pod_scheduling_sli_duration_seconds",
-                                  "Time from a pod's queueing to its bind.", {0.01, 20}, {"attempts"})} {
+                                   "Parked pods, counted for each plugin that rejected them.", {"plugin", "profile"})} {
   for (const auto name : queue_names) gauges_.insert(&pending_(name));
 }
 
@@ -35,11 +31,6 @@ void QueueMetrics::parked(std::string_view profile, PluginSet rejecters, int cha
     gauge.Set(gauge.Value() + change);
     gauges_.insert(&gauge);
   }
-}
-
-void QueueMetrics::bound(unsigned attempts, Duration since_queued) {
-  attempts_().Observe(attempts);
-  duration_(attempts < 15 ? cat(attempts) : "15+").Observe(in_seconds(since_queued));
 }
 
 void QueueMetrics::show(const SchedulingQueue& queue, std::size_t active, std::size_t queued) {
@@ -66,7 +57,11 @@ AttemptMetrics::AttemptMetrics(Metrics& metrics, const SchedulerConfig& config)
           metrics.counter("troupe_proposal_conflicts_total", "Proposals refused because their view was out of date.")},
       preemptions_{metrics.counter("scheduler_preemption_attempts_total",
                                    "Attempts to find victims for a pod that fits nowhere.")},
-      victims_{metrics.histogram("scheduler_preemption_victims", "Victims chosen by one preemption.", {1, 7})} {
+      victims_{metrics.histogram("scheduler_preemption_victims", "Victims chosen by one preemption.", {1, 7})},
+      pod_attempts_{metrics.histogram("scheduler_pod_scheduling_attempts",
+                                      "Attempts that a pod needed until it was bound.", {1, 5})},
+      pod_duration_{metrics.histogram("scheduler_pod_scheduling_sli_duration_seconds",
+                                      "Time from a pod's queueing to its bind.", {0.01, 20}, {"attempts"})} {
   conflicts_();
   preemptions_();
   victims_();
@@ -75,7 +70,21 @@ AttemptMetrics::AttemptMetrics(Metrics& metrics, const SchedulerConfig& config)
   }
 }
 
+void AttemptMetrics::observe(const Pod& pod, bool is_in_line, Instant now) {
+  is_in_line ? void(waits_.try_emplace(pod.uid, Wait{now})) : void(waits_.erase(pod.uid));
+}
+
+void AttemptMetrics::bound(const Pod& pod, Instant now) {
+  const auto wait = waits_.extract(pod.uid);
+  // One with no attempt was placed by an earlier binder.
+  if (!wait || wait.mapped().attempts == 0) return;
+  const auto [since, attempts] = wait.mapped();
+  pod_attempts_().Observe(attempts);
+  pod_duration_(attempts < 15 ? cat(attempts) : "15+").Observe(in_seconds(now - since));
+}
+
 void AttemptMetrics::decided(std::string_view profile, const Decision& decision) {
+  if (const auto wait = waits_.find(decision.uid); wait != waits_.end()) ++wait->second.attempts;
   const auto took = decision.filter_time + decision.score_time;
   algorithm_duration_().Observe(in_seconds(took));
   point_duration_("Filter", "Success", profile).Observe(in_seconds(decision.filter_time));

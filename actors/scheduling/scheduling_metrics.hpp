@@ -20,7 +20,6 @@ class QueueMetrics final : public QueueObserver {
 
   void entered(Stage stage, std::string_view event) override;
   void parked(std::string_view profile, PluginSet rejecters, int change) override;
-  void bound(unsigned attempts, Duration since_queued) override;
   /// Of the pods in queues that wait, `active` are still to be tried.
   void show(const SchedulingQueue& queue, std::size_t active, std::size_t queued);
 
@@ -28,8 +27,6 @@ class QueueMetrics final : public QueueObserver {
   CounterMetric incoming_;
   GaugeMetric pending_;
   GaugeMetric unschedulable_;
-  HistogramMetric attempts_;
-  HistogramMetric duration_;
   std::set<prometheus::Gauge*> gauges_;
 };
 
@@ -38,7 +35,10 @@ class AttemptMetrics {
  public:
   AttemptMetrics(Metrics& metrics, const SchedulerConfig& config);
 
+  /// For each change to a pod. Its wait begins once it is in line, in a Queue or in none.
+  void observe(const Pod& pod, bool is_in_line, Instant now);
   void decided(std::string_view profile, const Decision& decision);
+  void bound(const Pod& pod, Instant now);
   /// `took` runs from the bind's hand-over to its result.
   void bind_ended(std::string_view profile, bool succeeded, Duration took);
   void conflict() { conflicts_().Increment(); }
@@ -47,6 +47,11 @@ class AttemptMetrics {
   void show(const Ledger& ledger);
 
  private:
+  struct Wait {
+    Instant since;
+    unsigned attempts = 0;
+  };
+
   void attempt_ended(std::string_view profile, std::string_view result, Duration took);
 
   CounterMetric attempts_;
@@ -57,6 +62,10 @@ class AttemptMetrics {
   CounterMetric conflicts_;
   CounterMetric preemptions_;
   HistogramMetric victims_;
+  HistogramMetric pod_attempts_;
+  HistogramMetric pod_duration_;
+  /// By UID.
+  absl::flat_hash_map<std::string, Wait> waits_;
 };
 
 }  // namespace troupe

@@ -57,7 +57,7 @@ void ObjectCache::replace(Kind kind, std::vector<Versioned> items) {
 
 void ObjectCache::clear() {
   by_kind_ = {};
-  hidden = {};
+  access = {};
   changes_.clear();
   keeping_changes_ = false;
 }

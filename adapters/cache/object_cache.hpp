@@ -22,7 +22,7 @@ class ObjectCache {
  public:
   /// Hears of every put and removal of a pod, also one that changes only the version.
   std::function<void(const Pod& pod, bool removed)> on_pod;
-  HiddenKinds hidden;
+  ClusterAccess access;
 
   /// A pod with a known name and another UID is a removal and then an addition.
   void put(Versioned item);

@@ -20,9 +20,9 @@ class Subscription {
   /// Call it only once every kind has been listed. `complete` may add to the message; it is told if it is the replay.
   template <class Self, class Complete>
   void publish(Self* self, ObjectCache& cache, Complete complete) {
-    if (!listener_ || !has_credit_ || (replayed_ && cache.backlog() == 0 && hidden_ == cache.hidden)) return;
-    hidden_ = cache.hidden;
-    ClusterChanges message{.changes = replayed_ ? cache.take_changes() : cache.replay(), .hidden = hidden_};
+    if (!listener_ || !has_credit_ || (replayed_ && cache.backlog() == 0 && access_ == cache.access)) return;
+    access_ = cache.access;
+    ClusterChanges message{.changes = replayed_ ? cache.take_changes() : cache.replay(), .access = access_};
     complete(message, !replayed_);
     replayed_ = true;
     has_credit_ = false;
@@ -42,7 +42,7 @@ class Subscription {
 
   Epoch epoch_ = 0;
   ClusterListener listener_;
-  HiddenKinds hidden_;
+  ClusterAccess access_;
   bool replayed_ = false;
   bool has_credit_ = true;
 };

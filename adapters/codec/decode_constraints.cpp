@@ -1,5 +1,7 @@
 #include "adapters/codec/decode_constraints.hpp"
 
+#include "adapters/codec/in_tree_volumes.hpp"
+
 namespace troupe {
 namespace {
 
@@ -119,9 +121,8 @@ Constraints decode_constraints(const Field& spec) {
                           .pod_anti_affinity = decode_pod_affinity(affinity["podAntiAffinity"]),
                           .spread = spec["topologySpreadConstraints"].collect(decode_spread),
                           .claims = decode_claims(spec["volumes"])};
-  spec["resourceClaims"].for_each([&](const Field&) {
-    constraints.obstacle = "troupe does not support dynamic resource allocation (spec.resourceClaims)";
-  });
+  spec["volumes"].for_each(
+      [&](const Field& volume) { std::ranges::move(decode_disks(volume), std::back_inserter(constraints.disks)); });
   return constraints;
 }
 

@@ -2,6 +2,8 @@
 
 #include "adapters/codec/decode_constraints.hpp"
 #include "adapters/codec/queue_codec.hpp"
+#include "adapters/codec/unsupported_marks.hpp"
+#include "core/model/queues.hpp"
 
 namespace troupe {
 namespace {
@@ -65,6 +67,11 @@ Owner decode_owner(const Field& metadata) {
   return owner;
 }
 
+bool asks_for_gang(const Field& metadata) {
+  const auto minimum = metadata["annotations"][annotation::group_min_member];
+  return minimum && parse_integer(trimmed(minimum.view())).value_or(2) > 1;
+}
+
 void decode_pod(const Field& object, PodSpec& into) {
   const auto metadata = object["metadata"];
   const auto spec = object["spec"];
@@ -93,6 +100,7 @@ void decode_pod(const Field& object, PodSpec& into) {
 
   pod.created = metadata["creationTimestamp"].time().value_or(WallTime{});
   into.labels = metadata["labels"].labels();
+  pod.generation = static_cast<std::int32_t>(std::clamp<std::int64_t>(metadata["generation"].integer(), 0, INT32_MAX));
   pod.wants_results = metadata["annotations"]["troupe/explain"].view() == "true";
   pod.started = status["startTime"].time().value_or(WallTime::max());
   if (pod.terminating)
@@ -108,6 +116,7 @@ void decode_pod(const Field& object, PodSpec& into) {
   into.preemption_policy = spec["preemptionPolicy"].view();
   into.runtime_class = spec["runtimeClassName"].view();
   into.constraints = decode_constraints(spec);
+  into.constraints.hold = hold_by_marks(object, into);
 }
 
 }  // namespace troupe

@@ -1,6 +1,7 @@
 #include "adapters/codec/decode_storage.hpp"
 
 #include "adapters/codec/decode_constraints.hpp"
+#include "adapters/codec/in_tree_volumes.hpp"
 
 namespace troupe {
 namespace {
@@ -52,12 +53,13 @@ Claim decode_claim(const Field& object) {
 Volume decode_volume(const Field& object) {
   const auto spec = object["spec"];
   const auto claim = spec["claimRef"];
+  const auto in_tree = decode_disks(spec);
   return {.labels = object["metadata"]["labels"].labels(),
           .terms = decode_terms(object, spec["capacity"]["storage"]),
           .node_affinity = decode_node_selector(spec["nodeAffinity"]["required"]),
           .claim = {claim["namespace"].text(), claim["name"].text(), claim["uid"].text()},
-          .driver = spec["csi"]["driver"].text(),
-          .handle = spec["csi"]["volumeHandle"].text(),
+          .driver = in_tree.empty() ? spec["csi"]["driver"].text() : in_tree.front().driver,
+          .handle = in_tree.empty() ? spec["csi"]["volumeHandle"].text() : in_tree.front().id,
           .available = object["status"]["phase"].view() == "Available",
           .terminating = is_terminating(object)};
 }
@@ -74,7 +76,8 @@ StorageClass decode_storage_class(const Field& object) {
               {{"", false}, {"Immediate", false}, {"WaitForFirstConsumer", true}}),
           .allowed_topologies = object["allowedTopologies"].collect(decode_topology),
           .is_default = annotations["storageclass.kubernetes.io/is-default-class"].view() == "true" ||
-                        annotations["storageclass.beta.kubernetes.io/is-default-class"].view() == "true"};
+                        annotations["storageclass.beta.kubernetes.io/is-default-class"].view() == "true",
+          .driver = csi_driver_for(object["provisioner"].text())};
 }
 
 CsiNode decode_csi_node(const Field& object) {

@@ -11,43 +11,6 @@
 namespace troupe {
 namespace {
 
-constexpr std::string_view storage_api = "storage.k8s.io/v1";
-constexpr std::string_view volcano_api = "scheduling.volcano.sh/v1beta1";
-
-constexpr std::array<KindInfo, kind_count> kinds{{
-    {Kind::node, "Node", "v1", "nodes", false},
-    {Kind::pod, "Pod", "v1", "pods", true},
-    {Kind::name_space, "Namespace", "v1", "namespaces", false, "pods that require a namespaceSelector stay pending"},
-    {Kind::service, "Service", "v1", "services", true, "pods are not spread by their Services"},
-    {Kind::replica_set, "ReplicaSet", "apps/v1", "replicasets", true, "pods are not spread by their ReplicaSets"},
-    {Kind::stateful_set, "StatefulSet", "apps/v1", "statefulsets", true, "pods are not spread by their StatefulSets"},
-    {Kind::replication_controller, "ReplicationController", "v1", "replicationcontrollers", true,
-     "pods are not spread by their ReplicationControllers"},
-    {Kind::disruption_budget, "PodDisruptionBudget", "policy/v1", "poddisruptionbudgets", true,
-     "preemption does not weigh budgets"},
-    {Kind::volume, "PersistentVolume", "v1", "persistentvolumes", false, "pods with claims stay pending"},
-    {Kind::claim, "PersistentVolumeClaim", "v1", "persistentvolumeclaims", true, "pods with claims stay pending"},
-    {Kind::storage_class, "StorageClass", storage_api, "storageclasses", false,
-     "pods with unbound claims stay pending"},
-    {Kind::csi_node, "CSINode", storage_api, "csinodes", false, "nodes' volume limits are not checked"},
-    {Kind::csi_driver, "CSIDriver", storage_api, "csidrivers", false, "storage capacity is not checked"},
-    {Kind::storage_capacity, "CSIStorageCapacity", storage_api, "csistoragecapacities", true,
-     "storage capacity is not checked"},
-    {Kind::volume_attachment, "VolumeAttachment", storage_api, "volumeattachments", false,
-     "volume limits count only pods' volumes"},
-    {Kind::priority_class, "PriorityClass", "scheduling.k8s.io/v1", "priorityclasses", false,
-     "a gang has its highest member's priority"},
-    {Kind::queue, "Queue", volcano_api, "queues", false, "pods that name a queue or a pod group stay pending"},
-    {Kind::pod_group, "PodGroup", volcano_api, "podgroups", true, "pods that name a queue or a pod group stay pending"},
-    {Kind::co_group, "PodGroup", "scheduling.x-k8s.io/v1alpha1", "podgroups", true,
-     "pods that name a pod group stay pending"},
-    {Kind::command, "Command", "bus.volcano.sh/v1alpha1", "commands", true, "Commands are not carried out"},
-    {Kind::quota, "ElasticQuota", "scheduling.sigs.k8s.io/v1alpha1", "elasticquotas", true,
-     "pods that name a quota stay pending, and no other is limited"},
-    {Kind::quota_profile, "ElasticQuotaProfile", "quota.koordinator.sh/v1alpha1", "elasticquotaprofiles", true,
-     "profiles' quotas are not kept, and their pods may go to any node"},
-}};
-
 template <class T>
 Object named(T value, ObjectName name) {
   value.name = name.name;
@@ -87,10 +50,6 @@ DisruptionBudget decode_budget(const Field& object) {
 
 }  // namespace
 
-std::span<const KindInfo> all_kinds() { return kinds; }
-
-const KindInfo& info_of(Kind kind) { return kinds.at(static_cast<std::size_t>(kind)); }
-
 Object Decoder::decode(Kind kind, const Field& object, ObjectName name) {
   const auto selector = [&] { return decode_selector(object["spec"]["selector"]).value_or(Selector{}); };
   const auto label_set = [&] { return Selector::of(object["spec"]["selector"].labels()); };
@@ -104,11 +63,13 @@ Object Decoder::decode(Kind kind, const Field& object, ObjectName name) {
     case Kind::service:
       return named(Service{.selector = label_set()}, name);
     case Kind::replica_set:
-      return named(ReplicaSet{.selector = selector()}, name);
+      return named(ReplicaSet{.selector = selector(), .is_gang = asks_for_gang(object["metadata"])}, name);
     case Kind::stateful_set:
-      return named(StatefulSet{.selector = selector()}, name);
+      return named(StatefulSet{.selector = selector(), .is_gang = asks_for_gang(object["metadata"])}, name);
     case Kind::replication_controller:
-      return named(ReplicationController{.selector = label_set()}, name);
+      return named(ReplicationController{.selector = label_set(), .is_gang = asks_for_gang(object["metadata"])}, name);
+    case Kind::job:
+      return named(BatchJob{.is_gang = asks_for_gang(object["metadata"])}, name);
     case Kind::disruption_budget:
       return named(decode_budget(object), name);
     case Kind::volume:
@@ -159,7 +120,7 @@ Object Decoder::salvage(Kind kind, const Field& object, const FieldError& error)
   try {
     decode_pod(object, spec);
   } catch (const FieldError&) {
-    spec.constraints.obstacle = cat("troupe cannot read this pod: ", error.what());
+    spec.constraints.hold = Hold{.message = cat("troupe cannot read this pod: ", error.what())};
   }
   return compact(std::move(spec));
 }

@@ -6,25 +6,6 @@
 
 namespace troupe {
 
-/// How the API names a Kind.
-struct KindInfo {
-  Kind kind;
-  std::string_view name;
-  std::string_view api_version;
-  std::string_view plural;
-  bool namespaced;
-  /// What troupe does without the kind. Empty if it cannot do without.
-  std::string_view if_hidden;
-};
-
-std::span<const KindInfo> all_kinds();
-const KindInfo& info_of(Kind kind);
-
-/// The kinds that are followed only while the CRDs for queues and gangs are installed.
-inline constexpr KindSet queue_kinds = bit_of(Kind::priority_class) | bit_of(Kind::queue) | bit_of(Kind::pod_group) |
-                                       bit_of(Kind::co_group) | bit_of(Kind::command);
-inline constexpr KindSet custom_kinds = queue_kinds | quota_kinds;
-
 struct ObjectName {
   std::string_view ns;
   std::string_view name;

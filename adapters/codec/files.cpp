@@ -14,6 +14,35 @@ namespace {
 
 constexpr std::string_view utf8_mark = "\xef\xbb\xbf";
 
+struct CloseFile {
+  void operator()(std::FILE* file) const { std::ignore = file == stdin ? 0 : std::fclose(file); }
+};
+using File = std::unique_ptr<std::FILE, CloseFile>;
+
+/// Keeps the start of a long stream in a temporary file, so that one without end reaches its limit in little memory.
+struct Spool {
+  File file;
+  std::size_t size = 0;
+  /// After one, it only counts.
+  int error = 0;
+
+  void take(std::string& bytes) {
+    if (size == 0) file.reset(std::tmpfile());
+    if (error == 0 && (!file || std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size())) error = errno;
+    size += bytes.size();
+    bytes.clear();
+  }
+
+  std::string followed_by(const std::string& rest) {
+    if (error != 0) return {};
+    std::string whole(size + rest.size(), '\0');
+    if (std::fseek(file.get(), 0, SEEK_SET) != 0 || std::fread(whole.data(), 1, size, file.get()) != size)
+      error = errno;
+    rest.copy(&whole[size], rest.size());
+    return whole;
+  }
+};
+
 /// The name of the encoding, if it is UTF-16. Without a mark, the zero byte of a first ASCII character tells.
 const char* wide_encoding_of(std::string_view bytes) {
   if (bytes.size() < 2) return nullptr;
@@ -39,28 +68,33 @@ std::string narrow(std::string& bytes, const char* encoding) {
 
 std::string read_file(const std::filesystem::path& path, std::size_t limit) {
   const auto name = path == "-" ? "standard input" : path.string();
-  const auto unreadable = [&] {
-    return InputError{cat("cannot read ", name, ": ", std::generic_category().message(errno))};
+  const auto failure = [&](std::string_view verb, int error) {
+    return InputError{cat("cannot ", verb, " ", name, ": ", std::generic_category().message(error))};
   };
   const auto too_large = [&] { return InputError{cat(name, " is larger than the limit of ", limit >> 20U, " MiB")}; };
-  const auto close = [](std::FILE* file) { return file == stdin ? 0 : std::fclose(file); };
-  const std::unique_ptr<std::FILE, decltype(close)> file{path == "-" ? stdin : std::fopen(path.c_str(), "rbe"), close};
-  if (!file) throw unreadable();
-
+  const File file{path == "-" ? stdin : std::fopen(path.c_str(), "rbe")};
+  if (!file) throw failure("read", errno);
   std::error_code unknown;
   const auto size = path == "-" ? 0 : std::filesystem::file_size(path, unknown);
   if (!unknown && size > limit) throw too_large();
+
   constexpr std::size_t chunk = 1 << 16;
+  const auto most_in_memory = std::max<std::size_t>(unknown ? 0 : size, 32 << 20);
   std::string bytes;
   bytes.reserve((unknown ? 0 : size) + chunk);
+  Spool earlier;
   while (std::feof(file.get()) == 0) {
+    if (bytes.size() > most_in_memory) earlier.take(bytes);
     const auto filled = bytes.size();
     bytes.resize(filled + chunk);
     bytes.resize(filled + std::fread(&bytes[filled], 1, chunk, file.get()));
-    if (std::ferror(file.get()) != 0) throw unreadable();
-    if (bytes.size() > limit) throw too_large();
+    if (std::ferror(file.get()) != 0) throw failure("read", errno);
+    if (earlier.size + bytes.size() > limit) throw too_large();
   }
-  return bytes;
+  if (earlier.size == 0) return bytes;
+  auto whole = earlier.followed_by(bytes);
+  if (earlier.error != 0) throw failure("keep a temporary copy of", earlier.error);
+  return whole;
 }
 
 std::string to_utf8(std::string bytes) {

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "adapters/codec/decoder.hpp"
+#include "adapters/codec/unsupported_marks.hpp"
 
 namespace troupe {
 namespace {
@@ -41,12 +42,18 @@ std::optional<Duration> decode_patience(const Field& metadata) {
   return patience >= 0s ? patience : std::nullopt;
 }
 
+/// Volcano's controllers add a pod's usage under these names, which nothing on a node has.
+bool is_resource_quota_name(const std::string& name, std::int64_t /*amount*/) {
+  return name.starts_with("count/") || name.starts_with("requests.") || name.starts_with("limits.");
+}
+
 GroupSpec decode_group_spec(const Field& object) {
   const auto spec = object["spec"];
   GroupSpec decoded{.min_member = std::max(1, spec["minMember"].int32()),
-                    .min_resources = decode_amounts(spec["minResources"]),
+                    .min_resources = without(decode_amounts(spec["minResources"]), is_resource_quota_name),
                     .priority_class = spec["priorityClassName"].text(),
-                    .patience = decode_patience(object["metadata"]).value_or(default_patience)};
+                    .patience = decode_patience(object["metadata"]).value_or(default_patience),
+                    .unsupported = unsupported_in_group(object)};
   if (!spec["queue"].view().empty()) decoded.queue = spec["queue"].view();
   std::int64_t sum = 0;
   spec["minTaskMember"].for_each_member([&](std::string_view role, const Field& count) {
@@ -100,10 +107,10 @@ Group decode_group(const Field& object) {
               decode_group_spec(object),
               {status["phase"].text(), status["running"].int32(), status["succeeded"].int32(), status["failed"].int32(),
                status["conditions"].collect(decode_group_condition)}};
-  for (const auto* field : {"networkTopology", "subGroupPolicy"}) {
-    if (object["spec"][field])
-      group.flaws.push_back({true, cat("troupe does not support spec.", field, ", and schedules the pods without it")});
-  }
+  if (!group.spec.unsupported.empty()) group.flaws.push_back({true, unsupported_gang(group.spec.unsupported).message});
+  if (object["spec"]["networkTopology"]["mode"].view() == "soft")
+    group.flaws.push_back(
+        {true, "troupe does not support a soft spec.networkTopology, and places the pods without it"});
   if (const auto patience = patience_in(object["metadata"]); patience && !decode_patience(object["metadata"])) {
     group.flaws.push_back({false, cat("sla-waiting-time ", in_quotes(patience.view()),
                                       " is not a duration such as 10m, so the default of 5m holds")});

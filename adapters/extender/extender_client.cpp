@@ -40,7 +40,7 @@ std::string failure_of(const HttpReply& reply, Read read) {
 
 Connection extender_connection(const ExtenderConfig& config) {
   return {.server = config.url,
-          .ca = config.tls.ca.data,
+          .ca = {config.tls.ca.data},
           .insecure = config.tls.insecure,
           .tls_server_name = config.url.starts_with("https:") ? config.tls.server_name : "",
           .certificate = {config.tls.certificate.data},

@@ -48,7 +48,11 @@ std::optional<Denial> deny(const AccessRules& rules, const Visit& visit) {
   if (visit.origin && *visit.origin != "https://" + visit.host &&
       (rules.is_tls || *visit.origin != "http://" + visit.host))
     return Denial{403, "requests from another origin are refused"};
-  if (is_public_route(visit.path) || (rules.is_loopback && rules.token_file.empty())) return std::nullopt;
+  if (is_public_route(visit.path)) return std::nullopt;
+  if (rules.is_loopback && rules.token_file.empty()) {
+    if (visit.is_from_owner()) return std::nullopt;
+    return Denial{403, "without --token-file, troupe serves only its own user and root"};
+  }
   if (rules.token_file.empty())
     return Denial{401, "off loopback this route needs a bearer token, and troupe has no --token-file"};
   if (!bears_token(visit.authorization, rules.token_file))

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -19,6 +20,8 @@ struct Visit {
   /// Absent if the request has no such header.
   std::optional<std::string> origin;
   std::string authorization;
+  /// Whether it comes from troupe's own user or root. Asked only on loopback, and without a token.
+  std::function<bool()> is_from_owner = [] { return false; };
 };
 
 struct Denial {

@@ -18,6 +18,7 @@ constexpr Duration body_time = 60s;
 constexpr Duration write_time = 10s;
 
 thread_local std::vector<std::shared_ptr<void>> held_by_connection;
+thread_local socket_t connection_socket = -1;
 
 Instant real_now() { return std::chrono::steady_clock::now(); }
 
@@ -170,10 +171,12 @@ GuardedServer::~GuardedServer() = default;
 
 void GuardedServer::hold(std::shared_ptr<void> held) { held_by_connection.push_back(std::move(held)); }
 
+socket_t GuardedServer::own_socket() { return connection_socket; }
+
 void GuardedServer::widen_backlog() { ::listen(svr_sock_, SOMAXCONN); }
 
 bool GuardedServer::process_and_close_socket(socket_t socket) {
-  Peer peer{socket, tls_.get()};
+  Peer peer{connection_socket = socket, tls_.get()};
   std::unique_lock lock{mutex_};
   const auto entry = peers_.insert(peers_.end(), &peer);
   if (closing_) peer.cut();

@@ -23,6 +23,8 @@ class GuardedServer final : public httplib::Server {
 
   /// Keeps `held` until the calling thread's connection ends.
   static void hold(std::shared_ptr<void> held);
+  /// The socket of the calling thread's connection.
+  static socket_t own_socket();
 
   /// After binding.
   void widen_backlog();

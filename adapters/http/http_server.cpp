@@ -4,9 +4,11 @@
 
 #include <httplib.h>
 #include <nlohmann/json.hpp>
+#include <unistd.h>
 
 #include "adapters/http/access.hpp"
 #include "adapters/http/guarded_server.hpp"
+#include "adapters/http/peer_user.hpp"
 #include "adapters/http/routes.hpp"
 #include "adapters/kube/api.hpp"
 #include "core/model/errors.hpp"
@@ -55,7 +57,8 @@ void add_routes(httplib::Server& server, Environment& environment, const Backend
     });
   }
   server.Get("/readyz", [&](Request, Response response) {
-    answer_probe(response, environment.ready && environment.healthy, "the cluster's state is not loaded");
+    answer_probe(response, environment.ready && environment.healthy && environment.may_bind,
+                 environment.may_bind ? "the cluster's state is not loaded" : "troupe may not create pods/binding");
   });
   server.Get("/metrics", [&](Request, Response response) {
     environment.metrics.gauge("troupe_actors", "Actors that are alive.")().Set(
@@ -80,7 +83,8 @@ void add_routes(httplib::Server& server, Environment& environment, const Backend
     try {
       std::rethrow_exception(thrown);
     } catch (const std::exception& error) {
-      refuse(response, dynamic_cast<const InputError*>(&error) ? 400 : 503, error.what());
+      const auto status = dynamic_cast<const StaleConfig*>(&error) ? 412 : 503;
+      refuse(response, dynamic_cast<const InputError*>(&error) ? 400 : status, error.what());
     }
   });
 }
@@ -93,8 +97,12 @@ std::size_t body_limit_of(const httplib::Request& request) {
 bool admit_request(const AccessRules& rules, std::atomic<int>& busy, HttpIn request, HttpOut response) {
   constexpr int most_at_once = 32;
   const auto origin = request.has_header("Origin") ? std::optional{request.get_header_value("Origin")} : std::nullopt;
-  if (const auto denial = deny(
-          rules, {request.path, request.get_header_value("Host"), origin, request.get_header_value("Authorization")})) {
+  const auto is_from_owner = [] {
+    const auto user = peer_user_of(GuardedServer::own_socket());
+    return user == 0U || user == geteuid();
+  };
+  if (const auto denial = deny(rules, {request.path, request.get_header_value("Host"), origin,
+                                       request.get_header_value("Authorization"), is_from_owner})) {
     // A browser cannot send the token until the page has asked for it.
     denial->status == 401 && request.path == "/" ? reply_with_page(response)
                                                  : refuse(response, denial->status, denial->message);
@@ -158,7 +166,7 @@ HttpServer::HttpServer(const ServerOptions& options, Environment& environment, B
   add_routes(server, environment, parts_->backend);
   if (parts_->backend.objects) {
     server.Get("/", [](HttpIn, HttpOut response) { reply_with_page(response); });
-    add_simulator_routes(server, parts_->backend);
+    add_simulator_routes(server, parts_->backend, environment);
     add_explain_routes(server, parts_->backend, environment);
     add_quota_routes(server, parts_->backend);
     add_overview_route(server, parts_->backend, environment);
@@ -179,12 +187,12 @@ HttpServer::HttpServer(const ServerOptions& options, Environment& environment, B
   errno = 0;
   parts_->port = address.port == 0 ? server.bind_to_any_port(address.host) : address.port;
   if (parts_->port < 0 || (address.port != 0 && !server.bind_to_port(address.host, address.port))) {
-    throw std::runtime_error{cat("cannot listen on ", address.host, ":", address.port, ": ",
+    throw std::runtime_error{cat("cannot listen on ", address.text(), ": ",
                                  errno == 0 ? "unknown host" : std::generic_category().message(errno),
                                  "; choose another address with --listen")};
   }
   server.widen_backlog();
-  log::info("listening on ", address.host, ":", parts_->port);
+  log::info("listening on ", NetworkAddress{address.host, parts_->port}.text());
   parts_->thread = std::thread{[parts = parts_.get()] {
     parts->server.listen_after_bind();
     parts->ended = true;

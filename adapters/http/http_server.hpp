@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "core/config/live_config.hpp"
 #include "core/placement/profile.hpp"
 #include "runtime/environment.hpp"
 
@@ -20,13 +21,19 @@ struct ServerOptions {
 
 using Inquire = std::function<std::string(Ledger&, const Profiles&)>;
 
+/// The config in force is not the one that If-Match names.
+class StaleConfig : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 /// The actors and the cluster, as the server's threads reach them. Each call blocks, and throws std::runtime_error if
 /// the actors cannot answer.
 struct Backend {
   std::function<std::string(Inquire)> ask;
   std::function<Shared<SchedulerConfig>()> config;
-  /// Nothing stands for the initial config. Throws InputError if it is refused.
-  std::function<void(std::optional<std::string> json)> reconfigure;
+  /// Returns the config that is then in force. Throws InputError if it is refused, or StaleConfig.
+  std::function<Shared<SchedulerConfig>(ConfigChange)> reconfigure;
   /// Null in a worker, which has none of the above either, and serves only what comes from the environment.
   ObjectSource* objects = nullptr;
   /// It needs no answer from them.

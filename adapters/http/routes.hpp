@@ -7,7 +7,8 @@
 
 namespace troupe {
 
-// What the files of routes share. A handler that throws InputError gives 400, and any other exception 503.
+// What the files of routes share. A handler that throws InputError gives 400, StaleConfig 412, and any other
+// exception 503.
 
 using HttpIn = const httplib::Request&;
 using HttpOut = httplib::Response&;
@@ -20,7 +21,7 @@ void reply_to_inquiry(HttpOut response, const Backend& backend, Inquire inquiry,
 /// Counts the connection against the limit until it ends. If that is reached, it refuses the request and returns false.
 bool take_slot(std::atomic<int>& taken, int limit, HttpOut response);
 
-void add_simulator_routes(httplib::Server& server, const Backend& backend);
+void add_simulator_routes(httplib::Server& server, const Backend& backend, Environment& environment);
 void add_explain_routes(httplib::Server& server, const Backend& backend, Environment& environment);
 void add_quota_routes(httplib::Server& server, const Backend& backend);
 void add_overview_route(httplib::Server& server, const Backend& backend, Environment& environment);

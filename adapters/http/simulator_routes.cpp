@@ -1,10 +1,13 @@
 #include <cstdio>
 
+#include "adapters/codec/redaction.hpp"
 #include "adapters/codec/snapshot_format.hpp"
 #include "adapters/codec/source_file.hpp"
 #include "adapters/codec/yaml_writer.hpp"
 #include "adapters/http/object_source.hpp"
 #include "adapters/http/routes.hpp"
+#include "adapters/kube/api.hpp"
+#include "runtime/config_metrics.hpp"
 #include "runtime/log.hpp"
 
 namespace troupe {
@@ -25,7 +28,7 @@ std::shared_ptr<std::FILE> spool_snapshot(const Backend& backend) {
     std::string_view separator;
     backend.objects->list(list.kind, [&](const Field& object) {
       if (!is_left_out_of_snapshots(list.kind, ObjectName::of(object).name))
-        write(cat(std::exchange(separator, ",\n"), object.json()));
+        write(cat(std::exchange(separator, ",\n"), redacted(object.json())));
     });
     write("]");
   }
@@ -57,7 +60,7 @@ void stream_changes(const Backend& backend, HttpIn request, HttpOut response) {
   response.set_chunked_content_provider("application/json", [&backend, from](std::size_t, httplib::DataSink& sink) {
     const auto write = [&](Kind kind, std::string_view type, std::string_view object) {
       const auto line = cat(R"({"Kind":")", info_of(kind).plural, R"(","EventType":)", json_string(type), R"(,"Obj":)",
-                            object, "}\n");
+                            redacted(object), "}\n");
       return sink.write(line.data(), line.size());
     };
     try {
@@ -69,27 +72,46 @@ void stream_changes(const Backend& backend, HttpIn request, HttpOut response) {
   });
 }
 
+std::optional<std::string> if_match_of(HttpIn request) {
+  return request.has_header("If-Match") ? std::optional{request.get_header_value("If-Match")} : std::nullopt;
+}
+
+void post_config(const Backend& backend, HttpIn request, HttpOut response) {
+  SourceFile{"the config", request.body}.read_single([&](std::string_view json) {
+    const auto config = backend.reconfigure({.text = std::string{json}, .if_match = if_match_of(request)});
+    response.set_header("ETag", etag_of(*config));
+    response.set_content(to_body({{"needsRestart", fields_needing_restart(*config, json)}}), "application/json");
+  });
+  response.status = 202;
+}
+
 }  // namespace
 
-void add_simulator_routes(httplib::Server& server, const Backend& backend) {
+void add_simulator_routes(httplib::Server& server, const Backend& backend, Environment& environment) {
   server.Get("/api/v1/schedulerconfiguration", [&](HttpIn request, HttpOut response) {
-    const auto json = public_document(*backend.config());
+    const auto config = backend.config();
+    const auto json = public_document(*config);
+    response.set_header("ETag", etag_of(*config));
     request.get_param_value("format") == "yaml"
         ? response.set_content(to_yaml(nlohmann::ordered_json::parse(json)), "application/yaml")
         : response.set_content(json, "application/json");
   });
   server.Post("/api/v1/schedulerconfiguration", [&](HttpIn request, HttpOut response) {
-    SourceFile{"the config", request.body}.read_single(
-        [&](std::string_view json) { backend.reconfigure(std::string{json}); });
-    response.status = 202;
+    try {
+      post_config(backend, request, response);
+    } catch (const InputError&) {
+      refused_reloads(environment.metrics, "api").Increment();
+      throw;
+    }
   });
-  server.Put("/api/v1/reset", [&](HttpIn, HttpOut response) {
-    backend.reconfigure(std::nullopt);
+  server.Put("/api/v1/reset", [&](HttpIn request, HttpOut response) {
+    backend.reconfigure({.if_match = if_match_of(request)});
     backend.objects->reset();
     response.status = 202;
   });
   server.Post("/api/v1/import", [&](HttpIn request, HttpOut response) {
-    if (!backend.objects->import(request.body, [&](std::string_view json) { backend.reconfigure(std::string{json}); }))
+    if (!backend.objects->import(request.body,
+                                 [&](std::string_view json) { backend.reconfigure({.text = std::string{json}}); }))
       refuse(response, 403, "troupe imports nothing into a live cluster; `troupe simulate --serve` does");
   });
   server.Get("/api/v1/export", [&, open = std::make_shared<std::atomic<int>>()](HttpIn, HttpOut response) {

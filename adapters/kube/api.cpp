@@ -36,6 +36,8 @@ std::string describe_failure(const HttpReply& reply) {
   return reply.status == 401 ? text + " (the API server does not accept the credentials)" : text;
 }
 
+bool says_not_found(const HttpReply& reply) { return reply.status == 404 && ApiError::of(reply).reason == "NotFound"; }
+
 std::string text_in(const HttpReply& reply, std::string_view section, std::string_view key) {
   JsonParser parser;
   const auto root = parser.parse(reply.body);

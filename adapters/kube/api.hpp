@@ -4,6 +4,7 @@
 
 #include "adapters/codec/decoder.hpp"
 #include "adapters/kube/transport.hpp"
+#include "core/model/kind.hpp"
 #include "runtime/work_queue.hpp"
 
 // What all callers know of the API server: its paths and its errors.
@@ -39,6 +40,9 @@ inline bool may_have_landed(const HttpReply& reply) {
   return reply.status == 0 ? reply.sent : reply.status == 408 || reply.status >= 500;
 }
 
+/// Whether the API server itself says that the object does not exist. A proxy's 404 does not count.
+bool says_not_found(const HttpReply& reply);
+
 /// One text of a reply's JSON body, or empty.
 std::string text_in(const HttpReply& reply, std::string_view section, std::string_view key);
 
@@ -49,6 +53,22 @@ inline constexpr std::string_view merge_patch = "application/merge-patch+json";
 inline constexpr std::string_view strategic_merge_patch = "application/strategic-merge-patch+json";
 
 inline constexpr RetryPolicy write_retries{.first = 100ms, .most = 10s, .per_second = 200, .burst = 500};
+
+/// Tells an error that lasts from one that a restarting server gives for a moment.
+class FailureStreak {
+ public:
+  static constexpr Duration long_enough = 2s;
+
+  /// Returns whether the failures have gone on for seconds.
+  bool add(Instant now) {
+    began_ = std::min(began_, now);
+    return now - began_ >= long_enough;
+  }
+  void end() { began_ = never; }
+
+ private:
+  Instant began_ = never;
+};
 
 /// Logs a recurring failure at most every few seconds.
 class FailureLog {

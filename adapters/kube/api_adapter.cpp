@@ -63,7 +63,7 @@ class DocumentWatch final : public ListWatch {
     (news ? *news : news.emplace()).changes.push_back({document_in(object.json()), removed});
   }
 
-  bool gives_up(const HttpReply&, unsigned) override {
+  bool gives_up(const HttpReply&, bool) override {
     (news ? *news : news.emplace()).failed = true;
     return false;
   }
@@ -214,7 +214,7 @@ Connection connection_to(const MemberAccess& access) {
   if (!access.ca.empty() && !certificate) throw InputError{"spec.caBundle holds no PEM certificate"};
   // Credentials never travel in the clear.
   return {.server = *url,
-          .ca = access.ca,
+          .ca = {access.ca},
           .insecure = access.skips_verification,
           .token = {url->starts_with("https:") ? access.token : ""},
           .skips_name = access.skips_name,

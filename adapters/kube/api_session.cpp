@@ -26,7 +26,7 @@ void ApiSession::list(std::initializer_list<Kind> kinds, Mirror& mirror) {
       auto call = reflector.next_call({}).value();
       const auto reply = send(std::move(call.request));
       if (reply.status == 404) {
-        mirror.cache.hidden.absent |= bit_of(kind);
+        mirror.cache.access.absent |= bit_of(kind);
         break;
       }
       if (reply.ok()) call.on_reply(reply, {});

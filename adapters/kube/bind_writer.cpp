@@ -14,7 +14,11 @@ HttpRequest bind_request(const Binding& binding) {
                       json_string(pod.uid), R"(},"target":{"kind":"Node","name":)", json_string(binding.node), "}}")};
 }
 
-bool says_not_found(const HttpReply& reply) { return reply.status == 404 && ApiError::of(reply).reason == "NotFound"; }
+/// Admission comes before the write, so whatever its code, such a bind has not landed.
+bool is_stopped_by_webhook(const HttpReply& reply) {
+  const auto message = ApiError::of(reply).message;
+  return message.find("failed calling webhook") != std::string::npos || message.starts_with("admission webhook");
+}
 
 }  // namespace
 
@@ -84,8 +88,13 @@ std::vector<Binding> BindWriter::unsettled() {
 std::optional<Call> BindWriter::next_call(Instant now) {
   auto uid = queue_.take(now);
   if (!uid) return std::nullopt;
-  const auto& bind = open_.at(*uid);
+  auto& bind = open_.at(*uid);
   const bool reads = !bind.conflict.empty();
+  // The API server binds to any name, and the node may have gone while the bind waited.
+  if (!reads && !cache_.find(Kind::node, bind.binding.node)) {
+    refuse(bind, cat("node ", in_quotes(bind.binding.node), " is gone"), now);
+    return std::nullopt;
+  }
   return Call{reads ? HttpRequest{.path = pod_path(*bind.binding.pod)} : bind_request(bind.binding),
               [this, reads, uid = std::move(*uid)](const HttpReply& reply, Instant at) {
                 // The watch may have settled it first.
@@ -105,13 +114,14 @@ void BindWriter::on_bind_reply(OpenBind& bind, const HttpReply& reply, Instant n
     bind.conflict = describe_failure(reply);
     queue_.add(bind.binding.pod->uid, now);
     queue_.done(bind.binding.pod->uid, now);
-  } else if (is_transient(reply)) {
+  } else if (is_transient(reply) && !is_stopped_by_webhook(reply)) {
     if (may_have_landed(reply)) {
       if (bind.in_doubt_until == Instant::min()) results_.push_back({bind.binding, BindOutcome::unknown});
       bind.in_doubt_until = now + doubt_lasts;
     }
     retry(bind, reply, now);
   } else {
+    was_forbidden_ |= reply.status == 403;
     refuse(bind, describe_failure(reply), now);
   }
 }
@@ -134,15 +144,23 @@ void BindWriter::on_pod_read(OpenBind& bind, const HttpReply& reply, Instant now
 
 void BindWriter::retry(OpenBind& bind, const HttpReply& reply, Instant now) {
   failures_.note(cat("bind pod ", bind.binding.pod->full_name(), " for now"), reply, now);
+  if (reply.status != 0 && queue_.failures(bind.binding.pod->uid) >= 2) report(bind, describe_failure(reply));
   queue_.retry(bind.binding.pod->uid, now, reply.retry_after);
 }
 
 void BindWriter::refuse(OpenBind& bind, std::string cause, Instant now) {
   if (now < bind.in_doubt_until) {
+    report(bind, std::move(cause));
     queue_.retry(bind.binding.pod->uid, now);
   } else {
     close(bind, BindOutcome::refused, std::move(cause));
   }
+}
+
+/// A bind that is still tried must not fail in silence. Once is enough, since some errors differ each time.
+void BindWriter::report(OpenBind& bind, std::string cause) {
+  if (!std::exchange(bind.is_reported, true))
+    results_.push_back({bind.binding, BindOutcome::unknown, std::move(cause)});
 }
 
 void BindWriter::confirm(OpenBind& bind, const std::string& node) {

@@ -17,6 +17,8 @@ struct OpenBind {
   std::string conflict;
   /// An attempt had no clear answer, and may still be carried out until then.
   Instant in_doubt_until = Instant::min();
+  /// The pod has been told of an error.
+  bool is_reported = false;
 };
 
 /// By pod UID: binds that are neither seen on the watch nor surely failed. It outlives an adapter that crashes.
@@ -42,6 +44,8 @@ class BindWriter final : public Caller {
   /// Those whose pod is still unbound in the cache. It drops the others, so call it only when the cache is whole.
   std::vector<Binding> unsettled();
   std::vector<BindResult> take_results() { return std::exchange(results_, {}); }
+  /// Whether a bind has had 403 since the last call.
+  bool take_forbidden() { return std::exchange(was_forbidden_, false); }
 
   /// So many wait for a connection that the server will be busy for a while.
   bool is_backed_up(Instant now) const { return queue_.is_backed_up(96, now); }
@@ -54,6 +58,7 @@ class BindWriter final : public Caller {
   void on_pod_read(OpenBind& bind, const HttpReply& reply, Instant now);
   void retry(OpenBind& bind, const HttpReply& reply, Instant now);
   void refuse(OpenBind& bind, std::string cause, Instant now);
+  void report(OpenBind& bind, std::string cause);
   void confirm(OpenBind& bind, const std::string& node);
   void close(const OpenBind& bind, BindOutcome outcome, std::string detail = {});
 
@@ -63,6 +68,7 @@ class BindWriter final : public Caller {
   std::vector<BindResult> results_;
   std::vector<Binding> for_extender_;
   FailureLog failures_;
+  bool was_forbidden_ = false;
 };
 
 }  // namespace troupe

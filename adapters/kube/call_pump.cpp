@@ -26,6 +26,7 @@ Instant CallPump::send(Instant now) {
   auto next = never;
   bool writes_may_go = now < permit_ends_;
   for (auto& lane : lanes_) {
+    if (writes_are_paused_ && is_write(lane.kind)) continue;
     const bool writes = lane.kind == LaneKind::write;
     if (writes ? !writes_may_go : is_write(lane.kind) && now >= permit_ends_) continue;
     next = std::min(next, drain(lane, now));

@@ -31,6 +31,8 @@ class CallPump {
   }
 
   void permit_writes(Instant until) { permit_ends_ = until; }
+  /// While they are paused, none starts.
+  void pause_writes(bool paused) { writes_are_paused_ = paused; }
   /// Hands the transport's replies to their callers.
   void receive(Instant now);
   /// Starts all that can start, and returns when to call again if no reply comes first.
@@ -63,6 +65,7 @@ class CallPump {
   TokenBucket tokens_;
   double per_second_;
   bool told_of_limit_ = false;
+  bool writes_are_paused_ = false;
   /// The last token went to a side write.
   bool side_went_last_ = false;
   std::list<Lane> lanes_;

@@ -35,7 +35,7 @@ Connection in_cluster(const ConnectionSource& source) {
     throw InputError{"no cluster to connect to: pass --kubeconfig, set KUBECONFIG, or run troupe in a pod"};
   }
   return {.server = cat("https://", host.find(':') == std::string::npos ? host : cat("[", host, "]"), ":", port),
-          .ca = read_file(source.service_account / "ca.crt", limits::config_bytes),
+          .ca = {read_file(source.service_account / "ca.crt", limits::config_bytes), source.service_account / "ca.crt"},
           .token = {.file = source.service_account / "token"}};
 }
 
@@ -55,8 +55,9 @@ Connection load_connection(const ConnectionSource& source) {
     if (!url) throw InputError{"--master must be an https:// or http:// URL"};
     connection.server = *url;
   }
-  // Credentials never travel in the clear.
-  if (connection.server.starts_with("http://")) return {.server = connection.server, .proxy = connection.proxy};
+  // Credentials never travel in the clear. Impersonation does, for a proxy that adds credentials of its own.
+  if (connection.server.starts_with("http://"))
+    return {.server = connection.server, .proxy = connection.proxy, .impersonation = connection.impersonation};
   return connection;
 }
 

@@ -31,16 +31,19 @@ struct Connection {
   /// Without a slash at the end. It may have a path prefix.
   std::string server;
   /// Empty for the system's roots.
-  std::string ca;
+  Material ca;
   bool insecure = false;
   std::string tls_server_name;
+  /// Empty for that of the environment.
   std::string proxy;
   Material token;
   Material certificate;
   Material key;
   std::optional<ExecPlugin> exec;
-  /// Whole header lines: impersonation, and basic authentication.
-  std::vector<std::string> headers;
+  /// The value of an Authorization header, for a user name and a password.
+  std::string basic_authorization;
+  /// Whole header lines.
+  std::vector<std::string> impersonation;
   /// Parts of the check of the server's certificate.
   bool skips_name = false;
   bool skips_validity = false;

@@ -11,39 +11,31 @@ CrdFollower::CrdFollower(const Controllers& controllers, const Environment& envi
       reflectors_{reflectors},
       cache_{cache},
       features_{{{bit_of(Kind::queue) | bit_of(Kind::pod_group),
-                  queue_kinds & ~bit_of(Kind::co_group),
+                  volcano_kinds,
                   controllers.queues_yield,
-                  "Volcano's scheduler holds its Lease, so troupe leaves queues and pod groups to it; "
-                  "--controllers='*,queues' overrides this",
-                  {environment, "volcano-system", "volcano"}},
+                  "Volcano",
+                  "queues",
+                  {environment, {"volcano-system", volcano_scheduler, "volcano-scheduler"}}},
                  {bit_of(Kind::quota),
                   quota_kinds,
                   controllers.quota_yields,
-                  "Koordinator's scheduler holds its Lease, so troupe leaves elastic quotas to it; "
-                  "--controllers='*,quota' overrides this",
-                  {environment, "koordinator-system", "koord-scheduler"}}}} {
+                  "Koordinator",
+                  "quota",
+                  {environment, {"koordinator-system", koordinator_scheduler, koordinator_scheduler}}}}} {
   pump.add_lane(discovery_, LaneKind::read, 5);
   for (auto& feature : features_) pump.add_lane(feature.rival, LaneKind::read, 1);
 }
 
 void CrdFollower::start() {
-  served_ = bit_of(Kind::priority_class);
-  for (const auto& [kind, is_on] : {std::pair{Kind::pod_group, controllers_.queues},
+  for (const auto& [kind, is_on] : {std::pair{Kind::queue, controllers_.queues},
+                                    {Kind::pod_group, controllers_.queues},
                                     {Kind::co_group, controllers_.queues},
                                     {Kind::command, controllers_.queues && controllers_.commands},
                                     {Kind::quota, controllers_.quota},
                                     {Kind::quota_profile, controllers_.quota}}) {
-    if (!is_on) continue;
-    const auto group = info_of(kind).api_version;
-    discovery_.follow(std::string{group}, [this, group](const std::vector<std::string>& resources) {
-      for (const auto& info : all_kinds()) {
-        if (info.api_version == group)
-          served_ = std::ranges::count(resources, info.plural) > 0 ? served_ | bit_of(info.kind)
-                                                                   : served_ & ~bit_of(info.kind);
-      }
-    });
+    if (is_on) discovery_.follow(kind);
   }
-  review();
+  follow(0);
 }
 
 void CrdFollower::stop() {
@@ -52,48 +44,66 @@ void CrdFollower::stop() {
   for (auto& feature : features_) {
     pump_.cancel_calls_of(feature.rival);
     feature.rival.set_on(false);
+    feature.rival.forget_pods();
   }
 }
 
-void CrdFollower::review() {
-  auto present = served_;
-  auto wanted = served_;
+/// A kind that is followed goes only once its own lists agree with discovery.
+KindSet CrdFollower::served() const {
+  auto kinds = discovery_.served() | bit_of(Kind::priority_class) | bit_of(Kind::job);
+  for (const auto& reflector : reflectors_) {
+    const auto bit = bit_of(reflector.kind());
+    if (reflector.is_on() && !reflector.is_missing() && (cache_.access.forbidden & bit) == 0) kinds |= bit;
+  }
+  return kinds & custom_kinds;
+}
+
+void CrdFollower::review(Instant now) {
+  auto wanted = served();
+  KindSet yielded = 0;
   for (auto& feature : features_) {
-    const bool is_installed = (served_ & feature.needs) == feature.needs;
-    if (!is_installed) pump_.cancel_calls_of(feature.rival);
+    const bool is_installed = (wanted & feature.needs) == feature.needs;
+    if (!is_installed) {
+      wanted &= ~feature.kinds;
+      pump_.cancel_calls_of(feature.rival);
+    }
     feature.rival.set_on(is_installed && feature.yields);
-    if (!std::exchange(feature.stands_back, feature.rival.is_alive()) && feature.stands_back)
-      log::warn(feature.warning);
-    if (!is_installed) present &= ~feature.kinds;
-    if (!is_installed || feature.stands_back || !feature.rival.is_known()) wanted &= ~feature.kinds;
+    const auto sign = feature.rival.sign_of_life(now);
+    if (!sign.empty()) yielded |= feature.kinds;
+    if (sign.empty() == ((cache_.access.yielded & feature.kinds) == 0)) continue;
+    if (sign.empty()) {
+      log::info("troupe no longer stands back for ", feature.owner, "'s scheduler");
+    } else {
+      log::warn(feature.owner, "'s scheduler ", sign,
+                ", so troupe leaves its objects and pods to it; --controllers='*,", feature.name, "' overrides this");
+    }
   }
-  follow(present, wanted);
+  cache_.access.yielded = yielded;
+  follow(wanted);
 }
 
-void CrdFollower::follow(KindSet present, KindSet wanted) {
-  auto& hidden = cache_.hidden;
-  hidden.absent = custom_kinds & ~present;
+void CrdFollower::follow(KindSet wanted) {
+  cache_.access.absent = custom_kinds & ~wanted;
   for (auto& reflector : reflectors_) {
     const auto bit = bit_of(reflector.kind());
-    if ((bit & custom_kinds) == 0) continue;
     const bool is_wanted = (wanted & bit) != 0;
-    if (!is_wanted || !reflector.is_on()) hidden.kinds = (hidden.kinds & ~bit) | (is_wanted ? 0 : present & bit);
-    if (is_wanted == reflector.is_on()) continue;
+    if ((bit & custom_kinds) == 0 || is_wanted == reflector.is_on()) continue;
     const auto& info = info_of(reflector.kind());
     log::info(is_wanted ? "following " : "no longer following ", info.plural, " of ", info.api_version);
     pump_.cancel_calls_of(reflector);
-    is_wanted ? reflector.start() : reflector.stop();
-    cache_.replace(reflector.kind(), {});
+    reflector.reset(is_wanted);
   }
 }
 
-void CrdFollower::ask_for_crds_of(const Pod& pod, Instant now) {
+void CrdFollower::pod_changed(const Pod& pod, bool removed, Instant now) {
+  for (auto& feature : features_) feature.rival.pod_changed(pod, removed);
+  if (removed || !pod.needs_node()) return;
+  // A CRD that the pod needs may have been installed since the last poll.
   const auto& says = *pod.membership;
   for (const auto& [kind, is_needed] : {std::pair{Kind::pod_group, !says.group.empty() || !says.queue.empty()},
                                         {Kind::co_group, !says.co_group.empty()},
                                         {Kind::quota, pod.labels->contains(quota_key::name)}}) {
-    if (is_needed && (cache_.hidden.absent & bit_of(kind)) != 0)
-      discovery_.hurry(std::string{info_of(kind).api_version}, now);
+    if (is_needed && (cache_.access.absent & bit_of(kind)) != 0) discovery_.hurry(kind, now);
   }
 }
 

@@ -10,8 +10,8 @@
 
 namespace troupe {
 
-/// Starts and stops the reflectors of custom kinds as their CRDs come and go, and as the schedulers that troupe
-/// replaces take and leave their Leases.
+/// Starts and stops the reflectors of custom kinds as their CRDs come and go, and tells the cache which of them belong
+/// to a scheduler that is still running.
 class CrdFollower {
  public:
   /// The references must outlive it. It adds its lanes to the pump.
@@ -22,11 +22,10 @@ class CrdFollower {
   void stop();
 
   /// Acts on the replies that have come.
-  void review();
+  void review(Instant now);
 
-  /// A CRD that the pod needs may have been installed since the last poll.
-  void ask_for_crds_of(const Pod& pod, Instant now);
-
+  /// From the cache.
+  void pod_changed(const Pod& pod, bool removed, Instant now);
   /// Whether it knows which kinds to follow.
   bool is_current() const;
 
@@ -36,12 +35,14 @@ class CrdFollower {
     KindSet needs;
     KindSet kinds;
     bool yields;
-    std::string_view warning;
+    /// For the log: whose it is, and its name in `--controllers`.
+    std::string_view owner;
+    std::string_view name;
     RivalWatch rival;
-    bool stands_back = false;
   };
 
-  void follow(KindSet present, KindSet wanted);
+  KindSet served() const;
+  void follow(KindSet wanted);
 
   Controllers controllers_;
   CallPump& pump_;
@@ -49,8 +50,6 @@ class CrdFollower {
   ObjectCache& cache_;
   Discovery discovery_;
   std::array<Feature, 2> features_;
-  /// The custom kinds that the server has.
-  KindSet served_ = 0;
 };
 
 }  // namespace troupe

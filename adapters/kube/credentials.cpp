@@ -43,6 +43,16 @@ const Identity& Credentials::current(Instant now, WallTime date) {
   return identity_;
 }
 
+const std::string& Credentials::authority(Instant now) {
+  if (now < authority_good_until_) return authority_;
+  authority_good_until_ = now + reread_every;
+  auto fresh = authority_;
+  reread(connection_.ca, fresh);
+  // A file that is being written in place may lack its end.
+  if (fresh.find("-----END ") != std::string::npos) authority_ = std::move(fresh);
+  return authority_;
+}
+
 void Credentials::load(Instant now, WallTime date) {
   if (connection_.exec) {
     auto [identity, expires] = run_exec_plugin(*connection_.exec, cancelled_);

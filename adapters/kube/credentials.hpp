@@ -18,6 +18,11 @@ class Credentials {
   const Identity& current(Instant now, WallTime date);
   /// The server answered 401 to the identity.
   void rejected() { was_rejected_ = true; }
+  /// The certificates that vouch for the server. Their file is read again every minute.
+  const std::string& authority(Instant now);
+  /// The server's certificate was refused, so that file may have just been replaced.
+  void distrusted() { authority_good_until_ = Instant::min(); }
+
   /// From any thread: gives up on a plugin that is running.
   void cancel() { cancelled_ = true; }
 
@@ -26,6 +31,8 @@ class Credentials {
 
   const Connection& connection_;
   Identity identity_;
+  std::string authority_ = connection_.ca.data;
+  Instant authority_good_until_ = Instant::min();
   std::optional<Instant> loaded_at_;
   Instant good_until_ = Instant::min();
   bool was_rejected_ = false;

@@ -4,6 +4,7 @@
 #include <netinet/tcp.h>
 #include <openssl/ssl.h>
 
+#include "adapters/kube/proxy.hpp"
 #include "core/model/text.hpp"
 
 namespace troupe {
@@ -21,6 +22,11 @@ int limit_retransmission(void*, curl_socket_t socket, curlsocktype) {
 CURLcode ignore_dates(CURL*, void* context, void*) {
   X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(static_cast<SSL_CTX*>(context)), X509_V_FLAG_NO_CHECK_TIME);
   return CURLE_OK;
+}
+
+std::string process_variable(const std::string& name) {
+  const auto* value = std::getenv(name.c_str());  // NOLINT(concurrency-mt-unsafe): troupe never sets one
+  return value ? value : "";
 }
 
 class Url {
@@ -72,7 +78,7 @@ void CurlTransfer::set_up_tls() {
   set(CURLOPT_SSL_VERIFYHOST, connection_.insecure || connection_.skips_name ? 0L : 2L);
   if (connection_.skips_validity) set(CURLOPT_SSL_CTX_FUNCTION, ignore_dates);
   if (connection_.ca.empty()) return;
-  set_blob(CURLOPT_CAINFO_BLOB, connection_.ca);
+
   // Otherwise the system's roots are trusted as well.
   set(CURLOPT_CAINFO, static_cast<const char*>(nullptr));
   set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));
@@ -82,17 +88,15 @@ void CurlTransfer::set_up_address() {
   base_url_ = connection_.server;
   const Url url{connection_.server};
   const auto host = url.get(CURLUPART_HOST);
-  if (!connection_.proxy.empty()) {
-    // With socks5h the proxy resolves names, as it does for kubectl.
-    const auto& proxy = connection_.proxy;
-    set(CURLOPT_PROXY, (proxy.starts_with("socks5:") ? "socks5h" + proxy.substr(6) : proxy).c_str());
-    set(CURLOPT_NOPROXY, "");
-  } else if (host == "localhost" || host == "[::1]" || host.starts_with("127.")) {
-    set(CURLOPT_PROXY, "");
-  }
+  const auto port = url.get(CURLUPART_PORT, CURLU_DEFAULT_PORT);
+  const auto proxy = connection_.proxy.empty() ? proxy_for(url.get(CURLUPART_SCHEME), host, port, process_variable)
+                                               : connection_.proxy;
+  // With socks5h the proxy resolves names, as it does for kubectl. Empty values turn libcurl's own choice off.
+  set(CURLOPT_PROXY, (proxy.starts_with("socks5:") ? "socks5h" + proxy.substr(6) : proxy).c_str());
+  set(CURLOPT_NOPROXY, "");
   if (connection_.tls_server_name.empty()) return;
   // libcurl verifies the name in the URL, so that name goes there, and the connection is sent to the real host.
-  const auto authority = cat(host, ":", url.get(CURLUPART_PORT, CURLU_DEFAULT_PORT));
+  const auto authority = cat(host, ":", port);
   auto path = url.get(CURLUPART_PATH);
   base_url_ = cat("https://", connection_.tls_server_name, path == "/" ? "" : path);
   host_header_ = "Host: " + authority;
@@ -100,7 +104,8 @@ void CurlTransfer::set_up_address() {
   set(CURLOPT_CONNECT_TO, connect_to_.get());
 }
 
-void CurlTransfer::prepare(RequestId id, HttpRequest request, const Identity& identity, bool fresh_connection) {
+void CurlTransfer::prepare(RequestId id, HttpRequest request, const Identity& identity, const std::string& authority,
+                           bool fresh_connection) {
   id_ = id;
   request_ = std::move(request);
   sent_ = false;
@@ -109,8 +114,7 @@ void CurlTransfer::prepare(RequestId id, HttpRequest request, const Identity& id
   received_.clear();
   set(CURLOPT_URL, (base_url_ + request_.path).c_str());
   set(CURLOPT_TIMEOUT_MS, static_cast<long>(std::chrono::ceil<std::chrono::milliseconds>(request_.timeout).count()));
-  set(CURLOPT_FRESH_CONNECT, request_.stream || fresh_connection ? 1L : 0L);
-  set(CURLOPT_FORBID_REUSE, request_.stream ? 1L : 0L);
+  set(CURLOPT_FRESH_CONNECT, fresh_connection ? 1L : 0L);
   set(CURLOPT_CUSTOMREQUEST, std::string{request_.method}.c_str());
 
   headers_.reset();
@@ -125,10 +129,12 @@ void CurlTransfer::prepare(RequestId id, HttpRequest request, const Identity& id
   }
   if (!identity.token.empty()) append(headers_, "Authorization: Bearer " + identity.token);
   if (!host_header_.empty()) append(headers_, host_header_);
-  for (const auto& header : connection_.headers) append(headers_, header);
+  if (!connection_.basic_authorization.empty()) append(headers_, "Authorization: " + connection_.basic_authorization);
+  for (const auto& header : connection_.impersonation) append(headers_, header);
   set(CURLOPT_HTTPHEADER, headers_.get());
 
-  // libcurl reuses a connection only with the certificate that it was made with.
+  // libcurl reuses a connection only with the certificates that it was made with.
+  if (authority_ != authority) set_blob(CURLOPT_CAINFO_BLOB, authority_ = authority);
   if (certificate_ != identity.certificate + identity.key) {
     certificate_ = identity.certificate + identity.key;
     set_blob(CURLOPT_SSLCERT_BLOB, identity.certificate);

@@ -24,7 +24,8 @@ class CurlTransfer {
   Duration elapsed() const;
 
   /// With `fresh_connection`, no pooled connection is trusted.
-  void prepare(RequestId id, HttpRequest request, const Identity& identity, bool fresh_connection);
+  void prepare(RequestId id, HttpRequest request, const Identity& identity, const std::string& authority,
+               bool fresh_connection);
   /// What a successful stream has received since the last call.
   std::string take_part();
   void pause(bool paused);
@@ -53,6 +54,7 @@ class CurlTransfer {
   std::string base_url_;
   std::string host_header_;
   std::string certificate_;
+  std::string authority_;
   std::array<char, CURL_ERROR_SIZE> error_{};
   RequestId id_ = 0;
   HttpRequest request_;

@@ -88,7 +88,7 @@ class CurlTransport final : public Transport {
       if (spare_.empty()) spare_.push_back(std::make_unique<CurlTransfer>(connection_));
       auto transfer = std::move(spare_.back());
       spare_.pop_back();
-      transfer->prepare(id, std::move(request), identity, now < distrust_pool_until_);
+      transfer->prepare(id, std::move(request), identity, credentials_.authority(now), now < distrust_pool_until_);
       auto* handle = transfer->handle();
       curl_multi_add_handle(loop_.multi(), handle);
       active_.emplace(handle, std::move(transfer));
@@ -117,6 +117,7 @@ class CurlTransport final : public Transport {
       if (!entry.mapped()->is_stream()) latency_ = entry.mapped()->elapsed();
       if (ready_.emplace_back(entry.mapped()->finish(result)).status == 401) credentials_.rejected();
       ready_.back().timed_out = result == CURLE_OPERATION_TIMEDOUT;
+      if (result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE) credentials_.distrusted();
       // When one connection dies silently, its idle neighbours usually have too.
       if (result == CURLE_OPERATION_TIMEDOUT) distrust_pool_until_ = std::chrono::steady_clock::now() + 5s;
       curl_multi_remove_handle(loop_.multi(), entry.key());

@@ -1,21 +1,22 @@
 #include "adapters/kube/discovery.hpp"
 
 #include "adapters/codec/field.hpp"
-#include "adapters/kube/api.hpp"
 
 namespace troupe {
 namespace {
 
-/// Only 404 means absent. After any other failure nothing is known.
-std::optional<std::vector<std::string>> resources_in(const HttpReply& reply) {
-  if (reply.status == 404) return std::vector<std::string>{};
+/// Those of the kinds that the reply lists. After any failure but 404 nothing is known.
+std::optional<KindSet> kinds_in(const HttpReply& reply, KindSet wanted) {
+  if (reply.status == 404) return 0;
   JsonParser parser;
   const auto list = reply.ok() ? parser.parse(reply.body) : std::nullopt;
   if (!list) return std::nullopt;
   try {
-    auto names = (*list)["resources"].collect([](const Field& resource) { return resource["name"].text(); });
-    std::ranges::sort(names);
-    return names;
+    KindSet listed = 0;
+    (*list)["resources"].for_each([&](const Field& resource) {
+      for (const auto& info : all_kinds()) listed |= info.plural == resource["name"].view() ? bit_of(info.kind) : 0;
+    });
+    return listed & wanted;
   } catch (const FieldError&) {
     return std::nullopt;
   }
@@ -23,21 +24,52 @@ std::optional<std::vector<std::string>> resources_in(const HttpReply& reply) {
 
 }  // namespace
 
+void Discovery::Group::read(const HttpReply& reply, Instant now) {
+  const auto listed = kinds_in(reply, kinds);
+  is_hurried = false;
+  if (listed) {
+    errors.end();
+    served |= *listed;
+    absent &= ~*listed;
+  } else if (reply.status != 0 && errors.add(now)) {
+    // Their lists will tell, and until they do, the pods that they could limit wait.
+    served |= kinds & ~absent;
+  }
+  const auto in_doubt = kinds & ~absent & ~listed.value_or(0);
+  const bool is_denied = listed && in_doubt != 0;
+  if (is_denied && denials.add(now)) {
+    served &= ~in_doubt;
+    absent |= in_doubt;
+  }
+  const bool is_settled = (kinds & ~absent & ~listed.value_or(served)) == 0;
+  if (!is_denied || is_settled) denials.end();
+  due = now + std::max<Duration>(is_settled ? poll_every : 1s, reply.retry_after);
+}
+
+void Discovery::hurry(Kind kind, Instant now) {
+  const auto found = groups_.find(std::string{info_of(kind).api_version});
+  if (found == groups_.end() || now < found->second.asked_at + 500ms || found->second.due == never) return;
+  found->second.due = now;
+  found->second.is_hurried = true;
+}
+
+bool Discovery::is_current() const {
+  return std::ranges::none_of(groups_, [](const auto& entry) {
+    const auto& group = entry.second;
+    return group.is_hurried || group.kinds != (group.served | group.absent);
+  });
+}
+
+KindSet Discovery::served() const {
+  KindSet kinds = 0;
+  for (const auto& [name, group] : groups_) kinds |= group.served;
+  return kinds;
+}
+
 Instant Discovery::next_due() const {
   auto due = never;
   for (const auto& [name, group] : groups_) due = std::min(due, group.due);
   return due;
-}
-
-void Discovery::hurry(const std::string& group_version, Instant now) {
-  const auto found = groups_.find(group_version);
-  if (found == groups_.end() || now < found->second.asked_at + 500ms || found->second.due == never) return;
-  found->second.due = now;
-  found->second.awaited = true;
-}
-
-bool Discovery::is_current() const {
-  return std::ranges::none_of(groups_, [](const auto& entry) { return entry.second.awaited; });
 }
 
 std::optional<Call> Discovery::next_call(Instant now) {
@@ -45,12 +77,7 @@ std::optional<Call> Discovery::next_call(Instant now) {
   group.due = never;
   group.asked_at = now;
   return Call{{.path = "/apis/" + name}, [polled = &group](const HttpReply& reply, Instant at) {
-                auto resources = resources_in(reply);
-                // A refusal will last, and must not hold up the rest for ever.
-                polled->awaited &= !resources && is_transient(reply) && !polled->resources;
-                polled->due = at + std::max<Duration>(polled->awaited ? 1s : poll_every, reply.retry_after);
-                if (resources && resources != polled->resources)
-                  polled->listener(polled->resources.emplace(std::move(*resources)));
+                polled->read(reply, at);
                 return Flow::stop;
               }};
 }

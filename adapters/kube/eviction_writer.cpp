@@ -6,11 +6,12 @@ namespace troupe {
 namespace {
 
 HttpRequest mark_request(const Eviction& eviction, WallTime date) {
-  const nlohmann::json condition{{"type", "DisruptionTarget"},
-                                 {"status", "True"},
-                                 {"reason", "PreemptionByScheduler"},
-                                 {"message", eviction.message},
-                                 {"lastTransitionTime", format_time(date)}};
+  nlohmann::json condition{{"type", "DisruptionTarget"},
+                           {"status", "True"},
+                           {"reason", "PreemptionByScheduler"},
+                           {"message", eviction.message},
+                           {"lastTransitionTime", format_time(date)}};
+  if (eviction.victim->generation > 0) condition["observedGeneration"] = eviction.victim->generation;
   return {.method = "PATCH",
           .path = pod_path(*eviction.victim) + "/status",
           .body = to_body({{"metadata", {{"uid", eviction.victim->uid}}},
@@ -40,13 +41,29 @@ EvictionWriter::EvictionWriter(OpenEvictions& open, const ObjectCache& cache, co
                                Instant now)
     : open_{open}, cache_{cache}, environment_{environment} {
   for (const auto& [uid, each] : open_) {
-    if (each.step != OpenEviction::Step::await_watch) queue_.add(uid, now);
+    if (each.step == OpenEviction::Step::await_permission) {
+      unreleased_.push_back(uid);
+    } else if (each.step != OpenEviction::Step::await_watch) {
+      queue_.add(uid, now);
+    }
   }
 }
 
-void EvictionWriter::add(Eviction eviction, Instant now) {
-  const auto uid = eviction.victim->uid;
-  if (open_.try_emplace(uid, OpenEviction{std::move(eviction)}).second) queue_.add(uid, now);
+void EvictionWriter::add(Eviction eviction) {
+  auto uid = eviction.victim->uid;
+  if (open_.try_emplace(uid, OpenEviction{std::move(eviction)}).second) unreleased_.push_back(std::move(uid));
+}
+
+void EvictionWriter::release(bool may_bind, Instant now) {
+  for (const auto& uid : std::exchange(unreleased_, {})) {
+    if (may_bind) {
+      open_.at(uid).step = OpenEviction::Step::mark;
+      queue_.add(uid, now);
+    } else {
+      results_.push_back({open_.extract(uid).mapped().eviction, EvictionOutcome::refused,
+                          "troupe may not create pods/binding, so it evicts nothing"});
+    }
+  }
 }
 
 void EvictionWriter::pod_changed(const Pod& pod, bool removed) {
@@ -57,6 +74,7 @@ void EvictionWriter::pod_changed(const Pod& pod, bool removed) {
 
 void EvictionWriter::clear() {
   open_.clear();
+  unreleased_.clear();
   queue_.clear();
   results_.clear();
 }

@@ -11,10 +11,10 @@
 namespace troupe {
 
 struct OpenEviction {
-  enum class Step : std::uint8_t { mark, remove, await_watch };
+  enum class Step : std::uint8_t { await_permission, mark, remove, await_watch };
 
   Eviction eviction;
-  Step step = Step::mark;
+  Step step = Step::await_permission;
 };
 
 /// By victim UID: evictions that are neither seen on the watch nor surely failed. It outlives an adapter that crashes.
@@ -27,7 +27,10 @@ class EvictionWriter final : public Caller {
   /// Takes up the evictions that an earlier writer left open.
   EvictionWriter(OpenEvictions& open, const ObjectCache& cache, const Environment& environment, Instant now);
 
-  void add(Eviction eviction, Instant now);
+  /// It waits for the next `release`.
+  void add(Eviction eviction);
+  /// Starts those that wait, or refuses them if troupe may not bind.
+  void release(bool may_bind, Instant now);
   /// From the cache.
   void pod_changed(const Pod& pod, bool removed);
   void clear();
@@ -46,6 +49,7 @@ class EvictionWriter final : public Caller {
   const ObjectCache& cache_;
   const Environment& environment_;
   WorkQueue<std::string> queue_{write_retries};
+  std::vector<std::string> unreleased_;
   std::vector<EvictionResult> results_;
   FailureLog failures_;
 };

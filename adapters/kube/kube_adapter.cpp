@@ -17,6 +17,7 @@ struct KubeSettings {
   Connection connection;
   ClientConfig config;
   Controllers controllers;
+  bool dry_run;
   Environment* environment;
   TransportFactory make_transport;
   OpenWrites open_writes;
@@ -47,7 +48,7 @@ class KubeAdapter {
           // They may need objects whole that the cache holds only in part.
           if (extenders_.configure(request.extenders) && !request.extenders.empty()) client_.list_again();
           if (std::exchange(stands_by_, false)) client_.catch_up(now());
-          client_.follow();
+          follow();
           work();
         },
         [this](const ChangesApplied& applied) {
@@ -107,7 +108,7 @@ class KubeAdapter {
         [this](StandBy) {
           if (subscription_.is_open()) return;
           stands_by_ = true;
-          client_.follow();
+          follow();
           // The leader reports them.
           client_.mirror.warnings.clear();
           work();
@@ -123,6 +124,12 @@ class KubeAdapter {
 
   std::unique_ptr<Transport> connect(const Connection& connection) const {
     return settings_->make_transport(connection, [handle = Handle{self_}] { caf::anon_send(handle, Tick{}); });
+  }
+
+  void follow() {
+    client_.follow();
+    client_.set_binds(settings_->controllers.pods && !settings_->dry_run &&
+                      std::ranges::none_of(extenders_.configs(), &ExtenderConfig::binds));
   }
 
   void write(PodWrites writes) {
@@ -145,10 +152,12 @@ class KubeAdapter {
   }
 
   void work() {
-    if (client_.mirror.cache.backlog() < max_backlog) client_.receive(now());
+    // Changes are passed on only once it is synced, so until then it must read on.
+    if (client_.mirror.cache.backlog() < max_backlog || !client_.synced()) client_.receive(now());
     extenders_.receive(now());
     alarm_.set(self_, client_.pump.send(now()));
     pass_on();
+    settings_->environment->may_bind = client_.mirror.cache.access.may_bind;
     if (client_.events.idle()) fulfil(events_written_);
     if (!client_.pump.has_writes_in_flight() && !extenders_.has_binds_open()) fulfil(writes_ended_);
   }
@@ -187,7 +196,7 @@ std::function<ClusterActor(caf::actor_system&)> kube_adapter_factory(Connection 
                                                                      Environment& environment,
                                                                      TransportFactory make_transport) {
   return [settings = std::make_shared<KubeSettings>(std::move(connection), config.client, config.controllers,
-                                                    &environment, std::move(make_transport))](
+                                                    config.dry_run, &environment, std::move(make_transport))](
              caf::actor_system& system) { return spawn_state<KubeAdapter>(system, settings); };
 }
 

@@ -17,7 +17,7 @@ KubeClient::KubeClient(Transport& transport, const ClientConfig& config, const C
     binds.pod_changed(pod, removed);
     evictions.pod_changed(pod, removed);
     statuses.pod_changed(pod, removed);
-    if (pod.needs_node() && !removed) crds_->ask_for_crds_of(pod, now_);
+    crds_->pod_changed(pod, removed, now_);
   };
   pump.add_lane(leases, LaneKind::lease, 4);
   for (const auto& kind : all_kinds()) {
@@ -25,6 +25,8 @@ KubeClient::KubeClient(Transport& transport, const ClientConfig& config, const C
                   LaneKind::read, 1);
   }
   crds_.emplace(controllers, environment, pump, reflectors_, mirror.cache);
+  pump.add_lane(permission_, LaneKind::read, 1);
+  pump.pause_writes(true);
   pump.add_lane(evictions, LaneKind::side_write, 16);
   pump.add_lane(volumes, LaneKind::side_write, 16);
   // Few at a time, so that they take little from a backlog of binds, and yet never wait for its end.
@@ -65,7 +67,41 @@ void KubeClient::catch_up(Instant now) {
 void KubeClient::receive(Instant now) {
   now_ = now;
   pump.receive(now);
-  if (following_) crds_->review();
+  if (!following_) return;
+  crds_->review(now);
+  review_gaps(now);
+  review_permission(now);
+}
+
+/// What one kind has missed, the others may have missed too, though their watches have yet to say so. A new pod must
+/// not meet the nodes of a minute ago.
+void KubeClient::review_gaps(Instant now) {
+  std::vector<Reflector*> others;
+  for (auto& reflector : reflectors_) {
+    if (!reflector.take_recovery()) others.push_back(&reflector);
+  }
+  if (others.size() < reflectors_.size() && !std::exchange(is_catching_up_, true)) {
+    for (auto* reflector : others) {
+      if (!reflector->is_on()) continue;
+      pump.cancel_calls_of(*reflector);
+      reflector->catch_up(now);
+    }
+  }
+  const bool is_whole = are_all_listed();
+  is_catching_up_ &= !is_whole;
+  pump.pause_writes(!is_whole);
+}
+
+void KubeClient::review_permission(Instant now) {
+  if (binds.take_forbidden()) permission_.recheck(now);
+  if (permission_.is_awaited()) return;
+  mirror.cache.access.may_bind = permission_.is_granted();
+  evictions.release(permission_.is_granted(), now);
+}
+
+void KubeClient::set_binds(bool binds_pods) {
+  if (!binds_pods) pump.cancel_calls_of(permission_);
+  permission_.set_needed(binds_pods);
 }
 
 ObjectClient& KubeClient::calls_for(Kind kind) {
@@ -75,14 +111,17 @@ ObjectClient& KubeClient::calls_for(Kind kind) {
 
 void KubeClient::stand_down() {
   following_ = false;
+  mirror.cache.clear();
   for (auto& reflector : reflectors_) {
     pump.cancel_calls_of(reflector);
-    reflector.stop();
+    reflector.reset(false);
   }
   crds_->stop();
+  set_binds(false);
+  is_catching_up_ = false;
+  pump.pause_writes(true);
   for (auto* calls : {&queue_calls_, &group_calls_, &quota_calls_}) calls->clear();
   pump.permit_writes(Instant::min());
-  mirror.cache.clear();
   mirror.warnings.clear();
   binds.clear();
   evictions.clear();
@@ -92,10 +131,11 @@ void KubeClient::stand_down() {
   results.clear();
 }
 
-bool KubeClient::synced() const {
-  const auto is_listed = [](const Reflector& each) { return !each.is_on() || each.synced(); };
-  return following_ && crds_->is_current() && std::ranges::all_of(reflectors_, is_listed);
+bool KubeClient::are_all_listed() const {
+  return std::ranges::all_of(reflectors_, [](const Reflector& each) { return !each.is_on() || each.synced(); });
 }
+
+bool KubeClient::synced() const { return following_ && crds_->is_current() && are_all_listed(); }
 
 void KubeClient::write(PodWrites writes, Instant now) {
   for (auto& status : writes.statuses) statuses.set(std::move(status), now);
@@ -103,7 +143,9 @@ void KubeClient::write(PodWrites writes, Instant now) {
     statuses.cancel(binding.pod->uid);
     binds.add(std::move(binding), now);
   }
-  for (auto& eviction : writes.evictions) evictions.add(std::move(eviction), now);
+  for (auto& eviction : writes.evictions) evictions.add(std::move(eviction));
+  if (!writes.evictions.empty()) permission_.recheck(now);
+  review_permission(now);
   for (auto& volume : writes.volumes) volumes.add(std::move(volume), now);
 }
 

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "adapters/kube/bind_permission.hpp"
 #include "adapters/kube/bind_writer.hpp"
 #include "adapters/kube/call_pump.hpp"
 #include "adapters/kube/crd_follower.hpp"
@@ -39,11 +40,13 @@ class KubeClient {
   /// It is not synced again until the cache holds all that was written before this call.
   void catch_up(Instant now);
 
+  /// Whether troupe itself is to bind pods.
+  void set_binds(bool binds_pods);
   /// Stops following, forgets the cache, and starts no more writes.
   void stand_down();
   /// Takes the replies that have come, and starts and stops the kinds whose CRDs have come or gone.
   void receive(Instant now);
-  /// Whether every kind has been listed.
+  /// Whether every kind has been listed, and none has fallen behind the others.
   bool synced() const;
   void write(PodWrites writes, Instant now);
   WriteResults take_results() { return {binds.take_results(), evictions.take_results(), volumes.take_failures()}; }
@@ -66,13 +69,20 @@ class KubeClient {
   CallPump pump;
 
  private:
+  bool are_all_listed() const;
+  void review_gaps(Instant now);
+  void review_permission(Instant now);
+
   ObjectClient queue_calls_;
   ObjectClient group_calls_;
   ObjectClient quota_calls_;
+  BindPermission permission_;
   std::deque<Reflector> reflectors_;
   std::optional<CrdFollower> crds_;
   Instant now_;
   bool following_ = false;
+  /// All kinds are catching up, because one had a gap.
+  bool is_catching_up_ = false;
 };
 
 }  // namespace troupe

@@ -9,6 +9,7 @@
 #include "adapters/codec/files.hpp"
 #include "adapters/codec/limits.hpp"
 #include "adapters/codec/source_file.hpp"
+#include "adapters/kube/transport.hpp"
 #include "core/config/setting.hpp"
 
 namespace troupe {
@@ -106,7 +107,7 @@ nlohmann::json read_cluster(const Setting& cluster, const fs::path& folder, Conn
   const auto server = normal_server_url(cluster["server"].text());
   if (!server) cluster["server"].fail("must be an https:// or http:// URL, without a user name or a query");
   connection.server = *server;
-  connection.ca = read_pem(cluster, "certificate-authority", folder).data;
+  connection.ca = read_pem(cluster, "certificate-authority", folder);
   connection.insecure = cluster["insecure-skip-tls-verify"].flag(false);
   if (connection.insecure && !connection.ca.empty())
     cluster["insecure-skip-tls-verify"].fail("cannot be given together with a certificate authority");
@@ -118,7 +119,7 @@ nlohmann::json read_cluster(const Setting& cluster, const fs::path& folder, Conn
   }
 
   nlohmann::json info{{"server", connection.server}, {"config", nullptr}};
-  if (!connection.ca.empty()) info["certificate-authority-data"] = absl::Base64Escape(connection.ca);
+  if (!connection.ca.empty()) info["certificate-authority-data"] = absl::Base64Escape(connection.ca.data);
   if (connection.insecure) info["insecure-skip-tls-verify"] = true;
   if (!connection.tls_server_name.empty()) info["tls-server-name"] = connection.tls_server_name;
   if (!connection.proxy.empty()) info["proxy-url"] = connection.proxy;
@@ -150,21 +151,27 @@ ExecPlugin read_exec(const Setting& exec, const fs::path& folder, const nlohmann
   return plugin;
 }
 
-void read_impersonation(const Setting& user, std::vector<std::string>& headers) {
-  std::vector<std::string> added;
-  if (user["as-uid"]) added.push_back("Impersonate-Uid: " + header_value(user["as-uid"]));
-  for (const auto& group : user["as-groups"].items()) added.push_back("Impersonate-Group: " + header_value(group));
-  if (!user["as-user-extra"].keys().empty()) user["as-user-extra"].fail("is not supported");
-  const auto name = header_value(user["as"]);
-  if (name.empty() && !added.empty()) user["as"].fail("is required with as-uid or as-groups");
-  if (!name.empty()) added.push_back("Impersonate-User: " + name);
-  headers.insert(headers.end(), added.begin(), added.end());
+std::vector<std::string> read_impersonation(const Setting& user) {
+  std::vector<std::string> headers;
+  const auto add = [&](const std::string& name, const Setting& setting) {
+    if (const auto value = header_value(setting); !value.empty())
+      headers.push_back(cat("Impersonate-", name, ": ", value));
+  };
+  add("Uid", user["as-uid"]);
+  for (const auto& group : user["as-groups"].items()) add("Group", group);
+  for (const auto& key : user["as-user-extra"].keys()) {
+    for (const auto& value : user["as-user-extra"][key].items()) add("Extra-" + url_escaped(key), value);
+  }
+  if (header_value(user["as"]).empty() && !headers.empty())
+    user["as"].fail("is required with as-uid, as-groups or as-user-extra");
+  add("User", user["as"]);
+  return headers;
 }
 
 void read_user(const Setting& user, const fs::path& folder, const nlohmann::json& cluster_info,
                Connection& connection) {
   refuse_near_misses(user, {"token", "tokenFile", "client-certificate", "client-certificate-data", "client-key",
-                            "client-key-data", "exec", "as-uid", "as-groups"});
+                            "client-key-data", "exec", "as-uid", "as-groups", "as-user-extra"});
   if (const auto provider = user["auth-provider"]) {
     provider.fail(cat("the provider ", in_quotes(provider["name"].text()), " is not supported; use its exec plugin"));
   }
@@ -179,12 +186,12 @@ void read_user(const Setting& user, const fs::path& folder, const nlohmann::json
   }
   if (user["username"]) {
     if (!connection.token.empty()) user["username"].fail("cannot be given together with a token");
-    connection.headers.push_back("Authorization: Basic " +
-                                 absl::Base64Escape(cat(user["username"].text(), ":", user["password"].text())));
+    connection.basic_authorization =
+        "Basic " + absl::Base64Escape(cat(user["username"].text(), ":", user["password"].text()));
   } else if (user["exec"] && connection.token.empty() && connection.certificate.empty()) {
     connection.exec = read_exec(user["exec"], folder, cluster_info);
   }
-  read_impersonation(user, connection.headers);
+  connection.impersonation = read_impersonation(user);
 }
 
 }  // namespace

@@ -7,6 +7,8 @@
 namespace troupe {
 namespace {
 
+constexpr std::string_view config_annotation = "troupe/scheduler-config";
+
 HttpRequest lease_request(const LeaseCall& call) {
   const auto collection = collection_path("coordination.k8s.io/v1", "leases", call.ns);
   HttpRequest request{.path = cat(collection, "/", url_escaped(call.name)), .timeout = call.timeout};
@@ -26,6 +28,10 @@ HttpRequest lease_request(const LeaseCall& call) {
                          {"acquireTime", format_micro_time(lease.acquired)},
                          {"renewTime", format_micro_time(lease.renewed)},
                          {"leaseTransitions", lease.transitions}});
+  const std::string key{config_annotation};
+  auto& metadata = object["metadata"];
+  if (!lease.config.empty()) metadata["annotations"][key] = lease.config;
+  if (lease.config.empty() && metadata.contains("annotations")) metadata["annotations"].erase(key);
   request.body = to_body(object);
   return request;
 }
@@ -43,7 +49,8 @@ LeaseReply read_lease(const HttpReply& reply, bool was_read) {
                   .acquired = spec["acquireTime"].time().value_or(WallTime{}),
                   .renewed = spec["renewTime"].time().value_or(WallTime{}),
                   .transitions = spec["leaseTransitions"].int32(),
-                  .stored = reply.body}};
+                  .stored = reply.body,
+                  .config = (*object)["metadata"]["annotations"][config_annotation].text()}};
   } catch (const FieldError& error) {
     return {.error = cat("the reply is not a Lease: ", error.what())};
   }

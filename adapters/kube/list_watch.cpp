@@ -6,7 +6,12 @@
 namespace troupe {
 namespace {
 
-constexpr Duration shortest_watch = 300s;
+/// The server ends each watch after at most 30 s, so one that has gone silent misses its deadline within 45 s. That is
+/// as soon as client-go finds out by HTTP/2 pings.
+constexpr Duration shortest_watch = 20s;
+constexpr Duration watch_deadline_slack = 15s;
+/// A version that the server has never reached, as after a restore of etcd, gives not even bookmarks.
+constexpr Duration longest_silence = 300s;
 /// Ten times the largest object that the API server stores.
 constexpr std::size_t max_event_bytes = 32 << 20;
 
@@ -22,15 +27,16 @@ void ListWatch::stop() {
   list_again();
   due_ = never;
   synced_ = false;
-  on_ = false;
+  on_ = is_given_up_ = is_missing_ = is_in_gap_ = has_recovered_ = false;
   failures_ = 0;
+  streak_.end();
 }
 
 void ListWatch::catch_up(Instant now) {
-  auto version = version_;
+  auto version = version_.empty() ? warm_version_ : version_;
   list_again();
   warm_version_ = std::move(version);
-  synced_ = false;
+  synced_ = is_given_up_;
   due_ = now;
 }
 
@@ -47,10 +53,10 @@ std::optional<Call> ListWatch::next_call(Instant now) {
   watch_began_ = now;
   watch_had_events_ = watch_had_changes_ = false;
   unfinished_line_.clear();
-  const auto timeout = goal_ ? 1s : std::chrono::floor<std::chrono::seconds>(jitter_(shortest_watch, 1));
+  const auto timeout = goal_ ? 1s : std::chrono::floor<std::chrono::seconds>(jitter_(shortest_watch, 0.5));
   return Call{{.path = cat(prefix_, "watch=1&allowWatchBookmarks=true&resourceVersion=", url_escaped(version_),
                            "&timeoutSeconds=", timeout.count()),
-               .timeout = timeout + 15s,
+               .timeout = timeout + watch_deadline_slack,
                .stream = true},
               [this](const HttpReply& reply, Instant at) { return on_stream(reply, at); }};
 }
@@ -60,14 +66,16 @@ void ListWatch::on_page(const HttpReply& reply, Instant now) {
   if (!page) {
     // After a passing failure the same page is asked for again. An expired token means starting over.
     if (!is_transient(reply)) list_again();
-    synced_ |= gives_up(reply, failures_);
+    note_failure(reply, now);
     back_off(reply.ok() ? "the reply is not JSON" : describe_failure(reply), now, reply.retry_after);
     return;
   }
   try {
     const auto version = (*page)["metadata"]["resourceVersion"].required_text();
     continue_token_ = (*page)["metadata"]["continue"].text();
-    due_ = now;
+    due_ = last_heard_ = now;
+    is_missing_ = false;
+    has_recovered_ |= std::exchange(is_in_gap_, false);
     if (auto warm = std::exchange(warm_version_, {});
         !warm.empty() && !continue_token_.empty() && parse_integer(version)) {
       continue_token_.clear();
@@ -101,6 +109,7 @@ Flow ListWatch::on_stream(const HttpReply& reply, Instant now) {
   }
   if (unfinished_line_.append(rest).size() <= max_event_bytes) return Flow::go_on;
   list_again();
+  note_gap();
   back_off("a watch event does not end", now);
   return Flow::stop;
 }
@@ -113,17 +122,18 @@ void ListWatch::on_watch_end(const HttpReply& reply, Instant now) {
     due_ = now;
     return;
   }
-  // A version that the server has never reached, as after a restore of etcd, gives silence rather than an error.
-  const bool silent = !watch_had_events_ && lasted >= shortest_watch;
-  if (silent || (!reply.ok() && !is_transient(reply)) || reply.status == 504) list_again();
-  if (lasted > 10s) failures_ = 0;
-  if (!reply.ok()) {
-    back_off(describe_failure(reply), now, reply.retry_after);
-  } else if (!watch_had_events_ && lasted < 1s) {
-    back_off("the watch ended at once", now);
-  } else {
+  const bool was_healthy = lasted > 10s && !reply.timed_out && (reply.ok() || reply.status == 0);
+  if (was_healthy) note_healthy_watch();
+  // Load balancers cut connections, and a watch that resumes at once misses nothing.
+  if (was_healthy || (reply.ok() && (watch_had_events_ || lasted >= 1s))) {
+    if (now - last_heard_ >= longest_silence) list_again();
     due_ = now;
+    return;
   }
+  (reply.ok() || is_transient(reply)) && reply.status != 504 ? catch_up(now) : list_again();
+  note_gap();
+  note_failure(reply, now);
+  back_off(reply.ok() ? "the watch ended at once" : describe_failure(reply), now, reply.retry_after);
 }
 
 bool ListWatch::apply_event(std::string_view line, Instant now) {
@@ -135,7 +145,8 @@ bool ListWatch::apply_event(std::string_view line, Instant now) {
     if (type == "ERROR") {
       const auto code = object["code"].integer();
       const bool expired = code == 410;
-      if (code != 429) list_again();
+      code == 429 ? catch_up(now) : list_again();
+      note_gap();
       if (now - watch_began_ > 10s) failures_ = 0;
       if (expired && failures_ == 0) {
         log::debug("the watch on ", label_, " has expired; listing again");
@@ -151,10 +162,12 @@ bool ListWatch::apply_event(std::string_view line, Instant now) {
     watch_had_changes_ |= type != "BOOKMARK";
     reach(std::move(version));
     watch_had_events_ = true;
-    failures_ = 0;
+    last_heard_ = now;
+    note_healthy_watch();
     return true;
   } catch (const FieldError& error) {
     list_again();
+    note_gap();
     back_off(cat("a watch event is unreadable: ", error.what()), now);
     return false;
   }
@@ -173,6 +186,27 @@ void ListWatch::list_again() {
   version_.clear();
   continue_token_.clear();
   drop_pages();
+}
+
+void ListWatch::note_failure(const HttpReply& reply, Instant now) {
+  // Only the server's own answers tell anything about the collection.
+  if (reply.status == 0) streak_.end();
+  const bool lasts = reply.status != 0 && streak_.add(now);
+  is_missing_ = lasts && reply.status == 404;
+  is_given_up_ = gives_up(reply, lasts);
+  synced_ |= is_given_up_;
+  is_in_gap_ &= !is_given_up_;
+}
+
+void ListWatch::note_healthy_watch() {
+  failures_ = 0;
+  streak_.end();
+  is_given_up_ = false;
+}
+
+void ListWatch::note_gap() {
+  synced_ = is_given_up_;
+  is_in_gap_ = !is_given_up_;
 }
 
 void ListWatch::back_off(std::string_view cause, Instant now, Duration least) {

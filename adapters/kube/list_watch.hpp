@@ -22,8 +22,12 @@ class ListWatch : public Caller {
   /// Cancel its calls first.
   void catch_up(Instant now);
 
-  /// Whether the first list since `start` has ended, or was given up.
+  /// Whether it has all that was written up to a moment ago, or nobody need wait for that any longer.
   bool synced() const { return synced_; }
+  /// Whether, since the last call, it has reached the server after a time in which it may have missed changes.
+  bool take_recovery() { return std::exchange(has_recovered_, false); }
+  /// Whether the server has answered its lists with 404 for seconds.
+  bool is_missing() const { return is_missing_; }
   bool is_on() const { return on_; }
 
   Instant next_due() const final { return due_; }
@@ -36,8 +40,9 @@ class ListWatch : public Caller {
   virtual void drop_pages() = 0;
   virtual void take(const Field& object, bool removed) = 0;
 
-  /// A list has failed. Returns whether nobody need wait for it any longer, though it is still tried.
-  virtual bool gives_up(const HttpReply& reply, unsigned failures) = 0;
+  /// A list or a watch has failed, and `lasts` if that has gone on for seconds. Returns whether nobody need wait for
+  /// the collection any longer, though it is still tried.
+  virtual bool gives_up(const HttpReply& reply, bool lasts) = 0;
   virtual bool is_worth_a_line(unsigned failures) const = 0;
 
   void on_page(const HttpReply& reply, Instant now);
@@ -48,6 +53,10 @@ class ListWatch : public Caller {
   bool apply_event(std::string_view line, Instant now);
   void reach(std::string version);
   void list_again();
+  void note_failure(const HttpReply& reply, Instant now);
+  void note_healthy_watch();
+  /// It may have missed changes.
+  void note_gap();
   void back_off(std::string_view cause, Instant now, Duration least = {});
 
   std::string prefix_;
@@ -58,6 +67,11 @@ class ListWatch : public Caller {
   bool synced_ = false;
   bool on_ = false;
   unsigned failures_ = 0;
+  FailureStreak streak_;
+  bool is_given_up_ = false;
+  bool is_missing_ = false;
+  bool is_in_gap_ = false;
+  bool has_recovered_ = false;
 
   /// Empty while listing.
   std::string version_;
@@ -69,6 +83,7 @@ class ListWatch : public Caller {
 
   std::string unfinished_line_;
   Instant watch_began_;
+  Instant last_heard_;
   bool watch_had_events_ = false;
 };
 

@@ -10,6 +10,18 @@ Reflector::Reflector(Kind kind, Mirror& mirror, std::uint64_t seed)
       kind_{kind},
       mirror_{mirror} {}
 
+void Reflector::reset(bool on) {
+  on ? start() : stop();
+  mirror_.cache.replace(kind_, {});
+  was_listed_ = false;
+  unhide();
+}
+
+void Reflector::unhide() {
+  mirror_.cache.access.hidden &= ~bit_of(kind_);
+  mirror_.cache.access.forbidden &= ~bit_of(kind_);
+}
+
 void Reflector::add_page(const Field& page) {
   page["items"].for_each([&](const Field& item) {
     if (auto decoded = decode(item.as_root())) listed_.push_back(std::move(*decoded));
@@ -21,8 +33,9 @@ void Reflector::end_list() {
   // Its buffers have grown to a page, and from now on it reads single objects.
   mirror_.parser = JsonParser{};
   mirror_.cache.replace(kind_, std::exchange(listed_, {}));
-  if (is_hidden()) log::info("troupe may list ", info_of(kind_).plural, " again");
-  mirror_.cache.hidden.kinds &= ~bit_of(kind_);
+  if (is_hidden()) log::info("troupe can list ", info_of(kind_).plural, " now");
+  was_listed_ = true;
+  unhide();
 }
 
 void Reflector::take(const Field& object, bool removed) {
@@ -54,15 +67,16 @@ std::optional<Versioned> Reflector::decode(const Field& object) {
   }
 }
 
-bool Reflector::gives_up(const HttpReply& reply, unsigned failures) {
+bool Reflector::gives_up(const HttpReply& reply, bool lasts) {
   const auto& info = info_of(kind_);
-  // A CRD gives 404 just after it is made or deleted, and one whose webhook is down must not hold up other pods.
+  // A CRD whose conversion webhook is down fails in any way, and must not hold up pods that it cannot limit.
   const bool is_custom = (bit_of(kind_) & custom_kinds) != 0;
-  const bool lasts =
-      reply.status == 403 || (is_custom ? !synced() && reply.status != 0 && failures >= 3 : reply.status == 404);
-  if (!lasts || info.if_hidden.empty()) return false;
+  if (!lasts || info.if_hidden.empty() || (!is_custom && reply.status != 403 && reply.status != 404)) return false;
+  if (was_listed_) return true;
   if (!is_hidden()) log::warn("cannot list ", info.plural, ", so ", info.if_hidden, ": ", describe_failure(reply));
-  mirror_.cache.hidden.kinds |= bit_of(kind_);
+  unhide();
+  mirror_.cache.access.hidden |= bit_of(kind_);
+  if (reply.status == 403) mirror_.cache.access.forbidden |= bit_of(kind_);
   return true;
 }
 

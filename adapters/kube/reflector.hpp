@@ -20,27 +20,32 @@ struct Mirror {
   std::vector<Event> warnings;
 };
 
-/// Keeps one kind in the cache. It gives up waiting for a kind that troupe can do without and may not list.
+/// Keeps one kind in the cache. If errors last, it gives up waiting for a kind that troupe can do without. A kind that
+/// was listed once then keeps its objects, and any other is marked hidden.
 class Reflector final : public ListWatch {
  public:
   Reflector(Kind kind, Mirror& mirror, std::uint64_t seed);
 
   Kind kind() const { return kind_; }
+  /// Empties its part of the cache, and starts or stops. Cancel its calls first.
+  void reset(bool on);
 
  private:
   void add_page(const Field& page) override;
   void end_list() override;
   void drop_pages() override { listed_.clear(); }
   void take(const Field& object, bool removed) override;
-  bool gives_up(const HttpReply& reply, unsigned failures) override;
+  bool gives_up(const HttpReply& reply, bool lasts) override;
   bool is_worth_a_line(unsigned failures) const override;
 
   std::optional<Versioned> decode(const Field& object);
-  bool is_hidden() const { return (mirror_.cache.hidden.kinds & bit_of(kind_)) != 0; }
+  void unhide();
+  bool is_hidden() const { return (mirror_.cache.access.hidden & bit_of(kind_)) != 0; }
 
   Kind kind_;
   Mirror& mirror_;
   std::vector<Versioned> listed_;
+  bool was_listed_ = false;
 };
 
 }  // namespace troupe

@@ -1,41 +1,83 @@
 #include "adapters/kube/rival_watch.hpp"
 
+#include "adapters/codec/field.hpp"
+#include "runtime/log.hpp"
+
 namespace troupe {
 
 void RivalWatch::set_on(bool on) {
   if (std::exchange(on_, on) == on) return;
   known_ = !on;
-  alive_ = false;
+  holds_lease_ = false;
+  refusals_.end();
   due_ = on ? Instant::min() : never;
+}
+
+void RivalWatch::pod_changed(const Pod& pod, bool removed) {
+  if (pod.ns != rival_.usual_namespace && pod.ns != "kube-system") return;
+  const bool is_rival = pod.labels->get("app") == rival_.app || pod.labels->get("koord-app") == rival_.app;
+  if (is_rival && !removed && !pod.node.empty() && !pod.finished) {
+    pods_[pod.full_name()] = pod.lingers_from;
+  } else {
+    pods_.erase(pod.full_name());
+  }
+}
+
+std::string RivalWatch::sign_of_life(Instant now) const {
+  if (!on_) return {};
+  if (holds_lease_) return "holds its Lease";
+  for (const auto& [name, stuck_from] : pods_) {
+    if (environment_.date(now) < stuck_from) return "runs as the pod " + name;
+  }
+  return {};
 }
 
 std::optional<Call> RivalWatch::next_call(Instant) {
   due_ = never;
-  const auto path = collection_path("coordination.k8s.io/v1", "leases", narrowed_ ? usual_namespace_ : "");
-  return Call{{.path = cat(path, narrowed_ ? "/" : "?fieldSelector=metadata.name%3D", lease_)},
+  const auto path = collection_path("coordination.k8s.io/v1", "leases", narrowed_ ? rival_.usual_namespace : "");
+  return Call{{.path = cat(path, narrowed_ ? "/" : "?fieldSelector=metadata.name%3D", rival_.lease)},
               [this](const HttpReply& reply, Instant now) {
-                const bool narrows = reply.status == 403 && !std::exchange(narrowed_, true);
-                due_ = narrows ? now : now + poll_every;
-                if (narrows || is_transient(reply)) return Flow::stop;
-                JsonParser parser;
-                const auto body = reply.ok() ? parser.parse(reply.body) : std::nullopt;
-                known_ = true;
-                alive_ = false;
-                try {
-                  if (body && narrowed_) alive_ = is_live(*body, now);
-                  if (body) (*body)["items"].for_each([&](const Field& lease) { alive_ |= is_live(lease, now); });
-                } catch (const FieldError&) {
-                  alive_ = false;
-                }
+                on_reply(reply, now);
                 return Flow::stop;
               }};
 }
 
-bool RivalWatch::is_live(const Field& lease, Instant now) {
-  const auto spec = lease["spec"];
-  return sightings_[lease["metadata"]["namespace"].text()].is_live(
-      spec["holderIdentity"].view(), spec["renewTime"].time().value_or(WallTime{}),
-      std::chrono::seconds{spec["leaseDurationSeconds"].int32()}, now, environment_.date(now));
+void RivalWatch::on_reply(const HttpReply& reply, Instant now) {
+  if (const auto held = is_held(reply, now)) {
+    holds_lease_ = *held;
+    known_ = true;
+  }
+  // A role may allow either form, and a restarting server forbids both for a moment.
+  if (reply.status == 403) narrowed_ = !narrowed_;
+  if (known_ || is_transient(reply)) {
+    refusals_.end();
+  } else if (refusals_.add(now)) {
+    log::warn("cannot read the Lease ", rival_.lease,
+              ", so only its pods can show that scheduler to be running: ", describe_failure(reply));
+    known_ = true;
+  }
+  due_ =
+      now + (reply.status == 403 && narrowed_ ? 0s : std::max<Duration>(known_ ? poll_every : 1s, reply.retry_after));
+}
+
+std::optional<bool> RivalWatch::is_held(const HttpReply& reply, Instant now) {
+  if (narrowed_ && says_not_found(reply)) return false;
+  JsonParser parser;
+  const auto body = reply.ok() ? parser.parse(reply.body) : std::nullopt;
+  if (!body) return std::nullopt;
+  bool held = false;
+  const auto read = [&](const Field& lease) {
+    const auto spec = lease["spec"];
+    held |= sightings_[lease["metadata"]["namespace"].text()].is_live(
+        spec["holderIdentity"].view(), spec["renewTime"].time().value_or(WallTime{}),
+        std::chrono::seconds{spec["leaseDurationSeconds"].int32()}, now, environment_.date(now));
+  };
+  try {
+    narrowed_ ? read(*body) : (*body)["items"].for_each(read);
+    return held;
+  } catch (const FieldError&) {
+    return std::nullopt;
+  }
 }
 
 }  // namespace troupe

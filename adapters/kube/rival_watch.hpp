@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "adapters/kube/api.hpp"
 #include "adapters/kube/caller.hpp"
 #include "core/election/lease_sighting.hpp"
@@ -7,38 +9,53 @@
 
 namespace troupe {
 
-/// Polls whether another scheduler holds its Lease.
+/// How to tell that a scheduler which troupe replaces is running.
+struct Rival {
+  std::string_view usual_namespace;
+  std::string_view lease;
+  /// The value of its pods' label `app`, or Koordinator's `koord-app`.
+  std::string_view app;
+};
+
+/// Follows whether another scheduler holds its Lease, or has a pod that runs.
 class RivalWatch final : public Caller {
  public:
   static constexpr Duration poll_every = 5s;
 
-  /// `usual_namespace` is read if Leases may not be listed.
-  RivalWatch(const Environment& environment, std::string_view usual_namespace, std::string_view lease)
-      : environment_{environment}, usual_namespace_{usual_namespace}, lease_{lease} {}
+  RivalWatch(const Environment& environment, Rival rival) : environment_{environment}, rival_{rival} {}
 
   /// Cancel its calls before turning it off.
   void set_on(bool on);
-  /// False from when it is turned on until the first answer.
+  /// From the cache.
+  void pod_changed(const Pod& pod, bool removed);
+  void forget_pods() { pods_.clear(); }
+
+  /// False from when it is turned on until the first answer about the Lease.
   bool is_known() const { return known_; }
-  bool is_alive() const { return alive_; }
+  /// What shows that it runs, or empty.
+  std::string sign_of_life(Instant now) const;
 
   Instant next_due() const override { return due_; }
   std::optional<Call> next_call(Instant now) override;
 
  private:
-  bool is_live(const Field& lease, Instant now);
+  void on_reply(const HttpReply& reply, Instant now);
+  /// Nothing if the reply does not tell.
+  std::optional<bool> is_held(const HttpReply& reply, Instant now);
 
   const Environment& environment_;
-  std::string_view usual_namespace_;
-  std::string_view lease_;
+  Rival rival_;
   bool on_ = false;
   bool known_ = true;
-  bool alive_ = false;
-  /// Leases may not be listed, so only the usual namespace is read.
+  bool holds_lease_ = false;
+  /// The last list of Leases was forbidden, so the usual namespace is read.
   bool narrowed_ = false;
+  FailureStreak refusals_;
   Instant due_ = never;
   /// By namespace.
   std::map<std::string, LeaseSighting> sightings_;
+  /// By name, each with the date from which it counts as stuck terminating.
+  std::map<std::string, WallTime> pods_;
 };
 
 }  // namespace troupe

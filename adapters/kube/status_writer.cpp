@@ -58,6 +58,7 @@ std::optional<Call> StatusWriter::next_call(Instant now) {
                            {"status", "False"},
                            {"reason", entry.wanted.condition.reason},
                            {"message", entry.wanted.condition.message}};
+  if (const auto judged = entry.wanted.pod->generation; judged > 0) condition["observedGeneration"] = judged;
   if (!behind && pod->unscheduled->empty()) condition["lastTransitionTime"] = format_time(environment_.date(now));
   nlohmann::json patch{{"metadata", {{"uid", *uid}, {"resourceVersion", behind ? entry.own_version : cached->version}}},
                        {"status", {{"nominatedNodeName", nullptr}}}};

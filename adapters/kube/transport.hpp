@@ -22,7 +22,7 @@ struct HttpRequest {
   std::string_view content_type = "application/json";
   /// Just past the API server's own limit.
   Duration timeout = 65s;
-  /// A successful reply comes in parts as it arrives, on a connection of its own.
+  /// A successful reply comes in parts as it arrives.
   bool stream = false;
   /// It fails unsent if it cannot start by then.
   Instant not_after = never;

@@ -39,6 +39,7 @@ Workload decode_workload(WorkloadKind kind, const Manifest& manifest, const Fiel
       [](const Field& claim) { return claim["metadata"]["name"].required_text(); });
   if (kind == WorkloadKind::job) decode_job(object, workload);
   workload.terminating = object["metadata"]["deletionTimestamp"].time().has_value();
+  workload.is_gang = asks_for_gang(object["metadata"]);
   return workload;
 }
 

@@ -29,7 +29,7 @@ constexpr auto table = std::to_array<KnownFields>({
      "containers:Container initContainers:Container nodeSelector nodeName affinity:Affinity tolerations:Toleration "
      "schedulerName priority priorityClassName preemptionPolicy runtimeClassName overhead hostNetwork "
      "resources:Resources topologySpreadConstraints:Spread schedulingGates resourceClaims volumes:Volume "
-     "terminationGracePeriodSeconds",
+     "terminationGracePeriodSeconds schedulingGroup workloadRef",
      "ephemeralContainers restartPolicy activeDeadlineSeconds dnsPolicy dnsConfig "
      "serviceAccountName serviceAccount automountServiceAccountToken hostPID hostIPC hostUsers shareProcessNamespace "
      "securityContext imagePullSecrets hostname hostnameOverride subdomain hostAliases readinessGates "
@@ -60,11 +60,12 @@ constexpr auto table = std::to_array<KnownFields>({
      "maxSkew topologyKey whenUnsatisfiable labelSelector:Selector minDomains nodeAffinityPolicy nodeTaintsPolicy "
      "matchLabelKeys",
      ""},
-    {"Volume", "name persistentVolumeClaim:ClaimUse ephemeral:Ephemeral",
-     "hostPath emptyDir gcePersistentDisk awsElasticBlockStore gitRepo secret nfs iscsi glusterfs rbd flexVolume "
-     "cinder "
-     "cephfs flocker downwardAPI fc azureFile configMap vsphereVolume quobyte azureDisk photonPersistentDisk projected "
-     "portworxVolume scaleIO storageos csi image"},
+    {"Volume",
+     "name persistentVolumeClaim:ClaimUse ephemeral:Ephemeral awsElasticBlockStore gcePersistentDisk azureDisk "
+     "azureFile "
+     "cinder portworxVolume vsphereVolume iscsi rbd",
+     "hostPath emptyDir gitRepo secret nfs glusterfs flexVolume cephfs flocker downwardAPI fc configMap quobyte "
+     "photonPersistentDisk projected scaleIO storageos csi image"},
     {"ClaimUse", "claimName", "readOnly"},
     {"PodStatus", "phase conditions containerStatuses initContainerStatuses nominatedNodeName startTime",
      "observedGeneration message reason hostIP hostIPs podIP podIPs qosClass ephemeralContainerStatuses resize "

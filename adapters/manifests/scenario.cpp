@@ -69,8 +69,7 @@ void Scenario::read_all_but_pods() {
                    [&](WorkloadKind kind) {
                      workloads_.push_back(decode_workload(kind, manifest, parse(manifest)));
                      workload_items_.push_back(i);
-                     if (auto controller = spreading_controller(workloads_.back()))
-                       extras_.push_back(std::move(*controller));
+                     if (auto controller = controller_of(workloads_.back())) extras_.push_back(std::move(*controller));
                    },
                    [&](RuleKind kind) { add_rule(kind, manifest, parse(manifest), rules_); }};
     manifest.blamed([&] { std::visit(read, manifest.role); });

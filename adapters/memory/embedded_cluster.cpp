@@ -24,7 +24,7 @@ Object patched(const Object& stored, const ObjectCall& call) {
 }  // namespace
 
 void EmbeddedCluster::apply(const ObjectChange& change) {
-  if ((bit_of(kind_of(change.object)) & quota_kinds) != 0) cache_.hidden.absent &= ~quota_kinds;
+  if ((bit_of(kind_of(change.object)) & quota_kinds) != 0) cache_.access.absent &= ~quota_kinds;
   if (change.removed) {
     cache_.remove(kind_of(change.object), key_of(change.object));
   } else {

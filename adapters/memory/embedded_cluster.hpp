@@ -34,7 +34,7 @@ class EmbeddedCluster {
   bool plays_volume_controller = true;
 
   /// Quotas are off until it holds one, or a profile.
-  EmbeddedCluster() { cache_.hidden.absent = quota_kinds; }
+  EmbeddedCluster() { cache_.access.absent = quota_kinds; }
 
   void apply(const ObjectChange& change);
 

@@ -194,18 +194,22 @@ PodSpec instantiate(const Workload& workload, const WorkloadExpander::Vacancy& v
   return spec;
 }
 
-std::optional<Object> spreading_controller(const Workload& workload) {
+std::optional<Object> controller_of(const Workload& workload) {
   auto selector = workload.selector;
   switch (workload.kind) {
     case WorkloadKind::deployment:
       selector.requirements.push_back({"pod-template-hash", Operator::in, {revision_of(workload)}});
-      return Shared<ReplicaSet>{{workload.ns, cat(workload.name, "-", revision_of(workload)), selector}};
+      return Shared<ReplicaSet>{
+          {workload.ns, cat(workload.name, "-", revision_of(workload)), selector, workload.is_gang}};
     case WorkloadKind::replica_set:
-      return Shared<ReplicaSet>{{workload.ns, workload.name, selector}};
+      return Shared<ReplicaSet>{{workload.ns, workload.name, selector, workload.is_gang}};
     case WorkloadKind::stateful_set:
-      return Shared<StatefulSet>{{workload.ns, workload.name, selector}};
+      return Shared<StatefulSet>{{workload.ns, workload.name, selector, workload.is_gang}};
     case WorkloadKind::replication_controller:
-      return Shared<ReplicationController>{{workload.ns, workload.name, selector}};
+      return Shared<ReplicationController>{{workload.ns, workload.name, selector, workload.is_gang}};
+    case WorkloadKind::job:
+      if (!workload.is_gang) return std::nullopt;
+      return Shared<BatchJob>{{workload.ns, workload.name, {}, true}};
     default:
       return std::nullopt;
   }

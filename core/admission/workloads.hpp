@@ -39,6 +39,8 @@ struct Workload {
   std::optional<std::int64_t> completions;
   std::int64_t succeeded = 0;
   bool terminating = false;
+  /// It has Volcano's annotation `group-min-member`.
+  bool is_gang = false;
   PodSpec pod_template;
 };
 
@@ -78,7 +80,7 @@ class WorkloadExpander {
 /// The pod as the workload's controller would submit it. It has no UID yet.
 PodSpec instantiate(const Workload& workload, const WorkloadExpander::Vacancy& vacancy);
 
-/// The controller whose selector spreads the workload's pods by default: itself, or a Deployment's ReplicaSet.
-std::optional<Object> spreading_controller(const Workload& workload);
+/// The controller of the workload's pods, if scheduling reads it: itself, or a Deployment's ReplicaSet.
+std::optional<Object> controller_of(const Workload& workload);
 
 }  // namespace troupe

@@ -2,6 +2,7 @@
 
 #include "core/binding/recheck.hpp"
 #include "core/placement/preemption.hpp"
+#include "core/queues/runs.hpp"
 
 namespace troupe {
 
@@ -9,7 +10,9 @@ void Arbiter::observe(const ObjectChange& change) {
   const auto* pod = as<Pod>(change.object);
   // From then on the ledger is ahead of the status, which is only its echo.
   const bool brings_nomination = pod && !pod->nominated_node->empty() && pod->needs_node() && !change.removed &&
-                                 (!ledger_.find_pod(pod->uid) || profiles_.config().dry_run) && profiles_.serving(*pod);
+                                 (!ledger_.find_pod(pod->uid) || profiles_.config().dry_run) &&
+                                 ledger_.queues().serves(*pod);
+  if (pod && pod->finished && change.removed) complete_before_cleanup(*pod);
   append(change);
   if (brings_nomination) append(Nomination{pod->uid, *pod->nominated_node});
   if (pod && (change.removed || !pod->needs_node())) nominee_conditions_.erase(pod->uid);
@@ -18,8 +21,15 @@ void Arbiter::observe(const ObjectChange& change) {
   for (auto& ended : volume_waits_.observe(change)) settle(std::move(ended));
 }
 
-void Arbiter::hide(const HiddenKinds& kinds) {
-  if (kinds != ledger_.catalog().unseen()) append(kinds);
+void Arbiter::observe(const ClusterAccess& access) {
+  if (access != ledger_.catalog().access()) append(access);
+}
+
+/// A gang's last pod may finish and be deleted within one batch of changes.
+void Arbiter::complete_before_cleanup(const Pod& removed) {
+  const auto* record = ledger_.find_pod(removed.uid);
+  if (!record || !record->gang || record->gang->completed) return;
+  if (auto due = review_run(*record->gang)) append(std::move(*due));
 }
 
 void Arbiter::adopt(const PodWrites& unsettled) {
@@ -72,7 +82,7 @@ WallTime Arbiter::enforce_quotas(WallTime now) {
 }
 
 LogSpan Arbiter::take_log() {
-  clerk_.admit([this](Admission admission) { append(std::move(admission)); });
+  clerk_.review([this](LogEntry entry) { append(std::move(entry)); });
   const auto from = ledger_.sequence() - log_.size();
   return {from, ledger_.sequence(), std::exchange(log_, {})};
 }
@@ -90,7 +100,7 @@ void Arbiter::append(LogEntry entry) {
 bool Arbiter::pods_unchanged(const Proposal& proposal, Sequence view) const {
   return !proposal.decisions.empty() && std::ranges::all_of(proposal.decisions, [&](const Decision& decision) {
     const auto* record = ledger_.find_pod(decision.uid);
-    return record && record->waiting() && record->changed_at <= view && profiles_.serving(*record->pod) &&
+    return record && record->waiting() && record->changed_at <= view && record->served &&
            (record->gang ? proposal.queued && record->gang->key == proposal.unit : !proposal.queued);
   });
 }
@@ -208,10 +218,11 @@ void Arbiter::settle(const BindResult& result) {
     return;
   }
   const auto* record = ledger_.find_pod(pod->uid);
-  if (result.outcome == BindOutcome::unknown || !record || !record->assumed()) return;
-  append(Retraction{pod->uid});
-  if (result.outcome == BindOutcome::elsewhere) append(Assumption{pod->uid, result.detail});
-  if (result.outcome == BindOutcome::refused) {
+  if (!record || !record->assumed()) return;
+  if (result.outcome != BindOutcome::unknown) append(Retraction{pod->uid});
+  if (result.outcome == BindOutcome::elsewhere) {
+    append(Assumption{pod->uid, result.detail});
+  } else if (!result.detail.empty()) {
     report_failure(
         record->pod, WaitReason::error,
         cat(result.binding.by_extender ? "binding by the extender: " : "running Bind plugin \"DefaultBinder\": ",
@@ -257,7 +268,7 @@ void Arbiter::retract(const Shared<Pod>& pod, const std::string& why) {
 
 void Arbiter::report_failure(const Shared<Pod>& pod, WaitReason reason, const Shared<std::string>& message) {
   const auto* profile = profiles_.serving(*pod);
-  if (!profile) return;
+  if (!ledger_.queues().serves(*pod)) return;
   const auto& write = effects_.writes.statuses.emplace_back(pod, Unscheduled{std::string{name_of(reason)}, *message},
                                                             std::string{ledger_.nomination_of(pod->uid)});
   if (!write.nominated_node.empty()) nominee_conditions_[pod->uid] = write.condition;

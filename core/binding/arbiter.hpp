@@ -26,7 +26,7 @@ class Arbiter {
       : profiles_{std::move(config)}, bailiff_{ledger_, max_errors} {}
 
   void observe(const ObjectChange& change);
-  void hide(const HiddenKinds& kinds);
+  void observe(const ClusterAccess& access);
   void note(const Reserved& reserved) { append(reserved); }
   /// Takes over writes that an earlier binder began.
   void adopt(const PodWrites& unsettled);
@@ -42,7 +42,7 @@ class Arbiter {
   /// Takes back what quotas have borrowed for too long, and returns when to call again.
   WallTime enforce_quotas(WallTime now);
 
-  /// Admits the PodGroups that are due, and returns the entries since the last call.
+  /// Admits and completes the PodGroups that are due, and returns the entries since the last call.
   LogSpan take_log();
   Clerk& clerk() { return clerk_; }
   Registrar& registrar() { return registrar_; }
@@ -55,6 +55,7 @@ class Arbiter {
 
  private:
   void append(LogEntry entry);
+  void complete_before_cleanup(const Pod& removed);
   bool pods_unchanged(const Proposal& proposal, Sequence view) const;
   bool changes_the_ledger(const Proposal& proposal) const;
   Verdict carry_out(const Proposal& proposal, Instant now);

@@ -60,6 +60,8 @@ bool step_holds(Ledger& ledger, const Profiles& profiles, const Proposal& propos
 }  // namespace
 
 bool still_holds(Ledger& ledger, const Profiles& profiles, const Proposal& proposal) {
+  const auto evicts = [](const Decision& each) { return !each.victims.empty(); };
+  if (std::ranges::any_of(proposal.decisions, evicts) && !ledger.catalog().eviction_ban().empty()) return false;
   return proposal.queued ? step_holds(ledger, profiles, proposal)
                          : lone_pod_holds(ledger, profiles, proposal.decisions.front());
 }

@@ -16,7 +16,8 @@ struct Binding {
 
 enum class BindOutcome : std::uint8_t {
   bound,
-  /// It may have landed, or may yet. The adapter keeps trying, and the room stays taken.
+  /// It may have landed, or may yet. The adapter keeps trying, and the room stays taken. `detail` is the error, once
+  /// that has repeated.
   unknown,
   /// The pod turned out to be bound to the node in `detail`.
   elsewhere,

@@ -1,5 +1,6 @@
 #include "core/config/config.hpp"
 
+#include <absl/strings/str_split.h>
 #include <nlohmann/json.hpp>
 
 #include "core/config/plugin_args.hpp"
@@ -12,6 +13,7 @@ namespace {
 constexpr std::string_view default_scheduler_name = "default-scheduler";
 constexpr std::string_view config_version = "kubescheduler.config.k8s.io/v1";
 constexpr std::string_view config_kind = "KubeSchedulerConfiguration";
+constexpr std::array reloadable_fields{"profiles", "extenders"};
 
 ProfileConfig read_profile(const Setting& profile, bool sole) {
   profile.allow_only({"schedulerName", "percentageOfNodesToScore", "plugins", "pluginConfig"});
@@ -86,12 +88,6 @@ nlohmann::json parse_document(std::string_view json) {
   return document;
 }
 
-void check_top_level(const Setting& root) {
-  root.allow_only({"apiVersion", "kind", "parallelism", "leaderElection", "clientConnection", "enableProfiling",
-                   "enableContentionProfiling", "percentageOfNodesToScore", "podInitialBackoffSeconds",
-                   "podMaxBackoffSeconds", "profiles", "extenders", "delayCacheUntilActive"});
-}
-
 /// A key is never shown, so an extender that comes back just as it was shown keeps its own.
 void restore_keys(nlohmann::json& given, const nlohmann::json& known) {
   if (!given.is_array()) return;
@@ -100,6 +96,26 @@ void restore_keys(nlohmann::json& given, const nlohmann::json& known) {
     if (shown.contains("tlsConfig") && shown["tlsConfig"].is_object()) shown["tlsConfig"].erase("keyData");
     std::replace(given.begin(), given.end(), shown, extender);  // NOLINT(modernize-use-ranges): JSON is no range
   }
+}
+
+/// A profile without a name would be `default-scheduler`, and take kube-scheduler's pods in place of troupe's own.
+void keep_names(nlohmann::json& document, const SchedulerConfig& current) {
+  const auto profiles = Setting{document}["profiles"].items();
+  if (profiles.size() > 1 || (!profiles.empty() && !profiles.front()["schedulerName"].text().empty())) return;
+  const auto nameless = !profiles.empty() && profiles.front() ? profiles.front().json() : nlohmann::json::object();
+  auto& named = document["profiles"] = nlohmann::json::array();
+  for (const auto& profile : current.profiles) named.emplace_back(nameless)["schedulerName"] = profile.name;
+}
+
+/// A config that is to replace parts of `current`, valid in all its fields.
+SchedulerConfig parse_revision(const SchedulerConfig& current, std::string_view json) {
+  auto given = parse_document(json);
+  given.emplace("apiVersion", config_version);
+  given.emplace("kind", config_kind);
+  keep_names(given, current);
+  const auto known = nlohmann::json::parse(current.document);
+  if (given.contains("extenders") && known.contains("extenders")) restore_keys(given["extenders"], known["extenders"]);
+  return parse_config(given.dump());
 }
 
 }  // namespace
@@ -120,6 +136,20 @@ Controllers Controllers::parse(const std::vector<std::string>& names) {
   return {is_on("pods"),       is_on("queues"),      is_on("queues") && !listed("-commands"),
           !listed("queues"),   is_on("quota"),       !listed("quota"),
           is_on("federation"), !listed("federation")};
+}
+
+EvictionFlags EvictionFlags::parse(std::string_view list) {
+  EvictionFlags flags;
+  if (trimmed(list) == "none") return flags;
+  const std::vector<std::string> entries = absl::StrSplit(std::string{list}, ',');
+  for (const auto& entry : entries) {
+    const auto word = trimmed(entry);
+    if (word != "reclaim" && word != "preempt" && word != "release")
+      throw InputError{cat("--evict takes none, or a list of reclaim, preempt and release; found ", in_quotes(word))};
+    flags.reclaim |= word == "reclaim";
+    flags.preempt |= word == "preempt";
+  }
+  return flags;
 }
 
 SchedulerConfig default_config(const std::string& name) {
@@ -151,7 +181,9 @@ SchedulerConfig parse_config(std::string_view json) {
   const Setting root{document};
   expect_text(root["kind"], config_kind);
   auto warnings = upgrade_to_v1(document);
-  check_top_level(root);
+  root.allow_only({"apiVersion", "kind", "parallelism", "leaderElection", "clientConnection", "enableProfiling",
+                   "enableContentionProfiling", "percentageOfNodesToScore", "podInitialBackoffSeconds",
+                   "podMaxBackoffSeconds", "profiles", "extenders", "delayCacheUntilActive"});
   if (root["profiles"].items().empty()) document["profiles"] = nlohmann::json::array({nlohmann::json::object()});
   // These are checked as kube-scheduler checks them, and have no effect.
   root["parallelism"].integer(16, 1);
@@ -172,35 +204,38 @@ SchedulerConfig parse_config(std::string_view json) {
       std::ranges::copy(extender.ignored_by_scheduler, std::back_inserter(profile.args.fit.ignored_resources));
   }
   document["profiles"][0]["schedulerName"] = config.profiles.front().name;
+  if (config.extenders.empty()) document.erase("extenders");
   config.document = document.dump();
   config.warnings = std::move(warnings);
   return config;
 }
 
 SchedulerConfig revised(const SchedulerConfig& current, std::string_view json) {
-  auto given = parse_document(json);
-  given.emplace("apiVersion", config_version);
-  given.emplace("kind", config_kind);
-  expect_text(Setting{given}["kind"], config_kind);
-  auto warnings = upgrade_to_v1(given);
-  check_top_level(Setting{given});
-
+  auto parsed = parse_revision(current, json);
+  const auto given = nlohmann::json::parse(parsed.document);
   auto document = nlohmann::json::parse(current.document);
-  if (given.contains("extenders") && document.contains("extenders"))
-    restore_keys(given["extenders"], document["extenders"]);
-  for (const auto* key : {"profiles", "extenders"}) {
+  for (const auto* key : reloadable_fields) {
     document.erase(key);
     if (given.contains(key)) document[key] = given[key];
   }
-  auto parsed = parse_config(document.dump());
-
   auto config = current;
   config.profiles = std::move(parsed.profiles);
   config.extenders = std::move(parsed.extenders);
   config.quota = std::move(parsed.quota);
-  config.document = std::move(parsed.document);
-  config.warnings = std::move(warnings);
+  config.document = document.dump();
+  config.warnings = std::move(parsed.warnings);
   return config;
+}
+
+std::vector<std::string> fields_needing_restart(const SchedulerConfig& current, std::string_view json) {
+  const auto known = nlohmann::json::parse(current.document);
+  const auto given = nlohmann::json::parse(parse_revision(current, json).document);
+  std::vector<std::string> fields;
+  for (const auto& [key, value] : given.items()) {
+    if (std::ranges::count(reloadable_fields, key) == 0 && known.value(key, nlohmann::json{}) != value)
+      fields.push_back(key);
+  }
+  return fields;
 }
 
 std::string public_document(const SchedulerConfig& config) {

@@ -97,7 +97,7 @@ struct Controllers {
   bool pods = true;
   bool queues = true;
   bool commands = true;
-  /// Queues are on only by `*`, and so stand back while Volcano holds its Lease.
+  /// Queues are on only by `*`, and so stand back while Volcano's scheduler runs.
   bool queues_yield = true;
   bool quota = true;
   /// Likewise for Koordinator's.
@@ -108,6 +108,15 @@ struct Controllers {
 
   /// From kube-controller-manager's form, such as `*` and `-queues`. Throws InputError.
   static Controllers parse(const std::vector<std::string>& names);
+};
+
+/// What `--evict` allows.
+struct EvictionFlags {
+  bool reclaim = false;
+  bool preempt = false;
+
+  /// From `none`, or a list such as `reclaim,preempt`. Throws InputError.
+  static EvictionFlags parse(std::string_view list);
 };
 
 /// A KubeSchedulerConfiguration, defaulted and valid, with what the command line adds.
@@ -123,6 +132,8 @@ struct SchedulerConfig {
   ElectionConfig election;
   std::vector<ExtenderConfig> extenders;
   Controllers controllers;
+  /// Absent allows all, except to pods that name `volcano`: Volcano's shipped config evicts nothing.
+  std::optional<EvictionFlags> evictions;
   /// One for all profiles: that of those which have any.
   QuotaArgs quota;
   /// How often a failed write for a Queue is tried again. Negative for ever.
@@ -146,9 +157,12 @@ SchedulerConfig standalone_config();
 /// Reads a KubeSchedulerConfiguration from JSON. Throws FieldError.
 SchedulerConfig parse_config(std::string_view json);
 
-/// `current` with the profiles and extenders of another config, which may leave out its kind and version. Throws
-/// FieldError.
+/// `current` with the profiles and extenders of another config, which may leave out its kind and version. If that
+/// names no profile, the names of `current` stay. Throws FieldError.
 SchedulerConfig revised(const SchedulerConfig& current, std::string_view json);
+
+/// The other top-level fields that such a config sets differently from `current`. They take a restart.
+std::vector<std::string> fields_needing_restart(const SchedulerConfig& current, std::string_view json);
 
 /// The document without extenders' private keys.
 std::string public_document(const SchedulerConfig& config);

@@ -36,6 +36,7 @@ constexpr auto catalog = std::to_array<PluginInfo>({
     {PluginId::default_binder, "DefaultBinder", at(Point::bind)},
     {PluginId::elastic_quota, "ElasticQuota", 0},
     {PluginId::extender, "Extender", 0},
+    {PluginId::unsupported, "UnsupportedFeatures", 0},
 });
 
 }  // namespace

@@ -32,6 +32,8 @@ enum class PluginId : std::uint8_t {
   elastic_quota,
   /// No config names it. It stands for the verdicts and scores of HTTP extenders.
   extender,
+  /// Every profile runs it first. It holds pods that ask for something that troupe lacks.
+  unsupported,
 };
 
 /// One bit for each PluginId.
@@ -39,9 +41,10 @@ using PluginSet = std::uint32_t;
 
 constexpr PluginSet bit_of(PluginId id) { return PluginSet{1} << static_cast<unsigned>(id); }
 
-/// The filters that read a pod's own labels.
-inline constexpr PluginSet label_readers =
-    bit_of(PluginId::inter_pod_affinity) | bit_of(PluginId::pod_topology_spread) | bit_of(PluginId::elastic_quota);
+/// The filters that read a pod's own labels, annotations or owner.
+inline constexpr PluginSet label_readers = bit_of(PluginId::inter_pod_affinity) |
+                                           bit_of(PluginId::pod_topology_spread) | bit_of(PluginId::elastic_quota) |
+                                           bit_of(PluginId::unsupported);
 
 /// The extension points of a profile.
 enum class Point : std::uint8_t {

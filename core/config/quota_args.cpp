@@ -50,7 +50,7 @@ QuotaArgs read_quota_args(const Setting& args) {
   QuotaArgs read{
       .has_runtime = args["enableRuntimeQuota"].flag(true),
       .scales_min = args["enableMinQuotaScale"].flag(true),
-      .checks_parents = args["enableCheckParentQuota"].flag(false),
+
       .preempts_in_default = !args["disableDefaultQuotaPreemption"].flag(true),
       .revokes = args["monitorAllQuotas"].flag(false),
       .revoke_delay = read_wait(args["delayEvictTime"], defaults.revoke_delay),
@@ -58,6 +58,7 @@ QuotaArgs read_quota_args(const Setting& args) {
       .default_max = read_quota_max(args["defaultQuotaGroupMax"]),
       .system_max = read_quota_max(args["systemQuotaGroupMax"]),
       .home_namespace = args["quotaGroupNamespace"].text(defaults.home_namespace)};
+  if (const auto checks = args["enableCheckParentQuota"]) read.checks_parents = checks.flag(false);
   read_gates(args["featureGates"], read);
   return read;
 }

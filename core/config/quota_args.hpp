@@ -17,7 +17,8 @@ struct QuotaArgs {
 
   bool has_runtime = true;
   bool scales_min = true;
-  bool checks_parents = false;
+  /// Whether each ancestor is held to its runtime, or to nothing. Absent holds each to its `max`.
+  std::optional<bool> checks_parents;
   bool preempts_in_default = false;
   bool revokes = false;
   Duration revoke_delay = 120s;

@@ -22,7 +22,6 @@ class QueueObserver {
   virtual void entered(Stage /*stage*/, std::string_view /*event*/) {}
   /// `change` is +1 when a pod is parked and -1 when it leaves.
   virtual void parked(std::string_view /*profile*/, PluginSet /*rejecters*/, int /*change*/) {}
-  virtual void bound(unsigned /*attempts*/, Duration /*since_queued*/) {}
 };
 
 }  // namespace troupe

@@ -59,7 +59,7 @@ std::vector<Unit> SchedulingQueue::take(std::size_t most, bool idle, Instant now
     move(*entry, Stage::in_flight);
     auto& unit = units.emplace_back(entry->pod->uid);
     if (entry->advice) unit.advice = *entry->advice;
-    if (!std::exchange(entry->has_turn, true)) ++entry->attempts;
+    entry->has_turn = true;
     busy_extenders_ |= entry->extenders;
   }
   return units;
@@ -120,15 +120,13 @@ Instant SchedulingQueue::end_backoffs(Instant now) {
 
 void SchedulingQueue::sync(const std::string& uid, Instant now) {
   const auto* record = ledger_.find_pod(uid);
-  const auto* profile =
-      record && !record->gang && record->pod->needs_node() ? profiles_.serving(*record->pod) : nullptr;
+  const auto* profile = record && record->served && !record->gang && record->pod->needs_node()
+                            ? profiles_.serving(*record->pod)
+                            : nullptr;
   auto found = entries_.find(uid);
   if (!profile) {
     if (found == entries_.end()) return;
     auto& entry = found->second;
-    if (entry.stage == Stage::binding && record && !record->pod->node.empty()) {
-      observer_.bound(entry.attempts, now - entry.queued_at);
-    }
     leave(entry);
     end_attempt(entry);
     entries_.erase(found);
@@ -137,7 +135,7 @@ void SchedulingQueue::sync(const std::string& uid, Instant now) {
 
   const bool is_new = found == entries_.end();
   if (is_new) {
-    found = entries_.emplace(uid, Entry{.pod = record->pod, .profile = profile, .queued_at = now}).first;
+    found = entries_.emplace(uid, Entry{.pod = record->pod, .profile = profile}).first;
     found->second.extenders = profile->extenders(*record->pod, &ExtenderConfig::judges_nodes);
     enter(found->second, Stage::gated, {});
   }
@@ -147,7 +145,7 @@ void SchedulingQueue::sync(const std::string& uid, Instant now) {
   if (entry.stage == Stage::parked && changed) requeue(entry, "UnschedulablePodUpdate", now);
   if (entry.stage == Stage::gated) {
     if (!entry.pod->gated || !profile->config().runs(PluginId::scheduling_gates, Point::pre_enqueue)) {
-      enqueue(entry, is_new ? "UnscheduledPodAdd" : "UnscheduledPodUpdate", now);
+      enqueue(entry, is_new ? "UnscheduledPodAdd" : "UnscheduledPodUpdate");
     } else if (is_new) {
       observer_.entered(Stage::gated, "UnscheduledPodAdd");
     }
@@ -171,9 +169,9 @@ void SchedulingQueue::set_back(const std::string& uid, Instant now) {
   fail(entry, now);
 }
 
-void SchedulingQueue::enqueue(Entry& entry, std::string_view event, Instant now) {
+void SchedulingQueue::enqueue(Entry& entry, std::string_view event) {
   entry.rank = {-std::int64_t{entry.pod->priority}, spans_, entry.pod->created, ++arrivals_};
-  entry.queued_at = now;
+
   move(entry, Stage::active, event);
 }
 

@@ -60,10 +60,8 @@ class SchedulingQueue {
     Sequence changed_at = 0;
     Stage stage = Stage::gated;
     Rank rank;
-    Instant queued_at;
     Instant backoff_until;
     Instant poll_at;
-    unsigned attempts = 0;
     unsigned failures = 0;
     unsigned errors = 0;
     bool after_error = false;
@@ -81,7 +79,7 @@ class SchedulingQueue {
 
   void sync(const std::string& uid, Instant now);
   void set_back(const std::string& uid, Instant now);
-  void enqueue(Entry& entry, std::string_view event, Instant now);
+  void enqueue(Entry& entry, std::string_view event);
   void requeue(Entry& entry, std::string_view event, Instant now);
   void fail(Entry& entry, Instant now);
   void count_failure(Entry& entry, bool is_error, Instant now);

@@ -24,8 +24,12 @@ std::optional<Lease> Elector::bid(const std::optional<Lease>& read, Instant now,
 std::optional<Lease> Elector::resign(const std::optional<Lease>& read, WallTime date) {
   term_ends_ = Instant::min();
   if (!read || read->holder != identity_) return std::nullopt;
-  return Lease{
-      .duration = 1s, .acquired = date, .renewed = date, .transitions = read->transitions, .stored = read->stored};
+  return Lease{.duration = 1s,
+               .acquired = date,
+               .renewed = date,
+               .transitions = read->transitions,
+               .stored = read->stored,
+               .config = read->config};
 }
 
 }  // namespace troupe

@@ -15,6 +15,8 @@ struct Lease {
   std::int64_t transitions = 0;
   /// The object as the server sent it, so that a write keeps its version and its other fields. Empty for a new one.
   std::string stored;
+  /// The record of a config that came by the API, or empty.
+  std::string config;
 };
 
 /// Reads the Lease, or writes it if one is given.

@@ -163,7 +163,7 @@ class Inquest {
   std::map<std::string, std::pair<std::size_t, std::int64_t>> sums_;
 };
 
-void find_place(const Ledger& ledger, const Profiles& profiles, const PodRecord& record, Account& account) {
+void find_place(const Ledger& ledger, const PodRecord& record, Account& account) {
   const auto count = [&](bool is_ahead) {
     ++account.waiting;
     account.place += is_ahead ? 1 : 0;
@@ -178,7 +178,7 @@ void find_place(const Ledger& ledger, const Profiles& profiles, const PodRecord&
   } else if (!own && !record.pod->gated) {
     account.line = "the pods in no queue";
     ledger.for_each_pod([&](const PodRecord& other) {
-      if (other.waiting() && !other.gang && !other.pod->gated && profiles.serving(*other.pod))
+      if (other.waiting() && !other.gang && !other.pod->gated && other.served)
         count(!MemberOrder{}(record.pod.get(), other.pod.get()));
     });
   }
@@ -204,8 +204,16 @@ Account account_of(Ledger& ledger, const Profiles& profiles, const std::string& 
             {{cat("create it with schedulerName: ", profiles.config().profiles.front().name,
                   ", or start troupe with --scheduler-name ", *pod.scheduler_name)}}};
   }
+  if (!record.served) {
+    return {Blocker::scheduler,
+            cat("it names the scheduler ", *pod.scheduler_name, ", which is running, so troupe stands back"),
+            0,
+            0,
+            "",
+            {{"stop that scheduler, and troupe takes over"}}};
+  }
   Account account;
-  find_place(ledger, profiles, record, account);
+  find_place(ledger, record, account);
   Inquest{ledger, profiles, uid, now}.hold(account);
   if (account.blocker != Blocker::none) return account;
   if (profile->extenders(pod, &ExtenderConfig::judges_nodes) != 0 && !pod.unscheduled->empty()) {

@@ -5,12 +5,10 @@
 namespace troupe {
 namespace {
 
-Kind group_kind(const Gang& gang) { return gang.sort == Gang::Sort::volcano ? Kind::pod_group : Kind::co_group; }
-
 /// The gang's PodGroup, with `edit` applied to its spec.
 template <class Edit>
 Object edited_group(const Ledger& ledger, const Gang& gang, Edit edit) {
-  const auto* known = ledger.catalog().find(group_kind(gang), cat(gang.ns, "/", gang.name));
+  const auto* known = ledger.catalog().find(gang.group_kind(), cat(gang.ns, "/", gang.name));
   const auto edited = [&]<class T>(const T* object) -> Object {
     auto copy = object ? *object : T{.ns = gang.ns, .name = gang.name};
     edit(copy.group.spec);
@@ -81,10 +79,11 @@ std::optional<Finding> find_gate(const Ledger& ledger, const PodRecord& record) 
 
 std::optional<Finding> find_obstacle(const Ledger& ledger, const Gang& gang, const Pod& pod) {
   auto obstacle = ledger.queues().obstacle(gang);
-  if (obstacle.empty()) return std::nullopt;
-  const bool is_of_queue = gang.defined && obstacle == gang.queue->obstacle();
-  Finding finding{is_of_queue ? Blocker::queue : Blocker::group, std::move(obstacle)};
-  if (!gang.defined && !ledger.catalog().is_hidden(group_kind(gang))) {
+  if (!obstacle) return std::nullopt;
+  const bool is_of_queue = gang.defined && obstacle->message == gang.queue->obstacle();
+  Finding finding{obstacle->reason == WaitReason::queue ? Blocker::queue : Blocker::group,
+                  std::move(obstacle->message)};
+  if (!gang.defined && obstacle->reason == WaitReason::gang) {
     const auto group = edited_group(ledger, gang, [&](GroupSpec& spec) { spec.min_member = gang.members; });
     finding.mends = {Mend::of(Remedy::Verb::create, group, {{"spec", {{"minMember", gang.members}}}},
                               cat("create the PodGroup ", gang.ns, "/", gang.name))};

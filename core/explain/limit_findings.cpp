@@ -172,7 +172,7 @@ Finding guarantee_finding(const Ledger& ledger, const Gang& gang, const Load& lo
 std::optional<Finding> find_quota(const Subject& subject) {
   const auto& book = subject.ledger.quotas();
   const auto* home = book.home_of(subject.pod);
-  if (!home) return std::nullopt;
+  if (!home || subject.catalog().is_yielded(Kind::quota)) return std::nullopt;
   if (home->object->spec.unreadable) return Finding{Blocker::quota, cat("its quota ", home->name, " is unreadable")};
   if (!home->attached)
     return Finding{
@@ -183,15 +183,17 @@ std::optional<Finding> find_quota(const Subject& subject) {
   const auto& [resource, excess] = *refusal->excess.begin();
   const auto& meter = *find_meter(quota, resource);
   const bool of_min = refusal->check == QuotaRefusal::Check::non_preemptible;
-  const auto limit = of_min ? meter.min : book.limit_of(quota, meter);
+  const Int128 limit = refusal->limits.get(resource);
+  const bool is_of_runtime =
+      !of_min && book.has_runtime(quota) && (&quota == home || book.args().checks_parents.has_value());
   const auto* limit_name = limit == meter.max ? "max" : "runtime";
   return Finding{Blocker::quota,
                  cat("it needs ", amount_words(resource, book.amount_of(subject.pod, resource)), ", and ",
                      of_min ? "the non-preemptible pods of " : "", "quota ", quota.name, of_min ? " use " : " uses ",
                      amount_text(resource, refusal->used.get(resource)), " of its ", of_min ? "min" : limit_name,
                      " of ", amount_text(resource, saturated(limit))),
-                 {of_min || !book.has_runtime(quota) ? raise_quota(quota, resource, limit + excess, of_min)
-                                                     : raise_runtime(subject.ledger, quota, resource, limit + excess)}};
+                 {!is_of_runtime ? raise_quota(quota, resource, limit + excess, of_min)
+                                 : raise_runtime(subject.ledger, quota, resource, limit + excess)}};
 }
 
 }  // namespace troupe

@@ -3,6 +3,7 @@
 #include <map>
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 
 #include "core/ledger/selector_index.hpp"
 #include "core/model/object.hpp"
@@ -38,16 +39,27 @@ class Catalog {
 
   std::vector<Object> all() const;
 
-  bool is_hidden(Kind kind) const { return (unseen_.kinds & bit_of(kind)) != 0; }
-  bool is_absent(Kind kind) const { return (unseen_.absent & bit_of(kind)) != 0; }
-  const HiddenKinds& unseen() const { return unseen_; }
-  void hide(const HiddenKinds& unseen) { unseen_ = unseen; }
+  bool is_hidden(Kind kind) const { return (access_.hidden & bit_of(kind)) != 0; }
+  bool is_absent(Kind kind) const { return (access_.absent & bit_of(kind)) != 0; }
+  bool is_yielded(Kind kind) const { return (access_.yielded & bit_of(kind)) != 0; }
+  const ClusterAccess& access() const { return access_; }
+  void set_access(const ClusterAccess& access) { access_ = access; }
+
+  /// For a pod that depends on these kinds: its hold, if troupe cannot list one of them.
+  std::optional<Hold> hold_for(KindSet needed) const;
+  /// Whether the pod names a scheduler that troupe stands back for.
+  bool is_left_to_its_scheduler(const Pod& pod) const;
+  /// Why no pod may be evicted, or empty.
+  std::string eviction_ban() const;
 
   /// Whether the term picks the pod. `home` is the namespace of the term's owner.
   bool term_matches(const PodTerm& term, const std::string& home, const Pod& pod) const;
 
   /// The selectors of the pod's Services and of its controller, joined.
   Selector siblings_of(const Pod& pod) const;
+
+  /// Whether the pod's controller has Volcano's annotation `group-min-member`.
+  bool is_owned_by_gang(const Pod& pod) const;
 
   /// The budgets that an eviction of the pod would draw on.
   std::vector<const DisruptionBudget*> budgets_of(const Pod& pod) const;
@@ -69,7 +81,12 @@ class Catalog {
   /// By namespace.
   absl::flat_hash_map<std::string, SelectorIndex<const Service>> services_;
   absl::flat_hash_map<std::string, SelectorIndex<const DisruptionBudget>> budgets_;
-  HiddenKinds unseen_{.absent = quota_kinds};
+  /// Keys are namespace/kind/name.
+  absl::flat_hash_set<std::string> gang_owners_;
+  ClusterAccess access_{.absent = quota_kinds};
 };
+
+/// The kind of the pod's controller, or no bit if troupe follows none such.
+KindSet owner_kind_of(const Pod& pod);
 
 }  // namespace troupe

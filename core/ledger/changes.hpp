@@ -23,7 +23,7 @@ inline constexpr ChangeKinds pod_placed = 1U << 6U;
 /// It has begun to terminate, and still takes up room.
 inline constexpr ChangeKinds pod_leaving = 1U << 7U;
 inline constexpr ChangeKinds namespaces = 1U << 8U;
-/// A Service or a controller, whose selectors default spread constraints use.
+/// A Service or a pod's controller.
 inline constexpr ChangeKinds selectors = 1U << 9U;
 /// Any storage object, or a choice of volumes given up.
 inline constexpr ChangeKinds storage = 1U << 10U;
@@ -33,6 +33,8 @@ inline constexpr ChangeKinds queues = 1U << 11U;
 inline constexpr ChangeKinds gangs = 1U << 12U;
 /// A quota, or what is asked or used of one, other than by a pod's placement.
 inline constexpr ChangeKinds quotas = 1U << 13U;
+/// What troupe can list or may do.
+inline constexpr ChangeKinds access = 1U << 14U;
 
 inline constexpr ChangeKinds of_nodes = node_added | node_resized | node_relabelled | node_retainted;
 inline constexpr ChangeKinds of_pods = pod_left | pod_placed | pod_leaving;
@@ -51,7 +53,7 @@ struct Changes {
 
   /// The keys of gangs that changed in any way, with repeats. `merge` leaves these and `regrouped` out.
   std::vector<std::string> gangs;
-  /// UIDs of pods that joined or left a gang without changing themselves.
+  /// UIDs of pods that joined or left a gang, or troupe's care, without changing themselves.
   std::vector<std::string> regrouped;
 
   static constexpr std::size_t most_movers = 32;

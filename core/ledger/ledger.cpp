@@ -26,6 +26,7 @@ ChangeKinds change_of(Kind kind) {
     case Kind::replica_set:
     case Kind::stateful_set:
     case Kind::replication_controller:
+    case Kind::job:
       return change::selectors;
     case Kind::volume:
     case Kind::claim:
@@ -95,9 +96,10 @@ Changes Ledger::apply(const LogSpan& span) {
 
 LogSpan Ledger::snapshot() const {
   std::vector<LogEntry> entries;
-  entries.emplace_back(catalog_.unseen());
+  entries.emplace_back(catalog_.access());
   entries.emplace_back(QuotaDate{quotas_.date()});
   entries.emplace_back(reserved_);
+  entries.emplace_back(Completion{.former_members = queues_.former_members()});
   nodes_.all().for_each([&](NodeId row) { entries.emplace_back(ObjectChange{nodes_.node(row)}); });
   for (auto& object : catalog_.all()) entries.emplace_back(ObjectChange{std::move(object)});
   std::vector<const PodRecord*> records;
@@ -117,6 +119,7 @@ LogSpan Ledger::snapshot() const {
   }
   for (const auto& [key, gang] : queues_.gangs()) {
     if (gang.sort == Gang::Sort::volcano) entries.emplace_back(Admission{key, gang.admitted});
+    if (gang.sort != Gang::Sort::lone) entries.emplace_back(Completion{key, gang.completed});
   }
   return {.from = 0, .to = sequence_, .entries = std::move(entries)};
 }
@@ -199,6 +202,18 @@ void Ledger::enact(const Admission& admission, Changes& changes) {
   changes.gangs.push_back(admission.gang);
 }
 
+void Ledger::enact(const Completion& completion, Changes& changes) {
+  queues_.complete(completion);
+  for (const auto& uid : completion.former_members) {
+    auto* record = record_of(uid);
+    if (!record) continue;
+    strike_off(*record);
+    enrol(*record);
+  }
+  if (!completion.gang.empty()) changes.gangs.push_back(completion.gang);
+  if (!completion.former_members.empty()) changes.kinds |= change::gangs;
+}
+
 void Ledger::enact(const Doom& doom, Changes& changes) {
   const auto* record = record_of(doom.uid);
   if (!record || !doomed_.try_emplace(doom.uid, record->pod).second) return;
@@ -209,13 +224,13 @@ void Ledger::enact(const Reprieve& reprieve, Changes& changes) {
   if (const auto entry = doomed_.extract(reprieve.uid)) put_pod(entry.mapped(), changes);
 }
 
-void Ledger::enact(const HiddenKinds& hidden, Changes& changes) {
-  catalog_.hide(hidden);
+void Ledger::enact(const ClusterAccess& access, Changes& changes) {
+  catalog_.set_access(access);
   quotas_.forget(changes);
   queues_.review_groups(changes);
   regroup(changes);
   census_.namespaces_changed();
-  changes.kinds |= change::namespaces | change::storage;
+  changes.kinds |= change::access | change::namespaces | change::storage;
 }
 
 void Ledger::put_node(const Shared<Node>& node, Changes& changes) {
@@ -291,6 +306,7 @@ void Ledger::remove_pod(const std::string& uid, Changes& changes) {
   drop_nomination(record, changes);
   release_volumes(uid, changes);
   doomed_.erase(uid);
+  queues_.forget_former_member(uid);
   strike_off(record);
   note_gang(record, changes);
   if (!record.gang) return;
@@ -299,6 +315,7 @@ void Ledger::remove_pod(const std::string& uid, Changes& changes) {
 }
 
 void Ledger::enrol(PodRecord& record) {
+  record.served = queues_.serves(*record.pod);
   record.gang = queues_.gang_for(*record.pod);
   record.footing = footing_of(record);
   count_footing(record, +1);
@@ -307,7 +324,7 @@ void Ledger::enrol(PodRecord& record) {
 void Ledger::strike_off(PodRecord& record) { count_footing(record, -1); }
 
 void Ledger::count_footing(const PodRecord& record, int change) {
-  queues_.count(record.gang, *record.pod, record.footing, change);
+  queues_.count(record.gang, *record.pod, record.footing, record.served, change);
   if (record.footing == Footing::nominated) quotas_.count_nominee(*record.pod, change);
 }
 
@@ -327,9 +344,10 @@ void Ledger::regroup(Changes& changes) {
   std::vector<const PodRecord*> moved;
   for (auto& [uid, record] : pods_) {
     const auto* before = record.gang;
+    const bool was_served = record.served;
     strike_off(record);
     enrol(record);
-    if (before == record.gang) continue;
+    if (before == record.gang && was_served == record.served) continue;
     moved.push_back(&record);
     note_gang(record, changes);
     if (!before) continue;

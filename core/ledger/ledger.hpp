@@ -25,6 +25,8 @@ struct PodRecord {
   Gang* gang = nullptr;
   /// How the queue book counts it.
   Footing footing = Footing::none;
+  /// troupe is its scheduler.
+  bool served = false;
 
   bool assumed() const { return row && pod->node.empty(); }
   bool waiting() const { return !row && pod->needs_node(); }
@@ -130,8 +132,9 @@ class Ledger {
   void enact(const Doom& doom, Changes& changes);
   void enact(const Reprieve& reprieve, Changes& changes);
   static void enact(const Setback&, Changes&) {}
-  void enact(const HiddenKinds& hidden, Changes& changes);
+  void enact(const ClusterAccess& access, Changes& changes);
   void enact(const Admission& admission, Changes& changes);
+  void enact(const Completion& completion, Changes& changes);
   void enact(const QuotaDate& date, Changes& changes) { quotas_.set_date(date.now, changes); }
 
   void enact(const Reserved& reserved, Changes&) { reserved_ = reserved; }

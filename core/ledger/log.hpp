@@ -52,6 +52,14 @@ struct Admission {
   bool admitted = true;
 };
 
+/// The PodGroup is Completed, or has begun a new run.
+struct Completion {
+  std::string gang;
+  bool completed = true;
+  /// UIDs of the finished pods of earlier runs, which leave the gang.
+  std::vector<std::string> former_members;
+};
+
 /// The date by which quotas judge whether a terminating pod has outstayed its grace period.
 struct QuotaDate {
   WallTime now;
@@ -64,7 +72,7 @@ struct Reserved {
 };
 
 using LogEntry = std::variant<ObjectChange, Assumption, Retraction, Nomination, Doom, Reprieve, Setback, Admission,
-                              HiddenKinds, QuotaDate, Reserved>;
+                              Completion, ClusterAccess, QuotaDate, Reserved>;
 
 /// The entries that take a ledger from `from` to `to`. A snapshot is a span from 0 with fewer entries than `to`.
 struct LogSpan {

@@ -80,7 +80,7 @@ NodeId Ledger::Trial::take_off(const Pod& pod) {
   // Not by `update_footing`, to which a pod that was only assumed would now look as if it waited.
   ledger_.strike_off(record);
   record.footing = Footing::none;
-  ledger_.queues_.count(record.gang, pod, record.footing, +1);
+  ledger_.queues_.count(record.gang, pod, record.footing, record.served, +1);
   ledger_.nodes_.pin(*record.row, +1);
   return ledger_.vacate(record);
 }

@@ -38,8 +38,9 @@ void VolumeBook::index(const Object& object, bool add) {
 void VolumeBook::count(const Pod& pod, NodeId row, std::int32_t change) {
   for (const auto& use : pod.constraints->claims) {
     add_count(users_, pod.claim_key(use), change);
-    add_count(claim_uses_, row, change);
   }
+  const auto uses = static_cast<std::int32_t>(pod.constraints->claims.size() + pod.constraints->disks.size());
+  if (uses > 0) add_count(volume_uses_, row, change * uses);
 }
 
 void VolumeBook::promise(const std::string& uid, const std::string& node, std::vector<VolumeChoice> choices) {
@@ -85,9 +86,9 @@ const std::set<const VolumeAttachment*>& VolumeBook::attachments_on(const std::s
   return value_or_empty(attachments_, node);
 }
 
-std::int32_t VolumeBook::claim_uses_on(NodeId row) const {
-  const auto found = claim_uses_.find(row);
-  return found == claim_uses_.end() ? 0 : found->second;
+std::int32_t VolumeBook::volume_uses_on(NodeId row) const {
+  const auto found = volume_uses_.find(row);
+  return found == volume_uses_.end() ? 0 : found->second;
 }
 
 }  // namespace troupe

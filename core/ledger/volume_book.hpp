@@ -44,8 +44,8 @@ class VolumeBook {
   /// The volumes whose `claimRef` has that namespace and name.
   const Volumes& reserved_for(const std::string& claim) const;
   const std::set<const VolumeAttachment*>& attachments_on(const std::string& node) const;
-  /// How often the row's pods use a claim, shared ones counted again.
-  std::int32_t claim_uses_on(NodeId row) const;
+  /// How often the row's pods use a claim or an inline disk, shared ones counted again.
+  std::int32_t volume_uses_on(NodeId row) const;
 
   /// Remembers the nodes that can reach each volume, until the volume or the table's layout changes.
   template <class Compute>
@@ -62,7 +62,7 @@ class VolumeBook {
   absl::flat_hash_map<std::string, Volumes> reserved_;
   absl::flat_hash_map<std::string, std::set<const VolumeAttachment*>> attachments_;
   absl::flat_hash_map<std::string, int> users_;
-  RowCounts claim_uses_;
+  RowCounts volume_uses_;
   absl::flat_hash_map<std::string, std::vector<VolumeChoice>> choices_;
   absl::flat_hash_map<std::string, Promise> promises_;
   absl::flat_hash_set<std::string> promised_volumes_;

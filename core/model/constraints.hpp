@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/model/hold.hpp"
 #include "core/model/selector.hpp"
 #include "core/model/taint.hpp"
 
@@ -80,6 +81,23 @@ struct ClaimUse {
   bool operator==(const ClaimUse&) const = default;
 };
 
+/// An in-tree volume that a pod's spec describes in place, with no claim.
+struct InlineDisk {
+  /// The field of the volume, such as `awsElasticBlockStore`.
+  std::string source;
+  std::string id;
+  /// The CSI driver that attaches it, or empty.
+  std::string driver;
+  /// No other pod on the node may use it, unless both mount it read-only.
+  bool exclusive = false;
+  bool read_only = false;
+
+  bool conflicts_with(const InlineDisk& other) const {
+    return exclusive && source == other.source && id == other.id && !(read_only && other.read_only);
+  }
+  bool operator==(const InlineDisk&) const = default;
+};
+
 /// All that plugins read of a pod's spec, apart from its resources. Replicas share one copy.
 struct Constraints {
   Labels node_selector;
@@ -92,9 +110,11 @@ struct Constraints {
   PodAffinity pod_anti_affinity;
   std::vector<SpreadConstraint> spread;
   std::vector<ClaimUse> claims;
-  /// If not empty, why troupe cannot judge this pod. It then stays pending with this text.
-  std::string obstacle;
+  std::vector<InlineDisk> disks;
+  /// Set if troupe cannot read the pod, or lacks a feature that it asks for.
+  std::optional<Hold> hold;
 
+  bool has_volumes() const { return !claims.empty() || !disks.empty(); }
   bool operator==(const Constraints&) const = default;
 };
 

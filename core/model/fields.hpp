@@ -42,7 +42,7 @@ consteval std::size_t field_count() {
 template <Record T>
 auto tie_fields([[maybe_unused]] T& record) {
   constexpr auto count = detail::field_count<std::remove_const_t<T>>();
-  static_assert(count <= 24, "add a line below");
+  static_assert(count <= 25, "add a line below");
   if constexpr (count == 0) return std::tuple<>{};
   TROUPE_TIE_IF(1, a)
   TROUPE_TIE_IF(2, a, b)
@@ -68,6 +68,7 @@ auto tie_fields([[maybe_unused]] T& record) {
   TROUPE_TIE_IF(22, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v)
   TROUPE_TIE_IF(23, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w)
   TROUPE_TIE_IF(24, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x)
+  TROUPE_TIE_IF(25, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y)
 }
 
 #undef TROUPE_TIE_IF

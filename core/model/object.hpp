@@ -14,11 +14,12 @@
 namespace troupe {
 
 /// Any object that the scheduler follows.
-using Object = std::variant<Shared<Node>, Shared<Pod>, Shared<Namespace>, Shared<Service>, Shared<ReplicaSet>,
-                            Shared<StatefulSet>, Shared<ReplicationController>, Shared<DisruptionBudget>,
-                            Shared<Volume>, Shared<Claim>, Shared<StorageClass>, Shared<CsiNode>, Shared<CsiDriver>,
-                            Shared<StorageCapacity>, Shared<VolumeAttachment>, Shared<PriorityLevel>, Shared<Queue>,
-                            Shared<PodGroup>, Shared<CoGroup>, Shared<Command>, Shared<Quota>, Shared<QuotaProfile>>;
+using Object =
+    std::variant<Shared<Node>, Shared<Pod>, Shared<Namespace>, Shared<Service>, Shared<ReplicaSet>, Shared<StatefulSet>,
+                 Shared<ReplicationController>, Shared<DisruptionBudget>, Shared<Volume>, Shared<Claim>,
+                 Shared<StorageClass>, Shared<CsiNode>, Shared<CsiDriver>, Shared<StorageCapacity>,
+                 Shared<VolumeAttachment>, Shared<PriorityLevel>, Shared<Queue>, Shared<PodGroup>, Shared<CoGroup>,
+                 Shared<Command>, Shared<Quota>, Shared<QuotaProfile>, Shared<BatchJob>>;
 
 inline constexpr std::size_t kind_count = std::variant_size_v<Object>;
 

@@ -80,6 +80,7 @@ struct Pod {
   WallTime lingers_from = WallTime::max();
   std::int32_t priority = 0;
   std::int32_t grace_seconds = 30;
+  std::int32_t generation = 0;
   bool never_preempts = false;
   bool gated = false;
   bool terminating = false;

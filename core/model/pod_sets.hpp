@@ -26,6 +26,8 @@ struct Selecting {
   std::string ns;
   std::string name;
   Selector selector;
+  /// It has Volcano's annotation `group-min-member`, which makes its pods a gang.
+  bool is_gang = false;
 
   bool operator==(const Selecting&) const = default;
 };
@@ -34,6 +36,7 @@ using Service = Selecting<Kind::service>;
 using ReplicaSet = Selecting<Kind::replica_set>;
 using StatefulSet = Selecting<Kind::stateful_set>;
 using ReplicationController = Selecting<Kind::replication_controller>;
+using BatchJob = Selecting<Kind::job>;
 
 struct DisruptionBudget {
   std::string ns;

@@ -18,6 +18,7 @@ inline constexpr std::string_view default_queue = "default";
 namespace annotation {
 inline constexpr std::string_view closed_by_parent = "volcano.sh/closed-by-parent";
 inline constexpr std::string_view queue_name = "scheduling.volcano.sh/queue-name";
+inline constexpr std::string_view group_min_member = "scheduling.volcano.sh/group-min-member";
 }  // namespace annotation
 
 /// A PriorityClass.
@@ -96,6 +97,8 @@ struct GroupSpec {
   Duration patience = default_patience;
   /// It stands in for an object that could not be read.
   bool unreadable = false;
+  /// The fields with a hard constraint that troupe lacks, or empty.
+  std::string unsupported;
 
   bool operator==(const GroupSpec&) const = default;
 };
@@ -121,7 +124,7 @@ struct GroupStatus {
   bool operator==(const GroupStatus&) const = default;
 };
 
-/// Something in an object that troupe goes on without.
+/// Something in an object that earns it a Warning.
 struct Flaw {
   /// The field is valid, and troupe lacks the feature.
   bool unsupported = false;
@@ -135,6 +138,13 @@ struct Group {
   GroupSpec spec;
   GroupStatus status;
   std::vector<Flaw> flaws;
+
+  /// Whether its status says that a run has ended. The last two phases are scheduler-plugins', and outlast a new run.
+  bool has_completed() const {
+    if (status.phase == name_of(GangPhase::completed)) return true;
+    return (status.phase == "Finished" || status.phase == "Failed") && status.running == 0 &&
+           std::int64_t{status.succeeded} + status.failed >= spec.min_member;
+  }
 
   bool operator==(const Group&) const = default;
 };

@@ -7,6 +7,7 @@
 
 #include "core/model/resources.hpp"
 #include "core/model/selector.hpp"
+#include "core/model/text.hpp"
 #include "core/model/time.hpp"
 
 namespace troupe {
@@ -114,12 +115,7 @@ struct QuotaProfile {
   Labels quota_labels;
 
   /// Its label, or else the FNV-1a hash of its key.
-  std::string tree_id() const {
-    if (!tree.empty()) return tree;
-    std::uint64_t hash = 0xcbf29ce484222325;
-    for (const char byte : ns + "/" + name) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
-    return std::to_string(hash);
-  }
+  std::string tree_id() const { return tree.empty() ? cat(fnv1a(cat(ns, "/", name))) : tree; }
 
   bool operator==(const QuotaProfile&) const = default;
 };

@@ -13,6 +13,12 @@ Amounts to_amounts(const ResourceList& list) {
   return Amounts{std::move(amounts)};
 }
 
+std::string amount_text(std::string_view name, std::int64_t amount) {
+  if (name == resource::cpu) return amount % 1000 == 0 ? cat(amount / 1000) : cat(amount, "m");
+  const bool is_bytes = name.ends_with("memory") || name.ends_with("storage") || is_huge_pages(name);
+  return is_bytes ? Quantity::from_units(amount).text() : cat(amount);
+}
+
 bool is_huge_pages(std::string_view name) { return name.starts_with("hugepages-"); }
 
 bool may_be_pod_level(std::string_view name) {

@@ -22,10 +22,8 @@ using Amounts = FlatMap<std::int64_t>;
 
 Amounts to_amounts(const ResourceList& list);
 
-/// One of Amounts' values as a quantity.
-inline std::string amount_text(std::string_view name, std::int64_t amount) {
-  return (name == resource::cpu ? Quantity::from_millis(amount) : Quantity::from_units(amount)).text();
-}
+/// One of Amounts' values as a quantity. Only bytes get a suffix.
+std::string amount_text(std::string_view name, std::int64_t amount);
 
 bool is_huge_pages(std::string_view name);
 /// Whether `spec.resources` may name it.

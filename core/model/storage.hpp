@@ -81,7 +81,7 @@ struct Volume {
   /// Absent if every node can reach it.
   std::optional<std::vector<NodeTerm>> node_affinity;
   ClaimReference claim;
-  /// Both empty unless it is a CSI volume.
+  /// Both empty unless it is a CSI volume, or of an in-tree plugin that migrates to CSI.
   std::string driver;
   std::string handle;
   /// The phase Available.
@@ -116,6 +116,8 @@ struct StorageClass {
   /// Empty for every node.
   std::vector<NodeTerm> allowed_topologies;
   bool is_default = false;
+  /// The CSI driver of the volumes that it makes: the provisioner, or the driver that an in-tree one migrates to.
+  std::string driver;
 
   bool provisions() const { return !provisioner.empty() && provisioner != "kubernetes.io/no-provisioner"; }
   bool operator==(const StorageClass&) const = default;

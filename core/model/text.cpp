@@ -115,4 +115,10 @@ bool is_near_miss(std::string_view written, std::string_view meant) {
   return edit_distance(folded(written), folded(meant)) <= (meant.size() < 9 ? 1 : 2);
 }
 
+std::uint64_t fnv1a(std::string_view text) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const char byte : text) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
+  return hash;
+}
+
 }  // namespace troupe

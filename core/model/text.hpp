@@ -61,4 +61,7 @@ std::optional<std::int64_t> parse_integer(std::string_view text);
 /// Whether `written` looks like a slip for `meant`: other case or separators, or a letter or two off.
 bool is_near_miss(std::string_view written, std::string_view meant);
 
+/// The 64-bit FNV-1a hash, which is the same in every process.
+std::uint64_t fnv1a(std::string_view text);
+
 }  // namespace troupe

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/config/plugin_catalog.hpp"
+#include "core/model/hold.hpp"
 #include "core/model/shared.hpp"
 #include "core/model/time.hpp"
 #include "core/placement/advice.hpp"
@@ -53,16 +54,6 @@ struct Explanation {
   std::optional<Stages> stages;
 };
 
-/// Why a pod waits. Cluster autoscalers add nodes only for the first.
-enum class WaitReason : std::uint8_t { unschedulable, error, queue, gang };
-
-/// As the condition PodScheduled has it.
-inline std::string_view name_of(WaitReason reason) {
-  constexpr std::array<std::string_view, 4> names{"Unschedulable", "SchedulerError", "WaitingForQueue",
-                                                  "WaitingForGang"};
-  return names.at(static_cast<std::size_t>(reason));
-}
-
 /// The outcome of one attempt to place one pod.
 struct Decision {
   /// The pod's UID.
@@ -91,6 +82,9 @@ struct Decision {
   std::optional<Shared<Explanation>> explanation;
   Duration filter_time{};
   Duration score_time{};
+
+  /// The pod waits for something other than a node.
+  bool is_held() const { return reason != WaitReason::unschedulable && reason != WaitReason::error; }
 };
 
 }  // namespace troupe

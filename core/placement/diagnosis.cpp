@@ -15,9 +15,8 @@ PluginSet idle_filters(const Profile& profile, const Subject& subject) {
   if (own.node_selector.empty() && !own.node_affinity.required && !args.added_affinity.required)
     idle |= bit_of(PluginId::node_affinity);
   if (own.host_ports.empty()) idle |= bit_of(PluginId::node_ports);
-  if (own.claims.empty())
-    idle |= bit_of(PluginId::volume_restrictions) | bit_of(PluginId::node_volume_limits) |
-            bit_of(PluginId::volume_binding) | bit_of(PluginId::volume_zone);
+  if (!own.has_volumes()) idle |= bit_of(PluginId::volume_restrictions) | bit_of(PluginId::node_volume_limits);
+  if (own.claims.empty()) idle |= bit_of(PluginId::volume_binding) | bit_of(PluginId::volume_zone);
   if (std::ranges::none_of(spread, &SpreadConstraint::hard)) idle |= bit_of(PluginId::pod_topology_spread);
   if (own.pod_affinity.required.empty() && own.pod_anti_affinity.required.empty())
     idle |= bit_of(PluginId::inter_pod_affinity);
@@ -50,6 +49,12 @@ PluginSet Diagnosis::rejecters() const {
   return plugins;
 }
 
+const Rejection* Diagnosis::hold() const {
+  const auto found = std::ranges::find_if(
+      rejections, [](const Rejection& each) { return each.wait_reason != WaitReason::unschedulable; });
+  return found == rejections.end() ? nullptr : &*found;
+}
+
 NodeSet Diagnosis::without_hopeless(NodeSet nodes) const {
   for (const auto& rejection : rejections) {
     if (rejection.cure == Cure::none) nodes -= rejection.nodes;
@@ -68,6 +73,7 @@ NodeRefusal Diagnosis::refusal_of(NodeId node) const {
 }
 
 std::string Diagnosis::message(std::size_t node_count) const {
+  if (const auto* held = hold()) return held->reason;
   if (node_count == 0) return "no nodes available to schedule pods";
   std::map<std::string, std::size_t> reasons;
   for (const auto& rejection : rejections) {

@@ -16,6 +16,8 @@ struct Diagnosis {
   static Diagnosis of(const Profile& profile, const Subject& subject);
 
   PluginSet rejecters() const;
+  /// The first refusal that no node could lift, or null.
+  const Rejection* hold() const;
 
   bool is_held_by_quota() const {
     return !rejections.empty() && rejections.front().plugin == PluginId::elastic_quota && rejections.front().pod_wide;

@@ -117,10 +117,14 @@ void Engine::account_for_failure(const Profile& profile, const Subject& subject,
   const auto diagnosis = Diagnosis::of(profile, subject);
   auto message = diagnosis.message(subject.nodes().count());
   decision.rejecters = diagnosis.rejecters();
-  decision.curable = diagnosis.is_held_by_quota() || !diagnosis.without_hopeless(subject.nodes().all()).empty();
-  decision.tried_preemption = effort == Effort::preemption &&
-                              (profile.preempts() || quota_with_prey(ledger_, subject.pod)) &&
-                              subject.nodes().count() > 0;
+  if (const auto* hold = diagnosis.hold()) {
+    decision.reason = hold->wait_reason;
+  } else {
+    decision.curable = diagnosis.is_held_by_quota() || !diagnosis.without_hopeless(subject.nodes().all()).empty();
+    decision.tried_preemption = effort == Effort::preemption &&
+                                (profile.preempts() || quota_with_prey(ledger_, subject.pod)) &&
+                                subject.nodes().count() > 0;
+  }
   if (decision.tried_preemption) {
     const auto verdict = preempt(ledger_, profile, subject, diagnosis, decision);
     if (!verdict.empty()) message += cat(" preemption: ", verdict);

@@ -126,6 +126,10 @@ std::string preempt(Ledger& ledger, const Profile& profile, const Subject& subje
     return "not eligible due to a terminating pod on the nominated node.";
 
   decision.nomination = "";
+  if (!pod.never_preempts && !profile.eviction_rights(pod, ledger.catalog()).preempt_in_quota) {
+    const auto ban = ledger.catalog().eviction_ban();
+    return cat("not eligible, because ", ban.empty() ? "troupe's --evict does not allow it" : ban, ".");
+  }
   if (const auto* quota = quota_with_prey(ledger, pod); quota && !check_quota(subject, *quota, true)) {
     VictimSearch search{ledger, profile, subject, quota};
     if (auto verdict = hunt(search, profile, subject, curable, decision)) return *verdict;

@@ -16,6 +16,7 @@ Profile::Profile(const SchedulerConfig& whole, std::size_t index)
       index_{index},
       extenders_{whole.extenders},
       preempts_{config_->runs(PluginId::default_preemption, Point::post_filter)},
+      evictions_{whole.evictions},
       records_all_{whole.annotates_all},
       pre_filters_{stages_at(Point::pre_filter)},
       filters_{stages_at(Point::filter)},
@@ -23,6 +24,8 @@ Profile::Profile(const SchedulerConfig& whole, std::size_t index)
   const auto& quota = plugins_[PluginId::elastic_quota] = make_elastic_quota();
   for (auto* stages : {&pre_filters_, &filters_})
     stages->insert(stages->begin(), {PluginId::elastic_quota, quota.get(), 1});
+  const auto& unsupported = plugins_[PluginId::unsupported] = make_unsupported_features();
+  pre_filters_.insert(pre_filters_.begin(), {PluginId::unsupported, unsupported.get(), 1});
   if (extenders_.empty()) return;
   const auto& added = plugins_[PluginId::extender] = make_extender();
   for (auto* stages : {&filters_, &scorers_}) stages->push_back({PluginId::extender, added.get(), 1});
@@ -39,11 +42,6 @@ std::vector<Profile::Stage> Profile::stages_at(Point point) {
 }
 
 void Profile::filter(const Subject& subject, Sieve& sieve, ScanPlan* plan) const {
-  if (const auto& obstacle = subject.constraints().obstacle; !obstacle.empty()) {
-    sieve.hand_to(PluginId::dynamic_resources);
-    sieve.refuse_pod(obstacle);
-    return;
-  }
   run_filters(subject, sieve, every_plugin, plan);
 }
 
@@ -75,6 +73,13 @@ bool Profile::minds(const Subject& subject, const Pod& other) const {
   return std::ranges::any_of(filters_, [&](const Stage& stage) { return stage.plugin->minds(subject, other); });
 }
 
+EvictionRights Profile::eviction_rights(const Pod& pod, const Catalog& catalog) const {
+  if (pod.never_preempts || !catalog.eviction_ban().empty()) return {};
+  const bool by_default = *pod.scheduler_name != volcano_scheduler;
+  const auto [reclaim, preempt] = evictions_.value_or(EvictionFlags{by_default, by_default});
+  return {reclaim, preempt && preempts_, preempt};
+}
+
 Assumption Profile::assumption_for(const Subject& subject, NodeId node) const {
   Assumption assumption{subject.pod.uid, subject.nodes().name(node)};
   if (!subject.constraints().claims.empty() && config_->runs(PluginId::volume_binding, Point::reserve)) {
@@ -94,6 +99,16 @@ const Profile* Profiles::serving(const Pod& pod) const {
   }
   const bool adopted = config_->serve_any_name || std::ranges::count(config_->aliases, *pod.scheduler_name) > 0;
   return adopted ? &profiles_.front() : nullptr;
+}
+
+EvictionRights Profiles::eviction_rights(std::span<const Pod* const> pods, const Catalog& catalog) const {
+  EvictionRights common{true, true, true};
+  for (const auto* pod : pods) {
+    const auto own = serving(*pod)->eviction_rights(*pod, catalog);
+    common = {common.reclaim && own.reclaim, common.preempt && own.preempt,
+              common.preempt_in_quota && own.preempt_in_quota};
+  }
+  return common;
 }
 
 }  // namespace troupe

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "core/model/shared.hpp"
+#include "core/placement/eviction_rights.hpp"
 #include "core/placement/plugin.hpp"
 
 namespace troupe {
@@ -39,6 +40,8 @@ class Profile {
   Assumption assumption_for(const Subject& subject, NodeId node) const;
 
   bool preempts() const { return preempts_; }
+  /// By `--evict`, this profile, the pod's `preemptionPolicy`, and what troupe can see and do.
+  EvictionRights eviction_rights(const Pod& pod, const Catalog& catalog) const;
 
   /// Whether the pod's attempts are recorded, for its annotations and the explain route.
   bool records(const Pod& pod) const { return records_all_ || pod.wants_results; }
@@ -55,6 +58,7 @@ class Profile {
   std::size_t index_;
   std::span<const ExtenderConfig> extenders_;
   bool preempts_;
+  std::optional<EvictionFlags> evictions_;
   bool records_all_;
   std::map<PluginId, std::unique_ptr<const Plugin>> plugins_;
   std::vector<Stage> pre_filters_;
@@ -71,6 +75,8 @@ class Profiles {
   const Profile& first() const { return profiles_.front(); }
   /// Null for another scheduler's pod.
   const Profile* serving(const Pod& pod) const;
+  /// What all of these pods, which it must serve, may do.
+  EvictionRights eviction_rights(std::span<const Pod* const> pods, const Catalog& catalog) const;
   /// For a ledger, which these profiles must outlive.
   LedgerRules rules() const {
     return {[this](const Pod& pod) { return serving(pod) != nullptr; }, config_->quota};

@@ -27,8 +27,7 @@ BatchResult Proposer::propose(std::span<const Unit> units, const Turn* turn, boo
   if (turn) planner->begin(*turn, with_explanations, trial, result.proposals);
   for (const auto& [uid, advice] : units) {
     const auto* record = ledger_.find_pod(uid);
-    const auto* pod =
-        record && record->waiting() && !record->gang && profiles_.serving(*record->pod) ? record->pod.get() : nullptr;
+    const auto* pod = record && record->waiting() && !record->gang && record->served ? record->pod.get() : nullptr;
     if (!pod || (turn && !planner->take_steps(pod))) {
       result.proposals.push_back({uid});
       continue;

@@ -6,6 +6,7 @@
 
 #include "core/config/plugin_catalog.hpp"
 #include "core/ledger/node_set.hpp"
+#include "core/model/hold.hpp"
 
 namespace troupe {
 
@@ -19,6 +20,8 @@ struct Rejection {
   NodeSet nodes;
   /// The reason is about the pod as a whole, and stands in the message without a count.
   bool pod_wide = false;
+  /// Any other stands for a Hold.
+  WaitReason wait_reason = WaitReason::unschedulable;
 };
 
 /// The nodes that are still in the running for a pod. Filters take nodes out, a whole set at a time.
@@ -42,10 +45,12 @@ class Sieve {
     remaining_ &= nodes;
   }
 
-  void refuse_pod(std::string_view reason) {
-    if (rejections_) rejections_->push_back({plugin_, std::string{reason}, Cure::none, remaining_, true});
+  void refuse_pod(std::string_view reason, WaitReason wait_reason = WaitReason::unschedulable) {
+    if (rejections_) rejections_->push_back({plugin_, std::string{reason}, Cure::none, remaining_, true, wait_reason});
     remaining_ = NodeSet{remaining_.block_count()};
   }
+
+  void hold_pod(const Hold& hold) { refuse_pod(hold.message, hold.reason); }
 
   /// For a filter that gives a node several reasons: note each, then drop the nodes.
   void note(const NodeSet& nodes, std::string_view reason, Cure cure) {

@@ -23,7 +23,7 @@ std::string fault_in_claim(const Subject& subject, const ClaimUse& use) {
 NodeSet nodes_with_capacity(const Subject& subject, const Claim& claim, const StorageClass& storage_class) {
   const auto& catalog = subject.catalog();
   const auto* driver = catalog.find<CsiDriver>(storage_class.provisioner);
-  if (!driver || !driver->reports_capacity || catalog.is_hidden(Kind::storage_capacity)) return subject.nodes().all();
+  if (!driver || !driver->reports_capacity) return subject.nodes().all();
   auto roomy = subject.nodes().none();
   catalog.for_each<StorageCapacity>([&](const StorageCapacity& capacity) {
     if (capacity.storage_class != storage_class.name || !capacity.nodes || capacity.bytes < claim.terms.bytes) return;
@@ -131,20 +131,25 @@ std::vector<const Claim*> claims_of(const Subject& subject) {
   return claims;
 }
 
-std::string fault_in_claims(const Subject& subject) {
+std::optional<Hold> fault_in_claims(const Subject& subject) {
   const auto& uses = subject.constraints().claims;
-  if (uses.empty()) return {};
-  const auto hidden = [](std::string_view kind) {
-    return cat("troupe may not list ", kind, ", which the pod's claims need");
-  };
-  if (subject.catalog().is_hidden(Kind::claim)) return hidden("persistentvolumeclaims");
-  if (subject.catalog().is_hidden(Kind::volume)) return hidden("persistentvolumes");
+  const auto& catalog = subject.catalog();
+  if (uses.empty()) return std::nullopt;
+  if (auto unlisted = catalog.hold_for(bit_of(Kind::claim) | bit_of(Kind::volume))) return unlisted;
   for (const auto& use : uses) {
-    if (auto fault = fault_in_claim(subject, use); !fault.empty()) return fault;
+    if (auto fault = fault_in_claim(subject, use); !fault.empty())
+      return Hold{WaitReason::unschedulable, std::move(fault)};
   }
-  if (subject.catalog().is_hidden(Kind::storage_class) && !std::ranges::all_of(claims_of(subject), &Claim::is_bound))
-    return hidden("storageclasses");
-  return {};
+  KindSet needed = 0;
+  for (const auto* claim : claims_of(subject)) {
+    if (claim->is_bound()) continue;
+    needed |= bit_of(Kind::storage_class);
+    const auto* storage_class = catalog.find<StorageClass>(claim->terms.storage_class);
+    if (!storage_class || !storage_class->provisions()) continue;
+    const auto* driver = catalog.find<CsiDriver>(storage_class->provisioner);
+    needed |= bit_of(Kind::csi_driver) | (driver && driver->reports_capacity ? bit_of(Kind::storage_capacity) : 0);
+  }
+  return catalog.hold_for(needed);
 }
 
 bool is_delayed(const Claim& claim, const Catalog& catalog) {

@@ -9,8 +9,8 @@ namespace troupe {
 /// The pod's claims that exist, each once.
 std::vector<const Claim*> claims_of(const Subject& subject);
 
-/// Why the pod's claims cannot be used on any node, or empty.
-std::string fault_in_claims(const Subject& subject);
+/// Why the pod's claims cannot be used on any node.
+std::optional<Hold> fault_in_claims(const Subject& subject);
 
 /// Whether the claim waits for its first consumer.
 bool is_delayed(const Claim& claim, const Catalog& catalog);

@@ -34,12 +34,14 @@ bool may_preempt_in_quota(const Profile& profile, const Subject& subject, Plugin
   // A nomination counts against the quota, so one that has come to nothing must be given up.
   if (is_held && !subject.ledger.nomination_of(subject.pod.uid).empty()) return true;
   const auto* quota = quota_with_prey(subject.ledger, subject.pod);
-  return quota && !check_quota(subject, *quota, true);
+  return quota && profile.eviction_rights(subject.pod, subject.catalog()).preempt_in_quota &&
+         !check_quota(subject, *quota, true);
 }
 
 }  // namespace
 
 bool could_help(const Profile& profile, const Subject& subject, PluginSet rejecters, const Changes& changes) {
+  if ((changes.kinds & change::access) != 0) return true;
   if (rejecters == 0) return (changes.kinds & change::node_added) != 0;
   if (may_preempt_in_quota(profile, subject, rejecters, changes)) return true;
   const auto& nodes = subject.nodes();
@@ -71,8 +73,9 @@ bool could_help(const Profile& profile, const Subject& subject, PluginSet reject
   }
 
   // Pods come and go all the time, so here a node must satisfy every rejecter.
-  const bool may_preempt = profile.preempts() && !subject.yields_to_all && !subject.pod.never_preempts &&
-                           nomination.empty() && subject.ledger.has_pods_below(subject.pod.priority);
+  const bool may_preempt = !subject.yields_to_all && nomination.empty() &&
+                           subject.ledger.has_pods_below(subject.pod.priority) &&
+                           profile.eviction_rights(subject.pod, subject.catalog()).preempt;
   if (may_preempt) {
     improved |= changes.relieved;
     improved |= changes.altered;
@@ -85,10 +88,12 @@ bool could_help(const Profile& profile, const Subject& subject, PluginSet reject
 Likeness Likeness::of(const Profile& profile, const Subject& subject, PluginSet plugins) {
   const auto& pod = subject.pod;
   Likeness likeness{
-      &profile, plugins, pod.demand, pod.constraints, pod.priority, pod.never_preempts, subject.yields_to_all, pod.ns};
+      &profile, plugins,           pod.demand, pod.constraints, pod.priority, pod.never_preempts, subject.yields_to_all,
+      pod.ns,   pod.scheduler_name};
   if ((plugins & label_readers) != 0) {
     likeness.labels = pod.labels;
     likeness.owner = pod.owner;
+    likeness.names_a_group = pod.membership->names_a_group();
   }
   if (std::ranges::any_of(pod.constraints->claims, &ClaimUse::ephemeral) ||
       !subject.ledger.nomination_of(pod.uid).empty())

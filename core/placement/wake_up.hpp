@@ -18,8 +18,10 @@ struct Likeness {
   bool never_preempts = false;
   bool yields_to_all = false;
   std::string ns;
+  Shared<std::string> scheduler_name;
   Shared<Labels> labels;
   Shared<Owner> owner;
+  bool names_a_group = false;
   /// Set for a pod that is like no other.
   std::string uid;
 

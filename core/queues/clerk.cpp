@@ -1,7 +1,14 @@
 #include "core/queues/clerk.hpp"
 
+#include "core/queues/runs.hpp"
+
 namespace troupe {
 namespace {
+
+/// Its PodGroup, which must exist.
+const Object& object_of(const Ledger& ledger, const Gang& gang) {
+  return *ledger.catalog().find(gang.group_kind(), cat(gang.ns, "/", gang.name));
+}
 
 std::string_view coscheduling_phase(const Gang& gang) {
   const auto least = gang.spec.min_member;
@@ -32,15 +39,25 @@ void Clerk::note(const LogEntry& entry, const Changes& changes) {
   }
   const auto* change = std::get_if<ObjectChange>(&entry);
   const bool has_queues = !reported_.empty() || (change && kind_of(change->object) == Kind::queue) ||
-                          std::holds_alternative<HiddenKinds>(entry);
+                          std::holds_alternative<ClusterAccess>(entry);
   queues_changed_ |= has_queues && (changes.kinds != 0 || !changes.gangs.empty() ||
                                     (change && kind_of(change->object) == Kind::queue));
+  if (std::holds_alternative<ClusterAccess>(entry)) {
+    // The names that troupe serves may have changed.
+    foreign_.clear();
+    ledger_.catalog().for_each<Command>(
+        [&](const Command& command) { commands_.push_back({Shared<Command>{command}, !follows_volcano()}); });
+  }
   if (!change) return;
-  if (kind_of(change->object) == Kind::command) commands_.push_back(*change);
+  if (kind_of(change->object) == Kind::command && follows_volcano()) commands_.push_back(*change);
   if (!group_in(change->object)) return;
   const auto identity = ObjectIdentity::of(change->object);
-  if (change->removed) removed_.push_back({*change});
-  groups_.insert(gang_key(kind_of(change->object), identity.ns, identity.name));
+  const auto key = gang_key(kind_of(change->object), identity.ns, identity.name);
+  groups_.insert(key);
+  if (!change->removed) return;
+  removed_.push_back({*change});
+  known_.erase(key);
+  foreign_.erase(key);
 }
 
 void Clerk::note_detail(const std::string& gang, Shared<std::string> detail) {
@@ -54,14 +71,23 @@ void Clerk::note_detail(const std::string& gang, Shared<std::string> detail) {
   }
 }
 
-void Clerk::admit(const std::function<void(Admission)>& append) {
+void Clerk::review(const Gang& gang, const std::function<void(LogEntry)>& append) {
+  if (gang.members > 0) gang.foreign == gang.members ? void(foreign_.insert(gang.key)) : void(foreign_.erase(gang.key));
+  if (known_.insert(gang.key).second) {
+    if (auto recalled = recall_run(gang, group_in(object_of(ledger_, gang))->status)) append(std::move(*recalled));
+  }
+  if (auto due = review_run(gang)) append(std::move(*due));
+  // It is no longer Inqueue, so if it loses its members it must be admitted again.
+  if (gang.admitted && std::cmp_greater(gang.placed.size(), gang.assumed)) append(Admission{gang.key, false});
+}
+
+void Clerk::review(const std::function<void(LogEntry)>& append) {
   const auto& book = ledger_.queues();
   const auto changed = std::exchange(unreviewed_, {});
   for (const auto& key : std::set(changed.begin(), changed.end())) {
-    // It is no longer Inqueue, so if it loses its members it must be admitted again.
-    const auto* gang = book.find(key);
-    if (gang && gang->admitted && std::cmp_greater(gang->placed.size(), gang->assumed)) append({key, false});
+    if (const auto* gang = book.find(key); gang && gang->defined) review(*gang, append);
   }
+
   const auto& tree = book.tree();
   const bool reshaped = std::exchange(shape_version_, tree.shape_version()) != tree.shape_version();
   if (std::exchange(total_, tree.total()) != tree.total() || reshaped) stamps_.clear();
@@ -70,7 +96,7 @@ void Clerk::admit(const std::function<void(Admission)>& append) {
     std::map<GangRank, const Gang*> applicants;
     for (const auto* gang : queue.applicants) applicants.emplace(rank_of(*gang, total_), gang);
     for (const auto& [rank, gang] : applicants) {
-      if (book.obstacle(*gang).empty() && !book.admission_excess(*gang).any()) append({gang->key, true});
+      if (is_ours(*gang) && !book.obstacle(*gang) && !book.admission_excess(*gang).any()) append(Admission{gang->key});
     }
     stamps_[name] = queue.stamp;
   }
@@ -96,31 +122,42 @@ GroupNews Clerk::take_group_news(bool only_urgent) {
   GroupNews news{std::exchange(removed_, {})};
   for (const auto& key : std::exchange(groups_, {})) {
     const auto* gang = ledger_.queues().find(key);
+    if (!gang || !gang->defined) continue;
+    // Reported as removed, so that a write that is being retried is dropped.
+    if (!is_ours(*gang)) news.groups.push_back({{object_of(ledger_, *gang), true}});
     // While binds are under way its phase would flicker. It changes again when they end.
-    if (!gang || !gang->defined || gang->assumed > 0 || (gang->sort == Gang::Sort::volcano && !follows_volcano()))
-      continue;
+    if (!is_ours(*gang) || gang->assumed > 0) continue;
     // It is about to be tried, and changes again then.
     if (gang->phase() == GangPhase::inqueue && !gang->waiting.empty() && !details_.contains(key)) continue;
     if (only_urgent && gang->members > 0) {
       groups_.insert(key);
       continue;
     }
-    const auto kind = gang->sort == Gang::Sort::volcano ? Kind::pod_group : Kind::co_group;
-    news.groups.push_back({{*ledger_.catalog().find(kind, cat(gang->ns, "/", gang->name))}, status_of(*gang)});
+    news.groups.push_back({{object_of(ledger_, *gang)}, status_of(*gang)});
   }
   return news;
 }
 
 bool Clerk::follows_volcano() const {
-  const auto& [hidden, absent] = ledger_.catalog().unseen();
-  return ((hidden | absent) & (bit_of(Kind::queue) | bit_of(Kind::pod_group))) == 0;
+  const auto& access = ledger_.catalog().access();
+  return ((access.hidden | access.absent | access.yielded) & (bit_of(Kind::queue) | bit_of(Kind::pod_group))) == 0;
+}
+
+bool Clerk::is_ours(const Gang& gang) const {
+  return !foreign_.contains(gang.key) && (gang.sort != Gang::Sort::volcano || follows_volcano());
 }
 
 GroupStatus Clerk::status_of(const Gang& gang) const {
   const bool is_volcano = gang.sort == Gang::Sort::volcano;
   GroupStatus status{std::string{is_volcano ? name_of(gang.phase()) : coscheduling_phase(gang)}, gang.running,
                      gang.succeeded, gang.failed};
-  if (!is_volcano || gang.members == 0) return status;
+  if (!is_volcano) return status;
+  if (gang.members == 0) {
+    // Its operator creates no pod while it is Pending, so no pod could say why.
+    if (!gang.spec.unsupported.empty())
+      status.conditions = {unschedulable_condition(gang, unsupported_gang(gang.spec.unsupported).message)};
+    return status;
+  }
   const auto detail = details_.find(gang.key);
   if (gang.is_met()) {
     status.conditions = {{"Scheduled", "True", "tasks in gang are ready to be scheduled"}};

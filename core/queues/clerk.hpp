@@ -16,8 +16,8 @@ class Clerk {
   /// Why the gang waits, for its PodGroup's condition. Empty once it has taken a step.
   void note_detail(const std::string& gang, Shared<std::string> detail);
 
-  /// Calls `append` with each admission that is due, which it must apply to the ledger at once.
-  void admit(const std::function<void(Admission)>& append);
+  /// Calls `append` with each admission and completion that is due, which it must apply to the ledger at once.
+  void review(const std::function<void(LogEntry)>& append);
 
   bool has_news() const { return queues_changed_ || !groups_.empty() || !removed_.empty() || !commands_.empty(); }
   QueueNews take_queue_news();
@@ -27,12 +27,19 @@ class Clerk {
 
  private:
   bool follows_volcano() const;
+  void review(const Gang& gang, const std::function<void(LogEntry)>& append);
+  /// Whether the PodGroup's status is troupe's to write.
+  bool is_ours(const Gang& gang) const;
   GroupStatus status_of(const Gang& gang) const;
 
   const Ledger& ledger_;
   /// Keys of gangs that have changed since the last admissions, and since the last news.
   absl::flat_hash_set<std::string> unreviewed_;
   std::set<std::string> groups_;
+  /// Keys of the PodGroups that have been reviewed.
+  absl::flat_hash_set<std::string> known_;
+  /// Those whose pods all name another scheduler, or did when they last had any.
+  absl::flat_hash_set<std::string> foreign_;
   std::vector<GroupReport> removed_;
   std::vector<ObjectChange> commands_;
   absl::flat_hash_map<std::string, Shared<std::string>> details_;

@@ -31,7 +31,7 @@ Shortfall Gang::shortfall_of_members() const {
 
 GangPhase Gang::phase() const {
   if (!placed.empty()) return is_met() ? GangPhase::running : GangPhase::unknown;
-  if (waiting.empty() && succeeded + failed >= spec.min_member) return GangPhase::completed;
+  if (waiting.empty() && (completed || succeeded + failed >= spec.min_member)) return GangPhase::completed;
   return admitted ? GangPhase::inqueue : GangPhase::pending;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/model/kind.hpp"
 #include "core/queues/queue_tree.hpp"
 
 namespace troupe {
@@ -43,11 +44,16 @@ struct Gang {
   QueueNode* queue = nullptr;
   /// It is Inqueue. A gang with placed members needs no admission.
   bool admitted = false;
+  /// It was Completed, and stays so until it has new pods.
+  bool completed = false;
 
   /// Placed members include those that are assumed, and waiting ones those that are nominated.
   absl::flat_hash_set<const Pod*> placed;
   std::set<const Pod*, MemberOrder> waiting;
+  absl::flat_hash_set<const Pod*> finished;
   std::int32_t members = 0;
+  /// Members that name a scheduler which troupe does not serve.
+  std::int32_t foreign = 0;
   std::int32_t assumed = 0;
   std::int32_t nominated = 0;
   std::int32_t running = 0;
@@ -61,6 +67,7 @@ struct Gang {
   /// Of those that are not nominated.
   Load waiting_load;
 
+  Kind group_kind() const { return sort == Sort::volcano ? Kind::pod_group : Kind::co_group; }
   std::int32_t priority() const {
     return class_priority.value_or(member_priorities.empty() ? 0 : member_priorities.rbegin()->first);
   }

@@ -5,8 +5,6 @@
 namespace troupe {
 namespace {
 
-Kind kind_of_group(const Gang& gang) { return gang.sort == Gang::Sort::volcano ? Kind::pod_group : Kind::co_group; }
-
 template <class Set, class Item>
 void set_member(Set& set, const Item& item, int change) {
   if (change > 0) {
@@ -22,6 +20,7 @@ void count_member(Gang& gang, const Pod& pod, Footing footing, const Load& load,
   if (pod.phase == PodPhase::running) gang.running += change;
   if (pod.phase == PodPhase::succeeded) gang.succeeded += change;
   if (pod.phase == PodPhase::failed) gang.failed += change;
+  if (pod.finished) set_member(gang.finished, &pod, change);
   const bool is_placed = footing == Footing::assumed || footing == Footing::bound;
   const auto& role = pod.membership->role;
   if (!role.empty() && (is_placed || pod.phase == PodPhase::succeeded)) add_count(gang.roles_filled, role, change);
@@ -44,15 +43,18 @@ std::string gang_key(Kind kind, std::string_view ns, std::string_view name) {
 
 Gang* QueueBook::gang_for(const Pod& pod) {
   const auto& says = *pod.membership;
-  if (!says.group.empty() && has_volcano())
+  if (pod.finished && former_members_.contains(pod.uid)) return nullptr;
+  if (!says.group.empty())
     return &gang_named(Gang::Sort::volcano, pod.ns, says.group, gang_key(Kind::pod_group, pod.ns, says.group));
-  if (!says.co_group.empty() && !catalog_.is_absent(Kind::co_group)) {
+  if (!says.co_group.empty()) {
     return &gang_named(Gang::Sort::coscheduling, pod.ns, says.co_group,
                        gang_key(Kind::co_group, pod.ns, says.co_group));
   }
-  if (!has_volcano() || pod.finished || (says.queue.empty() && (says.critical || hides_volcano()))) return nullptr;
+  if (!has_volcano() || pod.finished || (says.queue.empty() && says.critical)) return nullptr;
   const auto queue = queue_in(pod.ns, says.queue);
-  if ((says.queue.empty() && queue == default_queue && !catalog_.find<Queue>(queue)) || !serves_(pod)) return nullptr;
+  const bool could_be_in_one = catalog_.is_hidden(Kind::queue) || catalog_.is_hidden(Kind::name_space);
+  const bool is_in_none = says.queue.empty() && queue == default_queue && !catalog_.find<Queue>(queue);
+  if ((is_in_none && !could_be_in_one) || !serves(pod)) return nullptr;
 
   auto& gang = gang_named(Gang::Sort::lone, pod.ns, pod.name, pod.uid);
   post(gang, -1);
@@ -64,13 +66,14 @@ Gang* QueueBook::gang_for(const Pod& pod) {
   return &gang;
 }
 
-void QueueBook::count(Gang* gang, const Pod& pod, Footing footing, int change) {
+void QueueBook::count(Gang* gang, const Pod& pod, Footing footing, bool served, int change) {
   const bool is_placed = footing == Footing::assumed || footing == Footing::bound;
   if (!gang) {
     if (is_placed) tree_.add_to_total(tree_.names().load_of(pod), -change);
     return;
   }
-  if (!is_placed && footing != Footing::none && (pod.gated || !serves_(pod))) footing = Footing::none;
+  if (!is_placed && footing != Footing::none && (pod.gated || !served)) footing = Footing::none;
+  if (!served) gang->foreign += change;
   if (!is_placed && footing != Footing::none) waiting_ += change;
   post(*gang, -1);
   count_member(*gang, pod, footing, tree_.names().load_of(pod), change);
@@ -99,7 +102,7 @@ bool QueueBook::observe(const ObjectChange& change, const Object* before, Change
         gang_named(kind == Kind::pod_group ? Gang::Sort::volcano : Gang::Sort::coscheduling, std::string{identity.ns},
                    std::string{identity.name}, gang_key(kind, identity.ns, identity.name));
     if (!change.removed && before && ObjectIdentity::of(*before).uid == identity.uid &&
-        group_in(*before)->spec == group->spec)
+        group_in(*before)->spec == group->spec && !catalog_.is_yielded(kind))
       return false;
     changes.gangs.push_back(gang.key);
     changes.kinds |= gang.placed.empty() ? change::gangs : change::queues;
@@ -130,19 +133,43 @@ void QueueBook::admit(const std::string& key, bool admitted) {
   post(found->second, +1);
 }
 
+void QueueBook::complete(const Completion& completion) {
+  former_members_.insert(completion.former_members.begin(), completion.former_members.end());
+  const auto found = gangs_.find(completion.gang);
+  if (found == gangs_.end()) return;
+  auto& gang = found->second;
+  post(gang, -1);
+  gang.completed = completion.completed;
+  gang.admitted &= !completion.completed;
+  post(gang, +1);
+}
+
 const Gang* QueueBook::find(const std::string& key) const {
   const auto found = gangs_.find(key);
   return found == gangs_.end() ? nullptr : &found->second;
 }
 
-std::string QueueBook::obstacle(const Gang& gang) const {
-  if (gang.sort == Gang::Sort::coscheduling ? catalog_.is_hidden(Kind::co_group) : hides_volcano()) {
-    return "troupe does not follow pod groups and queues: it may not list them, or Volcano's scheduler is running";
+std::optional<Hold> QueueBook::obstacle(const Gang& gang) const {
+  if (auto unlisted = catalog_.hold_for(kinds_behind(gang))) return unlisted;
+  if (!gang.defined) return Hold{WaitReason::gang, cat("pod group ", gang.name, " not found")};
+  if (catalog_.is_yielded(Kind::queue) && (gang.sort != Gang::Sort::coscheduling || gang.queue->exists())) {
+    return Hold{
+        WaitReason::queue,
+        cat("troupe stands back while Volcano's scheduler runs, and places nothing in queue ", gang.queue->name)};
   }
-  if (!gang.defined) return cat("pod group ", gang.name, " not found");
-  if (gang.spec.unreadable) return cat("pod group ", gang.name, " is unreadable");
+  if (gang.spec.unreadable) return Hold{WaitReason::gang, cat("pod group ", gang.name, " is unreadable")};
+  if (!gang.spec.unsupported.empty()) return unsupported_gang(gang.spec.unsupported);
   tree_.update_shape();
-  return gang.queue->obstacle();
+  if (auto message = gang.queue->obstacle(); !message.empty()) return Hold{WaitReason::queue, std::move(message)};
+  return std::nullopt;
+}
+
+KindSet QueueBook::kinds_behind(const Gang& gang) const {
+  const auto own = gang.sort == Gang::Sort::coscheduling ? bit_of(Kind::co_group) : 0;
+  if (!has_volcano()) return own;
+  // A namespace may name a Queue to stand for `default`.
+  const bool is_in_default = gang.queue && gang.queue->name == default_queue;
+  return own | bit_of(Kind::queue) | bit_of(Kind::pod_group) | (is_in_default ? bit_of(Kind::name_space) : 0);
 }
 
 Excess QueueBook::admission_excess(const Gang& gang) const {
@@ -175,14 +202,17 @@ std::string QueueBook::queue_in(const std::string& ns, const std::string& named)
 
 /// Reads the gang's PodGroup anew.
 void QueueBook::define(Gang& gang) {
-  const auto* object = catalog_.find(kind_of_group(gang), cat(gang.ns, "/", gang.name));
+  const auto* object = catalog_.find(gang.group_kind(), cat(gang.ns, "/", gang.name));
   const Group none;
   const auto& group = object ? *group_in(*object) : none;
   const auto uid = object ? ObjectIdentity::of(*object).uid : "";
   auto* queue = object ? &tree_.node(queue_in(gang.ns, group.spec.queue)) : nullptr;
   post(gang, -1);
   const bool is_new = !gang.defined || gang.uid != uid;
-  gang.admitted = is_new ? group.status.phase == name_of(GangPhase::inqueue) : gang.admitted && queue == gang.queue;
+  // While troupe stands back, admission is Volcano's.
+  gang.admitted = is_new || catalog_.is_yielded(gang.group_kind()) ? group.status.phase == name_of(GangPhase::inqueue)
+                                                                   : gang.admitted && queue == gang.queue;
+  if (is_new) gang.completed = group.has_completed();
   gang.defined = object != nullptr;
   gang.uid = uid;
   gang.created = group.created;

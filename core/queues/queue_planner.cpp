@@ -182,7 +182,7 @@ void QueuePlanner::renew_offer(const QueueNode& queue) {
       enforce_against(step);
       const auto members = members_of(first);
       const bool may_evict =
-          std::ranges::none_of(members, &Pod::never_preempts) && VictimUnits{ledger_, step}.may_be_any();
+          VictimUnits{ledger_, step, profiles_.eviction_rights(members, ledger_.catalog())}.may_be_any();
       if (!may_evict && !placer_.rehearse(*trial_, *first.gang, members).succeeded()) {
         take_step(first);
         continue;

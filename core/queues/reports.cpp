@@ -6,6 +6,11 @@ GroupStatus status_after(const GroupStatus& current, const GroupStatus& reported
   const bool is_final = current.phase == "Finished" || current.phase == "Failed";
   GroupStatus status{is_final ? current.phase : reported.phase, reported.running, reported.succeeded, reported.failed,
                      current.conditions};
+  // The counts of a run that has ended outlive its pods.
+  if (reported.phase == name_of(GangPhase::completed) && current.phase == reported.phase) {
+    status.succeeded = std::max(current.succeeded, reported.succeeded);
+    status.failed = std::max(current.failed, reported.failed);
+  }
   if (reported.conditions.empty()) return status;
   auto wanted = reported.conditions.front();
   const auto stamp = [&](GroupCondition& condition) {

@@ -161,11 +161,12 @@ std::optional<EvictionPlan> plan_from(Source source, const Ledger& ledger, Ledge
 }  // namespace
 
 std::optional<EvictionPlan> plan_eviction(const Ledger& ledger, Ledger::Trial& trial, StepPlacer& placer,
-                                          const Step& step, std::span<const Pod* const> members) {
+                                          const Step& step, std::span<const Pod* const> members,
+                                          EvictionRights rights) {
   const RuntimeHold hold{ledger.quotas()};
-  auto of_quota = quota_units_for(ledger, step, members);
+  auto of_quota = rights.preempt_in_quota ? quota_units_for(ledger, step, members) : std::nullopt;
   auto plan = of_quota ? plan_from(std::move(*of_quota), ledger, trial, placer, step, members) : std::nullopt;
-  if (!plan) return plan_from(VictimUnits{ledger, step}, ledger, trial, placer, step, members);
+  if (!plan) return plan_from(VictimUnits{ledger, step, rights}, ledger, trial, placer, step, members);
   plan->within_quota = true;
   return plan;
 }

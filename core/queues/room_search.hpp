@@ -17,7 +17,7 @@ struct EvictionPlan {
 
 /// The shortest run of victim units that lets the step be taken, less those that it turns out not to need.
 std::optional<EvictionPlan> plan_eviction(const Ledger& ledger, Ledger::Trial& trial, StepPlacer& placer,
-                                          const Step& step, std::span<const Pod* const> members);
+                                          const Step& step, std::span<const Pod* const> members, EvictionRights rights);
 
 /// Where the step would go if the pods in queues ended, on the nodes that hold the fewest of them.
 std::optional<std::vector<Decision>> plan_reservation(const Ledger& ledger, Ledger::Trial& trial, StepPlacer& placer,

@@ -44,9 +44,7 @@ std::string quota_message(const QueueTree& tree, const Gang& gang, const Excess&
 }
 
 std::optional<Decision> hold_on(const QueueBook& book, const Gang& gang) {
-  if (auto obstacle = book.obstacle(gang); !obstacle.empty()) {
-    return Decision{.message = std::move(obstacle), .reason = gang.defined ? WaitReason::queue : WaitReason::gang};
-  }
+  if (auto hold = book.obstacle(gang)) return Decision{.message = std::move(hold->message), .reason = hold->reason};
   if (!gang.may_be_tried()) {
     const auto excess = book.admission_excess(gang);
     return Decision{.message = excess.any() ? quota_message(book.tree(), gang, excess) : "",
@@ -86,6 +84,11 @@ std::vector<Decision> account_for(const Ledger& ledger, const Step& step, std::s
   const bool needs_nodes = !attempt.has_nodes || (missing.any() && !attempt.excess.capped);
   bool capped = tree.excess(*gang.queue, step.unnominated).capped;
   if (capped && needs_nodes) wait.over_capability.push_back(step.unnominated);
+  // No node would help a gang while one of its members is held.
+  const auto held = std::ranges::find_if(attempt.decisions, &Decision::is_held);
+  const auto otherwise = attempt.has_nodes || held == attempt.decisions.end() ? WaitReason::queue : held->reason;
+  const bool asks_for_nodes = needs_nodes && (attempt.has_nodes || held == attempt.decisions.end());
+
   absl::flat_hash_map<std::string, Decision*> tried;
   for (auto& decision : attempt.decisions) tried[decision.uid] = &decision;
   std::vector<Decision> decisions;
@@ -100,7 +103,7 @@ std::vector<Decision> account_for(const Ledger& ledger, const Step& step, std::s
       capped = true;
       wait.over_capability.push_back(asked);
     }
-    decision.reason = needs_nodes && !capped ? WaitReason::unschedulable : WaitReason::queue;
+    if (!decision.is_held()) decision.reason = asks_for_nodes && !capped ? WaitReason::unschedulable : otherwise;
   }
   const auto telling =
       std::ranges::find_if(decisions, [&](const Decision& each) { return each.message.get() != common.get(); });

@@ -112,10 +112,12 @@ void QueuePlanner::fail(Entry& entry, const Step& step, Members members, StepAtt
     why.explanation.reset();
     for (const auto* replica : std::span{members}.subspan(1)) attempt.decisions.emplace_back(why).uid = replica->uid;
     GangWait ignored;
-    if (members.size() > 1) decisions = account_for(ledger_, step, members, std::move(attempt), ignored);
+    if (members.size() > 1) decisions = account_for(ledger_, step, members, attempt, ignored);
     std::ranges::move(ignored.over_capability, std::back_inserter(entry.wait.over_capability));
   }
-  const auto note = evicts ? "" : note_on_reservation(gang, members);
+  auto note = evicts ? "" : note_on_reservation(gang, members);
+  if (const auto ban = ledger_.catalog().eviction_ban(); !ban.empty() && could_be_cured(gang, attempt))
+    note += cat(" Nothing is evicted, because ", ban, ".");
   for (auto& decision : decisions) {
     if (!awaits && !decision.nomination) decision.nomination = "";
     if (!note.empty()) decision.message = *decision.message + note;
@@ -172,10 +174,11 @@ bool QueuePlanner::awaits_victims(const Members& members) const {
 bool QueuePlanner::evict(Entry& entry, const Step& step, const Members& members, const StepAttempt& attempt,
                          std::vector<Decision>& decisions) {
   const auto& tree = ledger_.queues().tree();
-  if (std::ranges::any_of(members, &Pod::never_preempts) || !could_be_cured(*step.gang, attempt)) return false;
+  const auto rights = profiles_.eviction_rights(members, ledger_.catalog());
+  if (!rights.any() || !could_be_cured(*step.gang, attempt)) return false;
   if (tree.excess(*step.gang->queue, step.load, &QueueNode::committed_when_empty).any()) return false;
   entry.wait.step = step;
-  const auto plan = plan_eviction(ledger_, *trial_, placer_, step, members);
+  const auto plan = plan_eviction(ledger_, *trial_, placer_, step, members, rights);
   if (!plan) return false;
 
   absl::flat_hash_map<std::string, std::string> seats;

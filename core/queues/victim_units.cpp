@@ -16,10 +16,10 @@ bool holds_up_to(const QueueNode& queue, std::size_t depth, Predicate holds) {
 
 }  // namespace
 
-VictimUnits::VictimUnits(const Ledger& ledger, const Step& step)
-    : ledger_{ledger}, step_{step}, preempts_{has_lower_gangs(*step.gang)} {
+VictimUnits::VictimUnits(const Ledger& ledger, const Step& step, EvictionRights rights)
+    : ledger_{ledger}, step_{step}, preempts_{rights.preempt && has_lower_gangs(*step.gang)} {
   const auto& own = *step.gang->queue;
-  if (!step.is_within_share(own)) return;
+  if (!rights.reclaim || !step.is_within_share(own)) return;
   for (const auto& [name, queue] : ledger.queues().tree().nodes()) {
     if (&queue == &own || !is_donor(queue)) continue;
     const auto depth = common_ancestor(own, queue).depth;

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "core/placement/eviction_rights.hpp"
 #include "core/queues/step.hpp"
 
 namespace troupe {
@@ -20,7 +21,7 @@ struct VictimUnit {
 class VictimUnits {
  public:
   /// The step must outlive this, and the tree's shares must be up to date.
-  VictimUnits(const Ledger& ledger, const Step& step);
+  VictimUnits(const Ledger& ledger, const Step& step, EvictionRights rights);
 
   /// Whether there may be any, judged without looking at a pod.
   bool may_be_any() const { return !donors_.empty() || preempts_; }

@@ -36,15 +36,20 @@ std::optional<QuotaRefusal> run_check(Check check, const Subject& subject, const
     return taken_of(subject, meter, of_pinned ? &Tally::pinned : &Tally::all, asked_of(meter)) -
            (evicting && !of_pinned ? evictable(subject, home, meter.resource) : 0);
   };
+  const auto limit = [&](const Meter& meter) -> Int128 {
+    if (of_pinned) return meter.min;
+    return check == Check::ancestor && !book.args().checks_parents.has_value() ? meter.max
+                                                                               : book.limit_of(quota, meter);
+  };
   Amounts excess;
   for (const auto& meter : quota.meters) {
     const auto asked = asked_of(meter);
     if (of_pinned ? !meter.has_min : check == Check::ancestor && asked == 0) continue;
-    const auto over = taken(meter) + asked - (of_pinned ? meter.min : book.limit_of(quota, meter));
+    const auto over = taken(meter) + asked - limit(meter);
     if (over > 0) excess[meter.resource] = saturated(over);
   }
   if (excess.empty()) return std::nullopt;
-  return QuotaRefusal{check, &home, &quota, quota.amounts(taken), std::move(excess)};
+  return QuotaRefusal{check, &home, &quota, quota.amounts(limit), quota.amounts(taken), std::move(excess)};
 }
 
 }  // namespace
@@ -61,14 +66,13 @@ std::string QuotaRefusal::message(const QuotaBook& book, const Pod& pod) const {
   for (const auto* level = home; level != quota; level = level->parent) path = cat(level->parent->name, " ", path);
   return cat("Insufficient quotas, ",
              check == Check::own ? cat("quotaName: ", path) : cat("quotaNameTopo: [", path, "]"),
-             ", runtime: ", list(quota->amounts([&](const Meter& meter) { return book.limit_of(*quota, meter); })),
-             ", used: ", tail);
+             ", runtime: ", list(limits), ", used: ", tail);
 }
 
 std::optional<QuotaRefusal> check_quota(const Subject& subject, const QuotaNode& home, bool evicting) {
   auto refusal = run_check(Check::own, subject, home, home, evicting);
   if (!refusal && is_pinned(subject.pod)) refusal = run_check(Check::non_preemptible, subject, home, home, evicting);
-  if (!subject.ledger.quotas().args().checks_parents) return refusal;
+  if (!subject.ledger.quotas().args().checks_parents.value_or(true)) return refusal;
   for (const auto* level = home.parent; !refusal && !level->is_top(); level = level->parent)
     refusal = run_check(Check::ancestor, subject, home, *level, evicting);
   return refusal;

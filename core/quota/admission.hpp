@@ -12,7 +12,8 @@ struct QuotaRefusal {
   const QuotaNode* home = nullptr;
   /// The quota whose limit is passed.
   const QuotaNode* quota = nullptr;
-  /// What counted as used, and by how much each limit is passed.
+  /// The limits that held, what counted as used, and by how much each limit is passed.
+  Amounts limits;
   Amounts used;
   Amounts excess;
 

@@ -51,7 +51,7 @@ std::map<const QuotaNode*, std::vector<const Pod*>> Bailiff::overdue_quotas(Wall
   const auto before = std::exchange(overdrafts_, {});
   next_overdue_ = WallTime::max();
   std::map<const QuotaNode*, std::vector<const Pod*>> overdue;
-  if (!book.tree()) return overdue;
+  if (!book.own_tree() || !ledger_.catalog().eviction_ban().empty()) return overdue;
   for (const auto& quota : book.tree()->nodes()) {
     const auto is_over = [](const Meter& meter) { return meter.used.all > meter.runtime(); };
     if (!quota.attached || !book.has_runtime(quota) || std::ranges::none_of(quota.meters, is_over)) continue;

@@ -24,6 +24,8 @@ class QuotaBook {
 
   /// Null while quotas are off.
   const QuotaTree* tree() const { return tree_ ? &*tree_ : nullptr; }
+  /// Null also while the quota objects are Koordinator's to write and to enforce.
+  const QuotaTree* own_tree() const { return catalog_.is_yielded(Kind::quota) ? nullptr : tree(); }
 
   /// Null if the pod is in no quota, or no longer counts.
   const QuotaNode* home_of(const Pod& pod) const { return counted_in(pod); }

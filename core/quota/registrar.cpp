@@ -7,7 +7,8 @@ void Registrar::note(const LogEntry& entry, const Changes& changes) {
   const auto* change = std::get_if<ObjectChange>(&entry);
   const auto kinds = change ? bit_of(kind_of(change->object)) : 0;
   figures_changed_ |= changes.kinds != 0 || (kinds & (quota_kinds | bit_of(Kind::pod))) != 0;
-  profiles_changed_ |= (kinds & (quota_kinds | bit_of(Kind::node))) != 0 || std::holds_alternative<HiddenKinds>(entry);
+  profiles_changed_ |=
+      (kinds & (quota_kinds | bit_of(Kind::node))) != 0 || std::holds_alternative<ClusterAccess>(entry);
   pods_moved_ |= (changes.kinds & change::quotas) != 0;
 }
 
@@ -21,7 +22,7 @@ std::optional<QuotaNews> Registrar::take_quota_news() {
     reported_.emplace(std::move(key), std::move(report));
   };
   const auto& book = ledger_.quotas();
-  if (const auto* tree = book.tree()) {
+  if (const auto* tree = book.own_tree()) {
     for (const auto& quota : tree->nodes()) {
       if (quota.has_object()) add(report_on(book, quota));
     }
@@ -38,7 +39,7 @@ std::optional<QuotaNews> Registrar::take_quota_news() {
 
 std::optional<ProfileNews> Registrar::take_profile_news() {
   if (!std::exchange(profiles_changed_, false)) return std::nullopt;
-  auto reports = ledger_.quotas().tree() ? review_profiles(ledger_) : std::vector<ProfileReport>{};
+  auto reports = ledger_.quotas().own_tree() ? review_profiles(ledger_) : std::vector<ProfileReport>{};
   if (reports == profiles_) return std::nullopt;
   profiles_ = reports;
   return ProfileNews{std::move(reports)};
@@ -48,7 +49,7 @@ std::vector<Event> Registrar::take_warnings() {
   const auto& book = ledger_.quotas();
   const auto has_strays = [](const QuotaNode& quota) { return quota.pods > 0 && quota.is_parent(); };
   std::vector<Event> warnings;
-  if (!std::exchange(pods_moved_, false) || !book.tree() || book.args().allows_pods_in_parents) return warnings;
+  if (!std::exchange(pods_moved_, false) || !book.own_tree() || book.args().allows_pods_in_parents) return warnings;
   const auto before = std::exchange(warned_, {});
   if (std::ranges::none_of(book.tree()->nodes(), has_strays)) return warnings;
   ledger_.for_each_pod([&](const PodRecord& record) {
@@ -66,7 +67,7 @@ std::vector<Shared<Quota>> Registrar::missing_built_ins() const {
   const auto& book = ledger_.quotas();
   const auto& home = book.args().home_namespace;
   std::vector<Shared<Quota>> missing;
-  if (!book.tree() || (!ledger_.catalog().find<Namespace>(home) && !ledger_.catalog().is_hidden(Kind::name_space)))
+  if (!book.own_tree() || (!ledger_.catalog().find<Namespace>(home) && !ledger_.catalog().is_hidden(Kind::name_space)))
     return missing;
   for (const auto name : {root_quota, system_quota, default_quota}) {
     if (!book.tree()->find(name)->has_object())

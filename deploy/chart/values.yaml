@@ -9,6 +9,7 @@ image:
 replicas: 2
 
 # The fields of a KubeSchedulerConfiguration. Changes to profiles and extenders apply without a restart.
+# Unless leaderElection names a Lease, it is kube-scheduler's if a profile is `default-scheduler`, and else the release's.
 config:
   clientConnection: {qps: 1000, burst: 2000}
   profiles:
@@ -31,6 +32,8 @@ workers:
   replicas: 0
   # A Secret with tls.crt, tls.key and ca.crt, from a CA that signs nothing else. Workers need it.
   tlsSecret: ""
+  # The DNS name that tls.crt is for. Schedulers and workers accept no other.
+  tlsName: troupe
 
 monitoring:
   # A PodMonitor and a PrometheusRule, which need the Prometheus operator.

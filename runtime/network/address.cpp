@@ -6,11 +6,22 @@
 #include <stdexcept>
 
 #include <netdb.h>
+#include <unistd.h>
 
 #include "core/model/errors.hpp"
 #include "core/model/text.hpp"
 
 namespace troupe {
+
+namespace {
+
+/// An IPv6 listener takes IPv4 too, but a kernel may lack IPv6.
+std::string_view every_address() {
+  const int probe = socket(AF_INET6, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  return probe >= 0 && close(probe) == 0 ? "::" : "0.0.0.0";
+}
+
+}  // namespace
 
 NetworkAddress NetworkAddress::parse(std::string_view text, std::string_view flag) {
   const auto colon = text.rfind(':');
@@ -18,7 +29,11 @@ NetworkAddress NetworkAddress::parse(std::string_view text, std::string_view fla
   if (port < 0 || port > UINT16_MAX) throw InputError{cat(flag, " needs HOST:PORT; found ", in_quotes(text))};
   auto host = text.substr(0, colon);
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
-  return {std::string{host.empty() ? "0.0.0.0" : host}, static_cast<int>(port)};
+  return {std::string{host.empty() ? every_address() : host}, static_cast<int>(port)};
+}
+
+std::string NetworkAddress::text() const {
+  return host.find(':') == std::string::npos ? cat(host, ":", port) : cat("[", host, "]:", port);
 }
 
 std::string ResolvedAddress::host() {

@@ -12,8 +12,9 @@ struct NetworkAddress {
   std::string host;
   int port = 0;
 
-  /// HOST:PORT, [IPV6]:PORT, or :PORT for every address. Throws InputError, which names the flag.
+  /// HOST:PORT, [IPV6]:PORT, or :PORT for every address of both families. Throws InputError, which names the flag.
   static NetworkAddress parse(std::string_view text, std::string_view flag);
+  std::string text() const;
 };
 
 struct ResolvedAddress {

@@ -28,9 +28,10 @@ class Descriptor {
 /// handshake is done here, under a deadline, and CAF gets only peers that have proved who they are.
 class Channel {
  public:
-  /// The socket must not block. `tls` is null for none.
-  Channel(Descriptor socket, MutualTls* tls, bool accepts)
-      : socket_{std::move(socket)}, tls_{tls ? tls->start(socket_.get(), accepts) : nullptr}, accepts_{accepts} {}
+  /// The socket must not block. `tls` is null for none. `dialed` is the host that it leads to, or empty if it was
+  /// accepted.
+  Channel(Descriptor socket, MutualTls* tls, const std::string& dialed = {})
+      : socket_{std::move(socket)}, tls_{tls ? tls->start(socket_.get(), dialed) : nullptr}, accepts_{dialed.empty()} {}
 
   int socket() const { return socket_.get(); }
   /// Goes as far as it can. Returns the poll events to wait for, or 0 once it is open. Throws std::runtime_error.

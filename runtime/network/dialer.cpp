@@ -87,7 +87,7 @@ bool Dialer::await_redial() {
 }
 
 caf::actor Dialer::reach(caf::actor_system& system) {
-  Channel channel{connect_to_any(resolve_for(address_, tls_ != nullptr)), tls_, false};
+  Channel channel{connect_to_any(resolve_for(address_, tls_ != nullptr)), tls_, address_.host};
   while (const auto awaited = channel.shake_hands()) {
     if (!is_ready(channel.socket(), awaited))
       throw std::runtime_error{tls_ ? "it does not answer" : "it does not answer, or wants TLS"};

@@ -3,6 +3,7 @@
 #include <caf/io/basp_broker.hpp>
 #include <caf/io/middleman.hpp>
 #include <caf/send.hpp>
+#include <netinet/in.h>
 #include <poll.h>
 
 #include "core/model/errors.hpp"
@@ -23,9 +24,10 @@ Descriptor listen_on(const NetworkAddress& address, bool has_tls) {
   Descriptor listener{socket(own.storage.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
   const int on = 1;
   setsockopt(listener.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+  const int off = 0;
+  if (own.storage.ss_family == AF_INET6) setsockopt(listener.get(), IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof off);
   if (bind(listener.get(), own.get(), own.size) != 0 || listen(listener.get(), SOMAXCONN) != 0)
-    throw std::system_error{errno, std::generic_category(),
-                            cat("cannot listen for workers on ", address.host, ":", address.port)};
+    throw std::system_error{errno, std::generic_category(), cat("cannot listen for workers on ", address.text())};
   return listener;
 }
 
@@ -70,7 +72,7 @@ void Gate::accept_one() {
     return;
   }
   if (visitors_.size() == most_visitors) visitors_.pop_front();
-  visitors_.push_back({{std::move(accepted), tls_ ? &*tls_ : nullptr, true},
+  visitors_.push_back({{std::move(accepted), tls_ ? &*tls_ : nullptr},
                        peer.host(),
                        Instant::clock::now() + handshake_deadline,
                        POLLOUT});

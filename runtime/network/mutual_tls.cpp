@@ -1,9 +1,12 @@
 #include "runtime/network/mutual_tls.hpp"
 
+#include <algorithm>
+
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 
 #include "core/model/errors.hpp"
+#include "core/model/names.hpp"
 #include "core/model/text.hpp"
 #include "runtime/log.hpp"
 
@@ -55,9 +58,12 @@ std::string tls_error() {
 }
 
 MutualTls::MutualTls(TlsFiles files)
-    : files_{std::move(files)}, context_{read_context(files_)}, read_at_{Instant::clock::now()} {}
+    : files_{std::move(files)}, context_{read_context(files_)}, read_at_{Instant::clock::now()} {
+  if (const auto bad = std::ranges::find_if_not(files_.peer_names, is_object_name); bad != files_.peer_names.end())
+    throw InputError{cat("--cluster-peer-name must be a DNS name in lower case; found ", in_quotes(*bad))};
+}
 
-TlsSession MutualTls::start(int socket, bool accepts) {
+TlsSession MutualTls::start(int socket, const std::string& dialed) {
   const std::scoped_lock lock{mutex_};
   if (const auto now = Instant::clock::now(); now >= read_at_ + 1min) {
     read_at_ = now;
@@ -69,7 +75,14 @@ TlsSession MutualTls::start(int socket, bool accepts) {
   }
   TlsSession session{SSL_new(context_.get()), SSL_free};
   SSL_set_fd(session.get(), socket);
-  accepts ? SSL_set_accept_state(session.get()) : SSL_set_connect_state(session.get());
+  auto names = files_.peer_names;
+  if (names.empty() && !dialed.empty()) names.push_back(dialed);
+  auto* checks = SSL_get0_param(session.get());
+  for (const auto& name : names) {
+    if (name != dialed || X509_VERIFY_PARAM_set1_ip_asc(checks, name.c_str()) != 1)
+      X509_VERIFY_PARAM_add1_host(checks, name.data(), name.size());
+  }
+  dialed.empty() ? SSL_set_accept_state(session.get()) : SSL_set_connect_state(session.get());
   return session;
 }
 

@@ -3,6 +3,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include <openssl/types.h>
 
@@ -14,6 +15,8 @@ struct TlsFiles {
   std::string certificate;
   std::string key;
   std::string ca;
+  /// A peer's certificate must be for one of these. With none, that of a dialed peer must be for its host.
+  std::vector<std::string> peer_names;
 
   bool empty() const { return certificate.empty() && key.empty() && ca.empty(); }
 };
@@ -27,7 +30,8 @@ class MutualTls {
   explicit MutualTls(TlsFiles files);
 
   /// The files are read again once a minute. If they have become unusable, the last good ones stay.
-  TlsSession start(int socket, bool accepts);
+  /// `dialed` is the host that the socket leads to, or empty if it was accepted.
+  TlsSession start(int socket, const std::string& dialed);
 
  private:
   TlsFiles files_;

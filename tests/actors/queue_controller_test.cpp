@@ -27,6 +27,7 @@ TEST_CASE("each Queue has an actor, a status and gauges while it exists", "[acto
   CHECK(state_of(world, "q") == "Open");
   CHECK(world.stored<Queue>(Kind::queue, "q").usage == QueueUsage{{0, 1, 1, 0, 0}, {{"cpu", 3000}, {"pods", 1}}});
   CHECK(world.metric(R"(volcano_queue_allocated_milli_cpu{queue_name="q"})") == 3000);
+  CHECK(world.metric(R"(scheduler_schedule_attempts_total{profile="default-scheduler",result="scheduled"})") == 1);
 
   world.crash("queue/q");
   world.remove(member("g", 0));
@@ -41,6 +42,13 @@ TEST_CASE("each Queue has an actor, a status and gauges while it exists", "[acto
   world.run_for(1s);
   CHECK_FALSE(has_actor());
   CHECK(world.metric(R"(volcano_queue_share{queue_name="q"})") == -1);
+}
+
+TEST_CASE("a Queue's gauges count its GPUs", "[actors]") {
+  World world{{node("n1").has("nvidia.com/gpu: 8"), queue("q"), lone_pod("p", "q").requests("nvidia.com/gpu: 2")}};
+  world.start();
+  world.run_for(1s);
+  CHECK(world.metric(R"(volcano_queue_allocated_scalar_resources{queue_name="q",resource="nvidia.com/gpu"})") == 2000);
 }
 
 TEST_CASE("closing and opening reach down a tree, but not to a Queue that was closed by itself", "[actors]") {
@@ -103,7 +111,7 @@ TEST_CASE("a Command that keeps failing is retried as often as allowed, and then
 
 TEST_CASE("a bad Queue or PodGroup gets one Warning, and its pods still run", "[actors]") {
   World world{
-      {node("n1"), queue("q", "parent: gone"), group("g", "queue: q, networkTopology: {mode: hard}"), member("g", 0)}};
+      {node("n1"), queue("q", "parent: gone"), group("g", "queue: q, networkTopology: {mode: soft}"), member("g", 0)}};
   world.start();
   world.run_for(1h);
   CHECK(world.running() == "g-0");

@@ -255,6 +255,17 @@ TEST_CASE("a profile keeps a tree's root quota, and its pods on its nodes", "[ac
   CHECK(world.notes("UpdateQuotaFailed").at(0) == "cannot update the quota gpu-root: denied");
 }
 
+TEST_CASE("children together stay within their parent's max", "[actors]") {
+  World world{{node("n1").cpu(16), quota("org", "cpu: 4", "cpu: 4", "labels: {Q/is-parent: 'true'}"),
+               quota("a", "cpu: 2", "cpu: 4", "labels: {Q/parent: org}"),
+               quota("b", "cpu: 2", "cpu: 4", "labels: {Q/parent: org}"), quota_pod("borrower", "a", 4).on("n1"),
+               quota_pod("late", "b", 2)}};
+  world.start();
+  world.run_for(1s);
+  CHECK(world.running() == "borrower");
+  CHECK_THAT(world.message_of("late"), Contains("org"));
+}
+
 }  // namespace
 
 }  // namespace troupe::test

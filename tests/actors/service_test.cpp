@@ -44,6 +44,35 @@ TEST_CASE("whenever a config changes, no pod is lost and no node is over-committ
   }
 }
 
+TEST_CASE("a config that names no profile keeps the name in force, and all its fields are checked", "[actors]") {
+  World world{{node("n1")}};
+  world.start({config_with("leaderElection: {leaderElect: false}, profiles: [{schedulerName: troupe}]")});
+  world.run_for();
+  const auto nameless = GENERATE(Catch::Generators::as<std::string>{}, packing, "{}");
+  REQUIRE(world.reconfigure(nameless).empty());
+  world.put(pod("ours").spec("schedulerName: troupe"));
+  world.put(pod("theirs"));
+  world.run_for(1s);
+  CHECK(world.running() == "ours");
+  CHECK_THAT(world.reconfigure(R"({"podMaxBackoffSeconds": "soon"})"), Contains("podMaxBackoffSeconds"));
+}
+
+TEST_CASE("a posted config outlives its leader, and a standby takes none", "[actors]") {
+  World world{{node("busy").cpu(16), node("idle").cpu(16), pod("old").cpu(6).on("busy")}};
+  const WorldOptions elected{config_with("")};
+  world.start(elected);
+  world.run_for(1s);
+  const auto standby = world.start(elected);
+  world.run_for(1s);
+  CHECK_THAT(world.reconfigure(packing, standby), Contains("stands by"));
+  REQUIRE(world.reconfigure(packing).empty());
+  world.shut_down();
+  world.run_for(1min);
+  world.put(pod("p").cpu(1));
+  world.run_for(1s);
+  CHECK(world.node_of("p") == "busy");
+}
+
 TEST_CASE("a new config brings its extenders", "[actors]") {
   World world{{node("n1")}};
   world.start();

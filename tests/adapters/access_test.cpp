@@ -1,6 +1,6 @@
 #include "adapters/http/access.hpp"
 
-#include "adapters/kube/redaction.hpp"
+#include "adapters/codec/redaction.hpp"
 #include "tests/support/builders.hpp"
 #include "tests/support/scratch.hpp"
 #include "tests/support/table.hpp"
@@ -18,11 +18,14 @@ TEST_CASE("access needs a token off loopback, and no foreign Origin or Host", "[
   const Scratch scratch;
   const AccessRules exposed{false, false, scratch.write("token", "secret\r\n")};
   const std::string route = "/api/v1/export";
-  for_rows<Row>({{"loopback", {}, {route, "127.0.0.1:10260"}, 0},
-                 {"its own page", {}, {route, "[::1]:80", "http://[::1]:80"}, 0},
-                 {"a rebound name", {}, {route, "127.0.0.1.example.com"}, 403},
-                 {"another port's page", {}, {route, "localhost:1", "http://localhost:2"}, 403},
-                 {"a sandboxed page", {}, {route, "localhost", "null"}, 403},
+  const auto owner = [] { return true; };
+  for_rows<Row>({{"loopback", {}, {route, "127.0.0.1:10260", {}, {}, owner}, 0},
+                 {"another user of the machine", {}, {route, "127.0.0.1:10260"}, 403},
+                 {"health for that user", {}, {"/healthz", "127.0.0.1:10260"}, 0},
+                 {"its own page", {}, {route, "[::1]:80", "http://[::1]:80", {}, owner}, 0},
+                 {"a rebound name", {}, {route, "127.0.0.1.example.com", {}, {}, owner}, 403},
+                 {"another port's page", {}, {route, "localhost:1", "http://localhost:2", {}, owner}, 403},
+                 {"a sandboxed page", {}, {route, "localhost", "null", {}, owner}, 403},
                  {"health", exposed, {"/healthz", "troupe"}, 0},
                  {"no token", exposed, {route, "troupe"}, 401},
                  {"a part of the token", exposed, {route, "troupe", {}, "Bearer secre"}, 401},

@@ -1,4 +1,5 @@
 #include "adapters/kube/credentials.hpp"
+#include "adapters/kube/proxy.hpp"
 #include "tests/support/builders.hpp"
 #include "tests/support/scratch.hpp"
 #include "tests/support/table.hpp"
@@ -21,11 +22,46 @@ TEST_CASE("kubeconfigs merge as kubectl's do", "[adapters]") {
   const auto connection = load_connection(
       {.environment = {{"KUBECONFIG", cat(first, "::", scratch.path().string(), "/missing:", second)}}});
   CHECK(connection.server == "https://127.0.0.1:1/prefix");
-  CHECK(connection.headers == std::vector<std::string>{"Impersonate-User: alice"});
+  CHECK(connection.impersonation == std::vector<std::string>{"Impersonate-User: alice"});
   CHECK(Credentials{connection}.current({}, {}).token == "from-file");
   CHECK(load_connection({.kubeconfig = second, .master = "http://127.0.0.1:2"}).token.empty());
   CHECK_THROWS_WITH(load_connection({.kubeconfig = second, .context = "nope"}),
                     Contains(R"(no context "nope"; it has c)"));
+}
+
+TEST_CASE("impersonation holds on any server, with its groups and extras", "[adapters]") {
+  const Scratch scratch;
+  const auto file = scratch.write("config", kubeconfig("", "as: alice, as-groups: [a], as-user-extra: {a.io/b: [c]}"));
+  CHECK_THAT(load_connection({.kubeconfig = file, .master = "http://127.0.0.1:2"}).impersonation,
+             Catch::UnorderedEquals(std::vector<std::string>{"Impersonate-User: alice", "Impersonate-Group: a",
+                                                             "Impersonate-Extra-a.io%2Fb: c"}));
+}
+
+TEST_CASE("a proxy is chosen from the environment as kubectl chooses it", "[adapters]") {
+  struct Row {
+    std::string rule;
+    std::map<std::string, std::string> variables;
+    std::string host;
+    std::string proxy;
+  };
+  const auto except = [](const std::string& entries) {
+    return std::map<std::string, std::string>{{"HTTPS_PROXY", "p:1"}, {"NO_PROXY", entries}};
+  };
+  for_rows<Row>({{"upper case first", {{"HTTPS_PROXY", "http://a"}, {"https_proxy", "http://b"}}, "k.test", "http://a"},
+                 {"no other variable", {{"ALL_PROXY", "http://a"}, {"HTTP_PROXY", "http://b"}}, "k.test", ""},
+                 {"never for loopback", except(""), "127.0.0.2", ""},
+                 {"a domain", except("x, TEST"), "k.test", ""},
+                 {"a part of a name", except("est"), "k.test", "http://p:1"},
+                 {"only subdomains", except("*.k.test"), "k.test", "http://p:1"},
+                 {"its port", except("k.test:443"), "k.test", ""},
+                 {"another port", except("k.test:80"), "k.test", "http://p:1"},
+                 {"its block", except("192.0.2.0/25"), "192.0.2.127", ""},
+                 {"another block", except("192.0.2.0/25"), "192.0.2.128", "http://p:1"},
+                 {"an IPv6 block", except("2001:db8::/32"), "[2001:db8::1]", ""}},
+                [](Row row) {
+                  CHECK(proxy_for("https", row.host, "443",
+                                  [&](const std::string& name) { return row.variables[name]; }) == row.proxy);
+                });
 }
 
 TEST_CASE("a bad kubeconfig is refused with its field, and without its secrets", "[adapters]") {

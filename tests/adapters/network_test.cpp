@@ -8,6 +8,7 @@
 #include "adapters/http/http_server.hpp"
 #include "adapters/kube/curl_transport.hpp"
 #include "tests/support/builders.hpp"
+#include "tests/support/scratch.hpp"
 #include "tests/support/table.hpp"
 
 namespace troupe::test {
@@ -143,10 +144,32 @@ TEST_CASE("a server's certificate and name are verified", "[adapters]") {
     connection.server = serving.url("https");
     return WaitingClient{std::move(connection)}.call({.path = "/"}).status;
   };
-  CHECK(status({.ca = certificate.pem(), .tls_server_name = "api.test"}) == 200);
-  CHECK(status({.ca = certificate.pem()}) == 0);
-  CHECK(status({.ca = Certificate{}.pem(), .tls_server_name = "api.test"}) == 0);
+  CHECK(status({.ca = {certificate.pem()}, .tls_server_name = "api.test"}) == 200);
+  CHECK(status({.ca = {certificate.pem()}}) == 0);
+  CHECK(status({.ca = {Certificate{}.pem()}, .tls_server_name = "api.test"}) == 0);
   CHECK(status({.insecure = true}) == 200);
+}
+
+TEST_CASE("a CA file that has been replaced is read again", "[adapters]") {
+  const Certificate certificate;
+  httplib::SSLServer server{certificate.x509.get(), certificate.key.get()};
+  server.Get("/", [](Request, Response) {});
+  const Serving serving{server};
+  const Scratch scratch;
+  const auto former = Certificate{}.pem();
+  WaitingClient client{
+      {.server = serving.url("https"), .ca = {former, scratch.write("ca.crt", former)}, .tls_server_name = "api.test"}};
+  CHECK(client.call({.path = "/"}).status == 0);
+  scratch.write("ca.crt", certificate.pem());
+  CHECK(client.call({.path = "/"}).status == 200);
+}
+
+TEST_CASE("the HTTP server knows its own user over IPv4 and IPv6", "[adapters]") {
+  const std::string host = GENERATE("127.0.0.1", "[::1]");
+  Environment environment;
+  const HttpServer server{{host + ":0"}, environment, {}};
+  WaitingClient client{{.server = cat("http://", host, ":", server.port())}};
+  CHECK(client.call({.path = "/api/v1/actors"}).status == 200);
 }
 
 TEST_CASE("the HTTP server tells of health, readiness and actors", "[adapters]") {
@@ -159,6 +182,9 @@ TEST_CASE("the HTTP server tells of health, readiness and actors", "[adapters]")
         std::vector{200, 503, 200, 404});
   environment.ready = true;
   CHECK(status("/readyz") == 200);
+  environment.may_bind = false;
+  CHECK_THAT(client.call({.path = "/readyz"}).body, Contains("pods/binding"));
+  CHECK(status("/readyz") == 503);
   environment.healthy = false;
   CHECK(status("/livez") == 503);
   CHECK(client.call({.path = "/api/v1/actors"}).body ==

@@ -42,8 +42,8 @@ TEST_CASE("a watch resumes where it was, and lists again when it cannot", "[adap
   kube.watch("MODIFIED", at_version(pod("c").metadata("annotations: {unread: x}"), 12));
   kube.watch("BOOKMARK", {{"metadata", {{"resourceVersion", "20"}}}});
   CHECK(pod_changes(kube) == "+c");
+  kube.pass(11s);
   kube.reply("/pods?watch", {.error = "connection reset"});
-  kube.pass(2s);
   REQUIRE(kube.is_open("resourceVersion=20&"));
 
   kube.stream(GENERATE(R"({"type": "ERROR", "object": {"code": 410}})", "<html>") + std::string{"\n"});
@@ -94,28 +94,43 @@ TEST_CASE("a forbidden kind holds up scheduling only if troupe cannot do without
   const auto forbidden = GENERATE(Kind::node, Kind::claim);
   KubeBench kube;
   for (const auto& kind : built_in_kinds()) {
-    kind.kind == forbidden ? kube.reply(cat("/", kind.plural, "?limit"), 403) : kube.list(kind.plural, {});
+    if (kind.kind != forbidden) kube.list(kind.plural, {});
   }
+  const auto request = cat("/", info_of(forbidden).plural, "?limit");
+  kube.keep_failing(request, 403, 1s);
+  CHECK_FALSE(kube.client.synced());
+  kube.keep_failing(request, 403, 10s);
   CHECK(kube.client.synced() == (forbidden == Kind::claim));
-  CHECK(kube.client.mirror.cache.hidden.kinds == (forbidden == Kind::claim ? bit_of(Kind::claim) : 0));
-  kube.pass(2s);
+  CHECK(kube.client.mirror.cache.access.hidden == (forbidden == Kind::claim ? bit_of(Kind::claim) : 0));
+  kube.wait_for(request);
   kube.list(info_of(forbidden).plural, {});
   CHECK(kube.client.synced());
-  CHECK(kube.client.mirror.cache.hidden.kinds == 0);
+  CHECK(kube.client.mirror.cache.access.hidden == 0);
 }
 
-TEST_CASE("discovery takes only 404 for absent", "[adapters]") {
+TEST_CASE("after one kind's gap, nothing is bound until every kind has caught up", "[adapters]") {
   KubeBench kube;
-  std::vector<std::string> heard;
-  Discovery discovery;
-  kube.client.pump.add_lane(discovery, LaneKind::read, 1);
-  discovery.follow("a.io/v1",
-                   [&](const std::vector<std::string>& resources) { heard.push_back(join(resources, ",")); });
-  for (const int status : {404, 200, 503, 200, 404}) {
-    kube.pass(10s);
-    kube.reply("/apis/a.io/v1", status, from_yaml("resources: [{name: queues}]"));
+  kube.sync();
+  kube.stream(R"({"type": "ERROR", "object": {"code": 410}})" + std::string{"\n"});
+  kube.list("pods", {pod("p").json()});
+  CHECK_FALSE(kube.client.synced());
+  kube.client.write({{{pod("p").build(), "n1"}}}, kube.now);
+  for (const auto& kind : built_in_kinds()) {
+    CHECK_FALSE(kube.is_open("/binding"));
+    if (kind.kind != Kind::pod) kube.list(kind.plural, {});
   }
-  CHECK(heard == std::vector<std::string>{"", "queues", ""});
+  CHECK(kube.client.synced());
+  CHECK_FALSE(kube.is_open("/binding"));
+  CHECK(kube.client.take_results().binds.at(0).detail == R"(node "n1" is gone)");
+}
+
+TEST_CASE("a watch that has gone silent is given up within 45 s, and its kind is not trusted", "[adapters]") {
+  KubeBench kube;
+  kube.sync();
+  CHECK(kube.transport.find("/pods?watch")->timeout <= 45s);
+  kube.pass(45s);
+  kube.reply("/pods?watch", {.error = "timed out", .timed_out = true});
+  CHECK_FALSE(kube.client.synced());
 }
 
 }  // namespace

@@ -54,11 +54,44 @@ TEST_CASE("a bind whose reply is lost keeps its room until its outcome is certai
   }
   SECTION("a refusal counts only once the first try can no longer land") {
     kube.reply("/binding", 403);
-    CHECK(kube.bind_outcomes().empty());
+    CHECK(kube.bind_outcomes() == BindOutcomes{BindOutcome::unknown});
     kube.pass(2min);
     kube.reply("/binding", 403);
     CHECK(kube.bind_outcomes() == BindOutcomes{BindOutcome::refused});
   }
+}
+
+TEST_CASE("a bind that keeps failing is not retried in silence", "[adapters]") {
+  Writing kube;
+  kube.write({{kube.binding}});
+  SECTION("a webhook's failure is a refusal") {
+    kube.reply("/binding", 500, {{"message", R"(Internal error occurred: failed calling webhook "a.io")"}});
+    const auto result = kube.client.take_results().binds.at(0);
+    CHECK(result.outcome == BindOutcome::refused);
+    CHECK_THAT(result.detail, Contains("a.io"));
+  }
+  SECTION("any other is told while it is tried") {
+    kube.keep_failing("/binding", 503, 30s);
+    CHECK_THAT(kube.client.take_results().binds.back().detail, Contains("503"));
+    CHECK(kube.client.unsettled().binds.size() == 1);
+  }
+}
+
+TEST_CASE("a troupe that may not bind evicts nothing", "[adapters]") {
+  Writing kube;
+  const auto answer = [&](bool allowed) {
+    kube.wait_for("/selfsubjectaccessreviews");
+    kube.reply("/selfsubjectaccessreviews", 201, {{"status", {{"allowed", allowed}}}});
+  };
+  kube.client.set_binds(true);
+  answer(true);
+  kube.pass(1min);
+  kube.write({.evictions = {kube.eviction}});
+  CHECK_FALSE(kube.is_open("/victim"));
+  const bool may_bind = GENERATE(true, false);
+  answer(may_bind);
+  CHECK(kube.is_open("/victim") == may_bind);
+  CHECK(kube.client.mirror.cache.access.may_bind == may_bind);
 }
 
 TEST_CASE("a failed bind by an extender is never made in its stead", "[adapters]") {
@@ -68,7 +101,8 @@ TEST_CASE("a failed bind by an extender is never made in its stead", "[adapters]
   CHECK(kube.client.binds.take_extender_binds().size() == 1);
   kube.client.binds.extender_replied(*kube.binding.pod, "timed out", 5s, kube.now);
   for (const auto wait : {0s, 5s}) {
-    CHECK(kube.bind_outcomes().empty());
+    CHECK(kube.client.unsettled().binds.size() == 1);
+    kube.client.take_results();
     kube.pass(wait);
     kube.reply("GET /api/v1/namespaces/default/pods/p", 200, pod("p").json());
   }

@@ -61,10 +61,30 @@ class Configuration(harness.Case):
         troupe.logged("needs at least one point")
         point_to("MostAllocated")
         wait_until("it is taken again", lambda: troupe.log().count("a new config is in force") == 2)
+        self.assertRegex(troupe.get("/metrics"), r'troupe_config_reloads_refused_total{source="file"} [1-9]')
+        self.assertEqual(troupe.send("POST", CONFIG, {"profiles": profiles("LeastAllocated")})[0], 202)
         troupe.send("PUT", "/api/v1/reset")
-        self.assertIn("LeastAllocated", troupe.get(CONFIG))
+        self.assertIn("MostAllocated", troupe.get(CONFIG))
+        troupe.send("POST", CONFIG, {"profiles": profiles("LeastAllocated")})
         troupe.process.send_signal(signal.SIGHUP)
         wait_until("the file is read again", lambda: "MostAllocated" in troupe.get(CONFIG))
+
+    def test_a_posted_config_needs_the_current_etag_and_outlives_the_process(self):
+        election = {"resourceName": self.namespace}
+        troupe = self.start(leaderElection=election)
+        troupe.logged("scheduling on")
+        with harness.DIRECT.open(f"http://{troupe.address}{CONFIG}", timeout=60) as response:
+            as_read = {"If-Match": response.headers["ETag"]}
+        status, body = troupe.send("POST", CONFIG, {"profiles": profiles("MostAllocated"), "podMaxBackoffSeconds": 20},
+                                   **as_read)
+        self.assertEqual((status, json.loads(body)), (202, {"needsRestart": ["podMaxBackoffSeconds"]}))
+        self.assertEqual(troupe.send("POST", CONFIG, {"profiles": profiles("LeastAllocated")}, **as_read)[0], 412)
+
+        standby = self.start(leaderElection=election).ready()
+        self.assertEqual(standby.send("POST", CONFIG, {"profiles": profiles("LeastAllocated")})[0], 503)
+        troupe.process.terminate()
+        standby.logged("scheduling on")
+        self.assertIn("MostAllocated", standby.get(CONFIG))
 
 
 class Insight(harness.Case):
@@ -85,13 +105,18 @@ class Insight(harness.Case):
                    lambda: len(json.loads(self.pod("big")["metadata"]["annotations"].get(key, "[]"))) == 2)
         self.assertIn("n2 *", troupe.explain("-n", self.namespace, "pod/big"))
 
-    def test_a_snapshot_has_no_environment_and_previews_a_change(self):
+    def test_no_copy_of_a_pod_has_its_environment_and_a_snapshot_previews_a_change(self):
         self.add_node("n1")
         self.add_pod("running", nodeName="n1", initContainers=[
             {"name": "setup", "image": "app:1", "env": [{"name": "PASSWORD", "value": "hunter2"}]}])
         self.add_pod("waiting", cpu=4)
         snapshot = self.troupe("snapshot")
-        self.assertNotIn("hunter2", snapshot)
+        troupe = self.start().ready()
+        with harness.DIRECT.open(f"http://{troupe.address}/api/v1/listwatchresources", timeout=60) as stream:
+            watched = next(line for line in stream if b'"running"' in line).decode()
+        for text in (snapshot, troupe.get("/api/v1/export"), watched):
+            self.assertIn("setup", text)
+            self.assertNotIn("hunter2", text)
         command = [self.binary, "simulate", "-f", "-", "--without", f"pod/{self.namespace}/running", "-o", "json"]
         preview = subprocess.run(command, input=snapshot, check=True, capture_output=True, text=True)
         self.assertEqual([pod["name"] for pod in json.loads(preview.stdout)["start"]], ["waiting"])

@@ -1,71 +1,29 @@
-"""The Helm chart on a real API server. No pod runs here, so troupe is started as the chart would start it."""
+"""The Helm chart's permissions, Lease and priority."""
 
 import json
 import re
+import ssl
 import subprocess
-from pathlib import Path
+import urllib.request
 
-import harness
+import chart
 import members
+from chart import CHART, TOP, helm
 from control_plane import ControlPlane, locate, wait_until
 from harness import QUOTA
 
-TOP = Path(__file__).parents[2]
-CHART = TOP / "deploy" / "chart"
 EVERYTHING = ("features.federation=true,features.heartbeat=true,workers.replicas=1,workers.tlsSecret=tls,"
-              "monitoring.dashboard=true")
+              "workers.tlsName=client,monitoring.dashboard=true")
 
 
-def helm(*arguments):
-    return subprocess.check_output([locate("helm"), *arguments], text=True)
-
-
-class Chart(harness.Case):
-    def setUp(self):
-        self.plane = self.enterContext(ControlPlane())
-        super().setUp()
-
-    def install(self, values):
-        """The chart's objects, by kind and name."""
-        helm("install", "troupe", str(CHART), "--kubeconfig", str(self.plane.kubeconfig()), "-n", self.namespace,
-             "--set", values)
-        found = json.loads(self.kubectl("get", "statefulsets,deployments,configmaps", "-n", self.namespace, "-ojson"))
-        return {(each["kind"], each["metadata"]["name"]): each for each in found["items"]}
-
-    def run_as_pod(self, workload, files):
-        """With its service account's token, its mounts in `files`, and loopback for its addresses."""
-        pod = workload["spec"]["template"]["spec"]
-        account = pod["serviceAccountName"]
-        token = self.kubectl("create", "token", account, "-n", self.namespace).strip()
-        arguments = [re.sub(r"0\.0\.0\.0:10261|troupe-0\.troupe:10261,.*", self.cluster_address, each)
-                     .replace("/etc/troupe", str(files))
-                     for each in pod["containers"][0]["args"] if not each.startswith("--listen")]
-        troupe = harness.Troupe(self.plane, [self.binary, *arguments, f"--instance-name={account}", "--kubeconfig",
-                                             str(self.plane.kubeconfig(account, {"token": token}))])
-        self.addCleanup(troupe.kill)
-        for probe in ("livenessProbe", "readinessProbe"):
-            wait_until(f"the {probe} passes", lambda: troupe.get(pod["containers"][0][probe]["httpGet"]["path"]))
-        return troupe
-
-    def mount(self, objects):
-        self.cluster_address = f"127.0.0.1:{harness.unused_ports(1)[0]}"
-        files = self.plane.folder
-        for folder in ("config", "tls"):
-            (files / folder).mkdir()
-        (files / "config" / "config.yaml").write_text(objects["ConfigMap", "troupe"]["data"]["config.yaml"])
-        for name, source in (("tls.crt", "client.crt"), ("ca.crt", "client.crt"), ("tls.key", "client.key")):
-            (files / "tls" / name).symlink_to(files / source)
-        return files
-
+class Chart(chart.Case):
     def test_every_feature_works_with_the_permissions_that_the_chart_gives(self):
         helm("lint", "--strict", str(CHART), "--set", EVERYTHING + ",monitoring.prometheus=true,apiTokenSecret=api")
         self.install_crds("volcano", "coscheduling", "koordinator", "godel")
         members.install(self.plane, self.binary)
         members.register(self.plane, "member-1", member := self.enterContext(ControlPlane()))
-        objects = self.install(EVERYTHING)
-        files = self.mount(objects)
-        troupe = self.run_as_pod(objects["StatefulSet", "troupe"], files)
-        worker = self.run_as_pod(objects["Deployment", "troupe-worker"], files)
+        objects = self.install("--set", EVERYTHING)
+        troupe, worker = self.run_as_pod(), self.run_as_pod(("Deployment", "troupe-worker"))
         wait_until("the worker joins", lambda: troupe.status()["workers"] == ["troupe-worker"])
 
         self.add_node("n1")
@@ -94,8 +52,8 @@ class Chart(harness.Case):
 
     def test_a_feature_that_is_off_gets_no_permissions(self):
         self.install_crds("volcano", "koordinator")
-        objects = self.install("features.queues=false,features.quota=false")
-        troupe = self.run_as_pod(objects["StatefulSet", "troupe"], self.mount(objects))
+        self.install("--set", "features.queues=false,features.quota=false")
+        troupe = self.run_as_pod()
         self.add_node("n1")
         self.add_pod("p", schedulerName="troupe")
         self.assertEqual(self.node_of("p"), "n1")
@@ -104,3 +62,55 @@ class Chart(harness.Case):
         allowed = self.kubectl("auth", "can-i", "--list", "--as", account)
         self.assertIn("pods/binding", allowed)
         self.assertNotRegex(allowed, "volcano|quota|kubefed|godel|secrets|eviction")
+
+    def test_lease_calls_have_a_priority_level_of_their_own(self):
+        def level_of(path):
+            request = urllib.request.Request(self.plane.url + path, headers={"Authorization": f"Bearer {token}"})
+            with client.open(request, timeout=60) as response:
+                return levels[response.headers["X-Kubernetes-PF-PriorityLevel-UID"]]
+
+        self.install()
+        self.run_as_pod().logged("leading as")
+        token = self.token_of()
+        client = urllib.request.build_opener(
+            urllib.request.ProxyHandler({}),
+            urllib.request.HTTPSHandler(context=ssl.create_default_context(cafile=self.plane.ca)))
+        levels = {each["metadata"]["uid"]: each["metadata"]["name"]
+                  for each in self.plane.api.items("/apis/flowcontrol.apiserver.k8s.io/v1/prioritylevelconfigurations")}
+        lease = f"/apis/coordination.k8s.io/v1/namespaces/{self.namespace}/leases/troupe"
+        self.assertEqual((level_of(lease), level_of(self.pods)), ("leader-election", "workload-high"))
+
+    def test_the_values_decide_the_lease_and_no_address_is_only_for_ipv4(self):
+        rendered = helm("template", "troupe", str(CHART), "--set",
+                        EVERYTHING + ",config.leaderElection.resourceName=mine")
+        self.assertIn("resourceName: mine", rendered)
+        self.assertIn('resourceNames: ["mine"]', rendered)
+        self.assertNotRegex(rendered, r"--leader-elect|0\.0\.0\.0")
+        refused = subprocess.run([locate("helm"), "template", str(CHART), "--set",
+                                  "config.leaderElection.leaderElect=false"], capture_output=True, text=True)
+        self.assertIn("replicas must be 1", refused.stderr)
+
+    def test_a_missing_permission_holds_pods_and_stops_evictions(self):
+        def grant_all_but(resource):
+            self.call("PATCH", path, {"rules": [rule for rule in rules if resource not in rule["resources"]]})
+
+        path = f"/apis/rbac.authorization.k8s.io/v1/clusterroles/{self.namespace}:troupe"
+        self.install_crds("koordinator")
+        self.install()
+        rules = self.call("GET", path)["rules"]
+        grant_all_but("elasticquotas")
+        self.add_node("n1")
+        self.add_pod("tenant", schedulerName="troupe")
+        troupe = self.run_as_pod()
+        self.assertEqual(self.waits("tenant", "may not list elasticquotas")["reason"], "WaitingForPermission")
+
+        self.remove_pod("tenant")
+        grant_all_but(None)
+        self.add_pod("low", cpu=4, schedulerName="troupe")
+        self.node_of("low")
+        grant_all_but("pods/binding")
+        self.add_priority_class("high", 10)
+        self.add_pod("urgent", priorityClassName="high", schedulerName="troupe")
+        self.waits("urgent", "pods/binding")
+        self.assertEqual(troupe.send("GET", "/readyz")[0], 503)
+        self.assertNotIn("deletionTimestamp", self.pod("low")["metadata"])

@@ -22,7 +22,7 @@ def placed_by(troupe):
 
 
 class Instances(harness.Case):
-    def certificate(self, name, authority):
+    def certificate(self, name, authority, host="IP:127.0.0.1,DNS:troupe"):
         """The flags for one that the authority has signed. All trust the authority `ours`."""
         def make(stem, *more):
             subprocess.run(["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", f"/CN={stem}",
@@ -33,7 +33,7 @@ class Instances(harness.Case):
         folder.mkdir(exist_ok=True)
         for missing in {"ours", authority} - {path.stem for path in folder.iterdir()}:
             make(missing)
-        make(name, "-CA", f"{authority}.crt", "-CAkey", f"{authority}.key")
+        make(name, "-CA", f"{authority}.crt", "-CAkey", f"{authority}.key", "-addext", f"subjectAltName={host}")
         trusted = folder / f"{name}.ca"
         trusted.write_text("".join((folder / f"{each}.crt").read_text() for each in {"ours", authority}))
         return [f"--instance-name={name}", f"--cluster-cert-file={folder / name}.crt",
@@ -154,6 +154,18 @@ class Instances(harness.Case):
         for connection in silent:
             with connection:
                 self.assertEqual(connection.recv(1), b"")
+
+    def test_a_peer_of_the_right_ca_needs_the_right_name_too(self):
+        ports = unused_ports(2)
+        self.start(f"--cluster-listen=127.0.0.1:{ports[0]}", *self.certificate("misnamed", "ours", "DNS:other")).ready()
+        self.start_worker(f"--join=127.0.0.1:{ports[0]}", *self.certificate("wary", "ours")).logged("mismatch")
+
+        leader = self.lead("leader", ports[1], "--cluster-peer-name=troupe").ready()
+        join = f"--join=127.0.0.1:{ports[1]}"
+        self.start_worker(join, *self.certificate("stranger", "ours", "DNS:other"))
+        leader.logged("mismatch")
+        self.start_worker(join, *self.certificate("good", "ours"))
+        self.has_workers(leader, "good")
 
     def test_bad_cluster_flags_are_refused_at_the_start(self):
         own, other = self.certificate("own", "ours"), self.certificate("other", "theirs")

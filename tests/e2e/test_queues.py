@@ -1,7 +1,7 @@
 """Queues and gangs, on troupe's own CRDs."""
 
 import harness
-from control_plane import wait_until
+from control_plane import node_object, wait_until
 
 
 class Queues(harness.Case):
@@ -27,6 +27,13 @@ class Queues(harness.Case):
         self.waits("second-0", "queue team is Closing")
         self.troupe("queue", "open", "org")
         wait_until("the child opens", lambda: team()["state"] == "Open")
+
+    def test_the_list_counts_lone_pods_and_prints_gpus_as_a_number(self):
+        self.install_crds("volcano")
+        self.call("POST", "/api/v1/nodes", node_object("n1", "4", extra={"nvidia.com/gpu": "2048"}))
+        self.add_queue("default")
+        self.add_pod("lone", limits={"nvidia.com/gpu": "1024"}, nodeName="n1", schedulerName="troupe")
+        self.assertRegex(self.troupe("queue", "list"), r"\n  default +Open .*nvidia.com/gpu=1024\b")
 
     def test_queues_work_without_the_command_crd(self):
         self.install_crds("volcano")

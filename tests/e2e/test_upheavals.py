@@ -1,12 +1,10 @@
-"""The API server restarts, troupe is killed, CRDs come and go, and the replaced systems come back."""
+"""The API server restarts, troupe is killed, and CRDs come and go."""
 
 import json
 from collections import Counter
-from datetime import datetime, timezone
 
-import harness
-import members
-from control_plane import ControlPlane, wait_until
+import chart
+from control_plane import wait_until
 from harness import QUOTA, pod_object
 
 
@@ -14,11 +12,7 @@ def actors_of(troupe):
     return {actor["name"] for actor in json.loads(troupe.get("/api/v1/actors"))["actors"]}
 
 
-class Upheavals(harness.Case):
-    def setUp(self):
-        self.plane = self.enterContext(ControlPlane())
-        super().setUp()
-
+class Upheavals(chart.Case):
     def test_nothing_is_lost_or_over_committed_through_kills_and_a_server_restart(self):
         self.install_crds("volcano", "koordinator")
         for index in range(30):
@@ -29,8 +23,11 @@ class Upheavals(harness.Case):
         self.add_pods([pod_object(f"lab-{index}", labels={f"{QUOTA}name": "lab"}) for index in range(60)])
         self.add_pods([pod_object(f"plain-{index}") for index in range(220)])
 
+        # Under a service account, since a restarting server never forbids an administrator anything.
+        self.install("--set", "replicas=1,config.leaderElection.leaderElect=false,config.clientConnection.qps=30,"
+                     "config.clientConnection.burst=5,config.profiles[0].schedulerName=default-scheduler")
         for goal in (25, 65, 105, 145):
-            troupe = self.start(clientConnection={"qps": 30, "burst": 5})
+            troupe = self.run_as_pod()
             wait_until(f"{goal} are bound", lambda: self.bound() >= goal)
             if goal < 145:
                 troupe.kill()
@@ -71,33 +68,3 @@ class Upheavals(harness.Case):
             wait_until("federation is off", lambda: "scheduling-manager" not in actors_of(troupe))
             self.assertEqual(self.node_of(f"greedy{turn}"), "n1")
         self.assertNotIn("ended unexpectedly", troupe.log())
-
-    def test_each_feature_stands_back_while_the_system_that_it_replaces_holds_its_lease(self):
-        self.install_crds("volcano", "koordinator")
-        members.install(self.plane, self.binary)
-        now = datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
-        leases = []
-        for space, name in (("default", "volcano"), ("default", "koord-scheduler"),
-                            (members.SYSTEM, "kubefed-controller-manager")):
-            path = f"/apis/coordination.k8s.io/v1/namespaces/{space}/leases"
-            self.call("POST", path, {"metadata": {"name": name}, "spec": {
-                "holderIdentity": "rival", "leaseDurationSeconds": 3600, "renewTime": now}})
-            leases.append(f"{path}/{name}")
-        self.add_node("n1")
-        queue, quota = self.add_queue("team"), self.add_quota("lab", 1, 1)
-        self.add_gang("gang", 1, "team")
-        self.add_pod("tenant", labels={f"{QUOTA}name": "lab"})
-        self.add_pod("plain")
-
-        troupe = self.start()
-        for rival in ("Volcano's scheduler", "Koordinator's scheduler", "KubeFed's controller manager"):
-            troupe.logged(f"{rival} holds its Lease")
-        self.assertEqual(self.node_of("plain"), "n1")
-        for name in ("gang-0", "tenant"):
-            self.waits(name, "troupe")
-        self.assertEqual((self.bound(), queue(), quota().get("status")), (1, {}, None))
-        self.assertNotIn("scheduling-manager", actors_of(troupe))
-
-        for lease in leases:
-            self.call("PATCH", lease, {"spec": {"holderIdentity": ""}})
-        wait_until("troupe takes over", lambda: self.bound() == 3 and "scheduling-manager" in actors_of(troupe))

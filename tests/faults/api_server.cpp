@@ -61,6 +61,7 @@ HttpReply ApiServer::answer(const HttpRequest& request) {
   const auto target = Target::of(request.path);
   if (target.plural.empty()) return discover(target.api_version);
   if (target.plural == "events") return success({});
+  if (target.plural == "selfsubjectaccessreviews") return success({{"status", {{"allowed", true}}}});
   if (!target.kind && request.method != "GET") return write_lease(request);
   if (!target.kind && target.name.empty()) return success({{"items", Json::array()}});
   if (!target.kind) return lease_.is_null() ? status_reply(404, "NotFound") : success(lease_);

@@ -47,7 +47,7 @@ class ApiServer {
   const Json& lease() const { return lease_; }
 
   struct Target {
-    /// Null for discovery, Leases and events.
+    /// Null for discovery, Leases, events and access reviews.
     const KindInfo* kind = nullptr;
     std::string api_version;
     std::string plural;
@@ -86,6 +86,9 @@ inline std::string text_at(const Json& object, const char* pointer) {
 
 inline std::string name_in(const Json& object) { return object.at("metadata").at("name"); }
 inline std::int64_t version_in(const Json& object) { return std::stol(text_at(object, "/metadata/resourceVersion")); }
+
+inline constexpr std::string_view foreign_scheduler = "other";
+inline bool is_foreign(const Json& pod) { return text_at(pod, "/spec/schedulerName") == foreign_scheduler; }
 
 HttpReply status_reply(int code, std::string_view reason, std::string_view message = "");
 

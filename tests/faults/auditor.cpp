@@ -20,6 +20,7 @@ std::string quota_of(const Json& pod) { return text_at(pod, "/metadata/labels/qu
 std::string queue_of(const Json& pod) {
   return group_of(pod).empty() ? "" : cat("queue", 1 + (group_of(pod).back() % 2));
 }
+WallTime created_at(const Json& object) { return parse_time(text_at(object, "/metadata/creationTimestamp")).value(); }
 bool is_leaving(const Json& pod) { return pod["metadata"].contains("deletionTimestamp"); }
 
 }  // namespace
@@ -95,6 +96,15 @@ void Auditor::check_write(const std::string& identity, const HttpRequest& reques
          identity, " writes ", request.path, " without the Lease");
   constexpr KindSet needed = bit_of(Kind::node) | bit_of(Kind::pod);
   insist(!request.path.ends_with("/binding") || (listed & needed) == needed, identity, " binds before it has listed");
+
+  const auto target = ApiServer::Target::of(request.path);
+  if (!target.kind || !target.name.starts_with("foreign")) return;
+  // A PodGroup without pods is nobody's, and troupe may not have heard of a pod yet.
+  const bool is_known = std::ranges::any_of(server_.all(Kind::pod), [&](const auto& entry) {
+    return group_of(entry.second) == target.name && server_.date > created_at(entry.second) + writes_take;
+  });
+  insist(target.kind->kind == Kind::pod_group && !is_known, identity, " writes ", request.path,
+         ", which is another scheduler's");
 }
 
 void Auditor::check_gangs() const {
@@ -131,7 +141,7 @@ void Auditor::check_books(const Ledger& ledger) const {
            "the status of ", name, " is wrong: ", quota.dump());
   }
   for (const auto& [name, pod] : server_.all(Kind::pod))
-    insist(!node_in(pod).empty() || pod.contains("status"), name, " is not told why it waits");
+    insist(!node_in(pod).empty() || pod.contains("status") || is_foreign(pod), name, " is not told why it waits");
 }
 
 void Auditor::check_shares(const Ledger& ledger) const {
@@ -156,7 +166,8 @@ void Auditor::check_shares(const Ledger& ledger) const {
 
 void Auditor::check_all_run() const {
   for (const auto& [name, pod] : server_.all(Kind::pod))
-    insist(!node_in(pod).empty(), name, " waits though there is room: ", pod.value("status", Json{}).dump());
+    insist(!node_in(pod).empty() || is_foreign(pod), name,
+           " waits though there is room: ", pod.value("status", Json{}).dump());
 }
 
 std::int64_t Auditor::cores_of(const std::function<bool(const Json&)>& counts) const {

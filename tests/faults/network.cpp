@@ -50,7 +50,15 @@ void Network::send(const std::shared_ptr<Line>& line, RequestId id, const HttpRe
     return;
   }
   const auto target = ApiServer::Target::of(request.path);
-  if (request.method != "GET" && target.plural != "leases") on_write(line->troupe, request, listed_[line->troupe]);
+  if (request.method != "GET" && (target.kind || target.plural == "events"))
+    on_write(line->troupe, request, listed_[line->troupe]);
+  if (is_out(target)) {
+    if (target.part == "binding") last_refused_bind = now_;
+    // Until it serves a kind, the server does not answer in JSON.
+    reply_after(20ms, outage.status == 404 ? HttpReply{.status = 404, .body = "404 page not found"}
+                                           : status_reply(outage.status, "Outage"));
+    return;
+  }
   if (request.stream) {
     line->watches[id] = {target.kind->kind, std::stol(target.query.at("resourceVersion")),
                          now_ + std::chrono::seconds{std::stol(target.query.at("timeoutSeconds"))}};
@@ -81,6 +89,14 @@ void Network::send(const std::shared_ptr<Line>& line, RequestId id, const HttpRe
   });
 }
 
+bool Network::is_out(const ApiServer::Target& target) const {
+  const bool is_custom = target.kind ? target.kind->api_version.find(".sh/") != std::string_view::npos ||
+                                           target.kind->api_version.find("-k8s.io/") != std::string_view::npos ||
+                                           target.kind->kind == Kind::quota
+                                     : target.plural.empty();
+  return now_ < outage.until && (outage.status != 404 || is_custom);
+}
+
 HttpReply Network::serve(const Line& line, const HttpRequest& request) {
   auto reply = server_.answer(request);
   const auto target = ApiServer::Target::of(request.path);
@@ -93,7 +109,8 @@ HttpReply Network::serve(const Line& line, const HttpRequest& request) {
 
 bool Network::feed(Line& line, RequestId id, Watch& watch, bool may_fail) {
   const auto& history = server_.history(watch.kind);
-  const bool fails = may_fail && !history.empty() && dice_.percent(fault_rate);
+  // Each cut holds up all writes until every kind has caught up, so they are rarer than other faults.
+  const bool fails = may_fail && !history.empty() && dice_.percent(fault_rate) && dice_.percent(20);
   if (fails && dice_.percent(50)) watch.silent_until = now_ + dice_.up_to(8s);
   if (now_ < watch.silent_until) return true;
   std::string text;
@@ -103,7 +120,7 @@ bool Network::feed(Line& line, RequestId id, Watch& watch, bool may_fail) {
     text += change->line;
     watch.version = change->version;
   }
-  if (fails || now_ < cut_until[line.troupe]) {
+  if (fails || now_ < cut_until[line.troupe] || (now_ < outage.until && outage.status != 429)) {
     const Json expiry{{"type", "ERROR"}, {"object", {{"code", 410}}}};
     text = dice_.percent(50) ? expiry.dump() + "\n" : text.substr(0, dice_.between(0, static_cast<int>(text.size())));
     deliver(line, id, {.status = 200, .body = text, .partial = true});

@@ -11,11 +11,17 @@ namespace troupe::test {
 /// What lies between each troupe and the API server. It delays, refuses, loses and cuts.
 class Network {
  public:
-  /// The chance, in percent, that a request or a second of a watch goes wrong.
+  /// The chance, in percent, that a request or five seconds of a watch go wrong.
   int fault_rate = 0;
+  /// A spell in which the server answers with one status. 429 and 403 are for all, and 404 for custom kinds and their
+  /// discovery, as from a server that has just started.
+  struct Outage {
+    int status = 0;
+    Instant until;
+  } outage;
   /// By the number of the troupe: nothing gets through until then.
   std::map<std::size_t, Instant> cut_until;
-  /// Hears of each write but a Lease's as it starts, with the kinds that its sender has listed whole.
+  /// Hears of each write to an object or an event as it starts, with the kinds that its sender has listed whole.
   std::function<void(std::size_t sender, const HttpRequest&, KindSet listed)> on_write;
   std::function<void(const std::string&)> trace;
   Instant last_refused_bind = Instant::min();
@@ -49,6 +55,7 @@ class Network {
   };
 
   void send(const std::shared_ptr<Line>& line, RequestId id, const HttpRequest& request);
+  bool is_out(const ApiServer::Target& target) const;
   HttpReply serve(const Line& line, const HttpRequest& request);
   /// False once it has ended.
   bool feed(Line& line, RequestId id, Watch& watch, bool may_fail);

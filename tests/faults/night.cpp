@@ -46,6 +46,7 @@ class Night {
   }
 
   void morning() {
+    is_morning_ = true;
     come_to_rest();
     auditor_.check_gangs();
     // A new troupe tries every pod, so it would bind one that the old one had failed to wake. It may also reserve
@@ -66,6 +67,16 @@ class Night {
   void start_troupe() {
     options_.api_server = network_.transports_of(troupe_ = started_++);
     world_.start(options_);
+    if (!is_morning_ && dice_.percent(50)) have_outage();
+  }
+
+  void have_outage() {
+    // 404s that go on for seconds mean that a CRD has been deleted, so they are brief and far apart.
+    if (now_ < calm_from_) return;
+    const int status = dice_.one_of(std::array{429, 403, 404});
+    network_.outage = {status, now_ + dice_.up_to(status == 404 ? 1500ms : 6s)};
+    calm_from_ = network_.outage.until + 40s;
+    network_.trace(cat("the server answers ", status));
   }
 
   void pass(Duration time, bool with_accident = false) {
@@ -101,7 +112,9 @@ class Night {
     for (int steps = dice_.between(0, 12); steps > 0; --steps) world_.step();
     auto actors = world_.environment(troupe_).actors.list();
     std::erase_if(actors, [](const ActorInfo& actor) { return actor.parent.empty(); });
-    if (dice_.percent(70) && !actors.empty()) {
+    if (dice_.percent(20)) {
+      have_outage();
+    } else if (dice_.percent(70) && !actors.empty()) {
       const auto name = dice_.one_of(actors).name;
       network_.trace(name + " crashes");
       world_.crash(name, troupe_);
@@ -148,8 +161,10 @@ class Night {
   Instant now_;
   Instant last_write_;
   Instant next_tending_;
+  Instant calm_from_;
   std::size_t binds_ = 0;
   bool has_reservation_ = false;
+  bool is_morning_ = false;
   std::size_t started_ = 0;
   /// The newest, which is the one that should lead.
   std::size_t troupe_ = 0;

@@ -42,6 +42,7 @@ void Tenants::act() {
       {30, [&] { server_.create(Kind::pod, pod); }},
       {12, [&] { server_.remove(Kind::pod, other_pod); }},
       {14, [&] { add_job(job); }},
+      {3, [&] { add_foreign_job(cat("foreign", dice_.between(1, 2))); }},
       {4, [&] { end_job(job); }},
       {4, [&] { add_node(node, dice_.between(3, 8)); }},
       {3, [&] { server_.patch(Kind::node, node, capacity); }},
@@ -108,6 +109,18 @@ void Tenants::add_job(const std::string& name) {
     member["metadata"]["name"] = cat(name, "-", i);
     jobs_[name].push_back(member);
   }
+}
+
+void Tenants::add_foreign_job(const std::string& name) {
+  for (const int index : {1, 2}) {
+    server_.create(Kind::pod, pod(cat(name, "-", index))
+                                  .cpu(1)
+                                  .spec(cat("schedulerName: ", foreign_scheduler))
+                                  .metadata(cat("annotations: {scheduling.k8s.io/group-name: ", name, "}"))
+                                  .json());
+  }
+  if (!server_.all(Kind::pod_group).contains(name))
+    server_.create(Kind::pod_group, named(name, "spec: {minMember: 2, queue: queue1}"));
 }
 
 void Tenants::end_job(const std::string& name) {

@@ -23,6 +23,8 @@ class Tenants {
   void add_queue(const std::string& name);
   void add_quota(const std::string& name);
   void add_job(const std::string& name);
+  /// One for another scheduler, which never places it.
+  void add_foreign_job(const std::string& name);
   void end_job(const std::string& name);
   Json random_pod();
   Json random_limit(Kind kind);

@@ -41,10 +41,22 @@ struct KubeBench {
           {{"metadata", {{"resourceVersion", "10"}, {"continue", more}}}, {"items", items}});
   }
 
-  /// Lists the pods, and nothing of every other kind.
+  /// Lists the pods, the node n1, and nothing of every other kind.
   void sync(const std::vector<nlohmann::json>& pods = {}) {
+    const std::map<Kind, std::vector<nlohmann::json>> items{{Kind::pod, pods}, {Kind::node, {node("n1").json()}}};
     for (const auto& kind : built_in_kinds())
-      list(kind.plural, kind.kind == Kind::pod ? pods : std::vector<nlohmann::json>{});
+      list(kind.plural, items.contains(kind.kind) ? items.at(kind.kind) : std::vector<nlohmann::json>{});
+  }
+
+  /// Answers the request with the status each time it comes, for so long.
+  void keep_failing(std::string_view request, int status, Duration time) {
+    for (const auto end = now + time; now < end; pass(100ms)) {
+      if (is_open(request)) reply(request, status);
+    }
+  }
+
+  void wait_for(std::string_view request) {
+    for (const auto end = now + 1min; !is_open(request) && now < end;) pass(100ms);
   }
 
   void stream(std::string text) { reply("/pods?watch", {.status = 200, .body = std::move(text), .partial = true}); }

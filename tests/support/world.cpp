@@ -159,8 +159,8 @@ std::string World::running() {
   return join(names, " ");
 }
 
-std::string World::reconfigure(std::optional<std::string> json) {
-  return parts_->ask<ConfigInForce>(Reconfigure{std::move(json)}).refusal;
+std::string World::reconfigure(std::optional<std::string> json, std::size_t instance) {
+  return parts_->ask<ConfigInForce>(ConfigChange{.text = std::move(json)}, instance).refusal;
 }
 
 void World::inspect(const std::function<void(Ledger&, const Profiles&)>& look, std::size_t instance) {

@@ -45,7 +45,7 @@ class World {
   void remove(const Object& object);
 
   /// Both deliver messages until the answer has come. The first returns why the config was refused, or nothing.
-  std::string reconfigure(std::optional<std::string> json);
+  std::string reconfigure(std::optional<std::string> json, std::size_t instance = 0);
   void inspect(const std::function<void(Ledger&, const Profiles&)>& look, std::size_t instance = 0);
   /// Left idle for a minute, the ledger that `inspect` shows is counted anew. This keeps it following the log.
   void keep_replica(std::size_t instance);

@@ -18,7 +18,8 @@ function element(tag, className, ...children) {
 
 async function call(path, options = {}) {
   const token = sessionStorage.getItem("token");
-  const response = await fetch(`api/v1/${path}`, { ...options, headers: token ? { Authorization: `Bearer ${token}` } : {} });
+  const headers = { ...options.headers, ...(token ? { Authorization: `Bearer ${token}` } : {}) };
+  const response = await fetch(`api/v1/${path}`, { ...options, headers });
   byId("login").hidden = response.status !== 401;
   if (!response.ok) throw new Error((await response.json()).message);
   return response;
@@ -188,15 +189,19 @@ function tellOfConfig(className, text) {
 }
 
 async function loadConfig() {
-  byId("config").value = await (await call("schedulerconfiguration?format=yaml")).text();
+  const response = await call("schedulerconfiguration?format=yaml");
+  state.configTag = response.headers.get("ETag");
+  byId("config").value = await response.text();
   tellOfConfig("", "");
 }
 
 async function applyConfig() {
   try {
-    await call("schedulerconfiguration", { method: "POST", body: byId("config").value });
+    const headers = state.configTag ? { "If-Match": state.configTag } : {};
+    const response = await call("schedulerconfiguration", { method: "POST", body: byId("config").value, headers });
+    const { needsRestart } = await response.json();
     await loadConfig();
-    tellOfConfig("good", "In force.");
+    tellOfConfig("good", needsRestart.length ? `In force, but for ${needsRestart.join(", ")}, which take a restart.` : "In force.");
   } catch (error) {
     tellOfConfig("bad", `Refused, and the old config stays: ${error.message}`);
   }

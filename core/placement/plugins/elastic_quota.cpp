@@ -9,11 +9,18 @@ class ElasticQuotaPlugin final : public Plugin {
  public:
   void pre_filter(const Subject& subject, Sieve& sieve) const override {
     const auto& book = subject.ledger.quotas();
+    const auto& catalog = subject.catalog();
     const auto* home = book.home_of(subject.pod);
-    if (!home) {
-      if (subject.catalog().is_hidden(Kind::quota) && subject.pod.labels->contains(quota_key::name))
-        sieve.refuse_pod(
-            "troupe does not follow elastic quotas: it may not list them, or Koordinator's scheduler is running");
+    const bool names_one = subject.pod.labels->contains(quota_key::name);
+    // A quota can take pods by their namespace alone, and a profile keeps a tree's pods to its nodes.
+    const auto needed = (names_one || book.args().has_default ? bit_of(Kind::quota) : 0) |
+                        (home && !home->tree.empty() ? bit_of(Kind::quota_profile) : 0);
+    if (const auto unlisted = catalog.hold_for(needed)) sieve.hold_pod(*unlisted);
+    if (!home) return;
+    if (catalog.is_yielded(Kind::quota) && (names_one || !is_built_in_quota(home->name))) {
+      sieve.hold_pod({WaitReason::quota, cat("troupe stands back while Koordinator's scheduler runs, and places "
+                                             "nothing in quota ",
+                                             home->name)});
     } else if (home->object->spec.unreadable) {
       sieve.refuse_pod(cat("ElasticQuota ", home->name, " is unreadable"));
     } else if (!home->attached) {

@@ -77,7 +77,7 @@ class InterPodAffinity final : public Plugin {
 
   void filter(const Subject& subject, Sieve& sieve) const override {
     if (needs_hidden_namespaces(subject)) {
-      sieve.refuse_pod("troupe may not list namespaces, which the pod's namespaceSelector needs");
+      sieve.hold_pod(*subject.catalog().hold_for(bit_of(Kind::name_space)));
       return;
     }
     filter_by_affinity(subject, sieve);

@@ -8,13 +8,16 @@ namespace {
 using VolumesByDriver = std::map<std::string_view, std::set<std::pair<std::string_view, const Claim*>>>;
 
 void add_volumes_of(const Pod& pod, const Catalog& catalog, VolumesByDriver& volumes) {
+  for (const auto& disk : pod.constraints->disks) {
+    if (!disk.driver.empty()) volumes[disk.driver].emplace(disk.id, nullptr);
+  }
   for (const auto& use : pod.constraints->claims) {
     const auto* claim = catalog.find<Claim>(pod.claim_key(use));
     if (!claim) continue;
     if (const auto* volume = catalog.find<Volume>(claim->volume)) {
       if (!volume->driver.empty()) volumes[volume->driver].emplace(volume->handle, nullptr);
     } else if (const auto* storage_class = catalog.find<StorageClass>(claim->terms.storage_class)) {
-      volumes[storage_class->provisioner].emplace("", claim);
+      volumes[storage_class->driver].emplace("", claim);
     }
   }
 }
@@ -36,8 +39,10 @@ bool exceeds_limit(const Subject& subject, const VolumesByDriver& wanted, NodeId
   const auto* csi_node = subject.catalog().find<CsiNode>(name);
   if (!csi_node) return false;
   const auto& book = subject.ledger.volumes();
-  auto at_most = book.claim_uses_on(node) + book.attachments_on(name).size();
-  subject.for_each_nominee_on(node, [&](const Pod& nominee) { at_most += nominee.constraints->claims.size(); });
+  auto at_most = book.volume_uses_on(node) + book.attachments_on(name).size();
+  subject.for_each_nominee_on(node, [&](const Pod& nominee) {
+    at_most += nominee.constraints->claims.size() + nominee.constraints->disks.size();
+  });
   return std::ranges::any_of(wanted, [&](const auto& entry) {
     const auto& [driver, volumes] = entry;
     const auto* limit = csi_node->limits.find(driver);
@@ -56,6 +61,9 @@ class NodeVolumeLimits final : public Plugin {
     VolumesByDriver wanted;
     add_volumes_of(subject.pod, subject.catalog(), wanted);
     if (wanted.empty()) return;
+    constexpr auto counted_from = bit_of(Kind::csi_node) | bit_of(Kind::volume_attachment) | bit_of(Kind::claim) |
+                                  bit_of(Kind::volume) | bit_of(Kind::storage_class);
+    if (const auto unlisted = subject.catalog().hold_for(counted_from)) sieve.hold_pod(*unlisted);
     sieve.reject(sieve.remaining().where([&](NodeId node) { return exceeds_limit(subject, wanted, node); }),
                  "node(s) exceed max volume count", Cure::eviction);
   }
@@ -65,7 +73,7 @@ class NodeVolumeLimits final : public Plugin {
   bool is_cluster_wide() const override { return true; }
 
   bool minds(const Subject& subject, const Pod& other) const override {
-    return !subject.constraints().claims.empty() && !other.constraints->claims.empty();
+    return subject.constraints().has_volumes() && other.constraints->has_volumes();
   }
 };
 

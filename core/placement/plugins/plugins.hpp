@@ -25,5 +25,6 @@ PluginPointer make_pod_topology_spread(SpreadArgs args);
 PluginPointer make_inter_pod_affinity(PodAffinityArgs args);
 PluginPointer make_extender();
 PluginPointer make_elastic_quota();
+PluginPointer make_unsupported_features();
 
 }  // namespace troupe

@@ -112,6 +112,11 @@ class PodTopologySpread final : public Plugin {
   }
 
   void filter(const Subject& subject, Sieve& sieve) const override {
+    if (subject.constraints().spread.empty() &&
+        std::ranges::any_of(args_.default_constraints, &SpreadConstraint::hard)) {
+      const auto selecting = (bit_of(Kind::service) | owner_kind_of(subject.pod)) & ~bit_of(Kind::job);
+      if (const auto unlisted = subject.catalog().hold_for(selecting)) sieve.hold_pod(*unlisted);
+    }
     const auto spreads = spreads_of(subject, true);
     if (spreads.empty()) return;
     constexpr std::string_view reason = "node(s) didn't match pod topology spread constraints";

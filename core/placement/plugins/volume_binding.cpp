@@ -11,8 +11,8 @@ class VolumeBinding final : public Plugin {
     const auto is_ready = [&](const Claim* claim) {
       return claim->is_bound() || is_delayed(*claim, subject.catalog());
     };
-    if (const auto fault = fault_in_claims(subject); !fault.empty()) {
-      sieve.refuse_pod(fault);
+    if (const auto fault = fault_in_claims(subject)) {
+      sieve.hold_pod(*fault);
     } else if (!std::ranges::all_of(claims_of(subject), is_ready)) {
       sieve.refuse_pod("pod has unbound immediate PersistentVolumeClaims");
     }

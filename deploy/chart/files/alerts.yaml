@@ -27,3 +27,7 @@ groups:
         expr: sum(increase(troupe_events_dropped_total{job="troupe"}[15m])) > 0
         labels: {severity: warning}
         annotations: {summary: "Events come faster than the API server or the rate limit takes them."}
+      - alert: TroupeRefusedAConfig
+        expr: sum(increase(troupe_config_reloads_refused_total{job="troupe", source!="api"}[1h])) > 0
+        labels: {severity: warning}
+        annotations: {summary: "A changed config is invalid, so the old one is in force. The log names the field."}

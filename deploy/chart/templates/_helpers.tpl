@@ -9,15 +9,32 @@ labels:
   {{- include "troupe.labels" . | nindent 2 }}
 {{- end }}
 
+{{- /* config.leaderElection, with its Lease filled in. Whoever takes kube-scheduler's pods must share its Lease. */ -}}
+{{- define "troupe.election" -}}
+{{- $names := list (regexFind "default-scheduler" (join " " .Values.extraArgs)) -}}
+{{- range default (list dict) .Values.config.profiles -}}
+{{- $names = append $names (default "default-scheduler" .schedulerName) -}}
+{{- end -}}
+{{- $lease := dict "resourceNamespace" .Release.Namespace "resourceName" .Release.Name -}}
+{{- if has "default-scheduler" $names -}}
+{{- $lease = dict "resourceNamespace" "kube-system" "resourceName" "kube-scheduler" -}}
+{{- end -}}
+{{- $election := mergeOverwrite $lease (default dict .Values.config.leaderElection) -}}
+{{- if and (eq (toString $election.leaderElect) "false") (gt (int .Values.replicas) 1) -}}
+{{- fail "config.leaderElection.leaderElect is false, so replicas must be 1" -}}
+{{- end -}}
+{{- toJson $election -}}
+{{- end }}
+
 {{- /* The selector and the pod template. It takes root, component, args, and mounts: volumes by name. */ -}}
 {{- define "troupe.pods" -}}
 {{- $values := .root.Values -}}
 {{- $labels := merge (dict "app.kubernetes.io/component" .component) (include "troupe.labels" .root | fromYaml) -}}
-{{- $args := concat .args (list "--listen=0.0.0.0:10260" (printf "--heartbeat=%s" (ternary "auto" "off" $values.features.heartbeat))) -}}
+{{- $args := concat .args (list "--listen=:10260" (printf "--heartbeat=%s" (ternary "auto" "off" $values.features.heartbeat))) -}}
 {{- $mounts := .mounts -}}
 {{- if $values.workers.replicas -}}
 {{- $_ := set $mounts "tls" (dict "secret" (dict "secretName" (required "workers need workers.tlsSecret" $values.workers.tlsSecret))) -}}
-{{- $args = concat $args (list "--cluster-cert-file=/etc/troupe/tls/tls.crt" "--cluster-key-file=/etc/troupe/tls/tls.key" "--cluster-ca-file=/etc/troupe/tls/ca.crt") -}}
+{{- $args = concat $args (list "--cluster-cert-file=/etc/troupe/tls/tls.crt" "--cluster-key-file=/etc/troupe/tls/tls.key" "--cluster-ca-file=/etc/troupe/tls/ca.crt" (print "--cluster-peer-name=" $values.workers.tlsName)) -}}
 {{- end -}}
 selector:
   matchLabels: {{ toJson $labels }}
@@ -56,10 +73,13 @@ template:
           readOnlyRootFilesystem: true
           capabilities: {drop: [ALL]}
         volumeMounts:
+          - {name: tmp, mountPath: /tmp}
           {{- range $name, $_ := $mounts }}
           - {name: {{ $name }}, mountPath: /etc/troupe/{{ $name }}, readOnly: true}
           {{- end }}
     volumes:
+      # An export is written here before it is sent.
+      - {name: tmp, emptyDir: {}}
       {{- range $name, $source := $mounts }}
       - {{ toJson (merge (dict "name" $name) $source) }}
       {{- end }}

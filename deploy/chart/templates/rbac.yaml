@@ -1,6 +1,7 @@
 {{- $features := .Values.features }}
 {{- $name := printf "%s:%s" .Release.Namespace .Release.Name }}
 {{- $scheduler := dict "kind" "ServiceAccount" "name" (print .Release.Name "-scheduler") "namespace" .Release.Namespace }}
+{{- $election := include "troupe.election" . | fromJson }}
 {{- $worker := merge (dict "name" (print .Release.Name "-worker")) $scheduler }}
 
 {{- /* It takes root, name, subjects, and a namespace unless the role is for the whole cluster. */}}
@@ -48,6 +49,7 @@ metadata:
   - {apiGroups: [scheduling.volcano.sh], resources: [podgroups], verbs: [list, watch, patch]}
   - {apiGroups: [scheduling.x-k8s.io], resources: [podgroups], verbs: [list, watch]}
   - {apiGroups: [scheduling.x-k8s.io], resources: [podgroups/status], verbs: [patch]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
   - {apiGroups: [bus.volcano.sh], resources: [commands], verbs: [list, watch, delete]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [volcano], verbs: [list]}
   {{- end }}
@@ -62,9 +64,9 @@ metadata:
   - {apiGroups: [scheduling.kubefed.io], resources: [replicaschedulingpreferences], verbs: [list, watch]}
   {{- end }}
 
-{{- template "troupe.role" dict "root" . "name" $name "namespace" .Release.Namespace "subjects" (list $scheduler) }}
+{{- template "troupe.role" dict "root" . "name" $name "namespace" $election.resourceNamespace "subjects" (list $scheduler) }}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
-  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ .Release.Name | quote }}], verbs: [get, update]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ $election.resourceName | quote }}], verbs: [get, update]}
 
 {{- if $features.federation }}
 {{- template "troupe.role" dict "root" . "name" (print $name ":federation") "namespace" .Values.federationNamespace "subjects" (list $scheduler) }}
@@ -72,7 +74,7 @@ metadata:
   - {apiGroups: [core.kubefed.io], resources: [kubefedclusters], verbs: [list, watch]}
   - {apiGroups: [core.kubefed.io], resources: [federatedtypeconfigs], verbs: [list, watch, patch]}
   - {apiGroups: [core.kubefed.io], resources: [kubefedclusters/status, federatedtypeconfigs/status], verbs: [patch]}
-  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [kubefed-controller-manager], verbs: [get]}
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [kubefed-controller-manager], verbs: [get]}
 {{- end }}
 
 {{- if $features.heartbeat }}

@@ -3,15 +3,17 @@
 {{- if not (get $.Values.features .) }}{{ $controllers = append $controllers (print "-" .) }}{{ end }}
 {{- end }}
 {{- $args := list "run" "--config=/etc/troupe/config/config.yaml" (print "--controllers=" (join "," $controllers)) }}
-{{- $args = append $args (print "--leader-elect-resource-namespace=" .Release.Namespace) }}
-{{- $args = append $args (print "--leader-elect-resource-name=" .Release.Name) }}
 {{- $args = append $args (print "--federation-namespace=" .Values.federationNamespace) }}
 {{- $mounts := dict "config" (dict "configMap" (dict "name" .Release.Name)) }}
-{{- if .Values.workers.replicas }}{{ $args = append $args "--cluster-listen=0.0.0.0:10261" }}{{ end }}
+{{- if .Values.workers.replicas }}{{ $args = append $args "--cluster-listen=:10261" }}{{ end }}
 {{- with .Values.apiTokenSecret }}
 {{- $args = append $args "--token-file=/etc/troupe/api/token" }}
 {{- $_ := set $mounts "api" (dict "secret" (dict "secretName" .)) }}
 {{- end }}
+{{- $config := omit .Values.config "apiVersion" "kind" }}
+{{- $_ := set $config "leaderElection" (include "troupe.election" . | fromJson) }}
+{{- /* A config copied from kube-scheduler names a file that only the control plane has. */}}
+{{- $_ := set $config "clientConnection" (omit (default dict $config.clientConnection) "kubeconfig") }}
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -21,7 +23,7 @@ data:
   config.yaml: |
     apiVersion: kubescheduler.config.k8s.io/v1
     kind: KubeSchedulerConfiguration
-    {{- toYaml (omit .Values.config "apiVersion" "kind") | nindent 4 }}
+    {{- toYaml $config | nindent 4 }}
 ---
 # Workers join each replica by its name, which a Deployment would not keep.
 apiVersion: apps/v1

@@ -99,7 +99,8 @@ TEST_CASE("a bind's outcome decides what becomes of its room", "[core]") {
                                                              {BindOutcome::refused, 0, 1}}));
   Court court{{node("n1"), node("n2"), pod("p")}};
   court.judge("p");
-  court.arbiter.settle(WriteResults{{{court.arbiter.take_effects().writes.binds.front(), outcome, "n2"}}});
+  const auto* detail = outcome == BindOutcome::unknown || outcome == BindOutcome::gone ? "" : "n2";
+  court.arbiter.settle(WriteResults{{{court.arbiter.take_effects().writes.binds.front(), outcome, detail}}});
   CHECK(court.arbiter.ledger().assumed_count() == assumed);
   CHECK(court.arbiter.take_effects().writes.statuses.size() == statuses);
   if (outcome == BindOutcome::elsewhere)

@@ -63,7 +63,7 @@ TEST_CASE("a snapshot carries assumptions, volumes, nominations and dooms", "[co
   Bench bench{{node("n1"), static_class(), claim("c", 1), volume("pv", 1), pod("a").cpu(1).claims({"c"}), pod("b"),
                pod("v").on("n1")}};
   for (const auto& entry : std::vector<LogEntry>{Assumption{"a", "n1", {{"default/c", "pv"}}}, Nomination{"b", "n1"},
-                                                 Doom{"v"}, HiddenKinds{bit_of(Kind::service)}})
+                                                 Doom{"v"}, ClusterAccess{bit_of(Kind::service)}})
     bench.apply(entry);
   Ledger replica;
   replica.apply(bench.ledger.snapshot());

@@ -136,7 +136,7 @@ TEST_CASE("changes elsewhere wake pods that wait on affinity or spread", "[core]
 
 TEST_CASE("a namespaceSelector is not guessed at while namespaces are hidden", "[core]") {
   auto bench = zones({});
-  bench.apply(HiddenKinds{bit_of(Kind::name_space)});
+  bench.apply(ClusterAccess{bit_of(Kind::name_space), bit_of(Kind::name_space)});
   CHECK_THAT(
       bench.message(pod("p").must("podAntiAffinity", over("db", "zone", "namespaceSelector: {matchLabels: {a: b}}"))),
       Contains("may not list namespaces"));

@@ -15,6 +15,11 @@ PodBuilder listener(const std::string& name, std::string_view port) {
   return pod(name).container(cat("ports: [{containerPort: 1, ", port, "}]"));
 }
 
+TEST_CASE("devices are never ignored", "[core]") {
+  CHECK(Bench{{node("n1")}}.message(pod("p").spec("resourceClaims: [{name: gpu}]")) ==
+        "troupe does not support dynamic resource allocation (spec.resourceClaims)");
+}
+
 TEST_CASE("each node filter gives its reason", "[core]") {
   struct Row {
     std::string rule;
@@ -66,11 +71,7 @@ TEST_CASE("each node filter gives its reason", "[core]") {
                  {"a finished pod takes nothing",
                   {node("n1"), pod("old").cpu(4).on("n1").status("phase: Failed")},
                   pod("p").cpu(4),
-                  ""},
-                 {"devices are never ignored",
-                  {node("n1")},
-                  pod("p").spec("resourceClaims: [{name: gpu}]"),
-                  "troupe does not support dynamic resource allocation (spec.resourceClaims)"}},
+                  ""}},
                 [](const Row& row) {
                   CHECK(Bench{row.objects}.message(row.probe) ==
                         (row.reasons.empty() ? "" : cat("0/1 nodes are available: ", row.reasons, ".")));

@@ -140,11 +140,25 @@ TEST_CASE("no storage change that lets a pod fit is missed", "[core]") {
   }
   SECTION("claims may be listed again") {
     auto bench = two_hosts({bound_claim("c"), volume("c", 1)});
-    bench.apply(HiddenKinds{bit_of(Kind::claim)});
+    bench.apply(ClusterAccess{bit_of(Kind::claim), bit_of(Kind::claim)});
     CHECK_THAT(bench.message(probe), Contains("may not list persistentvolumeclaims"));
     CHECK(bench.feasible(pod("plain")) == "a b");
-    CHECK(bench.wakes(probe, [&] { return bench.apply(HiddenKinds{}); }));
+    CHECK(bench.wakes(probe, [&] { return bench.apply(ClusterAccess{}); }));
   }
+}
+
+TEST_CASE("in-tree volumes count against attach limits, and their disks conflict", "[core]") {
+  const auto with = [](const std::string& name, std::string_view source) {
+    return pod(name).spec(cat("volumes: [{name: v, ", source, "}]"));
+  };
+  const auto* reader = "gcePersistentDisk: {pdName: a, readOnly: true}";
+  Bench bench{{node("n1"), with("old", reader).on("n1"),
+               object(Kind::csi_node, "n1",
+                      "metadata: {annotations: {storage.alpha.kubernetes.io/migrated-plugins: kubernetes.io/gce-pd}}, "
+                      "spec: {drivers: [{name: pd.csi.storage.gke.io, nodeID: n1, allocatable: {count: 1}}]}")}};
+  CHECK(bench.feasible(with("p", reader)) == "n1");
+  CHECK_THAT(bench.message(with("p", "gcePersistentDisk: {pdName: a}")), Contains("had no available disk"));
+  CHECK_THAT(bench.message(with("p", "gcePersistentDisk: {pdName: b}")), Contains("exceed max volume count"));
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ namespace {
 
 void load(Ledger& ledger, const std::vector<Object>& objects) {
   Changes changes;
-  ledger.apply(HiddenKinds{}, changes);
+  ledger.apply(ClusterAccess{}, changes);
   for (const auto& each : objects) ledger.apply(ObjectChange{each}, changes);
 }
 

@@ -1,9 +1,10 @@
-#include "adapters/kube/redaction.hpp"
+#include "adapters/codec/redaction.hpp"
 
 #include <algorithm>
 #include <array>
 #include <vector>
 
+#include "adapters/codec/unsupported_marks.hpp"
 #include "core/model/quota.hpp"
 
 namespace troupe {
@@ -30,7 +31,8 @@ constexpr std::array private_fields{"env",
 constexpr std::array open_maps{"labels", "matchLabels", "nodeSelector", "selector", "quotaLabels", "minTaskMember"};
 
 bool matters(std::string_view annotation) {
-  constexpr std::array<std::string_view, 11> prefixes{"volcano.sh/",
+  constexpr std::array<std::string_view, 12> prefixes{"kube-scheduler-simulator.sigs.k8s.io/",
+                                                      "volcano.sh/",
                                                       "scheduling.volcano.sh/",
                                                       "scheduling.k8s.io/",
                                                       quota_key::prefix,
@@ -41,7 +43,8 @@ bool matters(std::string_view annotation) {
                                                       "volume.beta.kubernetes.io/",
                                                       "storageclass.",
                                                       "storage.alpha.kubernetes.io/"};
-  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return annotation.starts_with(prefix); });
+  return is_unsupported_mark(annotation) ||
+         std::ranges::any_of(prefixes, [&](std::string_view prefix) { return annotation.starts_with(prefix); });
 }
 
 }  // namespace
@@ -68,6 +71,12 @@ void redact(nlohmann::ordered_json& object) {
       }
     }
   }
+}
+
+std::string redacted(std::string_view object) {
+  auto json = nlohmann::ordered_json::parse(object);
+  redact(json);
+  return json.dump();
 }
 
 }  // namespace troupe

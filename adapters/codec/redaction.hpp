@@ -8,4 +8,7 @@ namespace troupe {
 /// options, and every annotation that is not known to matter.
 void redact(nlohmann::ordered_json& object);
 
+/// The same, from and to the text of valid JSON.
+std::string redacted(std::string_view object);
+
 }  // namespace troupe

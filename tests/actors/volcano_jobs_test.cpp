@@ -1,0 +1,140 @@
+#include "tests/support/queues.hpp"
+#include "tests/support/table.hpp"
+#include "tests/support/world.hpp"
+
+namespace troupe::test {
+namespace {
+
+const std::string& phase_of(World& world, const std::string& name) {
+  return world.stored<PodGroup>(Kind::pod_group, "default/" + name).group.status.phase;
+}
+
+PodBuilder succeeded(const std::string& group, int index) {
+  return member(group, index).on("n1").status("phase: Succeeded");
+}
+
+SchedulerConfig named(std::string_view scheduler) {
+  return config_with(cat("leaderElection: {leaderElect: false}, profiles: [{schedulerName: ", scheduler, "}]"));
+}
+
+TEST_CASE("a PodGroup is admitted with the minResources that Volcano's controllers write", "[actors]") {
+  const int gpus = GENERATE(8, 9);
+  World world{{node("n1").has("nvidia.com/gpu: 8"),
+               group("g", cat("minMember: 1, minResources: {count/pods: '1', pods: '1', cpu: '1', requests.cpu: '1', "
+                              "limits.cpu: '64', limits.memory: 1Ti, nvidia.com/gpu: ",
+                              gpus, ", requests.nvidia.com/gpu: ", gpus, "}"))}};
+  world.start();
+  world.run_for(1s);
+  CHECK((phase_of(world, "g") == "Inqueue") == (gpus == 8));
+}
+
+TEST_CASE("Completed is final, and new pods under it are a new run", "[actors]") {
+  const bool restarts = GENERATE(false, true);
+  const bool is_cleaned_up = GENERATE(false, true);
+  CAPTURE(restarts, is_cleaned_up);
+  const auto* spec = "minMember: 2, queue: q, minResources: {cpu: 4}";
+  World world{
+      {node("n1").cpu(8), queue("q", "capability: {cpu: 4}"), group("g", spec), succeeded("g", 0), succeeded("g", 1)}};
+  auto instance = world.start();
+  const auto settle = [&] {
+    world.run_for(1s);
+    if (!restarts) return;
+    world.shut_down(instance);
+    world.run_for(1s);
+    instance = world.start();
+    world.run_for(1s);
+  };
+  settle();
+  for (int i = 0; is_cleaned_up && i < 2; ++i) world.remove(succeeded("g", i));
+  settle();
+  world.put(group("next", spec));
+  settle();
+  CHECK(phase_of(world, "g") == "Completed");
+  CHECK(phase_of(world, "next") == "Inqueue");
+
+  world.remove(group("next", spec));
+  world.put(member("g", 2).cpu(2).metadata(born(1min)));
+  settle();
+  CHECK(world.running().empty());
+  world.put(member("g", 3).cpu(2).metadata(born(1min)));
+  settle();
+  CHECK(world.running() == "g-2 g-3");
+  CHECK(phase_of(world, "g") == "Running");
+}
+
+TEST_CASE("a pod with a mark that troupe does not read waits, and names it", "[actors]") {
+  struct Row {
+    std::string rule;
+    PodBuilder pod;
+    std::vector<Object> objects;
+  };
+  const auto annotated = [](const std::string& key) {
+    return Row{key, pod("g-0").metadata(cat("annotations: {", key, ": '2'}"))};
+  };
+  const auto labelled = [](const std::string& key) { return Row{key, pod("g-0").labels(key + ": g")}; };
+  for_rows<Row>(
+      {annotated("gang.scheduling.koordinator.sh/name"),
+       annotated("yunikorn.apache.org/task-group-name"),
+       annotated("godel.bytedance.com/pod-group-name"),
+       annotated("pod-group-name"),
+       annotated("gpu-fraction"),
+       labelled("kueue.x-k8s.io/pod-group-name"),
+       labelled("pod-group.scheduling.sigs.k8s.io/name"),
+       {"spec.workloadRef", pod("g-0").spec("workloadRef: {name: w, podGroup: g}")},
+       {"group-min-member",
+        pod("g-0").metadata("ownerReferences: [{apiVersion: batch/v1, kind: Job, name: j, uid: j, controller: true}]"),
+        {object(Kind::job, "j", "metadata: {annotations: {scheduling.volcano.sh/group-min-member: '2'}}")}},
+       {"networkTopology", member("g", 0), {group("g", "minMember: 1, networkTopology: {highestTierAllowed: 1}")}},
+       {"subGroupPolicy", member("g", 0), {group("g", "minMember: 1, subGroupPolicy: [{name: a, subGroupSize: 2}]")}}},
+      [](Row row) {
+        row.objects.insert(row.objects.end(), {node("n1"), row.pod});
+        World world{row.objects};
+        world.start();
+        world.run_for(1min);
+        CHECK(world.running().empty());
+        CHECK(world.pod_named("g-0").unscheduled->reason ==
+              (row.rule == "gpu-fraction" ? "Unsupported" : "WaitingForGang"));
+        CHECK_THAT(world.message_of("g-0"), Contains(row.rule));
+      });
+}
+
+TEST_CASE("a PodGroup of another scheduler's pods is not written", "[actors]") {
+  World world{{node("n1"), group("theirs", "minMember: 1"), member("theirs", 0).spec("schedulerName: other"),
+               group("ours", "minMember: 1"), member("ours", 0)}};
+  world.start();
+  world.run_for(1min);
+  CHECK(phase_of(world, "ours") == "Running");
+  CHECK(phase_of(world, "theirs").empty());
+}
+
+TEST_CASE("while troupe stands back, it neither binds nor marks the pods that name volcano", "[actors]") {
+  World world{{node("n1"), queue("q"), pod("lone").spec("schedulerName: volcano")}};
+  world.cluster.cache().access.yielded = volcano_kinds;
+  world.start({named("volcano")});
+  world.run_for(1min);
+  CHECK(world.cluster.writes() == 0);
+  CHECK(world.events.empty());
+}
+
+TEST_CASE("nothing is evicted for a pod that names volcano unless --evict asks for it", "[actors]") {
+  const auto [scheduler, flag, evicts] = GENERATE(table<std::string, std::string, bool>({{"volcano", "", false},
+                                                                                         {"volcano", "reclaim", false},
+                                                                                         {"volcano", "preempt", true},
+                                                                                         {"troupe", "", true},
+                                                                                         {"troupe", "none", false}}));
+  const bool is_queued = GENERATE(false, true);
+  CAPTURE(scheduler, flag, is_queued);
+  const auto whole_node = [&, name = scheduler](const std::string& pod_name) {
+    return (is_queued ? lone_pod(pod_name, "q") : pod(pod_name)).cpu(4).spec("schedulerName: " + name);
+  };
+  World world{{node("n1"), queue("q"), whole_node("low").on("n1"), whole_node("high").priority(9)}};
+  auto config = named(scheduler);
+  if (!flag.empty()) config.evictions = EvictionFlags::parse(flag);
+  world.start({config});
+  world.run_for(10min);
+  CHECK((world.running() != "low") == evicts);
+}
+
+}  // namespace
+
+}  // namespace troupe::test
