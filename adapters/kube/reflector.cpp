@@ -72,8 +72,10 @@ bool Reflector::gives_up(const HttpReply& reply, bool lasts) {
   // A CRD whose conversion webhook is down fails in any way, and must not hold up pods that it cannot limit.
   const bool is_custom = (bit_of(kind_) & custom_kinds) != 0;
   if (!lasts || info.if_hidden.empty() || (!is_custom && reply.status != 403 && reply.status != 404)) return false;
-  if (was_listed_) return true;
-  if (!is_hidden()) log::warn("cannot list ", info.plural, ", so ", info.if_hidden, ": ", describe_failure(reply));
+  // After a 404 its CRD may have been deleted and installed again, with objects that the cache lacks.
+  if (was_listed_ && reply.status != 404) return true;
+  if (!is_hidden() && !was_listed_)
+    log::warn("cannot list ", info.plural, ", so ", info.if_hidden, ": ", describe_failure(reply));
   unhide();
   mirror_.cache.access.hidden |= bit_of(kind_);
   if (reply.status == 403) mirror_.cache.access.forbidden |= bit_of(kind_);

@@ -81,6 +81,16 @@ TEST_CASE("a kind that was listed once keeps its objects through errors", "[adap
   CHECK(kube.access().hidden == 0);
 }
 
+TEST_CASE("a kind whose CRD may have been installed again holds its pods until it is listed", "[adapters]") {
+  Discovering kube;
+  kube.install();
+  kube.keep_failing("/queues", 404, 10s);
+  CHECK(kube.access().hidden == bit_of(Kind::queue));
+  kube.wait_for("/queues");
+  kube.list("queues", {});
+  CHECK(kube.access().hidden == 0);
+}
+
 TEST_CASE("queues stand back while Volcano's scheduler holds a Lease or runs", "[adapters]") {
   Discovering kube;
   SECTION("a Lease") {

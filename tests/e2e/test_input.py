@@ -16,5 +16,5 @@ class Input(harness.Case):
                 _, status, usage = os.wait4(troupe.pid, 0)
             endless.kill()
         self.assertEqual(os.waitstatus_to_exitcode(status), 2)
-        self.assertIn("2 GiB", complaint)
+        self.assertIn("2048 MiB", complaint)
         self.assertLess(usage.ru_maxrss, 512 << 10)
