@@ -8,7 +8,7 @@ namespace troupe {
 void RivalWatch::set_on(bool on) {
   if (std::exchange(on_, on) == on) return;
   known_ = !on;
-  holds_lease_ = false;
+  holds_lease_ = narrowed_ = false;
   refusals_.end();
   due_ = on ? Instant::min() : never;
 }
@@ -47,17 +47,20 @@ void RivalWatch::on_reply(const HttpReply& reply, Instant now) {
     holds_lease_ = *held;
     known_ = true;
   }
-  // A role may allow either form, and a restarting server forbids both for a moment.
-  if (reply.status == 403) narrowed_ = !narrowed_;
-  if (known_ || is_transient(reply)) {
+  const bool is_refused = !reply.ok() && !is_transient(reply);
+  if (std::exchange(narrowed_, false)) {
+    if (is_refused && !std::exchange(known_, true)) {
+      log::warn("cannot read the Lease ", rival_.lease,
+                ", so only its pods can show that scheduler to be running: ", describe_failure(reply));
+    }
+  } else if (is_refused) {
+    // A role may allow only `get`. But a restarting server forbids everything for a moment, and that form would miss
+    // a Lease in another namespace.
+    narrowed_ = refusals_.add(now);
+  } else {
     refusals_.end();
-  } else if (refusals_.add(now)) {
-    log::warn("cannot read the Lease ", rival_.lease,
-              ", so only its pods can show that scheduler to be running: ", describe_failure(reply));
-    known_ = true;
   }
-  due_ =
-      now + (reply.status == 403 && narrowed_ ? 0s : std::max<Duration>(known_ ? poll_every : 1s, reply.retry_after));
+  due_ = now + (narrowed_ ? 0s : std::max<Duration>(known_ ? poll_every : 1s, reply.retry_after));
 }
 
 std::optional<bool> RivalWatch::is_held(const HttpReply& reply, Instant now) {

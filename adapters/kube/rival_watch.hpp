@@ -48,7 +48,7 @@ class RivalWatch final : public Caller {
   bool on_ = false;
   bool known_ = true;
   bool holds_lease_ = false;
-  /// The last list of Leases was forbidden, so the usual namespace is read.
+  /// Lists of Leases have been refused for seconds, so the next call reads the usual namespace.
   bool narrowed_ = false;
   FailureStreak refusals_;
   Instant due_ = never;

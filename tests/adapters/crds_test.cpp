@@ -97,6 +97,9 @@ TEST_CASE("queues stand back while Volcano's scheduler holds a Lease or runs", "
     const auto renewed = kube.environment.date(kube.now + 6s);
     kube.install(leases_renewed_at(renewed));
     CHECK(kube.stands_back());
+    kube.wait_for("/leases");
+    kube.reply("/leases", 403);
+    CHECK_FALSE(kube.is_open("/leases/volcano"));
     kube.pass(20s);
     kube.reply("/leases", 200, leases_renewed_at(renewed));
   }

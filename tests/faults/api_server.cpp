@@ -64,7 +64,8 @@ HttpReply ApiServer::answer(const HttpRequest& request) {
   if (target.plural == "selfsubjectaccessreviews") return success({{"status", {{"allowed", true}}}});
   if (!target.kind && request.method != "GET") return write_lease(request);
   if (!target.kind && target.name.empty()) return success({{"items", Json::array()}});
-  if (!target.kind) return lease_.is_null() ? status_reply(404, "NotFound") : success(lease_);
+  if (!target.kind)
+    return text_at(lease_, "/metadata/name") != target.name ? status_reply(404, "NotFound") : success(lease_);
 
   const auto kind = target.kind->kind;
   if (target.name.empty() && request.method == "GET") return list(target);
