@@ -40,7 +40,8 @@ inline bool may_have_landed(const HttpReply& reply) {
   return reply.status == 0 ? reply.sent : reply.status == 408 || reply.status >= 500;
 }
 
-/// Whether the API server itself says that the object does not exist. A proxy's 404 does not count.
+/// Whether the API server itself says that the object does not exist. The bare 404 of a proxy, or of a server that has
+/// just started, does not count.
 bool says_not_found(const HttpReply& reply);
 
 /// One text of a reply's JSON body, or empty.

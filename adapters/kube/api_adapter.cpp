@@ -6,6 +6,7 @@
 #include <absl/strings/str_replace.h>
 #include <openssl/pem.h>
 
+#include "adapters/kube/api.hpp"
 #include "adapters/kube/call_pump.hpp"
 #include "adapters/kube/curl_transport.hpp"
 #include "adapters/kube/kubeconfig.hpp"
@@ -114,9 +115,14 @@ class ApiAdapter {
     return {
         [this](const ApiCall& call) {
           auto promise = self_->make_response_promise<ApiReply>();
+          // Discovery has at most three segments.
+          const bool is_for_object = call.method != "POST" && call.path.size() > 3;
           (call.is_probe ? probes_ : calls_)
-              .add({request_for(call), [this, promise](const HttpReply& reply, Instant) mutable {
-                      promise.deliver(reply_from(reply));
+              .add({request_for(call), [this, promise, is_for_object](const HttpReply& reply, Instant) mutable {
+                      auto result = reply_from(reply);
+                      // Callers take 404 for a deletion, and would delete the object's copies.
+                      if (is_for_object && reply.status == 404 && !says_not_found(reply)) result.status = 503;
+                      promise.deliver(std::move(result));
                       return Flow::stop;
                     }});
           work();

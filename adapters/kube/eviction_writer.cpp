@@ -122,7 +122,7 @@ void EvictionWriter::on_reply(const std::string& uid, const HttpReply& reply, In
   const bool replaced =
       marking ? reply.status == 422 && ApiError::of(reply).message.find("metadata.uid") != std::string::npos
               : reply.status == 409;
-  auto outcome = reply.status == 404 || replaced ? EvictionOutcome::gone : EvictionOutcome::refused;
+  auto outcome = says_not_found(reply) || replaced ? EvictionOutcome::gone : EvictionOutcome::refused;
   if (reply.ok()) outcome = EvictionOutcome::evicted;
   results_.push_back({eviction, outcome, reply.ok() ? "" : describe_failure(reply)});
   step = OpenEviction::Step::await_watch;

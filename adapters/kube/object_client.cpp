@@ -36,7 +36,7 @@ HttpRequest request_for(const ObjectCall& call) {
 ObjectReply read_object_reply(const ObjectCall& call, const HttpReply& reply) {
   using enum ObjectReply::Outcome;
   if (reply.status == 0) return {unreachable, {}, reply.error};
-  if (reply.status == 404 && call.verb != ObjectCall::Verb::create) return {gone};
+  if (says_not_found(reply) && call.verb != ObjectCall::Verb::create) return {gone};
   if (!reply.ok()) return {reply.status == 409 ? conflict : failed, {}, describe_failure(reply), reply.status == 429};
   if (call.verb == ObjectCall::Verb::remove) return {done};
   JsonParser parser;

@@ -142,11 +142,18 @@ TEST_CASE("a victim is marked and then deleted, by its UID", "[adapters]") {
                                                                        {404, EvictionOutcome::gone},
                                                                        {409, EvictionOutcome::gone},
                                                                        {403, EvictionOutcome::refused}}));
-  kube.reply("DELETE", status);
+  kube.reply("DELETE", status, {{"reason", status == 404 ? "NotFound" : ""}});
   CHECK(kube.client.take_results().evictions.at(0).outcome == outcome);
   CHECK(kube.client.unsettled().evictions.size() == (status == 200 ? 1 : 0));
   kube.watch("DELETED", at_version(pod("victim"), 11));
   CHECK(kube.client.unsettled().evictions.empty());
+}
+
+TEST_CASE("a bare 404 does not mean that an object is gone", "[adapters]") {
+  const ObjectCall call{ObjectCall::Verb::read, object(Kind::queue, "q", "")};
+  CHECK(read_object_reply(call, {.status = 404, .body = "404 page not found"}).outcome == ObjectReply::Outcome::failed);
+  CHECK(read_object_reply(call, {.status = 404, .body = R"({"reason": "NotFound"})"}).outcome ==
+        ObjectReply::Outcome::gone);
 }
 
 TEST_CASE("a volume that somebody else has just taken is not overwritten", "[adapters]") {
