@@ -6,6 +6,8 @@ namespace troupe {
 
 namespace {
 
+constexpr unsigned most_refusals = 12;
+
 bool says_the_same(const StatusWrite& a, const StatusWrite& b) {
   return a.condition == b.condition && a.nominated_node == b.nominated_node;
 }
@@ -82,7 +84,9 @@ void StatusWriter::on_reply(const StatusWrite& sent, const std::string& cached_v
   if (!reply.ok()) {
     if (reply.status != 409 && reply.status != 404)
       failures_.note(cat("write the status of pod ", sent.pod->full_name()), reply, now);
-    if (reply.status == 409 || is_transient(reply)) {
+    // A restarting server forbids everything for a moment. A missing permission must not be tried for ever.
+    const bool may_pass = reply.status == 403 && queue_.failures(uid) < most_refusals;
+    if (reply.status == 409 || is_transient(reply) || may_pass) {
       queue_.retry(uid, now, reply.retry_after);
     } else {
       cancel(uid);

@@ -122,6 +122,11 @@ TEST_CASE("a status is written once, for the version that it was made for", "[ad
     kube.write({.statuses = {status}});
     CHECK_FALSE(kube.is_open("/status"));
   }
+  SECTION("it outlasts a short spell of 403") {
+    kube.keep_failing("/status", 403, 6s);
+    kube.wait_for("/status");
+    CHECK(kube.is_open("/status"));
+  }
   SECTION("a bind cancels its retry") {
     kube.reply("/status", 409);
     kube.write({{kube.binding}});
