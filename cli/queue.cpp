@@ -8,7 +8,7 @@
 #include "adapters/kube/reflector.hpp"
 #include "cli/commands.hpp"
 #include "cli/tree_tables.hpp"
-#include "core/queues/queue_rules.hpp"
+#include "core/status/queue_rules.hpp"
 
 namespace troupe {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <ranges>
 
-#include "core/queues/clerk.hpp"
-#include "core/quota/quota_reports.hpp"
+#include "core/status/queue_reporter.hpp"
+#include "core/status/quota_reports.hpp"
 
 namespace troupe {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/binding/object_call.hpp"
-#include "core/queues/queue_rules.hpp"
+#include "core/status/queue_rules.hpp"
 #include "messages/protocol.hpp"
 
 // The queue controller, its queues, and the pod group controller.

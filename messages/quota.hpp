@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/quota/profiles.hpp"
-#include "core/quota/quota_reports.hpp"
+#include "core/status/quota_profiles.hpp"
+#include "core/status/quota_reports.hpp"
 #include "messages/protocol.hpp"
 
 namespace troupe {

@@ -2,10 +2,10 @@
 
 #include <caf/type_id.hpp>
 
-#include "core/dispatch/crew.hpp"
-#include "core/dispatch/unit.hpp"
 #include "core/ledger/log.hpp"
-#include "core/queues/turn.hpp"
+#include "core/scheduling/cycle.hpp"
+#include "core/scheduling/scheduler_pool.hpp"
+#include "core/scheduling/unit.hpp"
 #include "messages/cluster.hpp"
 
 // Dispatcher -> pod scheduler -> binder -> dispatcher. What a pod scheduler sends or receives can cross the wire, so

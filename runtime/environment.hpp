@@ -5,7 +5,7 @@
 
 #include "core/election/known_instances.hpp"
 #include "core/explain/attempt_record.hpp"
-#include "core/explain/trial_run.hpp"
+#include "core/explain/dry_run_tally.hpp"
 #include "core/model/time.hpp"
 #include "runtime/actor_registry.hpp"
 #include "runtime/guarded.hpp"

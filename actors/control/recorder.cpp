@@ -1,5 +1,5 @@
 #include "actors/control/control.hpp"
-#include "core/events/event_book.hpp"
+#include "core/events/event_series.hpp"
 #include "runtime/actor.hpp"
 
 namespace troupe {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/queues/reports.hpp"
+#include "core/status/queue_reports.hpp"
 #include "runtime/gauge_board.hpp"
 
 namespace troupe {

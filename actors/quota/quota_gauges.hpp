@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/quota/quota_reports.hpp"
+#include "core/status/quota_reports.hpp"
 #include "runtime/gauge_board.hpp"
 
 namespace troupe {

@@ -1,6 +1,6 @@
 #include "actors/scheduling/scheduling.hpp"
 #include "actors/scheduling/scheduling_metrics.hpp"
-#include "core/binding/arbiter.hpp"
+#include "core/binding/binding_state.hpp"
 #include "core/explain/attempt_recorder.hpp"
 #include "runtime/actor.hpp"
 #include "runtime/log.hpp"

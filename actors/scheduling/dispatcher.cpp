@@ -1,6 +1,6 @@
 #include "actors/scheduling/scheduling.hpp"
 #include "actors/scheduling/scheduling_metrics.hpp"
-#include "core/dispatch/log_feed.hpp"
+#include "core/scheduling/log_feed.hpp"
 #include "runtime/actor.hpp"
 #include "runtime/log.hpp"
 

@@ -1,5 +1,5 @@
 #include "actors/scheduling/scheduling.hpp"
-#include "core/placement/proposer.hpp"
+#include "core/scheduling/scheduler_state.hpp"
 #include "runtime/actor.hpp"
 
 namespace troupe {

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "core/dispatch/scheduling_queue.hpp"
+#include "core/scheduling/scheduling_queue.hpp"
 #include "runtime/metrics.hpp"
 
 // kube-scheduler's metrics, under its names and labels.

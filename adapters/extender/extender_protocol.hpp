@@ -4,7 +4,7 @@
 
 #include "core/binding/writes.hpp"
 #include "core/config/extenders.hpp"
-#include "core/placement/advice.hpp"
+#include "core/placement/extender_calls.hpp"
 
 namespace troupe {
 

@@ -1,8 +1,8 @@
 #include <ranges>
 
 #include "adapters/http/routes.hpp"
-#include "core/queues/clerk.hpp"
-#include "core/quota/quota_reports.hpp"
+#include "core/status/queue_reporter.hpp"
+#include "core/status/quota_reports.hpp"
 
 namespace troupe {
 

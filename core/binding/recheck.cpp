@@ -1,7 +1,7 @@
 #include "core/binding/recheck.hpp"
 
-#include "core/placement/preemption.hpp"
-#include "core/queues/setbacks.hpp"
+#include "core/planning/preemption.hpp"
+#include "core/scheduling/wait_reasons.hpp"
 
 namespace troupe {
 namespace {

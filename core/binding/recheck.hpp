@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/dispatch/unit.hpp"
 #include "core/placement/profile.hpp"
+#include "core/scheduling/unit.hpp"
 
 namespace troupe {
 

@@ -2,10 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "core/explain/account.hpp"
+#include "core/explain/wait_report.hpp"
 #include "core/placement/diagnosis.hpp"
-#include "core/queues/step.hpp"
-#include "core/quota/admission.hpp"
+#include "core/placement/quota_admission.hpp"
+#include "core/planning/request.hpp"
 
 namespace troupe {
 

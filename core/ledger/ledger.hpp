@@ -7,9 +7,9 @@
 #include "core/ledger/changes.hpp"
 #include "core/ledger/log.hpp"
 #include "core/ledger/placed_terms.hpp"
-#include "core/ledger/volume_book.hpp"
-#include "core/queues/queue_book.hpp"
-#include "core/quota/quota_book.hpp"
+#include "core/ledger/queue_usage.hpp"
+#include "core/ledger/quota_usage.hpp"
+#include "core/ledger/volume_usage.hpp"
 
 namespace troupe {
 

@@ -2,7 +2,7 @@
 
 #include <absl/container/node_hash_map.h>
 
-#include "core/ledger/census.hpp"
+#include "core/ledger/selector_counts.hpp"
 
 namespace troupe {
 

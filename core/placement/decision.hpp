@@ -10,7 +10,7 @@
 #include "core/model/hold.hpp"
 #include "core/model/shared.hpp"
 #include "core/model/time.hpp"
-#include "core/placement/advice.hpp"
+#include "core/placement/extender_calls.hpp"
 
 namespace troupe {
 

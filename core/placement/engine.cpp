@@ -1,9 +1,6 @@
 #include "core/placement/engine.hpp"
 
-#include "core/placement/diagnosis.hpp"
-#include "core/placement/preemption.hpp"
 #include "core/placement/room.hpp"
-#include "core/quota/admission.hpp"
 
 namespace troupe {
 
@@ -26,7 +23,7 @@ std::vector<std::string> nodes_to_ask_about(const Profile& profile, const Subjec
 
 }  // namespace
 
-Decision Engine::decide(const Profile& profile, const Subject& subject, Effort effort) {
+Decision Engine::decide(const Profile& profile, const Subject& subject, Effort effort, PostFilter post_filter) {
   const auto started = options_.clock();
   const auto& pod = subject.pod;
   const auto* advice = subject.advice;
@@ -45,14 +42,14 @@ Decision Engine::decide(const Profile& profile, const Subject& subject, Effort e
 
   const auto likeness = [&] { return Likeness::of(profile, subject, ~PluginSet{0}); };
   if (!advice && last_failure_ && last_failure_->version == ledger_.version() && last_failure_->effort == effort &&
-      last_failure_->likeness == likeness()) {
+      last_failure_->post_filter == post_filter && last_failure_->likeness == likeness()) {
     decision = last_failure_->decision;
     decision.uid = pod.uid;
   } else if (const auto node = choose(profile, subject, decision)) {
     decision.node = subject.nodes().name(*node);
   } else {
-    account_for_failure(profile, subject, effort, decision);
-    if (!advice && !decision.question) last_failure_ = {ledger_.version(), effort, likeness(), decision};
+    account_for_failure(profile, subject, post_filter, decision);
+    if (!advice && !decision.question) last_failure_ = {ledger_.version(), effort, post_filter, likeness(), decision};
   }
   decision.filter_time = options_.clock() - started - decision.score_time;
   return decision;
@@ -113,26 +110,17 @@ std::optional<NodeId> Engine::best_of(const NodeSet& feasible, const Ranking& ra
   return contest.winner();
 }
 
-void Engine::account_for_failure(const Profile& profile, const Subject& subject, Effort effort, Decision& decision) {
+void Engine::account_for_failure(const Profile& profile, const Subject& subject, PostFilter post_filter,
+                                 Decision& decision) {
   const auto diagnosis = Diagnosis::of(profile, subject);
-  auto message = diagnosis.message(subject.nodes().count());
+  decision.message = diagnosis.message(subject.nodes().count());
   decision.rejecters = diagnosis.rejecters();
   if (const auto* hold = diagnosis.hold()) {
     decision.reason = hold->wait_reason;
   } else {
     decision.curable = diagnosis.is_held_by_quota() || !diagnosis.without_hopeless(subject.nodes().all()).empty();
-    decision.tried_preemption = effort == Effort::preemption &&
-                                (profile.preempts() || quota_with_prey(ledger_, subject.pod)) &&
-                                subject.nodes().count() > 0;
   }
-  if (decision.tried_preemption) {
-    const auto verdict = preempt(ledger_, profile, subject, diagnosis, decision);
-    if (!verdict.empty()) message += cat(" preemption: ", verdict);
-    if (subject.advice && subject.advice->candidates) decision.rejecters |= bit_of(PluginId::extender);
-  } else if (effort == Effort::preemption) {
-    decision.nomination = "";
-  }
-  decision.message = std::move(message);
+  if (post_filter) post_filter(ledger_, profile, subject, diagnosis, decision);
 }
 
 }  // namespace troupe

@@ -2,10 +2,11 @@
 
 #include <functional>
 
-#include "core/placement/ceilings.hpp"
 #include "core/placement/decision.hpp"
+#include "core/placement/diagnosis.hpp"
+#include "core/placement/queueing_hint.hpp"
 #include "core/placement/ranking.hpp"
-#include "core/placement/wake_up.hpp"
+#include "core/placement/score_bounds.hpp"
 
 namespace troupe {
 
@@ -15,17 +16,20 @@ struct EngineOptions {
   std::function<Instant()> clock = [] { return Instant{}; };
 };
 
+/// As kube-scheduler's PostFilter: it runs for a pod that fits nowhere, and may add victims to the decision.
+using PostFilter = void (*)(Ledger&, const Profile&, const Subject&, const Diagnosis&, Decision&);
+
 /// Chooses a node for one pod: the first, in the table's order, of those with the top total.
 class Engine {
  public:
-  /// How far to go for a pod. Each includes those before it.
-  enum class Effort : std::uint8_t { plugins, extenders, preemption };
+  /// Whether extenders are asked as well as plugins.
+  enum class Effort : std::uint8_t { plugins, extenders };
 
   /// The ledger must outlive the engine, whose caches follow it. It is left as it was found.
   explicit Engine(Ledger& ledger, EngineOptions options = {}) : ledger_{ledger}, options_{std::move(options)} {}
 
   /// The subject must be of this engine's ledger.
-  Decision decide(const Profile& profile, const Subject& subject, Effort effort = Effort::preemption);
+  Decision decide(const Profile& profile, const Subject& subject, Effort effort, PostFilter post_filter = nullptr);
 
   /// Has that order begin at this part of the table, from 0 to 1.
   void choose_first_at(double part) { first_choice_ = part; }
@@ -35,6 +39,7 @@ class Engine {
   struct LastFailure {
     std::uint64_t version = 0;
     Effort effort{};
+    PostFilter post_filter = nullptr;
     Likeness likeness;
     Decision decision;
   };
@@ -43,7 +48,7 @@ class Engine {
   /// Fills `totals_`, or leaves it empty if none of them tells the nodes apart.
   void add_up(std::span<const Profile::Stage* const> scorers, const Subject& subject, const NodeSet& feasible);
   std::optional<NodeId> best_of(const NodeSet& feasible, const Ranking& ranking, NodeId start) const;
-  void account_for_failure(const Profile& profile, const Subject& subject, Effort effort, Decision& decision);
+  void account_for_failure(const Profile& profile, const Subject& subject, PostFilter post_filter, Decision& decision);
 
   Ledger& ledger_;
   EngineOptions options_;

@@ -4,10 +4,10 @@
 
 #include "core/config/config.hpp"
 #include "core/ledger/ledger.hpp"
-#include "core/placement/advice.hpp"
+#include "core/placement/extender_calls.hpp"
+#include "core/placement/filter_result.hpp"
 #include "core/placement/scan.hpp"
 #include "core/placement/scores.hpp"
-#include "core/placement/sieve.hpp"
 
 namespace troupe {
 

@@ -1,4 +1,4 @@
-#include "adapters/codec/account_codec.hpp"
+#include "adapters/codec/wait_report_codec.hpp"
 #include "tests/support/quotas.hpp"
 #include "tests/support/table.hpp"
 #include "tests/support/world.hpp"

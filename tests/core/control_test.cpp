@@ -1,5 +1,5 @@
 #include "core/election/elector.hpp"
-#include "core/events/event_book.hpp"
+#include "core/events/event_series.hpp"
 #include "tests/support/builders.hpp"
 #include "tests/support/table.hpp"
 

@@ -4,7 +4,8 @@
 
 #include "core/placement/diagnosis.hpp"
 #include "core/placement/engine.hpp"
-#include "core/placement/wake_up.hpp"
+#include "core/placement/queueing_hint.hpp"
+#include "core/planning/preemption.hpp"
 #include "tests/support/builders.hpp"
 
 namespace troupe::test {
@@ -26,7 +27,9 @@ class Bench {
   Changes remove(const Object& object) { return apply(ObjectChange{object, true}); }
 
   const Profile& profile() const { return *profiles.serving(*pod("any").build()); }
-  Decision decide(const PodBuilder& probe) { return engine_.decide(profile(), {*probe.build(), ledger}); }
+  Decision decide(const PodBuilder& probe) {
+    return engine_.decide(profile(), {*probe.build(), ledger}, Engine::Effort::extenders, preempt);
+  }
   /// Without preemption's verdict.
   std::string message(const PodBuilder& probe) {
     return *engine_.decide(profile(), {*probe.build(), ledger}, Engine::Effort::plugins).message;

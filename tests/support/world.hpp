@@ -3,9 +3,9 @@
 #include <memory>
 
 #include "adapters/memory/embedded_cluster.hpp"
-#include "core/dispatch/crew.hpp"
 #include "core/placement/profile.hpp"
-#include "core/quota/quota_reports.hpp"
+#include "core/scheduling/scheduler_pool.hpp"
+#include "core/status/quota_reports.hpp"
 #include "runtime/environment.hpp"
 #include "tests/support/builders.hpp"
 #include "tests/support/fake_transport.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/ledger/census.hpp"
+#include "core/ledger/selector_counts.hpp"
 
 namespace troupe {
 

@@ -1,6 +1,6 @@
 #include "core/placement/node_matching.hpp"
 #include "core/placement/plugins/plugins.hpp"
-#include "core/quota/admission.hpp"
+#include "core/placement/quota_admission.hpp"
 
 namespace troupe {
 namespace {

@@ -1,5 +1,5 @@
+#include "core/explain/dry_run_tally.hpp"
 #include "core/explain/result_annotations.hpp"
-#include "core/explain/trial_run.hpp"
 #include "tests/support/bench.hpp"
 #include "tests/support/table.hpp"
 

@@ -1,7 +1,7 @@
 #include "tests/reference/reference.hpp"
 
-#include "core/binding/arbiter.hpp"
-#include "core/placement/proposer.hpp"
+#include "core/binding/binding_state.hpp"
+#include "core/scheduling/scheduler_state.hpp"
 #include "tests/reference/random_cluster.hpp"
 #include "tests/support/builders.hpp"
 #include "tests/support/table.hpp"

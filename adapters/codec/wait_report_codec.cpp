@@ -1,0 +1,104 @@
+#include "adapters/codec/wait_report_codec.hpp"
+
+#include "adapters/codec/decoder.hpp"
+
+namespace troupe {
+namespace {
+
+using Reply = nlohmann::ordered_json;
+
+Reply encode_remedy(const Remedy& remedy) {
+  constexpr std::array verbs{"", "patch", "create", "delete", "copy"};
+  Reply json{{"text", remedy.text}};
+  if (remedy.verb == Remedy::Verb::none) return json;
+  json.update({{"verb", verbs.at(static_cast<std::size_t>(remedy.verb))},
+               {"apiVersion", info_of(remedy.kind).api_version},
+               {"kind", info_of(remedy.kind).name},
+               {"namespace", remedy.ns},
+               {"name", remedy.name}});
+  if (!remedy.patch.empty()) json["patch"] = Reply::parse(remedy.patch);
+  if (remedy.count > 0) json["count"] = remedy.count;
+  return json;
+}
+
+Reply encode_verdict(const NodeVerdict& verdict, const std::vector<PluginId>& scorers) {
+  if (!verdict.feasible())
+    return {{"feasible", false},
+            {"plugin", plugin_info(verdict.refusal->plugin).name},
+            {"reasons", verdict.refusal->reasons}};
+  Reply json{{"feasible", true}, {"scores", Reply::object()}, {"total", verdict.total()}};
+  for (std::size_t i = 0; i < scorers.size(); ++i)
+    json["scores"][std::string{plugin_info(scorers[i]).name}] = verdict.scores.at(i);
+  return json;
+}
+
+}  // namespace
+
+Reply encode_account(const Account& account) {
+  Reply json{{"blocker", name_of(account.blocker)},
+             {"summary", account.summary},
+             {"line", nullptr},
+             {"changes", Reply::array()},
+             {"verified", account.is_verified}};
+  if (account.place > 0)
+    json["line"] = {{"name", account.line}, {"place", account.place}, {"waiting", account.waiting}};
+  for (const auto& remedy : account.remedies) json["changes"].push_back(encode_remedy(remedy));
+  return json;
+}
+
+Reply encode_verdicts(const Explanation& explanation, const std::string& chosen, std::size_t most) {
+  constexpr std::size_t examples = 3;
+  constexpr std::size_t most_reasons = 20;
+  std::map<std::string, std::vector<const NodeVerdict*>> by_reason;
+  // Lower is shown first: the chosen node, the first few of each sort, and then the rest in turns.
+  std::vector<std::pair<std::size_t, const NodeVerdict*>> ranked;
+  for (const auto& verdict : explanation.nodes) by_reason[join(verdict.refusal->reasons, ", ")].push_back(&verdict);
+  std::ranges::stable_sort(by_reason[""], std::greater{}, &NodeVerdict::total);
+  std::vector<std::pair<std::size_t, Reply>> refusals;
+  for (const auto& [reason, nodes] : by_reason) {
+    std::vector<std::string> names;
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
+      ranked.emplace_back(nodes[i]->node == chosen ? 0 : i + 1, nodes[i]);
+      if (i < examples) names.push_back(nodes[i]->node);
+    }
+    if (!reason.empty())
+      refusals.emplace_back(nodes.size(), Reply{{"plugin", plugin_info(nodes.front()->refusal->plugin).name},
+                                                {"reason", reason},
+                                                {"count", nodes.size()},
+                                                {"examples", names}});
+  }
+  const auto by_first = [](const auto& entry) { return entry.first; };
+  std::ranges::stable_sort(ranked, {}, by_first);
+  std::ranges::stable_sort(refusals, std::greater{}, by_first);
+  ranked.resize(std::min(most, ranked.size()));
+  refusals.resize(std::min(most_reasons, refusals.size()));
+
+  Reply json{{"feasible", by_reason[""].size()}, {"refusals", Reply::array()}, {"nodes", Reply::object()}};
+  for (auto& [count, refusal] : refusals) json["refusals"].push_back(std::move(refusal));
+  // Appended, because an ordered object's own insertion searches it whole.
+  auto& nodes = json["nodes"].get_ref<Reply::object_t&>();
+  nodes.reserve(ranked.size());
+  for (const auto& [rank, verdict] : ranked)
+    nodes.emplace_back(verdict->node, encode_verdict(*verdict, explanation.scorers));
+  return json;
+}
+
+Reply encode_trial(const TrialTally& tally) {
+  Reply json{{"compared", std::reduce(tally.counts.begin(), tally.counts.end())}};
+  for (std::size_t i = 0; i < opinion_names.size(); ++i) json[std::string{opinion_names.at(i)}] = tally.counts.at(i);
+  json.update({{"pointsLost", tally.points_lost}, {"differences", Reply::array()}});
+  for (const auto* kept : {&tally.misfits, &tally.lower_scores}) {
+    for (const auto& each : *kept) {
+      json["differences"].push_back({{"pod", each.pod},
+                                     {"node", each.node},
+                                     {"fits", each.refusal.empty()},
+                                     {"reason", each.refusal},
+                                     {"score", each.score},
+                                     {"choice", each.choice},
+                                     {"choiceScore", each.best_score}});
+    }
+  }
+  return json;
+}
+
+}  // namespace troupe

@@ -1,0 +1,278 @@
+#include "core/binding/binding_state.hpp"
+
+#include "core/binding/recheck.hpp"
+#include "core/planning/preemption.hpp"
+#include "core/status/runs.hpp"
+
+namespace troupe {
+
+void Arbiter::observe(const ObjectChange& change) {
+  const auto* pod = as<Pod>(change.object);
+  // From then on the ledger is ahead of the status, which is only its echo.
+  const bool brings_nomination = pod && !pod->nominated_node->empty() && pod->needs_node() && !change.removed &&
+                                 (!ledger_.find_pod(pod->uid) || profiles_.config().dry_run) &&
+                                 ledger_.queues().serves(*pod);
+  if (pod && pod->finished && change.removed) complete_before_cleanup(*pod);
+  append(change);
+  if (brings_nomination) append(Nomination{pod->uid, *pod->nominated_node});
+  if (pod && (change.removed || !pod->needs_node())) nominee_conditions_.erase(pod->uid);
+  if (pod && (change.removed || pod->terminating))
+    std::ranges::move(eviction_waits_.confirm(pod->uid), std::back_inserter(effects_.writes.binds));
+  for (auto& ended : volume_waits_.observe(change)) settle(std::move(ended));
+}
+
+void Arbiter::observe(const ClusterAccess& access) {
+  if (access != ledger_.catalog().access()) append(access);
+}
+
+/// A gang's last pod may finish and be deleted within one batch of changes.
+void Arbiter::complete_before_cleanup(const Pod& removed) {
+  const auto* record = ledger_.find_pod(removed.uid);
+  if (!record || !record->gang || record->gang->completed) return;
+  if (auto due = review_run(*record->gang)) append(std::move(*due));
+}
+
+void Arbiter::adopt(const PodWrites& unsettled) {
+  for (const auto& binding : unsettled.binds) append(Assumption{binding.pod->uid, binding.node});
+  for (const auto& status : unsettled.statuses) append(Nomination{status.pod->uid, status.nominated_node});
+  for (const auto& eviction : unsettled.evictions) {
+    doom(eviction.victim->uid);
+    for (const auto& fellow : eviction.fellows) doom(fellow->uid);
+  }
+}
+
+std::vector<Verdict> Arbiter::judge(Sequence view, std::span<const Proposal> proposals, Instant now) {
+  const bool stale = disturbed_at_ > view;
+  // Once a proposal is refused, the scheduler's later answers rest on something that did not happen.
+  bool diverged = false;
+  std::vector<Verdict> verdicts;
+  verdicts.reserve(proposals.size());
+  for (const auto& proposal : proposals) {
+    const bool holds = pods_unchanged(proposal, view) && (proposal.placed || !diverged) &&
+                       (!(stale || diverged) || still_holds(ledger_, profiles_, proposal));
+    verdicts.push_back(holds ? carry_out(proposal, now) : Verdict{proposal.unit, Outcome::conflict});
+    verdicts.back().queued = proposal.queued;
+    diverged |= !holds && changes_the_ledger(proposal);
+  }
+  return verdicts;
+}
+
+void Arbiter::settle(const WriteResults& results) {
+  for (const auto& result : results.binds) settle(result);
+  for (const auto& result : results.evictions) settle(result);
+  for (const auto& [pod, detail] : results.volumes) {
+    if (auto binding = volume_waits_.end(pod->uid)) settle(VolumeWaits::Ended{std::move(*binding), detail});
+  }
+}
+
+Instant Arbiter::expire(Instant now) {
+  for (auto& ended : volume_waits_.expire(now)) settle(std::move(ended));
+  return volume_waits_.next_deadline();
+}
+
+WallTime Arbiter::enforce_quotas(WallTime now) {
+  if (bailiff_.has_new_lingerer(now)) append(QuotaDate{now});
+  for (const auto& [quota, pods] : bailiff_.take_revocations(now)) {
+    auto& first = *revoke(*pods.front(), quota);
+    first.asks = true;
+    first.fellows.assign(pods.begin() + 1, pods.end());
+    for (const auto& pod : pods) doom(pod->uid);
+  }
+  return bailiff_.next_due();
+}
+
+LogSpan Arbiter::take_log() {
+  clerk_.review([this](LogEntry entry) { append(std::move(entry)); });
+  const auto from = ledger_.sequence() - log_.size();
+  return {from, ledger_.sequence(), std::exchange(log_, {})};
+}
+
+void Arbiter::append(LogEntry entry) {
+  Changes changes;
+  ledger_.apply(entry, changes);
+  if (changes.kinds != 0) disturbed_at_ = ledger_.sequence();
+  clerk_.note(entry, changes);
+  registrar_.note(entry, changes);
+  bailiff_.note(entry, changes);
+  log_.push_back(std::move(entry));
+}
+
+bool Arbiter::pods_unchanged(const Proposal& proposal, Sequence view) const {
+  return !proposal.decisions.empty() && std::ranges::all_of(proposal.decisions, [&](const Decision& decision) {
+    const auto* record = ledger_.find_pod(decision.uid);
+    return record && record->waiting() && record->changed_at <= view && record->served &&
+           (record->gang ? proposal.queued && record->gang->key == proposal.unit : !proposal.queued);
+  });
+}
+
+bool Arbiter::changes_the_ledger(const Proposal& proposal) const {
+  return proposal.placed || std::ranges::any_of(proposal.decisions, [&](const Decision& each) {
+           return each.nomination && (!each.nomination->empty() || !ledger_.nomination_of(each.uid).empty());
+         });
+}
+
+Verdict Arbiter::carry_out(const Proposal& proposal, Instant now) {
+  Verdict verdict{proposal.unit, proposal.placed ? Outcome::accepted : Outcome::unschedulable};
+  if (proposal.has_questions()) {
+    verdict.outcome = Outcome::question;
+    for (const auto& decision : proposal.decisions) {
+      if (decision.question) verdict.questions.push_back(*decision.question);
+    }
+    return verdict;
+  }
+  for (const auto& decision : proposal.decisions) {
+    const auto pod = ledger_.find_pod(decision.uid)->pod;
+    if (!decision.node.empty()) {
+      place(pod, decision.node, now);
+      continue;
+    }
+    make_room(pod, decision, proposal.queued);
+    report_failure(pod, decision.reason, decision.message);
+    verdict.rejecters |= decision.rejecters;
+    if (decision.reason == WaitReason::error) verdict.outcome = Outcome::error;
+  }
+  if (proposal.queued) clerk_.note_detail(proposal.unit, proposal.detail);
+  return verdict;
+}
+
+void Arbiter::place(const Shared<Pod>& pod, const std::string& node, Instant now) {
+  const auto& profile = *profiles_.serving(*pod);
+  auto assumption = profile.assumption_for({*pod, ledger_}, *ledger_.nodes().find(node));
+  Binding binding{pod, node, profile.extenders(*pod, &ExtenderConfig::binds) != 0};
+  if (assumption.volumes.empty()) {
+    bind(std::move(binding));
+  } else {
+    std::ranges::move(
+        volume_waits_.begin(std::move(binding), assumption.volumes, now + profile.config().args.volume_bind_timeout),
+        std::back_inserter(effects_.writes.volumes));
+  }
+  append(std::move(assumption));
+}
+
+void Arbiter::make_room(const Shared<Pod>& pod, const Decision& decision, bool queued) {
+  for (auto& nomination : nominations_after(ledger_, *pod, decision)) {
+    if (nomination.uid != pod->uid) {
+      // A pod in a queue has planned round every nominee, and displaces none.
+      if (queued) continue;
+      const auto& displaced = ledger_.find_pod(nomination.uid)->pod;
+      const auto told = nominee_conditions_.extract(nomination.uid);
+      effects_.writes.statuses.push_back({displaced, told ? told.mapped() : *displaced->unscheduled});
+    }
+    append(std::move(nomination));
+  }
+  const auto& reporter = profiles_.serving(*pod)->name();
+  for (std::size_t i = 0; i < decision.victims.size(); ++i) {
+    const auto& uid = decision.victims[i];
+    const auto& record = *ledger_.find_pod(uid);
+    const auto victim = record.pod;
+    if (victim->terminating && victim->preempted) continue;
+    const bool is_reclaimed = i < decision.reclaimed;
+    const auto& node = ledger_.nodes().name(*record.row);
+    const auto note = queued ? cat("Pod is evicted, because of ", is_reclaimed ? "reclaim" : "preempt")
+                             : cat("Preempted by pod ", pod->uid, " on node ", node);
+    effects_.writes.evictions.push_back(
+        {victim,
+         node,
+         pod,
+         cat(*reporter,
+             is_reclaimed ? ": reclaiming another queue's share" : ": preempting to accommodate a higher priority pod"),
+         {queued ? &event::evicted : &event::preempted, victim, reporter, note, pod}});
+    doom(uid);
+  }
+}
+
+void Arbiter::bind(Binding binding) {
+  if (!eviction_waits_.holds(binding)) effects_.writes.binds.push_back(std::move(binding));
+}
+
+void Arbiter::reprieve(const std::string& uid, std::string_view why) {
+  append(Reprieve{uid});
+  for (const auto& binding : eviction_waits_.give_up(uid)) retract(binding.pod, cat("making room in its queue: ", why));
+}
+
+void Arbiter::doom(const std::string& uid) {
+  eviction_waits_.expect(uid);
+  append(Doom{uid});
+  // It has no volumes yet, so it would wait on for a bind that is now pointless.
+  if (volume_waits_.end(uid)) append(Retraction{uid});
+}
+
+Eviction* Arbiter::revoke(const Pod& victim, const std::string& quota) {
+  const auto* record = ledger_.find_pod(victim.uid);
+  if (!record || !record->row) return nullptr;
+  const auto note = cat("Pod is evicted, because its quota ", quota, " uses more than its runtime");
+  return &effects_.writes.evictions.emplace_back(
+      Eviction{.victim = record->pod,
+               .node = ledger_.nodes().name(*record->row),
+               .message = note,
+               .event = {&event::revoked, record->pod, std::string{"troupe"}, note},
+               .quota = quota});
+}
+
+void Arbiter::settle(const BindResult& result) {
+  const auto& pod = result.binding.pod;
+  if (result.outcome == BindOutcome::bound) {
+    const auto* profile = profiles_.serving(*pod);
+    effects_.events.push_back({&event::scheduled, pod, profile ? profile->name() : pod->scheduler_name,
+                               cat("Successfully assigned ", pod->ns, "/", pod->name, " to ", result.binding.node)});
+    return;
+  }
+  const auto* record = ledger_.find_pod(pod->uid);
+  if (!record || !record->assumed()) return;
+  if (result.outcome != BindOutcome::unknown) append(Retraction{pod->uid});
+  if (result.outcome == BindOutcome::elsewhere) {
+    append(Assumption{pod->uid, result.detail});
+  } else if (!result.detail.empty()) {
+    report_failure(
+        record->pod, WaitReason::error,
+        cat(result.binding.by_extender ? "binding by the extender: " : "running Bind plugin \"DefaultBinder\": ",
+            result.detail));
+  }
+}
+
+void Arbiter::settle(const EvictionResult& result) {
+  const auto& eviction = result.eviction;
+  if (result.outcome == EvictionOutcome::evicted) effects_.events.push_back(eviction.event);
+  for (const auto& fellow : eviction.fellows) {
+    if (result.outcome == EvictionOutcome::refused || !revoke(*fellow, eviction.quota))
+      reprieve(fellow->uid, result.detail);
+  }
+  if (result.outcome != EvictionOutcome::refused) return;
+  reprieve(eviction.victim->uid, result.detail);
+  if (!eviction.quota.empty()) bailiff_.note_refusal(eviction.quota);
+  const auto& uid = eviction.preemptor->uid;
+  if (ledger_.nomination_of(uid).empty()) return;
+  append(Nomination{uid, ""});
+  append(Setback{uid});
+  failures_.push_back(eviction.preemptor);
+  report_failure(ledger_.find_pod(uid)->pod, WaitReason::error,
+                 cat("preempting pod ", eviction.victim->full_name(), ": ", result.detail));
+}
+
+void Arbiter::settle(VolumeWaits::Ended ended) {
+  if (ended.failure.empty()) {
+    bind(std::move(ended.binding));
+  } else {
+    retract(ended.binding.pod, cat("running PreBind plugin \"VolumeBinding\": binding volumes: ", ended.failure));
+  }
+}
+
+void Arbiter::retract(const Shared<Pod>& pod, const std::string& why) {
+  const auto* record = ledger_.find_pod(pod->uid);
+  if (!record || !record->assumed()) return;
+  append(Retraction{pod->uid});
+  if (!record->waiting()) return;
+  failures_.push_back(pod);
+  report_failure(record->pod, WaitReason::error, why);
+}
+
+void Arbiter::report_failure(const Shared<Pod>& pod, WaitReason reason, const Shared<std::string>& message) {
+  const auto* profile = profiles_.serving(*pod);
+  if (!ledger_.queues().serves(*pod)) return;
+  const auto& write = effects_.writes.statuses.emplace_back(pod, Unscheduled{std::string{name_of(reason)}, *message},
+                                                            std::string{ledger_.nomination_of(pod->uid)});
+  if (!write.nominated_node.empty()) nominee_conditions_[pod->uid] = write.condition;
+  effects_.events.push_back({&event::failed_scheduling, pod, profile->name(), message});
+}
+
+}  // namespace troupe

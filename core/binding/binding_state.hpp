@@ -1,0 +1,92 @@
+#pragma once
+
+#include <span>
+
+#include "core/binding/eviction_waits.hpp"
+#include "core/binding/quota_revoker.hpp"
+#include "core/binding/volume_waits.hpp"
+#include "core/placement/profile.hpp"
+#include "core/scheduling/unit.hpp"
+#include "core/status/queue_reporter.hpp"
+#include "core/status/quota_reporter.hpp"
+
+namespace troupe {
+
+/// What the arbiter's rulings ask of the outside.
+struct Effects {
+  PodWrites writes;
+  std::vector<Event> events;
+};
+
+/// The binder's whole state. It owns the one true ledger, and nothing gets room except through it.
+class Arbiter {
+ public:
+  /// A revocation is given up after `max_errors` refusals, or never if 0.
+  explicit Arbiter(Shared<SchedulerConfig> config, unsigned max_errors = 0)
+      : profiles_{std::move(config)}, bailiff_{ledger_, max_errors} {}
+
+  void observe(const ObjectChange& change);
+  void observe(const ClusterAccess& access);
+  void note(const Reserved& reserved) { append(reserved); }
+  /// Takes over writes that an earlier binder began.
+  void adopt(const PodWrites& unsettled);
+
+  /// Accepts each proposal whole or not at all. `view` is the log number at which they were made.
+  std::vector<Verdict> judge(Sequence view, std::span<const Proposal> proposals, Instant now);
+
+  void settle(const WriteResults& results);
+
+  /// Gives up on pods that have waited too long for their volumes, and returns when to call again.
+  Instant expire(Instant now);
+
+  /// Takes back what quotas have borrowed for too long, and returns when to call again.
+  WallTime enforce_quotas(WallTime now);
+
+  /// Admits and completes the PodGroups that are due, and returns the entries since the last call.
+  LogSpan take_log();
+  Clerk& clerk() { return clerk_; }
+  Registrar& registrar() { return registrar_; }
+  Effects take_effects() { return std::exchange(effects_, {}); }
+  /// The pods whose attempt has failed after it was accepted, other than at the bind, since the last call.
+  std::vector<Shared<Pod>> take_failures() { return std::exchange(failures_, {}); }
+
+  const Ledger& ledger() const { return ledger_; }
+  const Profiles& profiles() const { return profiles_; }
+
+ private:
+  void append(LogEntry entry);
+  void complete_before_cleanup(const Pod& removed);
+  bool pods_unchanged(const Proposal& proposal, Sequence view) const;
+  bool changes_the_ledger(const Proposal& proposal) const;
+  Verdict carry_out(const Proposal& proposal, Instant now);
+  void place(const Shared<Pod>& pod, const std::string& node, Instant now);
+  void make_room(const Shared<Pod>& pod, const Decision& decision, bool queued);
+  void settle(const BindResult& result);
+  void settle(const EvictionResult& result);
+  void settle(VolumeWaits::Ended ended);
+  void doom(const std::string& uid);
+  void reprieve(const std::string& uid, std::string_view why);
+  void bind(Binding binding);
+  /// For a pod whose bind has not been sent.
+  void retract(const Shared<Pod>& pod, const std::string& why);
+  /// Null if the victim has no node any more.
+  Eviction* revoke(const Pod& victim, const std::string& quota);
+  void report_failure(const Shared<Pod>& pod, WaitReason reason, const Shared<std::string>& message);
+
+  Profiles profiles_;
+  Ledger ledger_{profiles_.rules()};
+  Clerk clerk_{ledger_};
+  Registrar registrar_{ledger_};
+  Bailiff bailiff_;
+  VolumeWaits volume_waits_{ledger_};
+  EvictionWaits eviction_waits_{ledger_};
+  std::vector<LogEntry> log_;
+  /// The log number of the last entry that could change a filter's answer.
+  Sequence disturbed_at_ = 0;
+  Effects effects_;
+  std::vector<Shared<Pod>> failures_;
+  /// For each nominee, the condition that it was last given.
+  absl::flat_hash_map<std::string, Unscheduled> nominee_conditions_;
+};
+
+}  // namespace troupe

@@ -1,0 +1,72 @@
+#include "core/binding/quota_revoker.hpp"
+
+namespace troupe {
+
+void Bailiff::note(const LogEntry& entry, const Changes& changes) {
+  const auto& args = ledger_.quota_args();
+  changed_ |= args.revokes && args.has_runtime && changes.kinds != 0;
+  const auto* change = args.ignores_lingering ? std::get_if<ObjectChange>(&entry) : nullptr;
+  const auto* pod = change ? as<Pod>(change->object) : nullptr;
+  if (pod && pod->terminating && !change->removed) lingerers_.emplace(pod->lingers_from, pod->uid);
+}
+
+bool Bailiff::has_new_lingerer(WallTime now) {
+  bool found = false;
+  for (; !lingerers_.empty() && lingerers_.begin()->first <= now; lingerers_.erase(lingerers_.begin()))
+    found |= ledger_.find_pod(lingerers_.begin()->second) != nullptr;
+  return found;
+}
+
+WallTime Bailiff::next_due() const {
+  return std::min(lingerers_.empty() ? WallTime::max() : lingerers_.begin()->first,
+                  changed_ ? not_before_ : std::max(not_before_, next_overdue_));
+}
+
+std::vector<Revocation> Bailiff::take_revocations(WallTime now) {
+  std::vector<Revocation> revocations;
+  if (now < not_before_ || (!changed_ && now < next_overdue_)) return revocations;
+  if (std::exchange(changed_, false)) last_change_ = now;
+  not_before_ = now + std::chrono::ceil<WallTime::duration>(ledger_.quota_args().revoke_interval);
+
+  auto overdue = overdue_quotas(now);
+  if (overdue.empty()) return revocations;
+  ledger_.nodes().for_each_pod([&](const Pod& pod, NodeId) {
+    if (const auto found = overdue.find(ledger_.quotas().home_of(pod)); found != overdue.end())
+      found->second.push_back(&pod);
+  });
+  for (const auto& quota : ledger_.quotas().tree()->nodes()) {
+    if (!overdue.contains(&quota)) continue;
+    for (const auto& unit : plan_revocation(ledger_, quota, overdue[&quota])) {
+      auto& revocation = revocations.emplace_back(quota.name);
+      for (const auto* pod : unit.pods) revocation.pods.push_back(ledger_.find_pod(pod->uid)->pod);
+    }
+  }
+  return revocations;
+}
+
+/// Each with no pods yet. It starts, stops and restarts the clocks.
+std::map<const QuotaNode*, std::vector<const Pod*>> Bailiff::overdue_quotas(WallTime now) {
+  const auto& book = ledger_.quotas();
+  const auto delay = std::chrono::ceil<WallTime::duration>(book.args().revoke_delay);
+  const auto before = std::exchange(overdrafts_, {});
+  next_overdue_ = WallTime::max();
+  std::map<const QuotaNode*, std::vector<const Pod*>> overdue;
+  if (!book.own_tree() || !ledger_.catalog().eviction_ban().empty()) return overdue;
+  for (const auto& quota : book.tree()->nodes()) {
+    const auto is_over = [](const Meter& meter) { return meter.used.all > meter.runtime(); };
+    if (!quota.attached || !book.has_runtime(quota) || std::ranges::none_of(quota.meters, is_over)) continue;
+    const auto known = before.find(quota.name);
+    auto& [since, refusals] = overdrafts_[quota.name] = known == before.end() ? Overdraft{} : known->second;
+    since = std::min(since, now);
+    if (max_refusals_ > 0 && refusals >= max_refusals_) continue;
+    if (now > since + delay) {
+      overdue[&quota];
+      since = now;
+    }
+    // With nothing changed since its last round, another would find the same.
+    if (since <= last_change_) next_overdue_ = std::min(next_overdue_, since + delay + 1us);
+  }
+  return overdue;
+}
+
+}  // namespace troupe

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "core/planning/quota_units.hpp"
+
+namespace troupe {
+
+/// Pods that a quota must give back together.
+struct Revocation {
+  std::string quota;
+  std::vector<Shared<Pod>> pods;
+};
+
+/// The binder's helper that keeps the quotas' clocks: how long each has been over its runtime, and when a terminating
+/// pod stops counting.
+class Bailiff {
+ public:
+  /// The ledger must outlive the bailiff. A quota is left alone after `max_refusals` refused evictions, or never if 0.
+  Bailiff(const Ledger& ledger, unsigned max_refusals) : ledger_{ledger}, max_refusals_{max_refusals} {}
+
+  /// For each entry that the ledger has just applied.
+  void note(const LogEntry& entry, const Changes& changes);
+  void note_refusal(const std::string& quota) { ++overdrafts_[quota].refusals; }
+
+  /// Whether some pod has outstayed its grace period since the last call.
+  bool has_new_lingerer(WallTime now);
+
+  std::vector<Revocation> take_revocations(WallTime now);
+
+  /// When either of the above may next have something.
+  WallTime next_due() const;
+
+ private:
+  struct Overdraft {
+    WallTime since = WallTime::max();
+    unsigned refusals = 0;
+  };
+
+  std::map<const QuotaNode*, std::vector<const Pod*>> overdue_quotas(WallTime now);
+
+  const Ledger& ledger_;
+  unsigned max_refusals_;
+  std::set<std::pair<WallTime, std::string>> lingerers_;
+  std::map<std::string, Overdraft> overdrafts_;
+  /// The ledger has changed since the last look, which no other may follow before `not_before_`.
+  bool changed_ = false;
+  WallTime not_before_;
+  /// The earliest that an overdraft can have victims if nothing changes.
+  WallTime next_overdue_ = WallTime::max();
+  WallTime last_change_;
+};
+
+}  // namespace troupe

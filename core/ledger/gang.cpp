@@ -1,0 +1,38 @@
+#include "core/ledger/gang.hpp"
+
+namespace troupe {
+
+std::int64_t Shortfall::size() const {
+  std::int64_t of_roles = 0;
+  for (const auto& [role, lacking] : roles) of_roles += std::max(0, lacking);
+  return std::max(members, of_roles);
+}
+
+void Shortfall::count(const Pod& pod, int change) {
+  members -= change;
+  if (roles.contains(pod.membership->role)) roles[pod.membership->role] -= change;
+}
+
+Shortfall Gang::shortfall() const {
+  Shortfall lacking{spec.min_member - std::ssize(placed) - succeeded, spec.min_roles};
+  for (const auto& [role, least] : spec.min_roles) {
+    if (const auto filled = roles_filled.find(role); filled != roles_filled.end())
+      lacking.roles[role] -= filled->second;
+  }
+  return lacking;
+}
+
+Shortfall Gang::shortfall_of_members() const {
+  auto lacking = shortfall();
+  if (lacking.roles.empty()) return {lacking.members - std::ssize(waiting)};
+  for (const auto* pod : waiting) lacking.count(*pod, +1);
+  return lacking;
+}
+
+GangPhase Gang::phase() const {
+  if (!placed.empty()) return is_met() ? GangPhase::running : GangPhase::unknown;
+  if (waiting.empty() && (completed || succeeded + failed >= spec.min_member)) return GangPhase::completed;
+  return admitted ? GangPhase::inqueue : GangPhase::pending;
+}
+
+}  // namespace troupe

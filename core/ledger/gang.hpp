@@ -1,0 +1,100 @@
+#pragma once
+
+#include "core/ledger/queue_tree.hpp"
+#include "core/model/kind.hpp"
+
+namespace troupe {
+
+/// The order in which members are tried, and the reverse of that in which they are spared.
+struct MemberOrder {
+  bool operator()(const Pod* a, const Pod* b) const {
+    return std::tie(b->priority, a->created, a->name, a->uid) < std::tie(a->priority, b->created, b->name, b->uid);
+  }
+};
+
+/// What a gang still lacks for its minimum. Nothing, where a count is not above 0.
+struct Shortfall {
+  std::int64_t members = 0;
+  FlatMap<std::int32_t> roles;
+
+  bool needs_role_of(const Pod& pod) const { return roles.get(pod.membership->role) > 0; }
+  /// The fewest pods that could make it up.
+  std::int64_t size() const;
+  /// `change` is +1 for a pod that joins the gang's placed members, and -1 for one that leaves them.
+  void count(const Pod& pod, int change);
+};
+
+/// The pods of one PodGroup, or a lone pod in a queue.
+struct Gang {
+  enum class Sort : std::uint8_t { lone, volcano, coscheduling };
+
+  std::string key;
+  Sort sort = Sort::lone;
+  std::string ns;
+  std::string name;
+
+  /// False while its PodGroup is missing. It is then in no queue.
+  bool defined = false;
+  std::string uid;
+  WallTime created;
+  GroupSpec spec;
+  Load min_resources;
+  /// Absent if it has its highest member's.
+  std::optional<std::int32_t> class_priority;
+  QueueNode* queue = nullptr;
+  /// It is Inqueue. A gang with placed members needs no admission.
+  bool admitted = false;
+  /// It was Completed, and stays so until it has new pods.
+  bool completed = false;
+
+  /// Placed members include those that are assumed, and waiting ones those that are nominated.
+  absl::flat_hash_set<const Pod*> placed;
+  std::set<const Pod*, MemberOrder> waiting;
+  absl::flat_hash_set<const Pod*> finished;
+  std::int32_t members = 0;
+  /// Members that name a scheduler which troupe does not serve.
+  std::int32_t foreign = 0;
+  std::int32_t assumed = 0;
+  std::int32_t nominated = 0;
+  std::int32_t running = 0;
+  std::int32_t succeeded = 0;
+  std::int32_t failed = 0;
+  /// By role, the members that are placed or have succeeded.
+  std::map<std::string, std::int32_t> roles_filled;
+  std::map<std::int32_t, std::int32_t> member_priorities;
+  Load placed_load;
+  Load nominated_load;
+  /// Of those that are not nominated.
+  Load waiting_load;
+
+  Kind group_kind() const { return sort == Sort::volcano ? Kind::pod_group : Kind::co_group; }
+  std::int32_t priority() const {
+    return class_priority.value_or(member_priorities.empty() ? 0 : member_priorities.rbegin()->first);
+  }
+  Shortfall shortfall() const;
+  /// What it would lack even with all its waiting members placed.
+  Shortfall shortfall_of_members() const;
+  bool is_met() const { return shortfall().size() == 0; }
+  /// It runs below its minimum.
+  bool is_broken() const { return !placed.empty() && !is_met(); }
+  GangPhase phase() const;
+  bool may_be_tried() const { return sort != Sort::volcano || admitted || !placed.empty(); }
+  WallTime overdue_at() const {
+    return is_broken() ? WallTime{} : created + std::chrono::floor<WallTime::duration>(spec.patience);
+  }
+};
+
+/// Within a queue, lower goes first: priority, an unmet minimum, dominant share, age, and name.
+using GangRank = std::tuple<std::int64_t, bool, Fraction, WallTime, std::string, std::string, std::string>;
+
+inline GangRank rank_of(const Gang& gang, const Load& total) {
+  return {-std::int64_t{gang.priority()},
+          gang.is_met(),
+          Fraction::largest(gang.placed_load, total),
+          gang.created,
+          gang.ns,
+          gang.name,
+          gang.key};
+}
+
+}  // namespace troupe

@@ -1,0 +1,144 @@
+#include "core/ledger/object_store.hpp"
+
+#include <bit>
+
+namespace troupe {
+namespace {
+
+template <class T>
+void file_by_selector(absl::flat_hash_map<std::string, SelectorIndex<const T>>& by_namespace, const T* item, bool add) {
+  if (!item || item->selector.requirements.empty()) return;
+  auto& filed = by_namespace[item->ns];
+  add ? filed.insert(item, filed.least_crowded(item->selector)) : filed.erase(item);
+  if (filed.empty()) by_namespace.erase(item->ns);
+}
+
+/// By name.
+template <class T>
+std::vector<const T*> selecting(const absl::flat_hash_map<std::string, SelectorIndex<const T>>& by_namespace,
+                                const Pod& pod) {
+  std::vector<const T*> found;
+  if (const auto filed = by_namespace.find(pod.ns); filed != by_namespace.end()) {
+    filed->second.for_each_candidate(*pod.labels, [&](const T& item) {
+      if (item.selector.matches(*pod.labels)) found.push_back(&item);
+    });
+  }
+  std::ranges::sort(found, {}, &T::name);
+  return found;
+}
+
+/// Why troupe has none of the first of these kinds, which must be hidden.
+std::string why_unlisted(KindSet kinds, const ClusterAccess& access) {
+  const auto kind = static_cast<Kind>(std::countr_zero(kinds));
+  return (access.forbidden & bit_of(kind)) != 0
+             ? cat("troupe may not list ", info_of(kind).resource(), " (it needs the permissions list and watch)")
+             : cat("troupe cannot list ", info_of(kind).resource(), " (the API server answers with errors)");
+}
+
+}  // namespace
+
+void Catalog::apply(const ObjectChange& change) {
+  auto& table = tables_.at(change.object.index());
+  auto key = key_of(change.object);
+  if (const auto before = table.extract(key)) index(before.mapped(), false);
+  if (change.removed) return;
+  table.emplace(std::move(key), change.object);
+  index(change.object, true);
+}
+
+const Object* Catalog::find(Kind kind, const std::string& key) const {
+  const auto& table = tables_.at(static_cast<std::size_t>(kind));
+  const auto found = table.find(key);
+  return found == table.end() ? nullptr : &found->second;
+}
+
+std::vector<Object> Catalog::all() const {
+  std::vector<Object> objects;
+  for (const auto& table : tables_) {
+    for (const auto& [key, object] : table) objects.push_back(object);
+  }
+  return objects;
+}
+
+std::optional<Hold> Catalog::hold_for(KindSet needed) const {
+  needed &= access_.hidden;
+  if (needed == 0) return std::nullopt;
+  return Hold{WaitReason::permission, cat(why_unlisted(needed, access_), ", and they could limit this pod")};
+}
+
+bool Catalog::is_left_to_its_scheduler(const Pod& pod) const {
+  return (is_yielded(Kind::queue) && *pod.scheduler_name == volcano_scheduler) ||
+         (is_yielded(Kind::quota) && *pod.scheduler_name == koordinator_scheduler);
+}
+
+std::string Catalog::eviction_ban() const {
+  if (!access_.may_bind) return "troupe may not bind pods (it needs the permission create on pods/binding)";
+  // Without one of these, a victim could be the wrong one, or a part of its gang.
+  const auto missing = access_.hidden & (bit_of(Kind::disruption_budget) | bit_of(Kind::priority_class) |
+                                         bit_of(Kind::pod_group) | bit_of(Kind::co_group));
+  return missing == 0 ? "" : why_unlisted(missing, access_);
+}
+
+bool Catalog::term_matches(const PodTerm& term, const std::string& home, const Pod& pod) const {
+  if (!term.selector || !term.selector->matches(*pod.labels)) return false;
+  if (term.namespaces.empty() && !term.namespace_selector) return pod.ns == home;
+  return std::ranges::count(term.namespaces, pod.ns) > 0 ||
+         (term.namespace_selector && namespace_matches(*term.namespace_selector, pod.ns));
+}
+
+Selector Catalog::siblings_of(const Pod& pod) const {
+  Selector joined;
+  const auto join_with = [&](const auto* holder) {
+    if (!holder) return;
+    for (const auto& requirement : holder->selector.requirements) {
+      if (std::ranges::count(joined.requirements, requirement) == 0) joined.requirements.push_back(requirement);
+    }
+  };
+  for (const auto* service : selecting(services_, pod)) join_with(service);
+  const auto& [kind, name] = *pod.owner;
+  if (kind == "ReplicaSet") join_with(find<ReplicaSet>(cat(pod.ns, "/", name)));
+  if (kind == "StatefulSet") join_with(find<StatefulSet>(cat(pod.ns, "/", name)));
+  if (kind == "ReplicationController") join_with(find<ReplicationController>(cat(pod.ns, "/", name)));
+  return joined;
+}
+
+bool Catalog::is_owned_by_gang(const Pod& pod) const {
+  return !gang_owners_.empty() && gang_owners_.contains(cat(pod.ns, "/", pod.owner->kind, "/", pod.owner->name));
+}
+
+std::vector<const DisruptionBudget*> Catalog::budgets_of(const Pod& pod) const {
+  auto budgets = selecting(budgets_, pod);
+  std::erase_if(budgets,
+                [&](const DisruptionBudget* budget) { return std::ranges::count(budget->disrupted, pod.name) > 0; });
+  return budgets;
+}
+
+void Catalog::index(const Object& object, bool add) {
+  file_by_selector(services_, as<Service>(object), add);
+  file_by_selector(budgets_, as<DisruptionBudget>(object), add);
+  std::visit(
+      [&](const auto& held) {
+        if constexpr (requires { held->is_gang; }) {
+          if (!held->is_gang) return;
+          auto key = cat(held->ns, "/", info_of(kind_of(object)).name, "/", held->name);
+          add ? void(gang_owners_.insert(std::move(key))) : void(gang_owners_.erase(key));
+        }
+      },
+      object);
+}
+
+bool Catalog::namespace_matches(const Selector& selector, const std::string& name) const {
+  // Placed pods' anti-affinity then errs towards keeping pods apart. A pod's own terms are refused before this.
+  if (selector.requirements.empty() || is_hidden(Kind::name_space)) return true;
+  const auto* known = find<Namespace>(name);
+  return selector.matches(known ? known->labels : Labels{{std::string{namespace_name_label}, name}});
+}
+
+KindSet owner_kind_of(const Pod& pod) {
+  for (const auto kind : {Kind::replica_set, Kind::stateful_set, Kind::replication_controller, Kind::job}) {
+    if (pod.owner->kind == info_of(kind).name) return bit_of(kind);
+  }
+  return 0;
+}
+
+}  // namespace troupe

@@ -1,0 +1,261 @@
+#include "core/ledger/queue_tree.hpp"
+
+#include <ranges>
+
+#include "core/ledger/fair_share.hpp"
+
+namespace troupe {
+namespace {
+
+Int128 held_of(const QueueNode& queue, ResourceId id, Int128 committed) {
+  return std::max(queue.guarantee[id], committed);
+}
+
+Load holding(const QueueNode& queue, Load committed) {
+  for (ResourceId id = 0; id < queue.guarantee.size(); ++id) committed.at(id) = held_of(queue, id, committed[id]);
+  return committed;
+}
+
+}  // namespace
+
+std::string QueueNode::obstacle() const {
+  if (!exists() && name != default_queue) return cat("queue ", name, " not found");
+  if (object->spec.unreadable) return cat("queue ", name, " is unreadable");
+  if (!is_open(object->state)) return cat("queue ", name, " is ", name_of(object->state));
+  return children.empty() && parent ? "" : cat("queue ", name, " has children");
+}
+
+bool QueueNode::governs(ResourceId id, const Load& shape) const {
+  if (id == pod_slots || shape[id] == 0) return false;
+  return deserved.contains(id) || std::ranges::none_of(deserved, [&](const auto& named) {
+           return named.first != pod_slots && shape[named.first] > 0;
+         });
+}
+
+Load QueueNode::placed_in_subtree() const {
+  Load placed;
+  for (std::vector<const QueueNode*> left{this}; !left.empty();) {
+    const auto* next = left.back();
+    left.pop_back();
+    placed.add(next->own_placed);
+    left.insert(left.end(), next->children.begin(), next->children.end());
+  }
+  return placed;
+}
+
+bool QueueTree::put(const Shared<Queue>& queue) {
+  const auto before = std::exchange(node(queue->name).object, queue);
+  const bool same_state = before->state == queue->state || (is_open(before->state) && is_open(queue->state));
+  const bool differs =
+      before->name.empty() || before->spec != queue->spec || before->created != queue->created || !same_state;
+  shape_is_stale_ |= differs;
+  return differs;
+}
+
+void QueueTree::remove(const std::string& name) {
+  node(name).object = {};
+  shape_is_stale_ = true;
+  drop_if_unused(name);
+}
+
+QueueNode& QueueTree::node(const std::string& name) {
+  const auto [entry, is_new] = nodes_.try_emplace(name);
+  if (is_new) entry->second.name = name;
+  shape_is_stale_ |= is_new;
+  return entry->second;
+}
+
+void QueueTree::drop_if_unused(const std::string& name) {
+  const auto found = nodes_.find(name);
+  if (found == nodes_.end() || found->second.exists() || found->second.gangs > 0 || &found->second == root_) return;
+  nodes_.erase(found);
+  shape_is_stale_ = true;
+}
+
+// NOLINTNEXTLINE(readability-make-member-function-const): the queue is part of the tree.
+void QueueTree::add_used(QueueNode& queue, const Load& load, int sign) {
+  queue.own_used.add(load, sign);
+  if (shape_is_stale_) return;
+  for (auto* level = &queue; level; level = level->parent) level->used.add(load, sign);
+  commit(queue, load, sign);
+}
+
+void QueueTree::add_allocatable(const Load& load, int sign) {
+  allocatable_.add(load, sign);
+  total_.add(load, sign);
+}
+
+void QueueTree::commit(QueueNode& queue, const Load& load, int sign) {
+  for (ResourceId id = 0; id < load.size(); ++id) {
+    auto change = sign * load[id];
+    for (auto* level = &queue; level && change != 0; level = level->parent) {
+      auto& committed = level->committed.at(id);
+      const auto held = held_of(*level, id, committed);
+      committed += change;
+      change = held_of(*level, id, committed) - held;
+    }
+  }
+}
+
+void QueueTree::update_shape() {
+  if (!std::exchange(shape_is_stale_, false)) return;
+  ++shape_version_;
+  shares_are_stale_ = true;
+  for (auto& [name, queue] : nodes_) {
+    queue.children.clear();
+    queue.fault.clear();
+    queue.used = queue.committed = queue.own_used;
+    queue.committed_when_empty.clear();
+  }
+  for (auto& [name, queue] : nodes_) {
+    if (&queue == root_) continue;
+    link(queue);
+    read_limits(queue);
+  }
+  top_down_ = {root_};
+  for (std::size_t i = 0; i < top_down_.size(); ++i) {
+    for (auto* child : top_down_[i]->children) top_down_.emplace_back(child)->depth = top_down_[i]->depth + 1;
+  }
+  for (const auto* queue : std::views::reverse(top_down_)) {
+    if (!queue->parent) continue;
+    queue->parent->used.add(queue->used);
+    queue->parent->committed.add(holding(*queue, queue->committed));
+    queue->parent->committed_when_empty.add(holding(*queue, queue->committed_when_empty));
+  }
+}
+
+void QueueTree::link(QueueNode& queue) {
+  const auto named_parent = [&](const QueueNode& of) -> QueueNode* {
+    const auto found = nodes_.find(of.object->spec.parent);
+    return found != nodes_.end() && (found->second.exists() || &found->second == root_) ? &found->second : nullptr;
+  };
+  queue.parent = named_parent(queue);
+  if (!queue.parent)
+    queue.fault = cat("its parent ", in_quotes(queue.object->spec.parent), " does not exist, so it hangs under root");
+  const auto* above = queue.parent;
+  for (auto steps = nodes_.size(); above && above != root_ && above != &queue && steps > 0; --steps)
+    above = named_parent(*above);
+  if (above == &queue) queue.fault = "it is its own ancestor, so it hangs under root";
+  if (!queue.fault.empty()) queue.parent = root_;
+  queue.parent->children.push_back(&queue);
+}
+
+void QueueTree::read_limits(QueueNode& queue) {
+  const auto& spec = queue.object->spec;
+  const auto mend = [&](std::int64_t amount, std::int64_t least, const std::string& name, std::string_view field) {
+    const auto* most = spec.capability.find(name);
+    const auto mended = std::clamp(amount, least, most ? *most : max_amount);
+    if (mended != amount) {
+      queue.fault += cat(queue.fault.empty() ? "" : "; ", "its ", field, " of ", name,
+                         mended < amount ? " is cut to its capability" : " is raised to its guarantee");
+    }
+    return mended;
+  };
+  queue.capability.clear();
+  queue.deserved.clear();
+  queue.guarantee.clear();
+  for (const auto& [name, amount] : spec.capability) queue.capability[names_.id_of(name)] = amount;
+  for (const auto& [name, amount] : spec.guarantee)
+    queue.guarantee.at(names_.id_of(name)) = mend(amount, 0, name, "guarantee");
+  for (const auto& [name, amount] : spec.deserved) {
+    const auto id = names_.id_of(name);
+    queue.deserved[id] = mend(amount, saturated(queue.guarantee[id]), name, "deserved");
+  }
+}
+
+void QueueTree::update_shares() {
+  update_shape();
+  bool stale = std::exchange(shares_are_stale_, false) || total_shared_ != total_;
+  for (auto* queue : top_down_) {
+    auto demand = queue->own_used;
+    if (queue->own_waiting[pod_slots] > 0 && queue->obstacle().empty()) demand.add(queue->own_waiting);
+    stale |= demand != queue->own_demand;
+    queue->own_demand = std::move(demand);
+  }
+  if (!stale) return;
+  root_->fair = total_shared_ = total_;
+  for (auto* queue : top_down_) queue->demand = queue->own_demand;
+  for (auto* queue : std::views::reverse(top_down_)) {
+    for (const auto& [id, most] : queue->capability) queue->demand.at(id) = std::min<Int128>(queue->demand[id], most);
+    if (queue->parent) queue->parent->demand.add(queue->demand);
+  }
+  for (auto* queue : top_down_) {
+    if (!queue->children.empty()) divide(*queue);
+  }
+}
+
+void QueueTree::divide(QueueNode& parent) const {
+  std::vector<Claimant> claimants;
+  for (ResourceId id = pod_slots + 1; id < names_.count(); ++id) {
+    auto pool = parent.fair[id];
+    claimants.clear();
+    for (auto* child : parent.children) {
+      if (const auto deserved = child->deserved.find(id); deserved != child->deserved.end()) {
+        child->fair.at(id) = deserved->second;
+        pool -= held_of(*child, id, std::min<Int128>(deserved->second, child->demand[id]));
+      } else {
+        claimants.push_back(
+            {child->object->spec.weight, saturated(child->guarantee[id]), saturated(child->demand[id])});
+      }
+    }
+    const auto shares = divide_by_weight(saturated(pool), claimants);
+    auto share = shares.begin();
+    for (auto* child : parent.children) {
+      if (!child->deserved.contains(id)) child->fair.at(id) = *share++;
+    }
+  }
+}
+
+Excess QueueTree::excess(const QueueNode& queue, const Load& load, Load QueueNode::* from) const {
+  Excess found;
+  for (ResourceId id = 0; id < load.size(); ++id) {
+    auto rise = load[id];
+    for (const auto* level = &queue; level && rise > 0; level = level->parent) {
+      const auto before = (level->*from)[id];
+      const auto held = held_of(*level, id, before + rise);
+      rise = held - held_of(*level, id, before);
+      const auto most = level->capability.find(id);
+      const bool capped = rise > 0 && most != level->capability.end() && held > most->second;
+      // A resource that no node has is an extender's, or is refused by the fit filter.
+      if (capped || (level == root_ && allocatable_[id] > 0 && held > total_[id])) found.resources.insert(id);
+      found.capped |= capped;
+    }
+  }
+  return found;
+}
+
+bool QueueTree::is_over_limits(const QueueNode& queue, const Load& load) const {
+  for (const auto* level = &queue; level; level = level->parent) {
+    if (std::ranges::any_of(level->capability, [&](const auto& most) {
+          return load[most.first] > 0 && level->committed[most.first] > most.second;
+        }))
+      return true;
+  }
+  return std::ranges::any_of(std::views::iota(ResourceId{0}, load.size()), [&](ResourceId id) {
+    return load[id] > 0 && allocatable_[id] > 0 && root_->committed[id] > total_[id];
+  });
+}
+
+Int128 QueueTree::ceiling(const QueueNode& queue, ResourceId id, Int128 total) const {
+  // Each level's capability is lowered by the siblings' guarantees of the levels below it.
+  Int128 promised = 0;
+  auto most = total;
+  for (const auto* level = &queue; level != root_; level = level->parent) {
+    if (const auto named = level->capability.find(id); named != level->capability.end())
+      most = std::min(most, named->second - promised);
+    for (const auto* sibling : level->parent->children) promised += sibling == level ? 0 : sibling->guarantee[id];
+  }
+  return std::min(most, total - promised);
+}
+
+const QueueNode& common_ancestor(const QueueNode& a, const QueueNode& b) {
+  const auto* first = &a;
+  const auto* second = &b;
+  while (first != second) {
+    auto*& deeper = first->depth > second->depth ? first : second;
+    deeper = deeper->parent;
+  }
+  return *first;
+}
+
+}  // namespace troupe

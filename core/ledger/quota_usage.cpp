@@ -1,0 +1,85 @@
+#include "core/ledger/quota_usage.hpp"
+
+#include "core/model/counting.hpp"
+
+namespace troupe {
+
+QuotaNode* QuotaBook::counted_in(const Pod& pod) const {
+  if (!tree_ || pod.finished || (pod.terminating && args_.ignores_terminating) ||
+      (args_.ignores_lingering && pod.lingers_from <= date_))
+    return nullptr;
+  return tree_->home_of(pod);
+}
+
+template <class Add>
+QuotaNode* QuotaBook::for_each_meter(const Pod& pod, int change, Add add) {
+  auto* quota = counted_in(pod);
+  if (!quota) return nullptr;
+  const bool pinned = is_pinned(pod);
+  for (auto& meter : quota->meters) {
+    if (const auto amount = amount_of(pod, meter.resource); amount > 0) add(meter, Int128{change} * amount, pinned);
+  }
+  return quota;
+}
+
+void QuotaBook::replace_request(const Pod* before, const Pod* after, Changes& changes) {
+  if (!tree_ && is_on()) changes.kinds |= change::quotas;
+  const auto* left = before ? counted_in(*before) : nullptr;
+  const auto* joined = after ? counted_in(*after) : nullptr;
+  if (left == joined && (!left || (before->demand == after->demand && is_pinned(*before) == is_pinned(*after)))) return;
+  if (left) count_request(*before, -1);
+  if (joined) count_request(*after, +1);
+  // A new pod that waits in a built-in quota moves nobody's limit.
+  if (left || !is_built_in_quota(joined->name) || !after->node.empty()) changes.kinds |= change::quotas;
+}
+
+void QuotaBook::count_request(const Pod& pod, int change) {
+  auto* quota =
+      for_each_meter(pod, change, [](Meter& meter, Int128 amount, bool pinned) { meter.add_request(amount, pinned); });
+  if (quota) quota->pods += change;
+}
+
+void QuotaBook::count_assigned(const Pod& pod, int change) {
+  auto* quota = for_each_meter(
+      pod, change, [&](Meter& meter, Int128 amount, bool pinned) { meter.add_used(amount, pinned, pod.priority); });
+  if (quota && !is_pinned(pod)) add_count(quota->preemptible, pod.priority, change);
+}
+
+void QuotaBook::count_nominee(const Pod& pod, int change) {
+  for_each_meter(pod, change,
+                 [&](Meter& meter, Int128 amount, bool pinned) { meter.add_nominee(amount, pinned, pod.priority); });
+}
+
+void QuotaBook::count(const Node& node, int change) {
+  if (tree_) tree_->add_allocatable(node.allocatable, change);
+}
+
+void QuotaBook::observe(const ObjectChange& change, const Object* before, Changes& changes) {
+  if ((bit_of(kind_of(change.object)) & quota_kinds) == 0) return;
+  const auto* quota = as<Quota>(change.object);
+  const auto* known = quota && before && !change.removed ? as<Quota>(*before) : nullptr;
+  if (!known || known->uid != quota->uid || known->spec != quota->spec) {
+    forget(changes);
+  } else if (auto* node = tree_ ? tree_->find(quota->name) : nullptr; node && node->object->ns == quota->ns) {
+    node->object = std::get<Shared<Quota>>(change.object);
+  }
+}
+
+void QuotaBook::set_date(WallTime date, Changes& changes) {
+  date_ = date;
+  forget(changes);
+}
+
+void QuotaBook::forget(Changes& changes) {
+  tree_.reset();
+  changes.kinds |= change::quotas | change::queues;
+}
+
+bool QuotaBook::rebuild() {
+  if (tree_ || !is_on()) return false;
+  tree_.emplace(catalog_, args_);
+  ++generation_;
+  return true;
+}
+
+}  // namespace troupe

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <set>
+
+#include "core/ledger/selector_counts.hpp"
+
+namespace troupe {
+
+/// Which claims and volumes are in use or spoken for, and indexes over the storage objects.
+class VolumeBook {
+ public:
+  /// An unbound claim that an assumed pod has settled.
+  struct Promise {
+    /// Empty if a volume is to be provisioned for `node`.
+    std::string volume;
+    std::string node;
+    int holders = 0;
+  };
+
+  /// Smallest first, then by name.
+  struct BySize {
+    bool operator()(const Volume* a, const Volume* b) const {
+      return std::tie(a->terms.bytes, a->name) < std::tie(b->terms.bytes, b->name);
+    }
+  };
+  using Volumes = std::set<const Volume*, BySize>;
+
+  /// The object must stay alive until it is taken out again.
+  void index(const Object& object, bool add);
+  /// `change` is +1 when the pod is placed on the row, and -1 when it leaves.
+  void count(const Pod& pod, NodeId row, std::int32_t change);
+
+  void promise(const std::string& uid, const std::string& node, std::vector<VolumeChoice> choices);
+  /// Returns what the pod was promised.
+  std::vector<VolumeChoice> release(const std::string& uid);
+  std::span<const VolumeChoice> promised_to(const std::string& uid) const;
+
+  const Promise* promise_for(const std::string& claim) const;
+  bool is_promised(const Volume& volume) const { return promised_volumes_.contains(volume.name); }
+  bool is_in_use(const std::string& claim) const { return users_.contains(claim); }
+
+  /// The volumes of the class that no claim is named on.
+  const Volumes& unclaimed(const std::string& storage_class) const;
+  /// The volumes whose `claimRef` has that namespace and name.
+  const Volumes& reserved_for(const std::string& claim) const;
+  const std::set<const VolumeAttachment*>& attachments_on(const std::string& node) const;
+  /// How often the row's pods use a claim or an inline disk, shared ones counted again.
+  std::int32_t volume_uses_on(NodeId row) const;
+
+  /// Remembers the nodes that can reach each volume, until the volume or the table's layout changes.
+  template <class Compute>
+  const SparseNodeSet& reach_of(const Volume& volume, const NodeTable& nodes, Compute compute) const {
+    if (std::exchange(layout_, nodes.layout()) != nodes.layout()) reach_.clear();
+    const auto [entry, is_new] = reach_.try_emplace(&volume);
+    auto& reach = entry->second;
+    if (is_new) compute().for_each([&](NodeId row) { reach.insert(row); });
+    return reach;
+  }
+
+ private:
+  absl::flat_hash_map<std::string, Volumes> unclaimed_;
+  absl::flat_hash_map<std::string, Volumes> reserved_;
+  absl::flat_hash_map<std::string, std::set<const VolumeAttachment*>> attachments_;
+  absl::flat_hash_map<std::string, int> users_;
+  RowCounts volume_uses_;
+  absl::flat_hash_map<std::string, std::vector<VolumeChoice>> choices_;
+  absl::flat_hash_map<std::string, Promise> promises_;
+  absl::flat_hash_set<std::string> promised_volumes_;
+  mutable absl::flat_hash_map<const Volume*, SparseNodeSet> reach_;
+  mutable std::uint64_t layout_ = 0;
+};
+
+}  // namespace troupe

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <array>
+#include <limits>
+#include <map>
+#include <unordered_map>
+
+#include "core/placement/queueing_hint.hpp"
+#include "core/scheduling/queue_observer.hpp"
+#include "core/scheduling/unit.hpp"
+
+namespace troupe {
+
+struct QueueOptions {
+  /// A pod is given up after this many errors, or never if 0.
+  unsigned max_errors = 0;
+  /// Whether pods that extenders refused are tried again now and then, since no event tells when that would help.
+  bool poll_extenders = true;
+};
+
+/// The pods in no queue that wait for a node: their order, their backoff, and what wakes them.
+class SchedulingQueue {
+ public:
+  static constexpr Duration longest_extender_poll = 60s;
+
+  /// The references must outlive the queue.
+  SchedulingQueue(const Ledger& ledger, const Profiles& profiles, QueueObserver& observer, QueueOptions options = {})
+      : ledger_{ledger}, profiles_{profiles}, observer_{observer}, options_{options} {}
+
+  /// Follows a span that the ledger has just applied.
+  void follow(const LogSpan& span, const Changes& changes, Instant now);
+
+  /// For a change that is not in the log.
+  void wake_all(Instant now);
+
+  /// The next units, in order. An `idle` scheduler also takes those that back off for want of a node.
+  /// An extender is asked about nodes for one pod at a time, as extenders that keep count expect.
+  std::vector<Unit> take(std::size_t most, bool idle, Instant now,
+                         std::int32_t least_priority = std::numeric_limits<std::int32_t>::min());
+
+  /// `meanwhile` is all that changed since the unit was taken.
+  void settle(const Verdict& verdict, const Changes& meanwhile, Instant now);
+
+  /// The answer to a verdict's question.
+  void advise(Advice advice);
+
+  /// Moves the units whose time has come, and returns when the next one's does.
+  Instant end_backoffs(Instant now);
+
+  bool has_next() const { return next_in_line() != nullptr; }
+  std::size_t count(Stage stage) const { return counts_.at(static_cast<std::size_t>(stage)); }
+
+ private:
+  /// Higher priority first, then the time of queueing; pods queued together go by age.
+  using Rank = std::tuple<std::int64_t, std::uint64_t, WallTime, std::uint64_t>;
+
+  struct Entry {
+    Shared<Pod> pod;
+    const Profile* profile = nullptr;
+    Sequence changed_at = 0;
+    Stage stage = Stage::gated;
+    Rank rank;
+    Instant backoff_until;
+    Instant poll_at;
+    unsigned failures = 0;
+    unsigned errors = 0;
+    bool after_error = false;
+    PluginSet rejecters = 0;
+    /// The extenders whose turn it needs, or has.
+    ExtenderSet extenders = 0;
+    /// Set from an attempt's first question to its end.
+    std::unique_ptr<Advice> advice;
+    bool has_turn = false;
+    /// While it is parked.
+    const Likeness* likeness = nullptr;
+  };
+  using Line = std::map<Rank, Entry*>;
+  using Timers = std::map<std::pair<Instant, Rank>, Entry*>;
+
+  void sync(const std::string& uid, Instant now);
+  void set_back(const std::string& uid, Instant now);
+  void enqueue(Entry& entry, std::string_view event);
+  void requeue(Entry& entry, std::string_view event, Instant now);
+  void fail(Entry& entry, Instant now);
+  void count_failure(Entry& entry, bool is_error, Instant now);
+  void wake(const Changes& changes, Instant now);
+  Entry* next_in_line() const;
+  void end_attempt(Entry& entry);
+  bool is_polled(const Entry& entry) const;
+
+  void enter(Entry& entry, Stage stage, std::string_view event);
+  void leave(Entry& entry);
+  void move(Entry& entry, Stage stage, std::string_view event = {});
+
+  const Ledger& ledger_;
+  const Profiles& profiles_;
+  QueueObserver& observer_;
+  QueueOptions options_;
+  std::unordered_map<std::string, Entry> entries_;
+  /// By the extenders whose turn the pods still need.
+  std::map<ExtenderSet, Line> active_;
+  ExtenderSet busy_extenders_ = 0;
+  /// By end of backoff: first those that fitted nowhere, then those that met an error.
+  std::array<Timers, 2> backoff_;
+  /// Pods that are alike are woken by the same changes, so one of them is asked for all.
+  absl::node_hash_map<Likeness, Line> parked_;
+  Timers polls_;
+  std::array<std::size_t, stage_count> counts_{};
+  std::uint64_t spans_ = 0;
+  std::uint64_t arrivals_ = 0;
+};
+
+}  // namespace troupe

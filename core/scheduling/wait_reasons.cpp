@@ -1,0 +1,114 @@
+#include "core/scheduling/wait_reasons.hpp"
+
+namespace troupe {
+namespace {
+
+constexpr std::string_view not_ready = "pod group is not ready";
+
+std::string resource_list(const QueueTree& tree, const Excess& excess) {
+  std::set<std::string_view> names;
+  for (const auto id : excess.resources) names.insert(tree.names().name_of(id));
+  return join(names, ", ");
+}
+
+void add_blockers(const Ledger& ledger, const StepAttempt& attempt, GangWait& wait) {
+  PluginSet rejecters = 0;
+  for (const auto& decision : attempt.decisions) rejecters |= decision.rejecters;
+  // A member may fit only beside its fellows, or make way for one, so freed room is judged for each by itself too.
+  const auto by_room = (rejecters & (bit_of(PluginId::node_resources_fit) | bit_of(PluginId::node_ports))) |
+                       bit_of(PluginId::node_resources_fit);
+
+  const bool has_fellows = attempt.decisions.size() > 1;
+  const Pod* last = nullptr;
+  PluginSet last_rejecters = 0;
+  for (const auto& decision : attempt.decisions) {
+    const auto& pod = *ledger.find_pod(decision.uid)->pod;
+    const bool is_new_kind =
+        !last || last->demand != pod.demand || last->constraints != pod.constraints || !pod.constraints->claims.empty();
+    const bool reads_labels = (decision.rejecters & label_readers) != 0;
+    if (decision.node.empty() && (is_new_kind || decision.rejecters != last_rejecters ||
+                                  (reads_labels && last->labels != pod.labels) || rejecters == 0)) {
+      wait.blockers.push_back({pod.uid, decision.rejecters});
+    }
+    if (is_new_kind && has_fellows) wait.blockers.push_back({pod.uid, by_room});
+    if (wait.blockers.size() > GangWait::most_blockers) return;
+    last = &pod;
+    last_rejecters = decision.rejecters;
+  }
+}
+
+}  // namespace
+
+std::string quota_message(const QueueTree& tree, const Gang& gang, const Excess& excess) {
+  return cat("queue ", gang.queue->name, " resource quota insufficient: ", resource_list(tree, excess));
+}
+
+std::optional<Decision> hold_on(const QueueBook& book, const Gang& gang) {
+  if (auto hold = book.obstacle(gang)) return Decision{.message = std::move(hold->message), .reason = hold->reason};
+  if (!gang.may_be_tried()) {
+    const auto excess = book.admission_excess(gang);
+    return Decision{.message = excess.any() ? quota_message(book.tree(), gang, excess) : "",
+                    .reason = excess.capped ? WaitReason::queue : WaitReason::unschedulable};
+  }
+  const auto missing = gang.shortfall_of_members();
+  if (missing.size() == 0) return std::nullopt;
+  std::vector<std::string> roles;
+  for (const auto& [role, count] : missing.roles) {
+    if (count > 0) roles.push_back(cat(count, " of ", role));
+  }
+  return Decision{.message = cat(not_ready, ": it needs ", counted(missing.size(), "more pod"),
+                                 roles.empty() ? "" : cat(" (", join(roles, ", "), ")")),
+                  .reason = WaitReason::gang};
+}
+
+std::vector<Decision> account_for(const Ledger& ledger, const Step& step, std::span<const Pod* const> members,
+                                  StepAttempt attempt, GangWait& wait) {
+  const auto& gang = *step.gang;
+  const auto& tree = ledger.queues().tree();
+  const auto missing = missing_in_cluster(tree, gang);
+  wait.any_room |= missing.any();
+  if (attempt.has_nodes) {
+    wait.over_limit.push_back(step.unnominated);
+  } else {
+    add_blockers(ledger, attempt, wait);
+  }
+
+  const auto fitted = attempt.decisions.size() - std::ranges::count(attempt.decisions, "", &Decision::node);
+  Shared<std::string> common =
+      cat(not_ready, ": only ", fitted, " of the ", gang.shortfall().size(), " pods that must start together fit");
+  if (attempt.has_nodes) common = quota_message(tree, gang, attempt.excess);
+  if (attempt.has_nodes && missing.any() && !attempt.excess.capped)
+    common = cat(not_ready, ": the cluster has not its minResources free: ", resource_list(tree, missing));
+
+  // Nodes are worth adding for the step, and for as many other members as the queue's capability would take.
+  const bool needs_nodes = !attempt.has_nodes || (missing.any() && !attempt.excess.capped);
+  bool capped = tree.excess(*gang.queue, step.unnominated).capped;
+  if (capped && needs_nodes) wait.over_capability.push_back(step.unnominated);
+  // No node would help a gang while one of its members is held.
+  const auto held = std::ranges::find_if(attempt.decisions, &Decision::is_held);
+  const auto otherwise = attempt.has_nodes || held == attempt.decisions.end() ? WaitReason::queue : held->reason;
+  const bool asks_for_nodes = needs_nodes && (attempt.has_nodes || held == attempt.decisions.end());
+
+  absl::flat_hash_map<std::string, Decision*> tried;
+  for (auto& decision : attempt.decisions) tried[decision.uid] = &decision;
+  std::vector<Decision> decisions;
+  Load asked;
+  for (const auto* pod : members) {
+    const auto found = tried.find(pod->uid);
+    auto& decision = decisions.emplace_back(found == tried.end() ? Decision{pod->uid} : std::move(*found->second));
+    if (decision.message->empty()) decision.message = common;
+    decision.node.clear();
+    if (ledger.nomination_of(pod->uid).empty()) asked.add(tree.names().load_of(*pod));
+    if (needs_nodes && !capped && tree.excess(*gang.queue, asked).capped) {
+      capped = true;
+      wait.over_capability.push_back(asked);
+    }
+    if (!decision.is_held()) decision.reason = asks_for_nodes && !capped ? WaitReason::unschedulable : otherwise;
+  }
+  const auto telling =
+      std::ranges::find_if(decisions, [&](const Decision& each) { return each.message.get() != common.get(); });
+  if (telling != decisions.end() && !attempt.has_nodes) std::rotate(decisions.begin(), telling, telling + 1);
+  return decisions;
+}
+
+}  // namespace troupe

@@ -1,0 +1,183 @@
+#include "core/status/queue_reporter.hpp"
+
+#include "core/status/runs.hpp"
+
+namespace troupe {
+namespace {
+
+/// Its PodGroup, which must exist.
+const Object& object_of(const Ledger& ledger, const Gang& gang) {
+  return *ledger.catalog().find(gang.group_kind(), cat(gang.ns, "/", gang.name));
+}
+
+std::string_view coscheduling_phase(const Gang& gang) {
+  const auto least = gang.spec.min_member;
+  if (gang.members < least) return "Pending";
+  if (gang.succeeded >= least) return "Finished";
+  if (gang.failed > 0 && gang.failed + gang.running + gang.succeeded >= least) return "Failed";
+  return gang.running + gang.succeeded >= least ? "Running" : "Scheduling";
+}
+
+GroupCondition unschedulable_condition(const Gang& gang, std::string_view detail) {
+  const auto missing = gang.shortfall_of_members();
+  std::string reason = missing.size() > 0 ? "NotEnoughPodsOfTask" : "NotEnoughResources";
+  if (missing.members > 0) reason = "NotEnoughTasks";
+  return {"Unschedulable", "True", reason,
+          cat(gang.shortfall().size(), "/", gang.members, " tasks in gang unschedulable: ", detail)};
+}
+
+}  // namespace
+
+void Clerk::note(const LogEntry& entry, const Changes& changes) {
+  const auto& book = ledger_.queues();
+  for (const auto& key : changes.gangs) {
+    const auto* gang = book.find(key);
+    if (!gang) details_.erase(key);
+    if (!gang || gang->sort == Gang::Sort::lone) continue;
+    unreviewed_.insert(key);
+    groups_.insert(key);
+  }
+  const auto* change = std::get_if<ObjectChange>(&entry);
+  const bool has_queues = !reported_.empty() || (change && kind_of(change->object) == Kind::queue) ||
+                          std::holds_alternative<ClusterAccess>(entry);
+  queues_changed_ |= has_queues && (changes.kinds != 0 || !changes.gangs.empty() ||
+                                    (change && kind_of(change->object) == Kind::queue));
+  if (std::holds_alternative<ClusterAccess>(entry)) {
+    // The names that troupe serves may have changed.
+    foreign_.clear();
+    ledger_.catalog().for_each<Command>(
+        [&](const Command& command) { commands_.push_back({Shared<Command>{command}, !follows_volcano()}); });
+  }
+  if (!change) return;
+  if (kind_of(change->object) == Kind::command && follows_volcano()) commands_.push_back(*change);
+  if (!group_in(change->object)) return;
+  const auto identity = ObjectIdentity::of(change->object);
+  const auto key = gang_key(kind_of(change->object), identity.ns, identity.name);
+  groups_.insert(key);
+  if (!change->removed) return;
+  removed_.push_back({*change});
+  known_.erase(key);
+  foreign_.erase(key);
+}
+
+void Clerk::note_detail(const std::string& gang, Shared<std::string> detail) {
+  const auto* known = ledger_.queues().find(gang);
+  if (!known || known->sort != Gang::Sort::volcano) return;
+  groups_.insert(gang);
+  if (detail->empty()) {
+    details_.erase(gang);
+  } else {
+    details_[gang] = std::move(detail);
+  }
+}
+
+void Clerk::review(const Gang& gang, const std::function<void(LogEntry)>& append) {
+  if (gang.members > 0) gang.foreign == gang.members ? void(foreign_.insert(gang.key)) : void(foreign_.erase(gang.key));
+  if (known_.insert(gang.key).second) {
+    if (auto recalled = recall_run(gang, group_in(object_of(ledger_, gang))->status)) append(std::move(*recalled));
+  }
+  if (auto due = review_run(gang)) append(std::move(*due));
+  // It is no longer Inqueue, so if it loses its members it must be admitted again.
+  if (gang.admitted && std::cmp_greater(gang.placed.size(), gang.assumed)) append(Admission{gang.key, false});
+}
+
+void Clerk::review(const std::function<void(LogEntry)>& append) {
+  const auto& book = ledger_.queues();
+  const auto changed = std::exchange(unreviewed_, {});
+  for (const auto& key : std::set(changed.begin(), changed.end())) {
+    if (const auto* gang = book.find(key); gang && gang->defined) review(*gang, append);
+  }
+
+  const auto& tree = book.tree();
+  const bool reshaped = std::exchange(shape_version_, tree.shape_version()) != tree.shape_version();
+  if (std::exchange(total_, tree.total()) != tree.total() || reshaped) stamps_.clear();
+  for (const auto& [name, queue] : tree.nodes()) {
+    if (queue.applicants.empty() || stamps_[name] == queue.stamp) continue;
+    std::map<GangRank, const Gang*> applicants;
+    for (const auto* gang : queue.applicants) applicants.emplace(rank_of(*gang, total_), gang);
+    for (const auto& [rank, gang] : applicants) {
+      if (is_ours(*gang) && !book.obstacle(*gang) && !book.admission_excess(*gang).any()) append(Admission{gang->key});
+    }
+    stamps_[name] = queue.stamp;
+  }
+}
+
+QueueNews Clerk::take_queue_news() {
+  QueueNews news{.commands = std::exchange(commands_, {})};
+  if (!std::exchange(queues_changed_, false)) return news;
+  auto& tree = ledger_.queues().tree();
+  tree.update_shares();
+  std::map<std::string, QueueReport> reports;
+  for (const auto& [name, queue] : tree.nodes()) {
+    if (!queue.exists() || !follows_volcano()) continue;
+    const auto& report = reports[name] = report_on(tree, queue);
+    if (const auto before = reported_.extract(name); !before || before.mapped() != report)
+      news.queues.push_back(report);
+  }
+  for (const auto& [name, report] : std::exchange(reported_, std::move(reports))) news.removed.push_back(name);
+  return news;
+}
+
+GroupNews Clerk::take_group_news(bool only_urgent) {
+  GroupNews news{std::exchange(removed_, {})};
+  for (const auto& key : std::exchange(groups_, {})) {
+    const auto* gang = ledger_.queues().find(key);
+    if (!gang || !gang->defined) continue;
+    // Reported as removed, so that a write that is being retried is dropped.
+    if (!is_ours(*gang)) news.groups.push_back({{object_of(ledger_, *gang), true}});
+    // While binds are under way its phase would flicker. It changes again when they end.
+    if (!is_ours(*gang) || gang->assumed > 0) continue;
+    // It is about to be tried, and changes again then.
+    if (gang->phase() == GangPhase::inqueue && !gang->waiting.empty() && !details_.contains(key)) continue;
+    if (only_urgent && gang->members > 0) {
+      groups_.insert(key);
+      continue;
+    }
+    news.groups.push_back({{object_of(ledger_, *gang)}, status_of(*gang)});
+  }
+  return news;
+}
+
+bool Clerk::follows_volcano() const {
+  const auto& access = ledger_.catalog().access();
+  return ((access.hidden | access.absent | access.yielded) & (bit_of(Kind::queue) | bit_of(Kind::pod_group))) == 0;
+}
+
+bool Clerk::is_ours(const Gang& gang) const {
+  return !foreign_.contains(gang.key) && (gang.sort != Gang::Sort::volcano || follows_volcano());
+}
+
+GroupStatus Clerk::status_of(const Gang& gang) const {
+  const bool is_volcano = gang.sort == Gang::Sort::volcano;
+  GroupStatus status{std::string{is_volcano ? name_of(gang.phase()) : coscheduling_phase(gang)}, gang.running,
+                     gang.succeeded, gang.failed};
+  if (!is_volcano) return status;
+  if (gang.members == 0) {
+    // Its operator creates no pod while it is Pending, so no pod could say why.
+    if (!gang.spec.unsupported.empty())
+      status.conditions = {unschedulable_condition(gang, unsupported_gang(gang.spec.unsupported).message)};
+    return status;
+  }
+  const auto detail = details_.find(gang.key);
+  if (gang.is_met()) {
+    status.conditions = {{"Scheduled", "True", "tasks in gang are ready to be scheduled"}};
+  } else if (gang.phase() != GangPhase::completed && (gang.waiting.empty() || detail != details_.end())) {
+    status.conditions = {
+        unschedulable_condition(gang, gang.waiting.empty() ? "pod group is not ready" : *detail->second)};
+  }
+  return status;
+}
+
+QueueReport report_on(const QueueTree& tree, const QueueNode& queue) {
+  const auto& names = tree.names();
+  return {queue.object,
+          queue.parent ? queue.parent->name : "",
+          {{queue.phases.begin(), queue.phases.end()}, names.amounts_of(queue.placed_in_subtree())},
+          names.amounts_of(queue.used),
+          names.amounts_of(queue.demand),
+          names.amounts_of(queue.fair),
+          queue.ratio().value(),
+          queue.fault};
+}
+
+}  // namespace troupe

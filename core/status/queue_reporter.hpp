@@ -1,0 +1,56 @@
+#pragma once
+
+#include "core/ledger/ledger.hpp"
+#include "core/status/queue_reports.hpp"
+
+namespace troupe {
+
+/// The binder's helper for queues: it admits PodGroups, and gathers the figures that the controllers publish.
+class Clerk {
+ public:
+  /// The ledger must outlive the clerk.
+  explicit Clerk(const Ledger& ledger) : ledger_{ledger} {}
+
+  /// For each entry that the ledger has just applied.
+  void note(const LogEntry& entry, const Changes& changes);
+  /// Why the gang waits, for its PodGroup's condition. Empty once it has taken a step.
+  void note_detail(const std::string& gang, Shared<std::string> detail);
+
+  /// Calls `append` with each admission and completion that is due, which it must apply to the ledger at once.
+  void review(const std::function<void(LogEntry)>& append);
+
+  bool has_news() const { return queues_changed_ || !groups_.empty() || !removed_.empty() || !commands_.empty(); }
+  QueueNews take_queue_news();
+
+  /// With `only_urgent`, PodGroups that have members are kept for later. The others' creators may wait for their phase.
+  GroupNews take_group_news(bool only_urgent = false);
+
+ private:
+  bool follows_volcano() const;
+  void review(const Gang& gang, const std::function<void(LogEntry)>& append);
+  /// Whether the PodGroup's status is troupe's to write.
+  bool is_ours(const Gang& gang) const;
+  GroupStatus status_of(const Gang& gang) const;
+
+  const Ledger& ledger_;
+  /// Keys of gangs that have changed since the last admissions, and since the last news.
+  absl::flat_hash_set<std::string> unreviewed_;
+  std::set<std::string> groups_;
+  /// Keys of the PodGroups that have been reviewed.
+  absl::flat_hash_set<std::string> known_;
+  /// Those whose pods all name another scheduler, or did when they last had any.
+  absl::flat_hash_set<std::string> foreign_;
+  std::vector<GroupReport> removed_;
+  std::vector<ObjectChange> commands_;
+  absl::flat_hash_map<std::string, Shared<std::string>> details_;
+  bool queues_changed_ = false;
+  std::map<std::string, QueueReport> reported_;
+  /// What admission last went by.
+  std::map<std::string, std::uint64_t> stamps_;
+  std::uint64_t shape_version_ = 0;
+  Load total_;
+};
+
+QueueReport report_on(const QueueTree& tree, const QueueNode& queue);
+
+}  // namespace troupe

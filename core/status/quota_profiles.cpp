@@ -1,0 +1,62 @@
+#include "core/status/quota_profiles.hpp"
+
+namespace troupe {
+namespace {
+
+/// Koordinator's, in cores for cpu.
+constexpr std::int64_t profile_max = 4611686018427387;
+
+Amounts capacity_of(const NodeTable& nodes, const QuotaProfile& profile, bool only_unschedulable) {
+  Amounts sum;
+  nodes.all().for_each([&](NodeId row) {
+    const auto& node = *nodes.node(row);
+    if (!profile.nodes || !profile.nodes->matches(node.labels) ||
+        (only_unschedulable && node.ready && !node.unschedulable))
+      return;
+    for (const auto& [name, amount] : node.allocatable) sum[name] = saturating_add(sum.get(name), amount);
+  });
+  Amounts scaled;
+  for (const auto& [name, amount] : sum)
+    scaled[name] = saturated(static_cast<Int128>(static_cast<double>(amount) * profile.ratio));
+  return without_zeros(scaled);
+}
+
+Quota kept_by(const QuotaProfile& profile, const NodeTable& nodes, Quota quota) {
+  auto& spec = quota.spec;
+  spec.total = capacity_of(nodes, profile, false);
+  spec.unschedulable = capacity_of(nodes, profile, true);
+  spec.min = spec.max = {};
+  for (const auto& name : profile.resources) {
+    spec.max[name] = name == resource::cpu ? profile_max * 1000 : profile_max;
+    spec.min[name] = std::min(spec.total.get(name), spec.max[name]);
+  }
+  spec.labels[quota_key::profile] = profile.name;
+  for (const auto& [key, value] : profile.quota_labels) spec.labels[key] = value;
+  spec.labels[quota_key::tree] = profile.tree_id();
+  spec.labels[quota_key::is_root] = "true";
+  return quota;
+}
+
+}  // namespace
+
+std::vector<ProfileReport> review_profiles(const Ledger& ledger) {
+  const auto& catalog = ledger.catalog();
+  std::map<std::string, const QuotaProfile*> keepers;
+  catalog.for_each<QuotaProfile>([&](const QuotaProfile& profile) {
+    if (profile.quota.empty()) return;
+    auto*& oldest = keepers[cat(profile.ns, "/", profile.quota)];
+    if (!oldest || std::tie(profile.created, profile.name) < std::tie(oldest->created, oldest->name)) oldest = &profile;
+  });
+  std::vector<ProfileReport> reports;
+  reports.reserve(keepers.size());
+  for (const auto& [key, profile] : keepers) {
+    const auto* current = catalog.find_shared<Quota>(key);
+    reports.push_back(
+        {*catalog.find_shared<QuotaProfile>(cat(profile->ns, "/", profile->name)),
+         current ? std::optional{*current} : std::nullopt,
+         kept_by(*profile, ledger.nodes(), current ? **current : Quota{.ns = profile->ns, .name = profile->quota})});
+  }
+  return reports;
+}
+
+}  // namespace troupe

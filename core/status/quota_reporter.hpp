@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/status/quota_profiles.hpp"
+#include "core/status/quota_reports.hpp"
+
+namespace troupe {
+
+/// The binder's helper that gathers what the quota and profile controllers publish.
+class Registrar {
+ public:
+  /// The ledger must outlive the registrar.
+  explicit Registrar(const Ledger& ledger) : ledger_{ledger} {}
+
+  /// For each entry that the ledger has just applied.
+  void note(const LogEntry& entry, const Changes& changes);
+
+  bool has_news() const { return figures_changed_ || profiles_changed_; }
+
+  // Both give nothing if nothing has changed.
+  std::optional<QuotaNews> take_quota_news();
+  std::optional<ProfileNews> take_profile_news();
+
+  /// About pods in parent quotas, once for each.
+  std::vector<Event> take_warnings();
+
+ private:
+  std::vector<Shared<Quota>> missing_built_ins() const;
+
+  const Ledger& ledger_;
+  bool figures_changed_ = false;
+  bool profiles_changed_ = false;
+  bool pods_moved_ = false;
+  /// By key.
+  absl::flat_hash_map<std::string, QuotaReport> reported_;
+  std::vector<Shared<Quota>> missing_;
+  std::vector<ProfileReport> profiles_;
+  absl::flat_hash_set<std::string> warned_;
+};
+
+}  // namespace troupe

@@ -1,0 +1,38 @@
+#include "core/status/runs.hpp"
+
+namespace troupe {
+namespace {
+
+std::vector<const Pod*> finished_by_age(const Gang& gang) {
+  std::vector<const Pod*> pods{gang.finished.begin(), gang.finished.end()};
+  std::ranges::sort(pods, {}, [](const Pod* pod) { return std::tie(pod->created, pod->uid); });
+  return pods;
+}
+
+Completion new_run(const Gang& gang, std::span<const Pod* const> former) {
+  Completion entry{gang.key, false};
+  for (const auto* pod : former) entry.former_members.push_back(pod->uid);
+  return entry;
+}
+
+}  // namespace
+
+std::optional<Completion> review_run(const Gang& gang) {
+  if (!gang.defined || gang.completed == (gang.phase() == GangPhase::completed)) return std::nullopt;
+  return gang.completed ? new_run(gang, finished_by_age(gang)) : Completion{gang.key};
+}
+
+std::optional<Completion> recall_run(const Gang& gang, const GroupStatus& status) {
+  const auto uncounted = std::ssize(gang.finished) - std::max(0, status.succeeded) - std::max(0, status.failed);
+  if (gang.completed || status.phase.empty() || uncounted < gang.spec.min_member ||
+      gang.phase() == GangPhase::completed)
+    return std::nullopt;
+  auto former = finished_by_age(gang);
+  former.resize(uncounted);
+  // Members of the present run may have finished while no troupe ran. Those are no older than their fellows.
+  const auto is_of_their_run = [&](const Pod* pod) { return pod->created <= former.back()->created; };
+  if (std::ranges::any_of(gang.placed, is_of_their_run)) return std::nullopt;
+  return new_run(gang, former);
+}
+
+}  // namespace troupe

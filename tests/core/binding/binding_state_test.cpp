@@ -1,0 +1,112 @@
+#include "core/binding/binding_state.hpp"
+
+#include "core/scheduling/scheduler_state.hpp"
+#include "tests/support/builders.hpp"
+#include "tests/support/queues.hpp"
+#include "tests/support/table.hpp"
+
+namespace troupe::test {
+namespace {
+
+/// A binder, and a scheduler whose view is of the moment when the court was made.
+struct Court {
+  explicit Court(const std::vector<Object>& objects) {
+    for (const auto& each : objects) arbiter.observe({each});
+    proposer.follow(arbiter.take_log());
+  }
+
+  std::vector<Outcome> judge(const std::vector<Unit>& units) {
+    std::vector<Outcome> outcomes;
+    const Turn turn{.now = world_origin(), .budget = 100};
+    for (const auto& verdict : arbiter.judge(proposer.sequence(), proposer.propose(units, &turn, false).proposals, {}))
+      outcomes.push_back(verdict.outcome);
+    return outcomes;
+  }
+
+  Outcome judge(const std::string& uid) { return judge(std::vector{Unit{uid}}).front(); }
+
+  Arbiter arbiter{profile_with()};
+  Proposer proposer{profile_with(), {}};
+};
+
+TEST_CASE("a stale proposal is accepted only if it still holds", "[core]") {
+  struct Row {
+    std::string rule;
+    ObjectChange change;
+    Outcome outcome;
+  };
+  const auto probe = pod("p").cpu(3).labels("app: web");
+  for_rows<Row>({{"a change that leaves room", {pod("other").cpu(1).on("n1")}, Outcome::accepted},
+                 {"the room is taken", {pod("other").cpu(2).on("n1")}, Outcome::conflict},
+                 {"a repelling pod has come",
+                  {pod("other").on("n1").must("podAntiAffinity", over("web", "kubernetes.io/hostname"))},
+                  Outcome::conflict},
+                 {"the node is cordoned", {node("n1").spec("unschedulable: true")}, Outcome::conflict},
+                 {"the node is gone", {node("n1"), true}, Outcome::conflict},
+                 {"the pod has changed", {pod("p").cpu(1)}, Outcome::conflict},
+                 {"the pod is gone", {probe, true}, Outcome::conflict}},
+                [&](const Row& row) {
+                  Court court{{node("n1"), probe}};
+                  court.arbiter.observe(row.change);
+                  CHECK(court.judge("p") == row.outcome);
+                  CHECK(court.arbiter.take_effects().writes.binds.size() == (row.outcome == Outcome::accepted ? 1 : 0));
+                });
+}
+
+TEST_CASE("a failure that rests on a refused placement is not reported", "[core]") {
+  Court court{{node("n1"), pod("a").cpu(3), pod("b").cpu(3)}};
+  court.arbiter.observe({pod("a"), true});
+  CHECK(court.judge({Unit{"a"}, Unit{"b"}}) == std::vector{Outcome::conflict, Outcome::conflict});
+  CHECK(court.arbiter.take_effects().writes.empty());
+}
+
+TEST_CASE("a gang's step is accepted whole or not at all", "[core]") {
+  struct Row {
+    std::string rule;
+    ObjectChange change;
+    std::size_t binds;
+  };
+  for_rows<Row>(
+      {{"a change that leaves room", {node("n2").cpu(1)}, 2},
+       {"one member's room is gone", {pod("other").cpu(1).on("n1")}, 0},
+       {"a member is gone", {member("g", 1), true}, 0},
+       {"the minimum has grown", {group("g", "minMember: 3, queue: q")}, 0},
+       {"the capability has shrunk", {queue("q", "capability: {cpu: 3}")}, 0},
+       {"the queue is closed", {queue("q", "", "status: {state: Closed}")}, 0}},
+      [](const Row& row) {
+        Court court{{node("n1"), queue("q"), group("g", "minMember: 2, queue: q"), member("g", 0).cpu(2),
+                     member("g", 1).cpu(2)}};
+        court.arbiter.observe(row.change);
+        CHECK(court.judge(std::vector<Unit>{}) == std::vector{row.binds > 0 ? Outcome::accepted : Outcome::conflict});
+        CHECK(court.arbiter.take_effects().writes.binds.size() == row.binds);
+      });
+}
+
+TEST_CASE("nobody is evicted on a stale view that no longer needs it", "[core]") {
+  Court court{{node("n1"), pod("v").cpu(2).on("n1"), pod("w").cpu(2).on("n1"), pod("p").cpu(3).priority(9)}};
+  const auto change = GENERATE(ObjectChange{node("n2")}, ObjectChange{pod("w"), true}, ObjectChange{node("n1").cpu(5)});
+  court.arbiter.observe(change);
+  CHECK(court.judge("p") == Outcome::conflict);
+  CHECK(court.arbiter.take_effects().writes.evictions.empty());
+}
+
+TEST_CASE("a bind's outcome decides what becomes of its room", "[core]") {
+  const auto [outcome, assumed, statuses] =
+      GENERATE(table<BindOutcome, std::size_t, std::size_t>({{BindOutcome::bound, 1, 0},
+                                                             {BindOutcome::unknown, 1, 0},
+                                                             {BindOutcome::elsewhere, 1, 0},
+                                                             {BindOutcome::gone, 0, 0},
+                                                             {BindOutcome::refused, 0, 1}}));
+  Court court{{node("n1"), node("n2"), pod("p")}};
+  court.judge("p");
+  const auto* detail = outcome == BindOutcome::unknown || outcome == BindOutcome::gone ? "" : "n2";
+  court.arbiter.settle(WriteResults{{{court.arbiter.take_effects().writes.binds.front(), outcome, detail}}});
+  CHECK(court.arbiter.ledger().assumed_count() == assumed);
+  CHECK(court.arbiter.take_effects().writes.statuses.size() == statuses);
+  if (outcome == BindOutcome::elsewhere)
+    CHECK(court.arbiter.ledger().find_pod("p")->row == court.arbiter.ledger().nodes().find("n2"));
+}
+
+}  // namespace
+
+}  // namespace troupe::test
