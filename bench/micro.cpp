@@ -53,7 +53,7 @@ class Scene {
                "spec: {volumeName: v, accessModes: [ReadWriteOncePod]}"));
   }
 
-  Subject subject() const { return {*probe_, ledger_}; }
+  CycleState cycle_state() const { return {*probe_, ledger_}; }
   const Profile& profile() const { return profiles_.first(); }
 
  private:
@@ -78,33 +78,33 @@ void time_decoding(benchmark::State& state, Kind kind, const std::string& json) 
 }
 
 void time_scan(benchmark::State& state, const Scene* scene, ScanKernel kernel) {
-  const auto subject = scene->subject();
+  const auto cycle_state = scene->cycle_state();
   ScanPlan plan;
-  scene->profile().plugin(PluginId::node_resources_fit)->plan_filter(subject, plan);
-  for (const auto& stage : scene->profile().scorers()) stage.plugin->plan_score(subject, stage.weight, plan);
+  scene->profile().plugin(PluginId::node_resources_fit)->plan_filter(cycle_state, plan);
+  for (const auto& stage : scene->profile().scorers()) stage.plugin->plan_score(cycle_state, stage.weight, plan);
   ScannedBlock scanned{};
   while (state.KeepRunning()) {
-    for (std::size_t block = 0; block < subject.nodes().all().block_count(); ++block) kernel(plan, block, scanned);
+    for (std::size_t block = 0; block < cycle_state.nodes().all().block_count(); ++block) kernel(plan, block, scanned);
     benchmark::DoNotOptimize(scanned);
   }
 }
 
 void time_filter(benchmark::State& state, const Scene* scene, const Plugin* plugin) {
-  const auto subject = scene->subject();
+  const auto cycle_state = scene->cycle_state();
   while (state.KeepRunning()) {
-    Sieve sieve{subject.nodes().all()};
-    plugin->pre_filter(subject, sieve);
-    plugin->filter(subject, sieve);
-    benchmark::DoNotOptimize(sieve);
+    FilterResult result{cycle_state.nodes().all()};
+    plugin->pre_filter(cycle_state, result);
+    plugin->filter(cycle_state, result);
+    benchmark::DoNotOptimize(result);
   }
 }
 
 void time_score(benchmark::State& state, const Scene* scene, const Plugin* plugin) {
-  const auto subject = scene->subject();
+  const auto cycle_state = scene->cycle_state();
   Scores scores;
   while (state.KeepRunning()) {
     scores.skip();
-    plugin->score(subject, subject.nodes().all(), scores);
+    plugin->score(cycle_state, cycle_state.nodes().all(), scores);
     benchmark::DoNotOptimize(scores);
   }
 }

@@ -56,11 +56,11 @@ Object find_named(const ObjectCache& cache, const std::string& reference) {
 /// A node's pods go with it, and those that a controller owns are made again.
 void remove_objects(Future& future, const std::vector<std::string>& references, Fates& evicted) {
   auto& cluster = future.cluster;
-  std::vector<Object> doomed;
-  doomed.reserve(references.size());
-  for (const auto& reference : references) doomed.push_back(find_named(cluster.cache(), reference));
+  std::vector<Object> evicting;
+  evicting.reserve(references.size());
+  for (const auto& reference : references) evicting.push_back(find_named(cluster.cache(), reference));
   std::set<std::string> nodes;
-  for (const auto& object : doomed) {
+  for (const auto& object : evicting) {
     cluster.apply({object, true});
     if (const auto* node = as<Node>(object)) nodes.insert(node->name);
   }

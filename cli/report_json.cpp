@@ -49,12 +49,12 @@ void write_pod(std::string& out, const Report::Row& row, bool explained) {
   out += '}';
 }
 
-nlohmann::json quota_figures(const QuotaBook& book) {
+nlohmann::json quota_figures(const QuotaUsage& usage) {
   auto all = nlohmann::json::object();
-  if (!book.tree()) return all;
-  for (const auto& quota : book.tree()->nodes()) {
+  if (!usage.tree()) return all;
+  for (const auto& quota : usage.tree()->nodes()) {
     if (!quota.has_object() && quota.pods == 0) continue;
-    const auto figures = figures_of(book, quota);
+    const auto figures = figures_of(usage, quota);
     for (const auto figure : {Figure::runtime, Figure::request, Figure::used}) {
       const auto index = static_cast<std::size_t>(figure);
       all[quota.name][std::string{figure_names.at(index)}] = encode_amounts(figures.at(index));

@@ -59,7 +59,7 @@ std::shared_ptr<const FederationOptions> federation_options(const RunOptions& op
       });
 }
 
-void print_trial(const TrialTally& tally, std::ostream& out) {
+void print_trial(const DryRunTally& tally, std::ostream& out) {
   for (const auto* kept : {&tally.lower_scores, &tally.misfits}) {
     for (const auto& opinion : *kept) out << printable(opinion.text()) << '\n';
   }
@@ -87,7 +87,7 @@ void run_service(const RunOptions& options, std::ostream& out) {
             config->dry_run ? " writes nothing, and judges the binds of pods named " : " schedules pods named ",
             served_names(*config), " on ", connection.server);
   LiveObjects objects{connection};
-  ManagerOptions manager{.scheduling = {.config = config, .crew = {options.remote_only}},
+  ManagerOptions manager{.scheduling = {.config = config, .pool = {options.remote_only}},
                          .spawn_cluster = kube_adapter_factory(connection, *config, environment, make_curl_transport),
                          .federation = federation_options(options, *config, environment),
                          .heartbeat = config->dry_run ? HeartbeatOptions{} : options.instance.heartbeat_options(),
@@ -100,7 +100,7 @@ void run_service(const RunOptions& options, std::ostream& out) {
          .config_file = options.config,
          .gate = gate ? &*gate : nullptr},
         environment);
-  if (config->dry_run) environment.trial.with([&](const TrialTally& tally) { print_trial(tally, out); });
+  if (config->dry_run) environment.trial.with([&](const DryRunTally& tally) { print_trial(tally, out); });
 }
 
 }  // namespace troupe

@@ -21,8 +21,8 @@ std::string limits_cell(const Amounts& limits) {
   return entries.empty() ? "-" : join(entries, ",");
 }
 
-Cells quota_row(const QuotaBook& book, const QuotaNode& quota, std::size_t depth) {
-  const auto figures = figures_of(book, quota);
+Cells quota_row(const QuotaUsage& usage, const QuotaNode& quota, std::size_t depth) {
+  const auto figures = figures_of(usage, quota);
   const auto figure = [&](Figure which) { return amounts_cell(figures.at(static_cast<std::size_t>(which))); };
   const auto note = depth == 0 && !quota.tree.empty() ? cat(" (tree ", quota.tree, ")") : "";
   return {cat(std::string(2 * depth, ' '), quota.name, quota.attached ? note : " (detached)"),
@@ -70,17 +70,17 @@ void fill(Ledger& ledger, const ObjectCache& cache, WallTime date) {
 
 std::vector<Cells> quota_table(const Ledger& ledger) {
   std::vector<Cells> rows{{"QUOTA", "MIN", "MAX", "RUNTIME", "REQUEST", "USED"}};
-  const auto& book = ledger.quotas();
-  if (!book.tree()) return rows;
+  const auto& usage = ledger.quotas();
+  if (!usage.tree()) return rows;
   std::vector<std::pair<const QuotaNode*, std::size_t>> left;
   const auto push = [&](std::vector<const QuotaNode*> quotas, std::size_t depth) {
     std::ranges::sort(quotas, std::greater{}, &QuotaNode::name);
     for (const auto* quota : quotas) left.emplace_back(quota, depth);
   };
-  for (push(book.tree()->uppermost(), 0); !left.empty();) {
+  for (push(usage.tree()->uppermost(), 0); !left.empty();) {
     const auto [quota, depth] = left.back();
     left.pop_back();
-    rows.push_back(quota_row(book, *quota, depth));
+    rows.push_back(quota_row(usage, *quota, depth));
     push({quota->children.begin(), quota->children.end()}, depth + 1);
   }
   return rows;

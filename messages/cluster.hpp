@@ -52,8 +52,8 @@ struct WritePods {
 /// Dispatcher to adapter, which asks the extenders and replies with their Advice. Safe to repeat.
 struct Consult {
   Shared<Pod> pod;
-  Question question;
-  /// The pods that the question's candidates name.
+  ExtenderRequest extender_request;
+  /// The pods that the request's candidates name.
   std::vector<Shared<Pod>> victims;
   bool keeps_replies = false;
 };
@@ -87,16 +87,17 @@ struct StandBy {};
 
 using ClusterActor =
     Actor<caf::result<void>(Subscribe), caf::result<void>(ChangesApplied), caf::result<void>(WritePods),
-          caf::result<Advice>(Consult), caf::result<ObjectReply>(ObjectCall), caf::result<void>(KeepExplanations),
-          caf::result<void>(WriteEvents), caf::result<LeaseReply>(LeaseCall), caf::result<void>(WritePermit),
-          caf::result<void>(StandDown), caf::result<void>(StandBy), caf::result<void>(Tick)>;
+          caf::result<ExtenderResult>(Consult), caf::result<ObjectReply>(ObjectCall),
+          caf::result<void>(KeepExplanations), caf::result<void>(WriteEvents), caf::result<LeaseReply>(LeaseCall),
+          caf::result<void>(WritePermit), caf::result<void>(StandDown), caf::result<void>(StandBy),
+          caf::result<void>(Tick)>;
 
 }  // namespace troupe
 
 TROUPE_LOCAL_MESSAGE(ClusterChanges)
 TROUPE_LOCAL_MESSAGE(WriteResults)
 TROUPE_LOCAL_MESSAGE(Consult)
-TROUPE_LOCAL_MESSAGE(Advice)
+TROUPE_LOCAL_MESSAGE(ExtenderResult)
 TROUPE_LOCAL_MESSAGE(ObjectCall)
 TROUPE_LOCAL_MESSAGE(ObjectReply)
 TROUPE_LOCAL_MESSAGE(Subscribe)

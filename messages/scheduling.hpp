@@ -17,7 +17,7 @@ namespace troupe {
 struct LogUpdate {
   Epoch epoch = 0;
   LogSpan span;
-  /// The receiver still has the turns, if it ever had.
+  /// The receiver still has the cycles, if it ever had.
   bool plans_queues = false;
 };
 
@@ -28,8 +28,8 @@ struct Assignment {
   std::vector<Unit> units;
   bool explain = false;
   /// Only ever for one of the schedulers.
-  std::optional<Turn> turn;
-  /// See Crew::Offer.
+  std::optional<Cycle> cycle;
+  /// See SchedulerPool::Offer.
   double first_choice = 0;
 };
 
@@ -40,7 +40,7 @@ struct Proposals {
   /// The scheduler's log number.
   Sequence view = 0;
   std::vector<Proposal> proposals;
-  TurnResult turn;
+  CycleResult cycle;
   Duration deciding{};
 };
 
@@ -54,7 +54,7 @@ struct LedgerUpdate {
   /// The credit for more batches: false while enough binds wait to keep the API server busy.
   bool wants_more = true;
   /// Passed on from the batch.
-  TurnResult turn;
+  CycleResult cycle;
   BatchPace pace;
 };
 

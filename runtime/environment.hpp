@@ -37,7 +37,7 @@ struct Environment {
   /// What the binder leaves for the HTTP API.
   std::atomic<std::uint64_t> binds = 0;
   Guarded<RecentAttempts> attempts;
-  Guarded<TrialTally> trial;
+  Guarded<DryRunTally> trial;
   Guarded<KnownInstances> instances;
 
   /// The date, given a reading of the actor clock.

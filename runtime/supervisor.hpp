@@ -73,7 +73,7 @@ class Supervisor {
     stopped,
     running,
     /// It must stop, once the groups that need it have.
-    doomed,
+    evicting,
     stopping,
   };
 

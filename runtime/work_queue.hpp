@@ -27,7 +27,7 @@ class WorkQueue {
   void add(const Key& key, Instant now) {
     const auto [entry, is_new] = items_.try_emplace(key);
     if (is_new) {
-      line_up(key, entry->second, now);
+      enqueue(key, entry->second, now);
     } else if (!entry->second.place) {
       entry->second.again = now;
     }
@@ -42,7 +42,7 @@ class WorkQueue {
       item.again = std::min(item.again, due);
     } else if (is_new || due < item.place->first) {
       if (item.place) line_.erase(*item.place);
-      line_up(key, item, due);
+      enqueue(key, item, due);
     }
   }
 
@@ -67,14 +67,14 @@ class WorkQueue {
     const auto entry = items_.find(key);
     if (entry == items_.end() || entry->second.place) return;
     const auto delay = std::max(least, doubling_delay(policy_.first, policy_.most, ++entry->second.failures));
-    line_up(key, entry->second, std::max(now + delay, retries_.next_token(now)));
+    enqueue(key, entry->second, std::max(now + delay, retries_.next_token(now)));
     retries_.take(now);
   }
 
   /// The key comes again then, and no failure is counted.
   void postpone(const Key& key, Instant until) {
     if (const auto entry = items_.find(key); entry != items_.end() && !entry->second.place)
-      line_up(key, entry->second, until);
+      enqueue(key, entry->second, until);
   }
 
   /// Drops the key, whether it waits or is being worked on.
@@ -113,7 +113,7 @@ class WorkQueue {
     unsigned failures = 0;
   };
 
-  void line_up(const Key& key, Item& item, Instant due) {
+  void enqueue(const Key& key, Item& item, Instant due) {
     item.again = never;
     line_.emplace_hint(line_.end(), item.place.emplace(due, ++tickets_), key);
   }

@@ -94,8 +94,8 @@ class Heartbeat {
   }
 
   void count_others() {
-    auto [stranger, fellows, dead] = roll_call_.count(schedulers_, name_, now(), environment_.date(now()));
-    environment_.instances.with([&](KnownInstances& all) { all.beating = std::move(fellows); });
+    auto [stranger, members, dead] = roll_call_.count(schedulers_, name_, now(), environment_.date(now()));
+    environment_.instances.with([&](KnownInstances& all) { all.beating = std::move(members); });
     if (!std::exchange(stands_back_, options_.mode == HeartbeatOptions::Mode::automatic && !stranger.empty()) &&
         stands_back_)
       log::warn(

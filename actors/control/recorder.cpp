@@ -56,7 +56,7 @@ class Recorder {
   Handle::pointer self_;
   Environment& environment_;
   ClusterActor cluster_;
-  EventBook book_;
+  EventSeries book_;
   CounterMetric dropped_;
   bool writing_ = false;
   Alarm alarm_;

@@ -26,7 +26,7 @@ class Binder {
       : self_{self},
         context_{std::move(context)},
         peers_{std::move(peers)},
-        arbiter_{context_.options.config, context_.options.max_errors},
+        state_{context_.options.config, context_.options.max_errors},
         metrics_{context_.environment->metrics, *context_.options.config} {
     self_->send(peers_.cluster, Subscribe{context_.epoch, ClusterListener{self_}, config().extenders});
   }
@@ -51,22 +51,22 @@ class Binder {
 
   void observe(ClusterChanges& update) {
     const auto now = self_->clock().now();
-    arbiter_.observe(update.access);
+    state_.observe(update.access);
     for (const auto& change : update.changes) {
       if (config().dry_run) judge_foreign_bind(change);
-      arbiter_.observe(change);
+      state_.observe(change);
       if (const auto* pod = as<Pod>(change.object))
-        metrics_.observe(*pod, !change.removed && pod->needs_node() && !pod->gated && arbiter_.profiles().serving(*pod),
+        metrics_.observe(*pod, !change.removed && pod->needs_node() && !pod->gated && state_.profiles().serving(*pod),
                          now);
     }
-    arbiter_.adopt(update.unsettled);
+    state_.adopt(update.unsettled);
     send_effects();
     if (!update.warnings.empty() && !config().dry_run)
       self_->send(peers_.recorder, RecordEvents{std::move(update.warnings)});
     if (!std::exchange(synced_, true)) {
       log::info(config().dry_run ? "watching another scheduler on " : "scheduling on ",
-                counted(arbiter_.ledger().nodes().count(), "node"), " that hold ",
-                counted(arbiter_.ledger().placed_count(), "pod"));
+                counted(state_.ledger().nodes().count(), "node"), " that hold ",
+                counted(state_.ledger().placed_count(), "pod"));
       context_.environment->ready = true;
     }
     self_->request(peers_.dispatcher, caf::infinite, make_update())
@@ -75,24 +75,24 @@ class Binder {
 
   void judge(const Proposals& batch) {
     BatchPace pace{batch.deciding, unanswered_ < bind_window / 4, !wants_more()};
-    auto verdicts = arbiter_.judge(batch.view, batch.proposals, self_->clock().now());
-    if (batch.turn.reserved) arbiter_.note(*batch.turn.reserved);
+    auto verdicts = state_.judge(batch.view, batch.proposals, self_->clock().now());
+    if (batch.cycle.reserved) state_.note(*batch.cycle.reserved);
     for (std::size_t i = 0; i < verdicts.size(); ++i) {
       if (verdicts[i].outcome == Outcome::conflict && !batch.proposals[i].decisions.empty()) {
         metrics_.conflict();
         ++pace.conflicts;
       }
-      if (verdicts[i].outcome == Outcome::conflict || verdicts[i].outcome == Outcome::question) continue;
+      if (verdicts[i].outcome == Outcome::conflict || verdicts[i].outcome == Outcome::extender_request) continue;
       for (const auto& decision : batch.proposals[i].decisions) {
-        const auto& pod = *arbiter_.ledger().find_pod(decision.uid)->pod;
+        const auto& pod = *state_.ledger().find_pod(decision.uid)->pod;
         metrics_.decided(profile_of(pod), decision);
         log::debug("pod ", pod.ns, "/", pod.name, ": ", decision.node.empty() ? *decision.message : decision.node);
-        if (decision.explanation) recorder_.decided(arbiter_.ledger().find_pod(decision.uid)->pod, decision);
+        if (decision.explanation) recorder_.decided(state_.ledger().find_pod(decision.uid)->pod, decision);
       }
     }
     send_effects();
     auto update = make_update(batch.batch, std::move(verdicts));
-    update.turn = batch.turn;
+    update.cycle = batch.cycle;
     update.pace = pace;
     self_->send(peers_.dispatcher, std::move(update));
   }
@@ -100,7 +100,7 @@ class Binder {
   void settle(const WriteResults& results) {
     const auto now = self_->clock().now();
     const bool wanted_more = wants_more();
-    arbiter_.settle(results);
+    state_.settle(results);
     for (const auto& [eviction, outcome, detail] : results.evictions) {
       const auto victim = eviction.victim->full_name();
       if (outcome == EvictionOutcome::evicted)
@@ -130,17 +130,17 @@ class Binder {
 
   void judge_foreign_bind(const ObjectChange& change) {
     const auto* pod = change.removed ? nullptr : as<Pod>(change.object);
-    const auto* before = pod && !pod->node.empty() ? arbiter_.ledger().find_pod(pod->uid) : nullptr;
-    const auto* profile = before && before->waiting() ? arbiter_.profiles().serving(*pod) : nullptr;
+    const auto* before = pod && !pod->node.empty() ? state_.ledger().find_pod(pod->uid) : nullptr;
+    const auto* profile = before && before->waiting() ? state_.profiles().serving(*pod) : nullptr;
     if (!profile) return;
-    const auto opinion = SecondOpinion::on(arbiter_.ledger(), *profile, *before->pod, pod->node);
+    const auto opinion = SecondOpinion::on(state_.ledger(), *profile, *before->pod, pod->node);
     opinion.outcome == SecondOpinion::Outcome::does_not_fit ? log::info(opinion.text()) : log::debug(opinion.text());
-    context_.environment->trial.with([&](TrialTally& tally) { tally.add(opinion); });
+    context_.environment->trial.with([&](DryRunTally& tally) { tally.add(opinion); });
     ++context_.environment->binds;
   }
 
   void send_records() {
-    auto records = recorder_.take(arbiter_.ledger());
+    auto records = recorder_.take(state_.ledger());
     if (records.empty()) return;
     context_.environment->attempts.with([&](RecentAttempts& recent) {
       for (const auto& record : records) {
@@ -154,42 +154,43 @@ class Binder {
     if (config().dry_run) return;
     const auto now = self_->clock().now();
     const auto date = context_.environment->date(now);
-    alarm_.set(self_, std::min(arbiter_.expire(now), instant_of(arbiter_.enforce_quotas(date), now, date)));
-    auto [writes, events] = arbiter_.take_effects();
+    alarm_.set(self_, std::min(state_.expire(now), instant_of(state_.enforce_quotas(date), now, date)));
+    auto [writes, events] = state_.take_effects();
     for (const auto& binding : writes.binds) {
       const bool is_new = open_binds_.emplace(binding.pod->uid, OpenBind{now, binding.by_extender}).second;
       if (is_new && !binding.by_extender) ++unanswered_;
     }
-    for (const auto& pod : arbiter_.take_failures()) metrics_.failed_later(profile_of(*pod));
+    for (const auto& pod : state_.take_failures()) metrics_.failed_later(profile_of(*pod));
     if (!writes.empty()) self_->send(peers_.cluster, WritePods{context_.epoch, std::move(writes)});
     if (!events.empty()) self_->send(peers_.recorder, RecordEvents{std::move(events)});
     send_records();
   }
 
   LedgerUpdate make_update(std::uint64_t batch = 0, std::vector<Verdict> verdicts = {}) {
-    metrics_.show(arbiter_.ledger());
-    LedgerUpdate update{context_.epoch, arbiter_.take_log(), batch, std::move(verdicts), wants_more()};
+    metrics_.show(state_.ledger());
+    LedgerUpdate update{context_.epoch, state_.take_log(), batch, std::move(verdicts), wants_more()};
     send_news();
     return update;
   }
 
   void send_news() {
-    auto& clerk = arbiter_.clerk();
+    auto& queue_reporter = state_.queue_reporter();
     const auto now = self_->clock().now();
     const bool is_busy = unanswered_ >= bind_window / 4;
-    if (peers_.queues && clerk.has_news() && may_send(next_queue_news_, is_busy ? busy_news_every : queue_news_every)) {
+    if (peers_.queues && queue_reporter.has_news() &&
+        may_send(next_queue_news_, is_busy ? busy_news_every : queue_news_every)) {
       const bool only_urgent = is_busy && now < next_full_news_;
       if (!only_urgent) next_full_news_ = now + longest_silence;
-      if (auto news = clerk.take_queue_news(); !news.empty()) self_->send(peers_.queues, std::move(news));
-      if (auto news = clerk.take_group_news(only_urgent); !news.groups.empty())
+      if (auto news = queue_reporter.take_queue_news(); !news.empty()) self_->send(peers_.queues, std::move(news));
+      if (auto news = queue_reporter.take_group_news(only_urgent); !news.groups.empty())
         self_->send(peers_.groups, std::move(news));
-      if (clerk.has_news()) alarm_.set(self_, next_queue_news_);
+      if (queue_reporter.has_news()) alarm_.set(self_, next_queue_news_);
     }
-    auto& registrar = arbiter_.registrar();
-    if (peers_.quotas && registrar.has_news() && may_send(next_quota_news_, quota_news_every)) {
-      if (auto news = registrar.take_quota_news()) self_->send(peers_.quotas, std::move(*news));
-      if (auto news = registrar.take_profile_news()) self_->send(peers_.profiles, std::move(*news));
-      if (auto warnings = registrar.take_warnings(); !warnings.empty())
+    auto& quota_reporter = state_.quota_reporter();
+    if (peers_.quotas && quota_reporter.has_news() && may_send(next_quota_news_, quota_news_every)) {
+      if (auto news = quota_reporter.take_quota_news()) self_->send(peers_.quotas, std::move(*news));
+      if (auto news = quota_reporter.take_profile_news()) self_->send(peers_.profiles, std::move(*news));
+      if (auto warnings = quota_reporter.take_warnings(); !warnings.empty())
         self_->send(peers_.recorder, RecordEvents{std::move(warnings)});
     }
   }
@@ -207,12 +208,12 @@ class Binder {
 
   const SchedulerConfig& config() const { return *context_.options.config; }
   bool wants_more() const { return unanswered_ < bind_window; }
-  const std::string& profile_of(const Pod& pod) const { return *arbiter_.profiles().serving(pod)->name(); }
+  const std::string& profile_of(const Pod& pod) const { return *state_.profiles().serving(pod)->name(); }
 
   Handle::pointer self_;
   SchedulingContext context_;
   BinderPeers peers_;
-  Arbiter arbiter_;
+  BindingState state_;
   AttemptMetrics metrics_;
   AttemptRecorder recorder_;
   absl::flat_hash_map<std::string, OpenBind> open_binds_;

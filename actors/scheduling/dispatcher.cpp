@@ -62,7 +62,7 @@ class Dispatcher {
   };
 
   void enlist(const SchedulerJoined& joined) {
-    const auto id = crew_.join(joined.name, joined.is_remote);
+    const auto id = pool_.join(joined.name, joined.is_remote);
     lines_[id] = {joined.scheduler};
     if (!joined.is_remote) {
       self_->link_to(joined.scheduler);
@@ -75,32 +75,32 @@ class Dispatcher {
       self_->send(joined.scheduler, LogUpdate{context_.epoch, part});
     const auto end = [this, id](bool is_ready) {
       if (!lines_.contains(id)) return;
-      is_ready ? void(crew_.members().at(id).is_ready = true) : dismiss(id);
+      is_ready ? void(pool_.members().at(id).is_ready = true) : dismiss(id);
       dispatch();
     };
-    self_->request(joined.scheduler, Crew::longest_batch, LogUpdate{context_.epoch, parts.back()})
+    self_->request(joined.scheduler, SchedulerPool::longest_batch, LogUpdate{context_.epoch, parts.back()})
         .then([end] { end(true); }, [end](const caf::error&) { end(false); });
   }
 
   /// Its proposals may still reach the binder, which refuses those that another's have overtaken.
-  void dismiss(Crew::Id id) {
+  void dismiss(SchedulerPool::Id id) {
     self_->send_exit(lines_.extract(id).mapped().scheduler, caf::exit_reason::user_shutdown);
-    const auto name = crew_.members().at(id).name;
-    const auto batch = crew_.leave(id);
+    const auto name = pool_.members().at(id).name;
+    const auto batch = pool_.leave(id);
     if (!batch) return;
     log::warn("the batch of the worker ", name, " is scheduled elsewhere");
     for (const auto& uid : batch->units)
       queue_.settle({uid, Outcome::conflict}, batch->meanwhile, self_->clock().now());
   }
 
-  void send_log(Crew::Id id, LogSpan span) {
-    self_->send(lines_.at(id).scheduler, LogUpdate{context_.epoch, std::move(span), crew_.plans_queues(id)});
+  void send_log(SchedulerPool::Id id, LogSpan span) {
+    self_->send(lines_.at(id).scheduler, LogUpdate{context_.epoch, std::move(span), pool_.plans_queues(id)});
   }
 
   void follow(const LogSpan& span) {
     if (span.entries->empty()) return;
     const auto changes = ledger_.apply(span);
-    for (auto& [id, member] : crew_.members()) {
+    for (auto& [id, member] : pool_.members()) {
       if (member.batch) member.batch->meanwhile.merge(changes);
       // A message between processes is dear, so a worker's log waits for its next batch.
       auto& unsent = lines_.at(id).unsent;
@@ -110,25 +110,25 @@ class Dispatcher {
     if (inspector_ && is_synced_) self_->send(inspector_, LogUpdate{context_.epoch, span});
     queue_.follow(span, changes, self_->clock().now());
     const bool has_gangs = ledger_.queues().waiting() > 0;
-    turn_is_due_ |= has_gangs && changes.kinds != 0;
-    steps_are_due_ |= !changes.gangs.empty() || (has_gangs && (changes.kinds & ~change::pod_placed) != 0);
+    cycle_is_due_ |= has_gangs && changes.kinds != 0;
+    requests_are_due_ |= !changes.gangs.empty() || (has_gangs && (changes.kinds & ~change::pod_placed) != 0);
   }
 
   void settle(const LedgerUpdate& update) {
-    const auto id = crew_.holder_of(update.batch);
+    const auto id = pool_.holder_of(update.batch);
     if (!id) return;
     const auto now = self_->clock().now();
-    const auto batch = crew_.finish(*id, update.pace);
-    count_proposals(crew_.members().at(*id).name, update);
+    const auto batch = pool_.finish(*id, update.pace);
+    count_proposals(pool_.members().at(*id).name, update);
     for (const auto& verdict : update.verdicts) {
       if (!verdict.queued) queue_.settle(verdict, batch.meanwhile, now);
-      turn_.refused |= verdict.queued && verdict.outcome == Outcome::conflict;
-      for (const auto& question : verdict.questions) consult(question, verdict.queued);
+      cycle_.refused |= verdict.queued && verdict.outcome == Outcome::conflict;
+      for (const auto& extender_request : verdict.extender_requests) consult(extender_request, verdict.queued);
     }
-    if (!crew_.plans_queues(*id)) return;
-    last_turn_ = update.turn;
-    steps_are_due_ |= last_turn_.unfinished || turn_.refused;
-    if (last_turn_.released) queue_.wake_all(now);
+    if (!pool_.plans_queues(*id)) return;
+    last_cycle_ = update.cycle;
+    requests_are_due_ |= last_cycle_.unfinished || cycle_.refused;
+    if (last_cycle_.released) queue_.wake_all(now);
   }
 
   void count_proposals(const std::string& scheduler, const LedgerUpdate& update) {
@@ -140,78 +140,79 @@ class Dispatcher {
     proposals_(scheduler, "conflict").Increment(static_cast<double>(update.pace.conflicts));
   }
 
-  void consult(const Question& question, bool queued) {
-    Consult request{ledger_.find_pod(question.uid)->pod, question};
+  void consult(const ExtenderRequest& extender_request, bool queued) {
+    Consult request{ledger_.find_pod(extender_request.uid)->pod, extender_request};
     request.keeps_replies = profiles_.first().records(*request.pod);
-    for (const auto& candidate : question.candidates) {
+    for (const auto& candidate : extender_request.candidates) {
       for (const auto& uid : candidate.victims) {
         if (const auto* victim = ledger_.find_pod(uid)) request.victims.push_back(victim->pod);
       }
     }
-    const auto advise = [this, queued](Advice& advice) {
-      queued ? turn_.advice.push_back(std::move(advice)) : queue_.advise(std::move(advice));
-      steps_are_due_ |= queued;
+    const auto set_extender_result = [this, queued](ExtenderResult& extender_result) {
+      queued ? cycle_.extender_results.push_back(std::move(extender_result))
+             : queue_.set_extender_result(std::move(extender_result));
+      requests_are_due_ |= queued;
       dispatch();
     };
     // If the adapter fails, this actor is restarted with it.
-    self_->request(cluster_, caf::infinite, std::move(request)).then(advise, [](const caf::error&) {});
+    self_->request(cluster_, caf::infinite, std::move(request)).then(set_extender_result, [](const caf::error&) {});
   }
 
   void dispatch() {
     const auto now = self_->clock().now();
     const auto date = context_.environment->date(now);
-    if (last_turn_.next <= date) {
-      steps_are_due_ = true;
-      last_turn_.next = WallTime::max();
+    if (last_cycle_.next <= date) {
+      requests_are_due_ = true;
+      last_cycle_.next = WallTime::max();
     }
-    for (auto overdue = crew_.next_overdue(); overdue && overdue->first <= now; overdue = crew_.next_overdue())
+    for (auto overdue = pool_.next_overdue(); overdue && overdue->first <= now; overdue = pool_.next_overdue())
       dismiss(overdue->second);
-    if (crew_.appoint_planner()) {
-      turn_ = {.is_first = true};
-      steps_are_due_ = true;
+    if (pool_.appoint_planner()) {
+      cycle_ = {.is_first = true};
+      requests_are_due_ = true;
       if (!ledger_.reserved().gang.empty()) queue_.wake_all(now);
     }
     queue_.end_backoffs(now);
     while (binder_wants_more_ && start_batch(now, date)) {
     }
-    alarm_.set(self_, std::min({queue_.end_backoffs(now), instant_of(last_turn_.next, now, date),
-                                crew_.next_overdue().value_or(std::pair{never, 0}).first}));
-    metrics_.show(queue_, std::min(last_turn_.active, ledger_.queues().waiting()), ledger_.queues().waiting());
+    alarm_.set(self_, std::min({queue_.end_backoffs(now), instant_of(last_cycle_.next, now, date),
+                                pool_.next_overdue().value_or(std::pair{never, 0}).first}));
+    metrics_.show(queue_, std::min(last_cycle_.active, ledger_.queues().waiting()), ledger_.queues().waiting());
   }
 
   bool start_batch(Instant now, WallTime date) {
     const auto size = context_.options.batch_size;
-    const Crew::Work work{
+    const SchedulerPool::Work work{
         queue_.has_next() ? static_cast<double>(queue_.count(Stage::active)) / static_cast<double>(size) : 0,
-        turn_is_due_, steps_are_due_ || !ledger_.reserved().gang.empty()};
-    const auto offer = crew_.offer(work);
+        cycle_is_due_, requests_are_due_ || !ledger_.reserved().gang.empty()};
+    const auto offer = pool_.offer(work);
     if (!offer) return false;
-    const bool plans_queues = crew_.plans_queues(offer->member);
+    const bool plans_queues = pool_.plans_queues(offer->member);
     auto units = queue_.take(size, queue_.count(Stage::in_flight) == 0, now, offer->least_priority);
-    // A turn with no units could take no step ahead of a pod that waits, so it would only come round again.
-    if (units.empty() && (!plans_queues || !(turn_is_due_ || steps_are_due_) || queue_.has_next())) return false;
+    // A cycle with no units could try no request ahead of a pod that waits, so it would only come round again.
+    if (units.empty() && (!plans_queues || !(cycle_is_due_ || requests_are_due_) || queue_.has_next())) return false;
 
-    Crew::Batch batch{.sent_at = now, .is_alone = work.needs_planner};
+    SchedulerPool::Batch batch{.sent_at = now, .is_alone = work.needs_planner};
     std::ranges::transform(units, std::back_inserter(batch.units), &Unit::uid);
     if (!units.empty()) batch.priority = ledger_.find_pod(units.front().uid)->pod->priority;
     auto& [scheduler, unsent] = lines_.at(offer->member);
     if (!unsent.empty()) send_log(offer->member, unsent.take());
     self_->send(scheduler,
-                Assignment{context_.epoch, crew_.start(offer->member, std::move(batch)), std::move(units),
-                           context_.options.explain, plans_queues ? std::optional{next_turn(date)} : std::nullopt,
+                Assignment{context_.epoch, pool_.start(offer->member, std::move(batch)), std::move(units),
+                           context_.options.explain, plans_queues ? std::optional{next_cycle(date)} : std::nullopt,
                            offer->first_choice});
     return true;
   }
 
-  Turn next_turn(WallTime date) {
-    turn_is_due_ = steps_are_due_ = false;
-    auto turn = std::exchange(turn_, {});
-    turn.now = date;
-    turn.budget = context_.options.batch_size;
-    turn.open_ended = !queue_.has_next();
-    turn.max_errors = context_.options.max_errors;
-    turn.poll_extenders = context_.environment->housekeeping;
-    return turn;
+  Cycle next_cycle(WallTime date) {
+    cycle_is_due_ = requests_are_due_ = false;
+    auto cycle = std::exchange(cycle_, {});
+    cycle.now = date;
+    cycle.budget = context_.options.batch_size;
+    cycle.open_ended = !queue_.has_next();
+    cycle.max_errors = context_.options.max_errors;
+    cycle.poll_extenders = context_.environment->housekeeping;
+    return cycle;
   }
 
   Handle::pointer self_;
@@ -222,20 +223,20 @@ class Dispatcher {
   QueueMetrics metrics_;
   SchedulingQueue queue_;
   CounterMetric proposals_;
-  Crew crew_{context_.options.crew};
-  std::map<Crew::Id, Line> lines_;
+  SchedulerPool pool_{context_.options.pool};
+  std::map<SchedulerPool::Id, Line> lines_;
   LogListener inspector_;
   /// The binder's first update has come.
   bool is_synced_ = false;
 
   bool binder_wants_more_ = true;
-  /// What the next turn must know.
-  Turn turn_;
-  TurnResult last_turn_;
+  /// What the next cycle must know.
+  Cycle cycle_;
+  CycleResult last_cycle_;
   /// Something has changed while gangs wait.
-  bool turn_is_due_ = false;
-  /// It is likely to let one of them take a step.
-  bool steps_are_due_ = false;
+  bool cycle_is_due_ = false;
+  /// It is likely to let one of them fit.
+  bool requests_are_due_ = false;
   Alarm alarm_;
 };
 

@@ -13,7 +13,7 @@ class PodScheduler {
       : self_{self},
         epoch_{epoch},
         binder_{std::move(binder)},
-        proposer_{std::move(config), {.clock = [self] { return self->clock().now(); }}} {
+        state_{std::move(config), {.clock = [self] { return self->clock().now(); }}} {
     self->set_down_handler([self](caf::down_msg&) { self->quit(); });
     self->monitor(binder_);
   }
@@ -22,15 +22,15 @@ class PodScheduler {
     return {
         [this](const LogUpdate& update) {
           if (update.epoch != epoch_) return;
-          if (!update.plans_queues) proposer_.leave_queues();
-          proposer_.follow(update.span);
+          if (!update.plans_queues) state_.leave_queues();
+          state_.follow(update.span);
         },
         [this](const Assignment& assignment) {
           if (assignment.epoch != epoch_) return;
           const auto began = self_->clock().now();
-          auto [proposals, turn] = proposer_.propose(assignment.units, assignment.turn ? &*assignment.turn : nullptr,
-                                                     assignment.explain, assignment.first_choice);
-          self_->send(binder_, Proposals{epoch_, assignment.batch, proposer_.sequence(), std::move(proposals), turn,
+          auto [proposals, cycle] = state_.propose(assignment.units, assignment.cycle ? &*assignment.cycle : nullptr,
+                                                   assignment.explain, assignment.first_choice);
+          self_->send(binder_, Proposals{epoch_, assignment.batch, state_.sequence(), std::move(proposals), cycle,
                                          self_->clock().now() - began});
         },
     };
@@ -40,7 +40,7 @@ class PodScheduler {
   Handle::pointer self_;
   Epoch epoch_;
   ProposalListener binder_;
-  Proposer proposer_;
+  SchedulerState state_;
 };
 
 }  // namespace

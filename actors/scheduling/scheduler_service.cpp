@@ -56,7 +56,7 @@ class SchedulerService {
   void start(const StartSchedulers& request) {
     epoch_ = request.epoch;
     // Until the workers are back, the leader's own scheduler would take it that there are none.
-    const bool waits = options_.crew.remote_only;
+    const bool waits = options_.pool.remote_only;
     workers_.start(request, [=, this] {
       if (waits && epoch_ == request.epoch) start_own(request);
     });

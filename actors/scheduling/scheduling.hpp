@@ -20,7 +20,7 @@ struct SchedulingOptions {
   bool explain = false;
   /// Reads the files that a new config names into it. It throws InputError to refuse the config.
   std::function<void(SchedulerConfig&)> prepare;
-  CrewOptions crew;
+  PoolOptions pool;
 };
 
 /// What the actors of one epoch share.

@@ -24,7 +24,7 @@ void QueueMetrics::entered(Stage stage, std::string_view event) {
   incoming_(queue_names.at(static_cast<std::size_t>(stage)), event).Increment();
 }
 
-void QueueMetrics::parked(std::string_view profile, PluginSet rejecters, int change) {
+void QueueMetrics::unschedulable(std::string_view profile, PluginSet rejecters, int change) {
   for (const auto& plugin : plugin_catalog()) {
     if ((rejecters & bit_of(plugin.id)) == 0) continue;
     auto& gauge = unschedulable_(plugin.name, profile);

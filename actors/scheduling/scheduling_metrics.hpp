@@ -19,7 +19,7 @@ class QueueMetrics final : public QueueObserver {
   ~QueueMetrics() override;
 
   void entered(Stage stage, std::string_view event) override;
-  void parked(std::string_view profile, PluginSet rejecters, int change) override;
+  void unschedulable(std::string_view profile, PluginSet rejecters, int change) override;
   /// Of the pods in queues that wait, `active` are still to be tried.
   void show(const SchedulingQueue& queue, std::size_t active, std::size_t queued);
 

@@ -31,15 +31,15 @@ WallTime creation_of(const Field& object) {
   return object["metadata"]["creationTimestamp"].time().value_or(WallTime{});
 }
 
-Field patience_in(const Field& metadata) {
+Field max_wait_in(const Field& metadata) {
   const auto prefixed = metadata["annotations"]["volcano.sh/sla-waiting-time"];
   return prefixed ? prefixed : metadata["annotations"]["sla-waiting-time"];
 }
 
-std::optional<Duration> decode_patience(const Field& metadata) {
-  const auto field = patience_in(metadata);
-  const auto patience = field ? parse_duration(field.view()) : std::nullopt;
-  return patience >= 0s ? patience : std::nullopt;
+std::optional<Duration> decode_max_wait(const Field& metadata) {
+  const auto field = max_wait_in(metadata);
+  const auto max_wait = field ? parse_duration(field.view()) : std::nullopt;
+  return max_wait >= 0s ? max_wait : std::nullopt;
 }
 
 /// Volcano's controllers add a pod's usage under these names, which nothing on a node has.
@@ -52,7 +52,7 @@ GroupSpec decode_group_spec(const Field& object) {
   GroupSpec decoded{.min_member = std::max(1, spec["minMember"].int32()),
                     .min_resources = without(decode_amounts(spec["minResources"]), is_resource_quota_name),
                     .priority_class = spec["priorityClassName"].text(),
-                    .patience = decode_patience(object["metadata"]).value_or(default_patience),
+                    .max_wait = decode_max_wait(object["metadata"]).value_or(default_max_wait),
                     .unsupported = unsupported_in_group(object)};
   if (!spec["queue"].view().empty()) decoded.queue = spec["queue"].view();
   std::int64_t sum = 0;
@@ -111,8 +111,8 @@ Group decode_group(const Field& object) {
   if (object["spec"]["networkTopology"]["mode"].view() == "soft")
     group.flaws.push_back(
         {true, "troupe does not support a soft spec.networkTopology, and places the pods without it"});
-  if (const auto patience = patience_in(object["metadata"]); patience && !decode_patience(object["metadata"])) {
-    group.flaws.push_back({false, cat("sla-waiting-time ", in_quotes(patience.view()),
+  if (const auto max_wait = max_wait_in(object["metadata"]); max_wait && !decode_max_wait(object["metadata"])) {
+    group.flaws.push_back({false, cat("sla-waiting-time ", in_quotes(max_wait.view()),
                                       " is not a duration such as 10m, so the default of 5m holds")});
   }
   return group;
@@ -137,7 +137,7 @@ Membership decode_membership(const Field& metadata) {
           .role = either("volcano.sh/task-spec"),
           .queue = annotations[annotation::queue_name].text(),
           .preemptable = preemptable != "false" && preemptable != "f" && preemptable != "0",
-          .patience = decode_patience(metadata)};
+          .max_wait = decode_max_wait(metadata)};
 }
 
 nlohmann::json encode_status(const Object& object) {

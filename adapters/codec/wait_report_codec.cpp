@@ -34,15 +34,14 @@ Reply encode_verdict(const NodeVerdict& verdict, const std::vector<PluginId>& sc
 
 }  // namespace
 
-Reply encode_account(const Account& account) {
-  Reply json{{"blocker", name_of(account.blocker)},
-             {"summary", account.summary},
+Reply encode_wait_report(const WaitReport& report) {
+  Reply json{{"blocker", name_of(report.blocker)},
+             {"summary", report.summary},
              {"line", nullptr},
              {"changes", Reply::array()},
-             {"verified", account.is_verified}};
-  if (account.place > 0)
-    json["line"] = {{"name", account.line}, {"place", account.place}, {"waiting", account.waiting}};
-  for (const auto& remedy : account.remedies) json["changes"].push_back(encode_remedy(remedy));
+             {"verified", report.is_verified}};
+  if (report.place > 0) json["line"] = {{"name", report.line}, {"place", report.place}, {"waiting", report.waiting}};
+  for (const auto& remedy : report.remedies) json["changes"].push_back(encode_remedy(remedy));
   return json;
 }
 
@@ -83,7 +82,7 @@ Reply encode_verdicts(const Explanation& explanation, const std::string& chosen,
   return json;
 }
 
-Reply encode_trial(const TrialTally& tally) {
+Reply encode_trial(const DryRunTally& tally) {
   Reply json{{"compared", std::reduce(tally.counts.begin(), tally.counts.end())}};
   for (std::size_t i = 0; i < opinion_names.size(); ++i) json[std::string{opinion_names.at(i)}] = tally.counts.at(i);
   json.update({{"pointsLost", tally.points_lost}, {"differences", Reply::array()}});

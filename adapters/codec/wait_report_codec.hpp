@@ -9,12 +9,12 @@ namespace troupe {
 
 // The replies of the explain and trial routes.
 
-nlohmann::ordered_json encode_account(const Account& account);
+nlohmann::ordered_json encode_wait_report(const WaitReport& report);
 
 /// `nodes`, with at most `most` of them: `chosen`, the best, and some for each reason. `feasible` and `refusals` count
 /// all.
 nlohmann::ordered_json encode_verdicts(const Explanation& explanation, const std::string& chosen, std::size_t most);
 
-nlohmann::ordered_json encode_trial(const TrialTally& tally);
+nlohmann::ordered_json encode_trial(const DryRunTally& tally);
 
 }  // namespace troupe

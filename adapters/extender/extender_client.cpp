@@ -69,24 +69,25 @@ bool is_sent_whole(std::span<const ExtenderConfig> extenders, const Object& obje
 struct ExtenderClient::Consultation {
   Shared<Pod> pod;
   std::vector<Shared<Pod>> victims;
-  Advice advice;
-  std::function<void(Advice)> on_advice;
+  ExtenderResult extender_result;
+  std::function<void(ExtenderResult)> on_extender_result;
   bool keeps_replies;
   std::deque<std::pair<Verb, std::shared_ptr<Link>>> steps;
 
   /// Whether the verb's answer can still change anything.
   bool needs(Verb verb) const {
-    if (verb == Verb::preempt) return !advice.candidates->empty();
-    return std::ranges::count_if(advice.nodes, &NodeAdvice::kept) > (verb == Verb::filter ? 0 : 1);
+    if (verb == Verb::preempt) return !extender_result.candidates->empty();
+    return std::ranges::count_if(extender_result.nodes, &ExtenderNodeResult::kept) > (verb == Verb::filter ? 0 : 1);
   }
 
   void read(Verb verb, const ExtenderConfig& config, std::string_view body) {
-    if (verb == Verb::filter) read_filter_reply(config, body, advice.nodes);
-    if (verb == Verb::prioritize) read_prioritize_reply(config, body, advice.nodes);
-    if (verb == Verb::preempt) read_preempt_reply(body, *advice.candidates);
+    if (verb == Verb::filter) read_filter_reply(config, body, extender_result.nodes);
+    if (verb == Verb::prioritize) read_prioritize_reply(config, body, extender_result.nodes);
+    if (verb == Verb::preempt) read_preempt_reply(body, *extender_result.candidates);
     constexpr std::array stages{"filter", "prioritize", "preempt"};
     if (keeps_replies)
-      advice.replies.push_back({stages.at(static_cast<std::size_t>(verb)), config.display_url(), std::string{body}});
+      extender_result.replies.push_back(
+          {stages.at(static_cast<std::size_t>(verb)), config.display_url(), std::string{body}});
   }
 };
 
@@ -98,15 +99,18 @@ bool ExtenderClient::configure(const std::vector<ExtenderConfig>& extenders) {
   return true;
 }
 
-void ExtenderClient::consult(Shared<Pod> pod, Question question, std::vector<Shared<Pod>> victims, bool keeps_replies,
-                             std::function<void(Advice)> on_advice) {
-  const auto consultation = std::make_shared<Consultation>(std::move(pod), std::move(victims), Advice{question.uid},
-                                                           std::move(on_advice), keeps_replies);
-  auto& advice = consultation->advice;
-  for (auto& node : question.nodes) advice.nodes.push_back({std::move(node)});
-  if (advice.nodes.empty()) advice.candidates.emplace();
-  for (const auto& candidate : question.candidates) advice.candidates->push_back({candidate, candidate});
-  for (const auto verb : advice.candidates ? std::vector{Verb::preempt} : std::vector{Verb::filter, Verb::prioritize}) {
+void ExtenderClient::consult(Shared<Pod> pod, ExtenderRequest extender_request, std::vector<Shared<Pod>> victims,
+                             bool keeps_replies, std::function<void(ExtenderResult)> on_extender_result) {
+  const auto consultation =
+      std::make_shared<Consultation>(std::move(pod), std::move(victims), ExtenderResult{extender_request.uid},
+                                     std::move(on_extender_result), keeps_replies);
+  auto& extender_result = consultation->extender_result;
+  for (auto& node : extender_request.nodes) extender_result.nodes.push_back({std::move(node)});
+  if (extender_result.nodes.empty()) extender_result.candidates.emplace();
+  for (const auto& candidate : extender_request.candidates)
+    extender_result.candidates->push_back({candidate, candidate});
+  for (const auto verb :
+       extender_result.candidates ? std::vector{Verb::preempt} : std::vector{Verb::filter, Verb::prioritize}) {
     for (const auto& link : current_links()) {
       if (!path_of(link->config, verb).empty() && link->config.manages(*consultation->pod))
         consultation->steps.emplace_back(verb, link);
@@ -116,23 +120,23 @@ void ExtenderClient::consult(Shared<Pod> pod, Question question, std::vector<Sha
 }
 
 void ExtenderClient::go_on(const std::shared_ptr<Consultation>& consultation) {
-  auto& [pod, victims, advice, on_advice, keeps_replies, steps] = *consultation;
-  if (steps.empty() || !advice.error.empty() || !consultation->needs(steps.front().first)) {
-    on_advice(std::move(advice));
+  auto& [pod, victims, extender_result, on_extender_result, keeps_replies, steps] = *consultation;
+  if (steps.empty() || !extender_result.error.empty() || !consultation->needs(steps.front().first)) {
+    on_extender_result(std::move(extender_result));
     return;
   }
   const auto [verb, link] = steps.front();
   steps.pop_front();
   const auto& config = link->config;
-  auto body = verb == Verb::preempt ? preempt_request(config, *pod, *advice.candidates, victims, json_of_)
-                                    : nodes_request(config, *pod, advice.nodes, json_of_);
+  auto body = verb == Verb::preempt ? preempt_request(config, *pod, *extender_result.candidates, victims, json_of_)
+                                    : nodes_request(config, *pod, extender_result.nodes, json_of_);
   post(*link, path_of(config, verb), std::move(body), [this, consultation, verb, &config](const HttpReply& reply) {
     const auto failure = failure_of(reply, [&](std::string_view text) { consultation->read(verb, config, text); });
     if (!failure.empty()) {
       const auto what = cat(path_of(config, verb), " with the extender at ", config.display_url());
       failures_.note(what, {.error = failure}, now_);
       if (verb != Verb::prioritize && !config.ignorable)
-        consultation->advice.error = cat("failed ", what, ": ", failure);
+        consultation->extender_result.error = cat("failed ", what, ": ", failure);
     }
     go_on(consultation);
   });

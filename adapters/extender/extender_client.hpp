@@ -32,9 +32,9 @@ class ExtenderClient {
   bool configure(const std::vector<ExtenderConfig>& extenders);
   const std::vector<ExtenderConfig>& configs() const { return configs_; }
 
-  /// `victims` are the pods that the question's candidates name.
-  void consult(Shared<Pod> pod, Question question, std::vector<Shared<Pod>> victims, bool keeps_replies,
-               std::function<void(Advice)> on_advice);
+  /// `victims` are the pods that the request's candidates name.
+  void consult(Shared<Pod> pod, ExtenderRequest extender_request, std::vector<Shared<Pod>> victims, bool keeps_replies,
+               std::function<void(ExtenderResult)> on_extender_result);
   void bind(const Binding& binding, OnBound on_bound);
   /// No bind starts from then on.
   void permit_binds(Instant until) { permit_ends_ = until; }

@@ -44,7 +44,7 @@ std::string whole(const JsonSource& json_of, const std::string& node) {
 
 }  // namespace
 
-std::string nodes_request(const ExtenderConfig& extender, const Pod& pod, std::span<const NodeAdvice> nodes,
+std::string nodes_request(const ExtenderConfig& extender, const Pod& pod, std::span<const ExtenderNodeResult> nodes,
                           const JsonSource& json_of) {
   std::vector<std::string> items;
   for (const auto& each : nodes) {
@@ -56,7 +56,7 @@ std::string nodes_request(const ExtenderConfig& extender, const Pod& pod, std::s
                    R"(]},"NodeNames":null})");
 }
 
-void read_filter_reply(const ExtenderConfig& extender, std::string_view body, std::vector<NodeAdvice>& nodes) {
+void read_filter_reply(const ExtenderConfig& extender, std::string_view body, std::vector<ExtenderNodeResult>& nodes) {
   absl::flat_hash_set<std::string> survivors;
   absl::flat_hash_map<std::string, std::pair<std::string, bool>> reasons;
   read_reply(body, [&](const Field& reply) {
@@ -67,11 +67,11 @@ void read_filter_reply(const ExtenderConfig& extender, std::string_view body, st
         survivors.insert(member(member(node, "metadata"), "name").text());
       });
     }
-    for (const bool curable : {true, false}) {
-      member(reply, curable ? "FailedNodes" : "FailedAndUnresolvableNodes")
+    for (const bool resolvable : {true, false}) {
+      member(reply, resolvable ? "FailedNodes" : "FailedAndUnresolvableNodes")
           .for_each_member([&](std::string_view node, const Field& reason) {
             if (!reason.view().empty())
-              reasons[std::string{node}] = {std::string{truncated(reason.view(), 500)}, curable};
+              reasons[std::string{node}] = {std::string{truncated(reason.view(), 500)}, resolvable};
           });
     }
   });
@@ -86,12 +86,13 @@ void read_filter_reply(const ExtenderConfig& extender, std::string_view body, st
   for (auto& each : nodes) {
     if (!each.kept || survivors.contains(each.node)) continue;
     each.kept = false;
-    std::tie(each.reason, each.curable) =
+    std::tie(each.reason, each.resolvable) =
         reasons.try_emplace(each.node, "node(s) were refused by an extender", false).first->second;
   }
 }
 
-void read_prioritize_reply(const ExtenderConfig& extender, std::string_view body, std::vector<NodeAdvice>& nodes) {
+void read_prioritize_reply(const ExtenderConfig& extender, std::string_view body,
+                           std::vector<ExtenderNodeResult>& nodes) {
   // Scores past 10 are common and count in full. The bound only keeps sums from overflowing.
   constexpr std::int64_t bound = 1'000'000;
   absl::flat_hash_map<std::string, std::int64_t> scores;
@@ -103,8 +104,9 @@ void read_prioritize_reply(const ExtenderConfig& extender, std::string_view body
   for (auto& each : nodes) each.score += scores[each.node] * extender.weight * extender_score_scale;
 }
 
-std::string preempt_request(const ExtenderConfig& extender, const Pod& pod, std::span<const CandidateAdvice> candidates,
-                            std::span<const Shared<Pod>> victims, const JsonSource& json_of) {
+std::string preempt_request(const ExtenderConfig& extender, const Pod& pod,
+                            std::span<const ExtenderCandidateResult> candidates, std::span<const Shared<Pod>> victims,
+                            const JsonSource& json_of) {
   absl::flat_hash_map<std::string, const Pod*> by_uid;
   for (const auto& victim : victims) by_uid[victim->uid] = victim.get();
   std::vector<std::string> entries;
@@ -125,7 +127,7 @@ std::string preempt_request(const ExtenderConfig& extender, const Pod& pod, std:
              R"(,"NodeNameToMetaVictims":)", extender.knows_nodes ? map : "null", "}");
 }
 
-void read_preempt_reply(std::string_view body, std::vector<CandidateAdvice>& candidates) {
+void read_preempt_reply(std::string_view body, std::vector<ExtenderCandidateResult>& candidates) {
   absl::flat_hash_map<std::string, Candidate> approved;
   read_reply(body, [&](const Field& reply) {
     member(reply, "NodeNameToMetaVictims").for_each_member([&](std::string_view node, const Field& victims) {
@@ -136,7 +138,7 @@ void read_preempt_reply(std::string_view body, std::vector<CandidateAdvice>& can
     });
   });
   for (auto& each : candidates) each.approved = approved[each.offered.node];
-  std::erase_if(candidates, [](const CandidateAdvice& each) { return each.approved.victims.empty(); });
+  std::erase_if(candidates, [](const ExtenderCandidateResult& each) { return each.approved.victims.empty(); });
 }
 
 std::string bind_request_body(const Binding& binding) {

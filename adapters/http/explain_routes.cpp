@@ -31,7 +31,7 @@ struct ExplainQuery {
                        {"waiting", gang->waiting.size()}};
     }
     if (!pod) {
-      reply.update(encode_account(account_of_idle(ledger, *gang)));
+      reply.update(encode_wait_report(wait_report_of_idle(ledger, *gang)));
       reply.update(encode_verdicts({}, "", 0));
     } else {
       describe(ledger, profiles, Pod{*pod}, reply);
@@ -47,12 +47,12 @@ struct ExplainQuery {
       const auto decision = dry_run(ledger, profiles, pod.uid);
       attempt = {{}, *decision.explanation, decision.node, decision.message};
     }
-    const auto account = account_of(ledger, profiles, pod.uid, environment->date(std::chrono::steady_clock::now()));
-    const bool is_held = account.blocker != Blocker::none;
+    const auto report = wait_report_of(ledger, profiles, pod.uid, environment->date(std::chrono::steady_clock::now()));
+    const bool is_held = report.blocker != Blocker::none;
     if (!is_held && !attempt->node.empty()) reply["node"] = attempt->node;
     if (reply["node"].is_null())
       reply["message"] = attempt->message->empty() ? pod.unscheduled->message : *attempt->message;
-    reply.update(encode_account(account));
+    reply.update(encode_wait_report(report));
     reply.update(encode_verdicts(*attempt->explanation, attempt->node, most_nodes));
   }
 };
@@ -76,7 +76,7 @@ void add_explain_routes(httplib::Server& server, const Backend& backend, Environ
     const auto inquiry = [query](Ledger& ledger, const Profiles& profiles) {
       const auto* gang = ledger.queues().find(gang_key(Kind::pod_group, query.ns, query.name));
       if (!gang) gang = ledger.queues().find(gang_key(Kind::co_group, query.ns, query.name));
-      return gang ? query.about(ledger, profiles, spokesman_of(ledger, *gang), gang) : "";
+      return gang ? query.about(ledger, profiles, representative_of(ledger, *gang), gang) : "";
     };
     reply_to_inquiry(response, backend, inquiry, cat("there is no pod group ", query.ns, "/", query.name));
   });

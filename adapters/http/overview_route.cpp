@@ -96,13 +96,14 @@ nlohmann::json queue_rows(const Ledger& ledger) {
   });
 }
 
-nlohmann::json quota_rows(const QuotaBook& book) {
-  if (!book.tree()) return nlohmann::json::array();
-  return tree_rows<QuotaNode>(book.tree()->uppermost(), [&](const QuotaNode& quota) {
-    const auto runtime =
-        quota.amounts([&](const Meter& meter) { return book.has_runtime(quota) ? meter.runtime() : meter.used.all; });
+nlohmann::json quota_rows(const QuotaUsage& usage) {
+  if (!usage.tree()) return nlohmann::json::array();
+  return tree_rows<QuotaNode>(usage.tree()->uppermost(), [&](const QuotaNode& quota) {
+    const auto runtime = quota.amounts([&](const QuotaResource& dimension) {
+      return usage.has_runtime(quota) ? dimension.runtime() : dimension.used.all;
+    });
     return nlohmann::json{{"note", quota.attached ? "" : "detached"},
-                          {"bar", usage_bar(figures_of(book, quota).front(), runtime, quota.object->spec.max)}};
+                          {"bar", usage_bar(figures_of(usage, quota).front(), runtime, quota.object->spec.max)}};
   });
 }
 

@@ -6,47 +6,50 @@
 namespace troupe {
 namespace {
 
-nlohmann::json summary_of(const QuotaBook& book, const QuotaNode& quota) {
+nlohmann::json summary_of(const QuotaUsage& usage, const QuotaNode& quota) {
   const auto& spec = quota.object->spec;
   nlohmann::json summary{{"name", quota.name},
                          {"parentName", quota.parent_name()},
                          {"isParent", quota.is_parent()},
                          {"allowLentResource", quota.lends && !quota.is_top()},
                          {"tree", quota.tree},
-                         {"runtimeVersion", book.generation()}};
+                         {"runtimeVersion", usage.generation()}};
   const auto add = [&](const char* field, const Amounts& list) { summary[field] = encode_amounts(list); };
   add("max", spec.max);
   add("min", spec.min);
   add("sharedWeight", spec.weight);
-  add("autoScaleMin", quota.amounts(&Meter::scaled_min));
-  const auto figures = figures_of(book, quota);
+  add("autoScaleMin", quota.amounts(&QuotaResource::scaled_min));
+  const auto figures = figures_of(usage, quota);
   auto figure = figures.begin();
   for (const auto* field : {"used", "runtime", "request", "childRequest", "guaranteed", "allocated",
                             "nonPreemptibleRequest", "nonPreemptibleUsed"})
     add(field, *figure++);
-  add("selfRequest", quota.amounts([](const Meter& meter) { return meter.own_request.all; }));
-  add("selfUsed", quota.amounts([](const Meter& meter) { return meter.own_used.all; }));
-  add("selfNonPreemptibleRequest", quota.amounts([](const Meter& meter) { return meter.own_request.pinned; }));
-  add("selfNonPreemptibleUsed", quota.amounts([](const Meter& meter) { return meter.own_used.pinned; }));
+  add("selfRequest", quota.amounts([](const QuotaResource& dimension) { return dimension.own_request.all; }));
+  add("selfUsed", quota.amounts([](const QuotaResource& dimension) { return dimension.own_used.all; }));
+  add("selfNonPreemptibleRequest",
+      quota.amounts([](const QuotaResource& dimension) { return dimension.own_request.pinned; }));
+  add("selfNonPreemptibleUsed",
+      quota.amounts([](const QuotaResource& dimension) { return dimension.own_used.pinned; }));
   return summary;
 }
 
 /// By name.
 template <class Predicate>
 nlohmann::json summaries_of(const Ledger& ledger, bool with_pods, Predicate is_wanted) {
-  const auto& book = ledger.quotas();
+  const auto& usage = ledger.quotas();
   auto summaries = nlohmann::json::object();
-  if (!book.tree()) return summaries;
-  for (const auto& quota : book.tree()->nodes()) {
+  if (!usage.tree()) return summaries;
+  for (const auto& quota : usage.tree()->nodes()) {
     if (!is_wanted(quota)) continue;
-    auto& summary = summaries[quota.name] = summary_of(book, quota);
+    auto& summary = summaries[quota.name] = summary_of(usage, quota);
     if (with_pods) summary["podCache"] = nlohmann::json::object();
   }
   if (!with_pods) return summaries;
   ledger.for_each_pod([&](const PodRecord& record) {
-    const auto* home = book.home_of(*record.pod);
+    const auto* home = usage.home_of(*record.pod);
     if (!home || !is_wanted(*home)) return;
-    const auto amounts = home->amounts([&](const Meter& meter) { return book.amount_of(*record.pod, meter.resource); });
+    const auto amounts =
+        home->amounts([&](const QuotaResource& dimension) { return usage.amount_of(*record.pod, dimension.resource); });
     summaries[home->name]["podCache"][record.pod->full_name()] = {{"isAssigned", record.row.has_value()},
                                                                   {"resource", encode_amounts(without_zeros(amounts))}};
   });

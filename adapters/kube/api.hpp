@@ -47,7 +47,7 @@ bool says_not_found(const HttpReply& reply);
 /// One text of a reply's JSON body, or empty.
 std::string text_in(const HttpReply& reply, std::string_view section, std::string_view key);
 
-/// Text that is not UTF-8, as a proxy's error page may be, is mended rather than refused.
+/// Text that is not UTF-8, as a proxy's error page may be, is repaired rather than refused.
 std::string to_body(const nlohmann::json& json);
 
 inline constexpr std::string_view merge_patch = "application/merge-patch+json";

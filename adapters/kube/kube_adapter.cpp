@@ -61,10 +61,10 @@ class KubeAdapter {
           work();
         },
         [this](Consult& request) {
-          auto promise = self_->make_response_promise<Advice>();
-          extenders_.consult(request.pod, std::move(request.question), std::move(request.victims),
-                             request.keeps_replies,
-                             [promise](Advice advice) mutable { promise.deliver(std::move(advice)); });
+          auto promise = self_->make_response_promise<ExtenderResult>();
+          extenders_.consult(
+              request.pod, std::move(request.extender_request), std::move(request.victims), request.keeps_replies,
+              [promise](ExtenderResult extender_result) mutable { promise.deliver(std::move(extender_result)); });
           return promise;
         },
         [this](const ObjectCall& call) {

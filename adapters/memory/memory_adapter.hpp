@@ -7,7 +7,7 @@
 namespace troupe {
 
 /// After changing the cluster from outside, send the actor a Tick. The cluster must outlive the actor.
-/// Extenders are asked for advice and never to bind: that would act on a real cluster.
+/// Extenders are asked to judge nodes and never to bind: that would act on a real cluster.
 ClusterActor spawn_memory_adapter(caf::actor_system& system, EmbeddedCluster& cluster, TransportFactory connect);
 
 }  // namespace troupe

@@ -6,7 +6,7 @@
 
 namespace troupe {
 
-void Arbiter::observe(const ObjectChange& change) {
+void BindingState::observe(const ObjectChange& change) {
   const auto* pod = as<Pod>(change.object);
   // From then on the ledger is ahead of the status, which is only its echo.
   const bool brings_nomination = pod && !pod->nominated_node->empty() && pod->needs_node() && !change.removed &&
@@ -21,27 +21,27 @@ void Arbiter::observe(const ObjectChange& change) {
   for (auto& ended : volume_waits_.observe(change)) settle(std::move(ended));
 }
 
-void Arbiter::observe(const ClusterAccess& access) {
-  if (access != ledger_.catalog().access()) append(access);
+void BindingState::observe(const ClusterAccess& access) {
+  if (access != ledger_.store().access()) append(access);
 }
 
 /// A gang's last pod may finish and be deleted within one batch of changes.
-void Arbiter::complete_before_cleanup(const Pod& removed) {
+void BindingState::complete_before_cleanup(const Pod& removed) {
   const auto* record = ledger_.find_pod(removed.uid);
   if (!record || !record->gang || record->gang->completed) return;
   if (auto due = review_run(*record->gang)) append(std::move(*due));
 }
 
-void Arbiter::adopt(const PodWrites& unsettled) {
+void BindingState::adopt(const PodWrites& unsettled) {
   for (const auto& binding : unsettled.binds) append(Assumption{binding.pod->uid, binding.node});
   for (const auto& status : unsettled.statuses) append(Nomination{status.pod->uid, status.nominated_node});
   for (const auto& eviction : unsettled.evictions) {
-    doom(eviction.victim->uid);
-    for (const auto& fellow : eviction.fellows) doom(fellow->uid);
+    mark_evicting(eviction.victim->uid);
+    for (const auto& member : eviction.members) mark_evicting(member->uid);
   }
 }
 
-std::vector<Verdict> Arbiter::judge(Sequence view, std::span<const Proposal> proposals, Instant now) {
+std::vector<Verdict> BindingState::judge(Sequence view, std::span<const Proposal> proposals, Instant now) {
   const bool stale = disturbed_at_ > view;
   // Once a proposal is refused, the scheduler's later answers rest on something that did not happen.
   bool diverged = false;
@@ -57,7 +57,7 @@ std::vector<Verdict> Arbiter::judge(Sequence view, std::span<const Proposal> pro
   return verdicts;
 }
 
-void Arbiter::settle(const WriteResults& results) {
+void BindingState::settle(const WriteResults& results) {
   for (const auto& result : results.binds) settle(result);
   for (const auto& result : results.evictions) settle(result);
   for (const auto& [pod, detail] : results.volumes) {
@@ -65,39 +65,39 @@ void Arbiter::settle(const WriteResults& results) {
   }
 }
 
-Instant Arbiter::expire(Instant now) {
+Instant BindingState::expire(Instant now) {
   for (auto& ended : volume_waits_.expire(now)) settle(std::move(ended));
   return volume_waits_.next_deadline();
 }
 
-WallTime Arbiter::enforce_quotas(WallTime now) {
-  if (bailiff_.has_new_lingerer(now)) append(QuotaDate{now});
-  for (const auto& [quota, pods] : bailiff_.take_revocations(now)) {
+WallTime BindingState::enforce_quotas(WallTime now) {
+  if (revoker_.has_new_lingerer(now)) append(QuotaDate{now});
+  for (const auto& [quota, pods] : revoker_.take_revocations(now)) {
     auto& first = *revoke(*pods.front(), quota);
     first.asks = true;
-    first.fellows.assign(pods.begin() + 1, pods.end());
-    for (const auto& pod : pods) doom(pod->uid);
+    first.members.assign(pods.begin() + 1, pods.end());
+    for (const auto& pod : pods) mark_evicting(pod->uid);
   }
-  return bailiff_.next_due();
+  return revoker_.next_due();
 }
 
-LogSpan Arbiter::take_log() {
-  clerk_.review([this](LogEntry entry) { append(std::move(entry)); });
+LogSpan BindingState::take_log() {
+  queue_reporter_.review([this](LogEntry entry) { append(std::move(entry)); });
   const auto from = ledger_.sequence() - log_.size();
   return {from, ledger_.sequence(), std::exchange(log_, {})};
 }
 
-void Arbiter::append(LogEntry entry) {
+void BindingState::append(LogEntry entry) {
   Changes changes;
   ledger_.apply(entry, changes);
   if (changes.kinds != 0) disturbed_at_ = ledger_.sequence();
-  clerk_.note(entry, changes);
-  registrar_.note(entry, changes);
-  bailiff_.note(entry, changes);
+  queue_reporter_.note(entry, changes);
+  quota_reporter_.note(entry, changes);
+  revoker_.note(entry, changes);
   log_.push_back(std::move(entry));
 }
 
-bool Arbiter::pods_unchanged(const Proposal& proposal, Sequence view) const {
+bool BindingState::pods_unchanged(const Proposal& proposal, Sequence view) const {
   return !proposal.decisions.empty() && std::ranges::all_of(proposal.decisions, [&](const Decision& decision) {
     const auto* record = ledger_.find_pod(decision.uid);
     return record && record->waiting() && record->changed_at <= view && record->served &&
@@ -105,18 +105,18 @@ bool Arbiter::pods_unchanged(const Proposal& proposal, Sequence view) const {
   });
 }
 
-bool Arbiter::changes_the_ledger(const Proposal& proposal) const {
+bool BindingState::changes_the_ledger(const Proposal& proposal) const {
   return proposal.placed || std::ranges::any_of(proposal.decisions, [&](const Decision& each) {
            return each.nomination && (!each.nomination->empty() || !ledger_.nomination_of(each.uid).empty());
          });
 }
 
-Verdict Arbiter::carry_out(const Proposal& proposal, Instant now) {
+Verdict BindingState::carry_out(const Proposal& proposal, Instant now) {
   Verdict verdict{proposal.unit, proposal.placed ? Outcome::accepted : Outcome::unschedulable};
-  if (proposal.has_questions()) {
-    verdict.outcome = Outcome::question;
+  if (proposal.has_extender_requests()) {
+    verdict.outcome = Outcome::extender_request;
     for (const auto& decision : proposal.decisions) {
-      if (decision.question) verdict.questions.push_back(*decision.question);
+      if (decision.extender_request) verdict.extender_requests.push_back(*decision.extender_request);
     }
     return verdict;
   }
@@ -131,11 +131,11 @@ Verdict Arbiter::carry_out(const Proposal& proposal, Instant now) {
     verdict.rejecters |= decision.rejecters;
     if (decision.reason == WaitReason::error) verdict.outcome = Outcome::error;
   }
-  if (proposal.queued) clerk_.note_detail(proposal.unit, proposal.detail);
+  if (proposal.queued) queue_reporter_.note_detail(proposal.unit, proposal.detail);
   return verdict;
 }
 
-void Arbiter::place(const Shared<Pod>& pod, const std::string& node, Instant now) {
+void BindingState::place(const Shared<Pod>& pod, const std::string& node, Instant now) {
   const auto& profile = *profiles_.serving(*pod);
   auto assumption = profile.assumption_for({*pod, ledger_}, *ledger_.nodes().find(node));
   Binding binding{pod, node, profile.extenders(*pod, &ExtenderConfig::binds) != 0};
@@ -149,7 +149,7 @@ void Arbiter::place(const Shared<Pod>& pod, const std::string& node, Instant now
   append(std::move(assumption));
 }
 
-void Arbiter::make_room(const Shared<Pod>& pod, const Decision& decision, bool queued) {
+void BindingState::make_room(const Shared<Pod>& pod, const Decision& decision, bool queued) {
   for (auto& nomination : nominations_after(ledger_, *pod, decision)) {
     if (nomination.uid != pod->uid) {
       // A pod in a queue has planned round every nominee, and displaces none.
@@ -177,27 +177,28 @@ void Arbiter::make_room(const Shared<Pod>& pod, const Decision& decision, bool q
          cat(*reporter,
              is_reclaimed ? ": reclaiming another queue's share" : ": preempting to accommodate a higher priority pod"),
          {queued ? &event::evicted : &event::preempted, victim, reporter, note, pod}});
-    doom(uid);
+    mark_evicting(uid);
   }
 }
 
-void Arbiter::bind(Binding binding) {
+void BindingState::bind(Binding binding) {
   if (!eviction_waits_.holds(binding)) effects_.writes.binds.push_back(std::move(binding));
 }
 
-void Arbiter::reprieve(const std::string& uid, std::string_view why) {
-  append(Reprieve{uid});
-  for (const auto& binding : eviction_waits_.give_up(uid)) retract(binding.pod, cat("making room in its queue: ", why));
+void BindingState::undo_eviction(const std::string& uid, std::string_view why) {
+  append(EvictionFailed{uid});
+  for (const auto& binding : eviction_waits_.give_up(uid))
+    forget_pod(binding.pod, cat("making room in its queue: ", why));
 }
 
-void Arbiter::doom(const std::string& uid) {
+void BindingState::mark_evicting(const std::string& uid) {
   eviction_waits_.expect(uid);
-  append(Doom{uid});
+  append(Evicting{uid});
   // It has no volumes yet, so it would wait on for a bind that is now pointless.
-  if (volume_waits_.end(uid)) append(Retraction{uid});
+  if (volume_waits_.end(uid)) append(Forget{uid});
 }
 
-Eviction* Arbiter::revoke(const Pod& victim, const std::string& quota) {
+Eviction* BindingState::revoke(const Pod& victim, const std::string& quota) {
   const auto* record = ledger_.find_pod(victim.uid);
   if (!record || !record->row) return nullptr;
   const auto note = cat("Pod is evicted, because its quota ", quota, " uses more than its runtime");
@@ -209,7 +210,7 @@ Eviction* Arbiter::revoke(const Pod& victim, const std::string& quota) {
                .quota = quota});
 }
 
-void Arbiter::settle(const BindResult& result) {
+void BindingState::settle(const BindResult& result) {
   const auto& pod = result.binding.pod;
   if (result.outcome == BindOutcome::bound) {
     const auto* profile = profiles_.serving(*pod);
@@ -219,7 +220,7 @@ void Arbiter::settle(const BindResult& result) {
   }
   const auto* record = ledger_.find_pod(pod->uid);
   if (!record || !record->assumed()) return;
-  if (result.outcome != BindOutcome::unknown) append(Retraction{pod->uid});
+  if (result.outcome != BindOutcome::unknown) append(Forget{pod->uid});
   if (result.outcome == BindOutcome::elsewhere) {
     append(Assumption{pod->uid, result.detail});
   } else if (!result.detail.empty()) {
@@ -230,43 +231,43 @@ void Arbiter::settle(const BindResult& result) {
   }
 }
 
-void Arbiter::settle(const EvictionResult& result) {
+void BindingState::settle(const EvictionResult& result) {
   const auto& eviction = result.eviction;
   if (result.outcome == EvictionOutcome::evicted) effects_.events.push_back(eviction.event);
-  for (const auto& fellow : eviction.fellows) {
-    if (result.outcome == EvictionOutcome::refused || !revoke(*fellow, eviction.quota))
-      reprieve(fellow->uid, result.detail);
+  for (const auto& member : eviction.members) {
+    if (result.outcome == EvictionOutcome::refused || !revoke(*member, eviction.quota))
+      undo_eviction(member->uid, result.detail);
   }
   if (result.outcome != EvictionOutcome::refused) return;
-  reprieve(eviction.victim->uid, result.detail);
-  if (!eviction.quota.empty()) bailiff_.note_refusal(eviction.quota);
+  undo_eviction(eviction.victim->uid, result.detail);
+  if (!eviction.quota.empty()) revoker_.note_refusal(eviction.quota);
   const auto& uid = eviction.preemptor->uid;
   if (ledger_.nomination_of(uid).empty()) return;
   append(Nomination{uid, ""});
-  append(Setback{uid});
+  append(WriteFailed{uid});
   failures_.push_back(eviction.preemptor);
   report_failure(ledger_.find_pod(uid)->pod, WaitReason::error,
                  cat("preempting pod ", eviction.victim->full_name(), ": ", result.detail));
 }
 
-void Arbiter::settle(VolumeWaits::Ended ended) {
+void BindingState::settle(VolumeWaits::Ended ended) {
   if (ended.failure.empty()) {
     bind(std::move(ended.binding));
   } else {
-    retract(ended.binding.pod, cat("running PreBind plugin \"VolumeBinding\": binding volumes: ", ended.failure));
+    forget_pod(ended.binding.pod, cat("running PreBind plugin \"VolumeBinding\": binding volumes: ", ended.failure));
   }
 }
 
-void Arbiter::retract(const Shared<Pod>& pod, const std::string& why) {
+void BindingState::forget_pod(const Shared<Pod>& pod, const std::string& why) {
   const auto* record = ledger_.find_pod(pod->uid);
   if (!record || !record->assumed()) return;
-  append(Retraction{pod->uid});
+  append(Forget{pod->uid});
   if (!record->waiting()) return;
   failures_.push_back(pod);
   report_failure(record->pod, WaitReason::error, why);
 }
 
-void Arbiter::report_failure(const Shared<Pod>& pod, WaitReason reason, const Shared<std::string>& message) {
+void BindingState::report_failure(const Shared<Pod>& pod, WaitReason reason, const Shared<std::string>& message) {
   const auto* profile = profiles_.serving(*pod);
   if (!ledger_.queues().serves(*pod)) return;
   const auto& write = effects_.writes.statuses.emplace_back(pod, Unscheduled{std::string{name_of(reason)}, *message},

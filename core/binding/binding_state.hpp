@@ -12,18 +12,18 @@
 
 namespace troupe {
 
-/// What the arbiter's rulings ask of the outside.
+/// The writes and events that the binder's decisions call for.
 struct Effects {
   PodWrites writes;
   std::vector<Event> events;
 };
 
 /// The binder's whole state. It owns the one true ledger, and nothing gets room except through it.
-class Arbiter {
+class BindingState {
  public:
   /// A revocation is given up after `max_errors` refusals, or never if 0.
-  explicit Arbiter(Shared<SchedulerConfig> config, unsigned max_errors = 0)
-      : profiles_{std::move(config)}, bailiff_{ledger_, max_errors} {}
+  explicit BindingState(Shared<SchedulerConfig> config, unsigned max_errors = 0)
+      : profiles_{std::move(config)}, revoker_{ledger_, max_errors} {}
 
   void observe(const ObjectChange& change);
   void observe(const ClusterAccess& access);
@@ -44,8 +44,8 @@ class Arbiter {
 
   /// Admits and completes the PodGroups that are due, and returns the entries since the last call.
   LogSpan take_log();
-  Clerk& clerk() { return clerk_; }
-  Registrar& registrar() { return registrar_; }
+  QueueReporter& queue_reporter() { return queue_reporter_; }
+  QuotaReporter& quota_reporter() { return quota_reporter_; }
   Effects take_effects() { return std::exchange(effects_, {}); }
   /// The pods whose attempt has failed after it was accepted, other than at the bind, since the last call.
   std::vector<Shared<Pod>> take_failures() { return std::exchange(failures_, {}); }
@@ -64,20 +64,20 @@ class Arbiter {
   void settle(const BindResult& result);
   void settle(const EvictionResult& result);
   void settle(VolumeWaits::Ended ended);
-  void doom(const std::string& uid);
-  void reprieve(const std::string& uid, std::string_view why);
+  void mark_evicting(const std::string& uid);
+  void undo_eviction(const std::string& uid, std::string_view why);
   void bind(Binding binding);
   /// For a pod whose bind has not been sent.
-  void retract(const Shared<Pod>& pod, const std::string& why);
+  void forget_pod(const Shared<Pod>& pod, const std::string& why);
   /// Null if the victim has no node any more.
   Eviction* revoke(const Pod& victim, const std::string& quota);
   void report_failure(const Shared<Pod>& pod, WaitReason reason, const Shared<std::string>& message);
 
   Profiles profiles_;
   Ledger ledger_{profiles_.rules()};
-  Clerk clerk_{ledger_};
-  Registrar registrar_{ledger_};
-  Bailiff bailiff_;
+  QueueReporter queue_reporter_{ledger_};
+  QuotaReporter quota_reporter_{ledger_};
+  QuotaRevoker revoker_;
   VolumeWaits volume_waits_{ledger_};
   EvictionWaits eviction_waits_{ledger_};
   std::vector<LogEntry> log_;

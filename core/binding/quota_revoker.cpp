@@ -2,7 +2,7 @@
 
 namespace troupe {
 
-void Bailiff::note(const LogEntry& entry, const Changes& changes) {
+void QuotaRevoker::note(const LogEntry& entry, const Changes& changes) {
   const auto& args = ledger_.quota_args();
   changed_ |= args.revokes && args.has_runtime && changes.kinds != 0;
   const auto* change = args.ignores_lingering ? std::get_if<ObjectChange>(&entry) : nullptr;
@@ -10,19 +10,19 @@ void Bailiff::note(const LogEntry& entry, const Changes& changes) {
   if (pod && pod->terminating && !change->removed) lingerers_.emplace(pod->lingers_from, pod->uid);
 }
 
-bool Bailiff::has_new_lingerer(WallTime now) {
+bool QuotaRevoker::has_new_lingerer(WallTime now) {
   bool found = false;
   for (; !lingerers_.empty() && lingerers_.begin()->first <= now; lingerers_.erase(lingerers_.begin()))
     found |= ledger_.find_pod(lingerers_.begin()->second) != nullptr;
   return found;
 }
 
-WallTime Bailiff::next_due() const {
+WallTime QuotaRevoker::next_due() const {
   return std::min(lingerers_.empty() ? WallTime::max() : lingerers_.begin()->first,
                   changed_ ? not_before_ : std::max(not_before_, next_overdue_));
 }
 
-std::vector<Revocation> Bailiff::take_revocations(WallTime now) {
+std::vector<Revocation> QuotaRevoker::take_revocations(WallTime now) {
   std::vector<Revocation> revocations;
   if (now < not_before_ || (!changed_ && now < next_overdue_)) return revocations;
   if (std::exchange(changed_, false)) last_change_ = now;
@@ -45,18 +45,18 @@ std::vector<Revocation> Bailiff::take_revocations(WallTime now) {
 }
 
 /// Each with no pods yet. It starts, stops and restarts the clocks.
-std::map<const QuotaNode*, std::vector<const Pod*>> Bailiff::overdue_quotas(WallTime now) {
-  const auto& book = ledger_.quotas();
-  const auto delay = std::chrono::ceil<WallTime::duration>(book.args().revoke_delay);
-  const auto before = std::exchange(overdrafts_, {});
+std::map<const QuotaNode*, std::vector<const Pod*>> QuotaRevoker::overdue_quotas(WallTime now) {
+  const auto& usage = ledger_.quotas();
+  const auto delay = std::chrono::ceil<WallTime::duration>(usage.args().revoke_delay);
+  const auto before = std::exchange(overuses_, {});
   next_overdue_ = WallTime::max();
   std::map<const QuotaNode*, std::vector<const Pod*>> overdue;
-  if (!book.own_tree() || !ledger_.catalog().eviction_ban().empty()) return overdue;
-  for (const auto& quota : book.tree()->nodes()) {
-    const auto is_over = [](const Meter& meter) { return meter.used.all > meter.runtime(); };
-    if (!quota.attached || !book.has_runtime(quota) || std::ranges::none_of(quota.meters, is_over)) continue;
+  if (!usage.own_tree() || !ledger_.store().eviction_ban().empty()) return overdue;
+  for (const auto& quota : usage.tree()->nodes()) {
+    const auto is_over = [](const QuotaResource& dimension) { return dimension.used.all > dimension.runtime(); };
+    if (!quota.attached || !usage.has_runtime(quota) || std::ranges::none_of(quota.dimensions, is_over)) continue;
     const auto known = before.find(quota.name);
-    auto& [since, refusals] = overdrafts_[quota.name] = known == before.end() ? Overdraft{} : known->second;
+    auto& [since, refusals] = overuses_[quota.name] = known == before.end() ? Overuse{} : known->second;
     since = std::min(since, now);
     if (max_refusals_ > 0 && refusals >= max_refusals_) continue;
     if (now > since + delay) {

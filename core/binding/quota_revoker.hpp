@@ -10,16 +10,16 @@ struct Revocation {
   std::vector<Shared<Pod>> pods;
 };
 
-/// The binder's helper that keeps the quotas' clocks: how long each has been over its runtime, and when a terminating
+/// For the binder: keeps the quotas' clocks: how long each has been over its runtime, and when a terminating
 /// pod stops counting.
-class Bailiff {
+class QuotaRevoker {
  public:
-  /// The ledger must outlive the bailiff. A quota is left alone after `max_refusals` refused evictions, or never if 0.
-  Bailiff(const Ledger& ledger, unsigned max_refusals) : ledger_{ledger}, max_refusals_{max_refusals} {}
+  /// The ledger must outlive the revoker. A quota is left alone after `max_refusals` refused evictions, or never if 0.
+  QuotaRevoker(const Ledger& ledger, unsigned max_refusals) : ledger_{ledger}, max_refusals_{max_refusals} {}
 
   /// For each entry that the ledger has just applied.
   void note(const LogEntry& entry, const Changes& changes);
-  void note_refusal(const std::string& quota) { ++overdrafts_[quota].refusals; }
+  void note_refusal(const std::string& quota) { ++overuses_[quota].refusals; }
 
   /// Whether some pod has outstayed its grace period since the last call.
   bool has_new_lingerer(WallTime now);
@@ -30,7 +30,7 @@ class Bailiff {
   WallTime next_due() const;
 
  private:
-  struct Overdraft {
+  struct Overuse {
     WallTime since = WallTime::max();
     unsigned refusals = 0;
   };
@@ -40,7 +40,7 @@ class Bailiff {
   const Ledger& ledger_;
   unsigned max_refusals_;
   std::set<std::pair<WallTime, std::string>> lingerers_;
-  std::map<std::string, Overdraft> overdrafts_;
+  std::map<std::string, Overuse> overuses_;
   /// The ledger has changed since the last look, which no other may follow before `not_before_`.
   bool changed_ = false;
   WallTime not_before_;

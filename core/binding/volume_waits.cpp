@@ -3,13 +3,13 @@
 namespace troupe {
 
 std::vector<VolumeWrite> VolumeWaits::begin(Binding binding, std::span<const VolumeChoice> choices, Instant deadline) {
-  const auto& catalog = ledger_.catalog();
+  const auto& store = ledger_.store();
   const auto uid = binding.pod->uid;
   Wait wait{std::move(binding), {}, deadline};
   std::vector<VolumeWrite> writes;
   for (const auto& choice : choices) {
-    VolumeWrite write{wait.binding.pod, wait.binding.node, *catalog.find_shared<Claim>(choice.claim)};
-    if (!choice.volume.empty()) write.volume = *catalog.find_shared<Volume>(choice.volume);
+    VolumeWrite write{wait.binding.pod, wait.binding.node, *store.find_shared<Claim>(choice.claim)};
+    if (!choice.volume.empty()) write.volume = *store.find_shared<Volume>(choice.volume);
     const bool written =
         write.volume ? (*write.volume)->claim.names(*write.claim) : write.claim->selected_node == write.node;
     wait.needs.push_back({choice, written});
@@ -83,11 +83,11 @@ std::optional<std::string> VolumeWaits::failure_of(Wait& wait) const {
 }
 
 std::optional<std::string> VolumeWaits::failure_of(Need& need, const Node& node) const {
-  const auto& catalog = ledger_.catalog();
-  const auto* claim = catalog.find<Claim>(need.choice.claim);
+  const auto& store = ledger_.store();
+  const auto* claim = store.find<Claim>(need.choice.claim);
   if (!claim) return cat("persistentvolumeclaim ", in_quotes(need.choice.claim), " is gone");
   if (claim->is_bound()) {
-    const auto* volume = catalog.find<Volume>(claim->volume);
+    const auto* volume = store.find<Volume>(claim->volume);
     if (!volume) return std::nullopt;
     return volume->is_reached_by(node.name, node.labels)
                ? ""
@@ -101,7 +101,7 @@ std::optional<std::string> VolumeWaits::failure_of(Need& need, const Node& node)
     need.seen = stands;
     return std::nullopt;
   }
-  const auto* volume = catalog.find<Volume>(need.choice.volume);
+  const auto* volume = store.find<Volume>(need.choice.volume);
   if (!volume) return cat("persistentvolume ", in_quotes(need.choice.volume), " is gone");
   const bool stands = volume->claim.names(*claim);
   if (!stands && (need.seen || !volume->claim.empty()))

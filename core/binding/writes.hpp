@@ -59,7 +59,7 @@ struct Eviction {
   /// It goes through the Eviction API instead, which a disruption budget may refuse.
   bool asks = false;
   /// The rest of its gang, which goes once it has.
-  std::vector<Shared<Pod>> fellows;
+  std::vector<Shared<Pod>> members;
 
   std::string cause() const { return quota.empty() ? preemptor->full_name() : "ElasticQuota " + quota; }
 };

@@ -14,7 +14,7 @@ constexpr unsigned filters = at(Point::pre_filter, Point::filter);
 constexpr unsigned scores = at(Point::pre_score, Point::score);
 constexpr unsigned claims = at(Point::reserve, Point::pre_bind);
 
-constexpr auto catalog = std::to_array<PluginInfo>({
+constexpr auto store = std::to_array<PluginInfo>({
     {PluginId::scheduling_gates, "SchedulingGates", at(Point::pre_enqueue)},
     {PluginId::priority_sort, "PrioritySort", at(Point::queue_sort)},
     {PluginId::node_unschedulable, "NodeUnschedulable", at(Point::filter)},
@@ -41,12 +41,12 @@ constexpr auto catalog = std::to_array<PluginInfo>({
 
 }  // namespace
 
-std::span<const PluginInfo> plugin_catalog() { return catalog; }
+std::span<const PluginInfo> plugin_catalog() { return store; }
 
-const PluginInfo& plugin_info(PluginId id) { return catalog.at(static_cast<std::size_t>(id)); }
+const PluginInfo& plugin_info(PluginId id) { return store.at(static_cast<std::size_t>(id)); }
 
 std::optional<PluginId> find_plugin(std::string_view name) {
-  for (const auto& plugin : catalog) {
+  for (const auto& plugin : store) {
     if (plugin.name == name && plugin.points != 0) return plugin.id;
   }
   return std::nullopt;

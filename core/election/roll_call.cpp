@@ -35,7 +35,7 @@ RollCall::Count RollCall::count(const Store& schedulers, const std::string& own_
     } else if (now >= sighting.changed_at + lifetime) {
       count.dead.push_back(object);
     } else if (is_alive && part(*object, "metadata", "labels", role_label) != "worker") {
-      count.fellows.insert(name);
+      count.members.insert(name);
     }
   }
   return count;

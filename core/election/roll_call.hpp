@@ -25,7 +25,7 @@ class RollCall {
     /// The name of a live one that is not troupe's, or empty.
     std::string stranger;
     /// Those of other `troupe run` processes that are alive.
-    std::set<std::string> fellows;
+    std::set<std::string> members;
     /// troupe's own that have not changed for a lifetime.
     std::vector<Document> dead;
   };

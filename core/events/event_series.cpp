@@ -10,7 +10,7 @@ std::string identity_of(const Event& event) {
 
 }  // namespace
 
-void EventBook::record(Event event, Instant now, WallTime date) {
+void EventSeries::record(Event event, Instant now, WallTime date) {
   // Unsigned, because a simulated date may lie beyond what nanoseconds can hold.
   const auto nanoseconds = static_cast<std::uint64_t>(date.time_since_epoch().count()) * 1000;
   last_serial_ = std::max(last_serial_ + 1, static_cast<std::int64_t>(nanoseconds % (std::uint64_t{1} << 62U)));
@@ -37,7 +37,7 @@ void EventBook::record(Event event, Instant now, WallTime date) {
   if (series_.size() < capacity_) series_.emplace(key, Series{.latest = first, .written_at = now, .seen_at = now});
 }
 
-void EventBook::sweep(Instant now) {
+void EventSeries::sweep(Instant now) {
   for (auto entry = series_.begin(); entry != series_.end();) {
     auto& series = entry->second;
     const bool ended = now - series.seen_at >= ends_after;
@@ -46,13 +46,13 @@ void EventBook::sweep(Instant now) {
   }
 }
 
-std::vector<EventWrite> EventBook::take(std::size_t most) {
+std::vector<EventWrite> EventSeries::take(std::size_t most) {
   std::vector<EventWrite> taken;
   for (; taken.size() < most && !waiting_.empty(); waiting_.pop_front()) taken.push_back(std::move(waiting_.front()));
   return taken;
 }
 
-void EventBook::push(const EventWrite& write) {
+void EventSeries::push(const EventWrite& write) {
   if (waiting_.size() < capacity_) {
     waiting_.push_back(write);
   } else {
@@ -60,7 +60,7 @@ void EventBook::push(const EventWrite& write) {
   }
 }
 
-void EventBook::catch_up(Series& series, Instant now) {
+void EventSeries::catch_up(Series& series, Instant now) {
   if (series.written_count == series.latest.count) return;
   series.written_count = series.latest.count;
   series.written_at = now;

@@ -9,13 +9,13 @@ namespace troupe {
 
 /// Events that wait to be written. Repeats fold into a series, which is written at the second occurrence, then every
 /// half hour, and once more when it has gone quiet.
-class EventBook {
+class EventSeries {
  public:
   static constexpr Duration refresh_every = 30min;
   static constexpr Duration ends_after = 6min;
 
   /// Beyond `capacity`, new writes are dropped and counted.
-  explicit EventBook(std::size_t capacity = 100'000) : capacity_{capacity} {}
+  explicit EventSeries(std::size_t capacity = 100'000) : capacity_{capacity} {}
 
   void record(Event event, Instant now, WallTime date);
   /// Refreshes and ends series. Needed now and then while `has_series()`.

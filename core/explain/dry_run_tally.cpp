@@ -32,7 +32,7 @@ std::string SecondOpinion::text() const {
              ", which scores ", best_score);
 }
 
-void TrialTally::add(SecondOpinion opinion) {
+void DryRunTally::add(SecondOpinion opinion) {
   ++counts.at(static_cast<std::size_t>(opinion.outcome));
   if (opinion.outcome < SecondOpinion::Outcome::lower_score) return;
   const bool fits = opinion.outcome == SecondOpinion::Outcome::lower_score;

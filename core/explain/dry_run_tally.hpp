@@ -29,7 +29,7 @@ struct SecondOpinion {
 inline constexpr std::array<std::string_view, 4> opinion_names{"sameNode", "equalScore", "lowerScore", "doesNotFit"};
 
 /// The totals of a dry run, and its latest differences.
-struct TrialTally {
+struct DryRunTally {
   static constexpr std::size_t most_kept = 100;
 
   /// By outcome.

@@ -12,17 +12,17 @@ namespace troupe {
 // Each function here looks for one kind of blocker, and changes nothing.
 
 /// A remedy, and what the cluster would then say.
-struct Mend {
+struct Fix {
   Remedy remedy;
   std::vector<ObjectChange> changes;
-  /// For one that moves an amount: mends with the same key add up, and `words` gives the text for their sum.
+  /// For one that moves an amount: fixes with the same key add up, and `words` gives the text for their sum.
   std::string key;
   std::int64_t amount = 0;
   std::function<std::string(std::int64_t)> words;
 
-  static Mend advice(std::string text) { return {{std::move(text)}}; }
+  static Fix in_words(std::string text) { return {{std::move(text)}}; }
 
-  static Mend of(Remedy::Verb verb, const Object& after, const nlohmann::json& patch, std::string text) {
+  static Fix of(Remedy::Verb verb, const Object& after, const nlohmann::json& patch, std::string text) {
     const auto identity = ObjectIdentity::of(after);
     return {{std::move(text), verb, kind_of(after), std::string{identity.ns}, std::string{identity.name},
              patch.is_null() ? "" : patch.dump()},
@@ -30,8 +30,8 @@ struct Mend {
   }
 
   /// The text is `before`, the amount with its resource, and `after`.
-  Mend by(std::int64_t by_amount, const std::string& resource, const std::string& before,
-          const std::string& after = "") && {
+  Fix by(std::int64_t by_amount, const std::string& resource, const std::string& before,
+         const std::string& after = "") && {
     key = cat(before, "/", resource);
     amount = by_amount;
     words = [=](std::int64_t sum) { return cat(before, amount_text(resource, sum), " ", resource, after); };
@@ -42,7 +42,7 @@ struct Mend {
 struct Finding {
   Blocker blocker = Blocker::none;
   std::string summary;
-  std::vector<Mend> mends;
+  std::vector<Fix> fixes;
 };
 
 // In hold_findings.cpp.
@@ -55,19 +55,19 @@ Finding reservation_finding(const Ledger& ledger, const Gang& holder, WallTime n
 // In limit_findings.cpp.
 
 std::optional<Finding> find_unadmitted(const Ledger& ledger, const Gang& gang);
-std::optional<Finding> find_capability(const Ledger& ledger, const Gang& gang, const Load& load);
+std::optional<Finding> find_capability(const Ledger& ledger, const Gang& gang, const Resources& resources);
 
-/// For a load that fits on nodes, and would still use up what other queues are guaranteed.
-Finding guarantee_finding(const Ledger& ledger, const Gang& gang, const Load& load, ResourceId resource);
+/// For a request that fits on nodes, and would still use up what other queues are guaranteed.
+Finding guarantee_finding(const Ledger& ledger, const Gang& gang, const Resources& resources, ResourceId resource);
 
-std::optional<Finding> find_quota(const Subject& subject);
+std::optional<Finding> find_quota(const CycleState& state);
 
 // In node_findings.cpp.
 
 /// For a pod that fits nowhere. `lacking` pods like it are still to be placed.
-Finding node_finding(const Profile& profile, const Subject& subject, std::int64_t lacking);
+Finding node_finding(const Profile& profile, const CycleState& state, std::int64_t lacking);
 
 /// More of the nodes that have the most of the resource.
-Mend more_capacity(const Ledger& ledger, const std::string& resource, Int128 amount);
+Fix more_capacity(const Ledger& ledger, const std::string& resource, Int128 amount);
 
 }  // namespace troupe

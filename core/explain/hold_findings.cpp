@@ -8,7 +8,7 @@ namespace {
 /// The gang's PodGroup, with `edit` applied to its spec.
 template <class Edit>
 Object edited_group(const Ledger& ledger, const Gang& gang, Edit edit) {
-  const auto* known = ledger.catalog().find(gang.group_kind(), cat(gang.ns, "/", gang.name));
+  const auto* known = ledger.store().find(gang.group_kind(), cat(gang.ns, "/", gang.name));
   const auto edited = [&]<class T>(const T* object) -> Object {
     auto copy = object ? *object : T{.ns = gang.ns, .name = gang.name};
     edit(copy.group.spec);
@@ -31,33 +31,33 @@ nlohmann::json annotation_patch(std::string_view key, const std::string& value) 
   return {{"metadata", {{"annotations", {{std::string{key}, value}}}}}};
 }
 
-Mend ungate(Pod pod) {
+Fix ungate(Pod pod) {
   pod.gated = false;
   const auto text = cat("remove the scheduling gates of pod ", pod.full_name());
-  return Mend::of(Remedy::Verb::patch, Shared<Pod>{std::move(pod)}, {{"spec", {{"schedulingGates", nullptr}}}}, text);
+  return Fix::of(Remedy::Verb::patch, Shared<Pod>{std::move(pod)}, {{"spec", {{"schedulingGates", nullptr}}}}, text);
 }
 
-Mend open_queue(const QueueNode& queue) {
+Fix open_queue(const QueueNode& queue) {
   const auto* shut = &queue;
   for (const auto* level = queue.parent; level; level = level->parent)
     shut = is_shut(level->object->state) ? level : shut;
   auto opened = *shut->object;
   opened.state = QueueState::open;
-  return Mend::of(Remedy::Verb::patch, Shared<Queue>{std::move(opened)}, {{"status", {{"state", "Open"}}}},
-                  cat("open queue ", shut->name, ": troupe queue open ", shut->name));
+  return Fix::of(Remedy::Verb::patch, Shared<Queue>{std::move(opened)}, {{"status", {{"state", "Open"}}}},
+                 cat("open queue ", shut->name, ": troupe queue open ", shut->name));
 }
 
-Mend move_to_leaf(const Ledger& ledger, const Gang& gang, const Pod& pod) {
+Fix move_to_leaf(const Ledger& ledger, const Gang& gang, const Pod& pod) {
   const auto* leaf = gang.queue;
   while (!leaf->children.empty()) leaf = leaf->children.front();
   const auto text = cat("put it in a queue that has no children, such as ", leaf->name);
   if (gang.sort == Gang::Sort::coscheduling || leaf == gang.queue)
-    return Mend::advice("put it in a queue that has no children");
+    return Fix::in_words("put it in a queue that has no children");
   if (gang.sort == Gang::Sort::lone)
-    return Mend::of(Remedy::Verb::patch, edited_membership(pod, [&](Membership& says) { says.queue = leaf->name; }),
-                    annotation_patch(annotation::queue_name, leaf->name), text);
-  return Mend::of(Remedy::Verb::patch, edited_group(ledger, gang, [&](GroupSpec& spec) { spec.queue = leaf->name; }),
-                  {{"spec", {{"queue", leaf->name}}}}, text);
+    return Fix::of(Remedy::Verb::patch, edited_membership(pod, [&](Membership& says) { says.queue = leaf->name; }),
+                   annotation_patch(annotation::queue_name, leaf->name), text);
+  return Fix::of(Remedy::Verb::patch, edited_group(ledger, gang, [&](GroupSpec& spec) { spec.queue = leaf->name; }),
+                 {{"spec", {{"queue", leaf->name}}}}, text);
 }
 
 }  // namespace
@@ -73,7 +73,7 @@ std::optional<Finding> find_gate(const Ledger& ledger, const PodRecord& record) 
   if (gated.empty()) return std::nullopt;
   Finding finding{Blocker::gate, cat("its gang needs ", counted(lacking, "more pod"), ", and ", gated.size(),
                                      " of its pods have scheduling gates")};
-  for (const auto* pod : gated | std::views::take(lacking)) finding.mends.push_back(ungate(*pod));
+  for (const auto* pod : gated | std::views::take(lacking)) finding.fixes.push_back(ungate(*pod));
   return finding;
 }
 
@@ -85,16 +85,16 @@ std::optional<Finding> find_obstacle(const Ledger& ledger, const Gang& gang, con
                   std::move(obstacle->message)};
   if (!gang.defined && obstacle->reason == WaitReason::gang) {
     const auto group = edited_group(ledger, gang, [&](GroupSpec& spec) { spec.min_member = gang.members; });
-    finding.mends = {Mend::of(Remedy::Verb::create, group, {{"spec", {{"minMember", gang.members}}}},
-                              cat("create the PodGroup ", gang.ns, "/", gang.name))};
+    finding.fixes = {Fix::of(Remedy::Verb::create, group, {{"spec", {{"minMember", gang.members}}}},
+                             cat("create the PodGroup ", gang.ns, "/", gang.name))};
   }
   if (!is_of_queue || gang.queue->object->spec.unreadable) return finding;
   const auto& queue = *gang.queue;
   if (!queue.exists() && queue.children.empty() && queue.parent) {
-    finding.mends = {Mend::of(Remedy::Verb::create, Shared<Queue>{{.name = queue.name}}, {{"spec", {{"weight", 1}}}},
-                              cat("create the Queue ", queue.name))};
+    finding.fixes = {Fix::of(Remedy::Verb::create, Shared<Queue>{{.name = queue.name}}, {{"spec", {{"weight", 1}}}},
+                             cat("create the Queue ", queue.name))};
   } else {
-    finding.mends = {is_open(queue.object->state) ? move_to_leaf(ledger, gang, pod) : open_queue(queue)};
+    finding.fixes = {is_open(queue.object->state) ? move_to_leaf(ledger, gang, pod) : open_queue(queue)};
   }
   return finding;
 }
@@ -118,26 +118,26 @@ std::optional<Finding> find_missing_members(const Ledger& ledger, const Gang& ga
       patch["minTaskMember"][role] = spec.min_roles[role];
     }
   });
-  return Finding{Blocker::members, summary, {Mend::of(Remedy::Verb::patch, group, {{"spec", patch}}, text)}};
+  return Finding{Blocker::members, summary, {Fix::of(Remedy::Verb::patch, group, {{"spec", patch}}, text)}};
 }
 
 Finding reservation_finding(const Ledger& ledger, const Gang& holder, WallTime now) {
   const auto name = cat(holder.ns, "/", holder.name);
   Finding finding{Blocker::reservation, cat("the room that it would fit in is reserved for ", name, ", which ",
                                             holder.is_broken() ? "runs below its minimum" : "is overdue", " and needs ",
-                                            counted(ledger.reserved().seats.size(), "pod"), " placed")};
+                                            counted(ledger.reserved().assignments.size(), "pod"), " placed")};
   if (holder.is_broken() || holder.waiting.empty()) {
-    finding.mends = {Mend::advice(cat("wait until ", name, " has its pods"))};
+    finding.fixes = {Fix::in_words(cat("wait until ", name, " has its pods"))};
     return finding;
   }
-  const auto patience = std::chrono::ceil<std::chrono::minutes>(now - holder.created) + 10min;
+  const auto max_wait = std::chrono::ceil<std::chrono::minutes>(now - holder.created) + 10min;
   const auto object =
       holder.sort == Gang::Sort::lone
-          ? edited_membership(**holder.waiting.begin(), [&](Membership& says) { says.patience = patience; })
-          : edited_group(ledger, holder, [&](GroupSpec& spec) { spec.patience = patience; });
-  const auto value = cat(patience.count(), "m");
-  finding.mends = {Mend::of(Remedy::Verb::patch, object, annotation_patch("volcano.sh/sla-waiting-time", value),
-                            cat("let ", name, " wait longer: set its volcano.sh/sla-waiting-time to ", value))};
+          ? edited_membership(**holder.waiting.begin(), [&](Membership& says) { says.max_wait = max_wait; })
+          : edited_group(ledger, holder, [&](GroupSpec& spec) { spec.max_wait = max_wait; });
+  const auto value = cat(max_wait.count(), "m");
+  finding.fixes = {Fix::of(Remedy::Verb::patch, object, annotation_patch("volcano.sh/sla-waiting-time", value),
+                           cat("let ", name, " wait longer: set its volcano.sh/sla-waiting-time to ", value))};
   return finding;
 }
 

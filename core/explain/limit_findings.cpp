@@ -7,17 +7,17 @@ std::string amount_words(const std::string& resource, Int128 amount) {
   return cat(amount_text(resource, saturated(amount)), " ", resource);
 }
 
-Mend raise_capability(const QueueNode& queue, const std::string& resource, Int128 gap) {
+Fix raise_capability(const QueueNode& queue, const std::string& resource, Int128 gap) {
   auto raised = *queue.object;
   auto& most = raised.spec.capability[resource];
   most = saturated(most + gap);
   const nlohmann::json patch{{"spec", {{"capability", {{resource, amount_text(resource, most)}}}}}};
-  return Mend::of(Remedy::Verb::patch, Shared<Queue>{std::move(raised)}, patch, "")
+  return Fix::of(Remedy::Verb::patch, Shared<Queue>{std::move(raised)}, patch, "")
       .by(saturated(gap), resource, cat("raise the capability of queue ", queue.name, " by "));
 }
 
 /// Lowers the largest guarantee that lies idle outside the queue's own line of descent, or else adds nodes.
-Mend free_guarantee(const Ledger& ledger, const QueueNode& own, ResourceId id, Int128 gap, bool only_idle) {
+Fix free_guarantee(const Ledger& ledger, const QueueNode& own, ResourceId id, Int128 gap, bool only_idle) {
   const auto& tree = ledger.queues().tree();
   const auto& resource = tree.names().name_of(id);
   const QueueNode* holder = nullptr;
@@ -33,14 +33,14 @@ Mend free_guarantee(const Ledger& ledger, const QueueNode& own, ResourceId id, I
   auto lowered = *holder->object;
   const auto left = lowered.spec.guarantee[resource] = saturated(holder->guarantee[id] - cut);
   const nlohmann::json patch{{"spec", {{"guarantee", {{"resource", {{resource, amount_text(resource, left)}}}}}}}};
-  return Mend::of(Remedy::Verb::patch, Shared<Queue>{std::move(lowered)}, patch, "")
+  return Fix::of(Remedy::Verb::patch, Shared<Queue>{std::move(lowered)}, patch, "")
       .by(saturated(cut), resource, cat("lower the guarantee of queue ", holder->name, " by "));
 }
 
 /// Raises `max`, and `min` too if it is `of_min`, so that neither is below the amount.
-Mend raise_quota(const QuotaNode& node, const std::string& resource, Int128 amount, bool of_min) {
+Fix raise_quota(const QuotaNode& node, const std::string& resource, Int128 amount, bool of_min) {
   if (!node.has_object())
-    return Mend::advice(
+    return Fix::in_words(
         cat("raise the max of ", node.name, " to ", amount_words(resource, amount), " in the args of ElasticQuota"));
   auto quota = *node.object;
   const bool raises_max = quota.spec.max.get(resource) < amount;
@@ -50,41 +50,42 @@ Mend raise_quota(const QuotaNode& node, const std::string& resource, Int128 amou
   (raises_max ? quota.spec.max : quota.spec.min)[resource] = saturated(amount);
   const auto* field = raises_max || !of_min ? "max" : "min";
   const nlohmann::json patch{{"spec", {{field, {{resource, amount_text(resource, saturated(amount))}}}}}};
-  return Mend::of(Remedy::Verb::patch, Shared<Quota>{std::move(quota)}, patch, "")
+  return Fix::of(Remedy::Verb::patch, Shared<Quota>{std::move(quota)}, patch, "")
       .by(gap, resource, cat("raise the ", field, " of quota ", node.name, " by "));
 }
 
-const Meter* find_meter(const QuotaNode& quota, const std::string& resource) {
-  const auto found = std::ranges::find(quota.meters, resource, &Meter::resource);
-  return found == quota.meters.end() ? nullptr : &*found;
+const QuotaResource* find_dimension(const QuotaNode& quota, const std::string& resource) {
+  const auto found = std::ranges::find(quota.dimensions, resource, &QuotaResource::resource);
+  return found == quota.dimensions.end() ? nullptr : &*found;
 }
 
 /// What gives the quota a runtime of `wanted`: a higher max where one binds, or else a min that claims it.
-Mend raise_runtime(const Ledger& ledger, const QuotaNode& quota, const std::string& resource, Int128 wanted) {
-  const auto more = wanted - find_meter(quota, resource)->used.all;
-  for (const auto* level = &quota; !level->is_top() && find_meter(*level, resource); level = level->parent) {
-    const auto& meter = *find_meter(*level, resource);
-    if (meter.max < meter.used.all + more) return raise_quota(*level, resource, meter.used.all + more, false);
+Fix raise_runtime(const Ledger& ledger, const QuotaNode& quota, const std::string& resource, Int128 wanted) {
+  const auto more = wanted - find_dimension(quota, resource)->used.all;
+  for (const auto* level = &quota; !level->is_top() && find_dimension(*level, resource); level = level->parent) {
+    const auto& dimension = *find_dimension(*level, resource);
+    if (dimension.max < dimension.used.all + more)
+      return raise_quota(*level, resource, dimension.used.all + more, false);
   }
   const auto* level = &quota;
-  for (; !level->is_top() && find_meter(*level, resource); level = level->parent) {
-    const auto& meter = *find_meter(*level, resource);
-    if (meter.min < wanted) return raise_quota(*level, resource, wanted, true);
-    if (!meter.parent) break;
+  for (; !level->is_top() && find_dimension(*level, resource); level = level->parent) {
+    const auto& dimension = *find_dimension(*level, resource);
+    if (dimension.min < wanted) return raise_quota(*level, resource, wanted, true);
+    if (!dimension.parent) break;
     // Its min is being scaled down, so its parent must be able to pay every child's.
     wanted = 0;
-    for (const auto* sibling : meter.parent->children)
-      wanted += sibling->place == Meter::Place::sharer
+    for (const auto* sibling : dimension.parent->children)
+      wanted += sibling->place == QuotaResource::Place::sharer
                     ? std::max(sibling->guaranteed(),
                                sibling->lends ? std::min<Int128>(sibling->min, sibling->demand()) : sibling->min)
                     : 0;
   }
   if (!level->tree.empty() || !level->is_top())
-    return Mend::advice(cat("give the tree of quota ", quota.name, " ", amount_words(resource, wanted), " in all"));
-  return more_capacity(ledger, resource, std::max<Int128>(1, wanted - find_meter(*level, resource)->runtime()));
+    return Fix::in_words(cat("give the tree of quota ", quota.name, " ", amount_words(resource, wanted), " in all"));
+  return more_capacity(ledger, resource, std::max<Int128>(1, wanted - find_dimension(*level, resource)->runtime()));
 }
 
-Mend attach(const QuotaTree& tree, const QuotaNode& home) {
+Fix attach(const QuotaTree& tree, const QuotaNode& home) {
   const auto* faulty = &home;
   for (std::set<const QuotaNode*> seen; seen.insert(faulty).second && tree.find(faulty->parent_name());)
     faulty = tree.find(faulty->parent_name());
@@ -94,8 +95,8 @@ Mend attach(const QuotaTree& tree, const QuotaNode& home) {
       tree.find(faulty->parent_name())
           ? cat("hang quota ", faulty->name, " under the root, which ends the cycle")
           : cat("create the quota ", faulty->parent_name(), ", or hang ", faulty->name, " under the root");
-  return Mend::of(Remedy::Verb::patch, Shared<Quota>{std::move(quota)},
-                  {{"metadata", {{"labels", {{std::string{quota_key::parent}, root_quota}}}}}}, text);
+  return Fix::of(Remedy::Verb::patch, Shared<Quota>{std::move(quota)},
+                 {{"metadata", {{"labels", {{std::string{quota_key::parent}, root_quota}}}}}}, text);
 }
 
 }  // namespace
@@ -116,7 +117,8 @@ std::optional<Finding> find_unadmitted(const Ledger& ledger, const Gang& gang) {
   const auto id = *excess.resources.begin();
   const auto& resource = tree.names().name_of(id);
   Int128 ahead = 0;
-  for (const auto& [priority, load] : gang.queue->admitted) ahead += priority >= gang.priority() ? load[id] : 0;
+  for (const auto& [priority, resources] : gang.queue->admitted)
+    ahead += priority >= gang.priority() ? resources[id] : 0;
   const auto needed = ahead + gang.min_resources[id];
   const auto ceiling = tree.ceiling(*gang.queue, id, tree.total()[id]);
   Finding finding{Blocker::queue,
@@ -124,28 +126,28 @@ std::optional<Finding> find_unadmitted(const Ledger& ledger, const Gang& gang) {
                       ", the gangs before it have ", amount_text(resource, saturated(ahead)), ", and queue ",
                       gang.queue->name, " can hold ", amount_text(resource, saturated(ceiling)))};
   Int128 promised = 0;
-  for (const auto* level = gang.queue; level->parent && finding.mends.empty(); level = level->parent) {
+  for (const auto* level = gang.queue; level->parent && finding.fixes.empty(); level = level->parent) {
     const auto most = level->capability.find(id);
     if (most != level->capability.end() && needed > most->second - promised)
-      finding.mends = {raise_capability(*level, resource, needed + promised - most->second)};
+      finding.fixes = {raise_capability(*level, resource, needed + promised - most->second)};
     for (const auto* sibling : level->parent->children) promised += sibling == level ? 0 : sibling->guarantee[id];
   }
-  if (finding.mends.empty())
-    finding.mends = {needed > tree.total()[id] ? more_capacity(ledger, resource, needed - ceiling)
+  if (finding.fixes.empty())
+    finding.fixes = {needed > tree.total()[id] ? more_capacity(ledger, resource, needed - ceiling)
                                                : free_guarantee(ledger, *gang.queue, id, needed - ceiling, false)};
   return finding;
 }
 
-std::optional<Finding> find_capability(const Ledger& ledger, const Gang& gang, const Load& load) {
-  for (ResourceId id = 0; id < load.size(); ++id) {
-    auto rise = load[id];
+std::optional<Finding> find_capability(const Ledger& ledger, const Gang& gang, const Resources& resources) {
+  for (ResourceId id = 0; id < resources.size(); ++id) {
+    auto rise = resources[id];
     for (const auto* level = gang.queue; level && rise > 0; level = level->parent) {
       const auto held = std::max(level->guarantee[id], level->committed[id] + rise);
       const auto most = level->capability.find(id);
       if (most != level->capability.end() && held > most->second) {
         const auto& resource = ledger.queues().tree().names().name_of(id);
         return Finding{Blocker::queue,
-                       cat("it needs ", amount_words(resource, load[id]), ", and queue ", level->name, " holds ",
+                       cat("it needs ", amount_words(resource, resources[id]), ", and queue ", level->name, " holds ",
                            amount_text(resource, saturated(level->committed[id])), " of its capability of ",
                            amount_text(resource, most->second)),
                        {raise_capability(*level, resource, held - most->second)}};
@@ -156,44 +158,44 @@ std::optional<Finding> find_capability(const Ledger& ledger, const Gang& gang, c
   return std::nullopt;
 }
 
-Finding guarantee_finding(const Ledger& ledger, const Gang& gang, const Load& load, ResourceId resource) {
+Finding guarantee_finding(const Ledger& ledger, const Gang& gang, const Resources& resources, ResourceId resource) {
   const auto& tree = ledger.queues().tree();
-  auto rise = load[resource];
+  auto rise = resources[resource];
   for (const auto* level = gang.queue; level->parent; level = level->parent)
     rise = std::max<Int128>(0, rise - std::max<Int128>(0, level->guarantee[resource] - level->committed[resource]));
   const auto& name = tree.names().name_of(resource);
   const auto free = tree.total()[resource] - tree.root().committed[resource];
   return {Blocker::queue,
-          cat("it needs ", amount_words(name, load[resource]), ", and only ", amount_text(name, saturated(free)),
+          cat("it needs ", amount_words(name, resources[resource]), ", and only ", amount_text(name, saturated(free)),
               " is neither in use nor guaranteed to a queue"),
           {free_guarantee(ledger, *gang.queue, resource, std::max<Int128>(1, rise - free), true)}};
 }
 
-std::optional<Finding> find_quota(const Subject& subject) {
-  const auto& book = subject.ledger.quotas();
-  const auto* home = book.home_of(subject.pod);
-  if (!home || subject.catalog().is_yielded(Kind::quota)) return std::nullopt;
+std::optional<Finding> find_quota(const CycleState& state) {
+  const auto& usage = state.ledger.quotas();
+  const auto* home = usage.home_of(state.pod);
+  if (!home || state.store().is_yielded(Kind::quota)) return std::nullopt;
   if (home->object->spec.unreadable) return Finding{Blocker::quota, cat("its quota ", home->name, " is unreadable")};
   if (!home->attached)
     return Finding{
-        Blocker::quota, cat("its quota ", home->name, " is not attached to the root"), {attach(*book.tree(), *home)}};
-  const auto refusal = check_quota(subject, *home);
+        Blocker::quota, cat("its quota ", home->name, " is not attached to the root"), {attach(*usage.tree(), *home)}};
+  const auto refusal = check_quota(state, *home);
   if (!refusal) return std::nullopt;
   const auto& quota = *refusal->quota;
   const auto& [resource, excess] = *refusal->excess.begin();
-  const auto& meter = *find_meter(quota, resource);
+  const auto& dimension = *find_dimension(quota, resource);
   const bool of_min = refusal->check == QuotaRefusal::Check::non_preemptible;
   const Int128 limit = refusal->limits.get(resource);
   const bool is_of_runtime =
-      !of_min && book.has_runtime(quota) && (&quota == home || book.args().checks_parents.has_value());
-  const auto* limit_name = limit == meter.max ? "max" : "runtime";
+      !of_min && usage.has_runtime(quota) && (&quota == home || usage.args().checks_parents.has_value());
+  const auto* limit_name = limit == dimension.max ? "max" : "runtime";
   return Finding{Blocker::quota,
-                 cat("it needs ", amount_words(resource, book.amount_of(subject.pod, resource)), ", and ",
+                 cat("it needs ", amount_words(resource, usage.amount_of(state.pod, resource)), ", and ",
                      of_min ? "the non-preemptible pods of " : "", "quota ", quota.name, of_min ? " use " : " uses ",
                      amount_text(resource, refusal->used.get(resource)), " of its ", of_min ? "min" : limit_name,
                      " of ", amount_text(resource, saturated(limit))),
                  {!is_of_runtime ? raise_quota(quota, resource, limit + excess, of_min)
-                                 : raise_runtime(subject.ledger, quota, resource, limit + excess)}};
+                                 : raise_runtime(state.ledger, quota, resource, limit + excess)}};
 }
 
 }  // namespace troupe

@@ -7,7 +7,7 @@ namespace {
 /// With more pods than this to place, whole nodes are suggested.
 constexpr std::int64_t few_pods = 3;
 
-/// How big a change it takes to satisfy the filter on one node. 0 for one that only more resources cure.
+/// How big a change it takes to satisfy the filter on one node. 0 for one that only more resources resolve.
 int effort_for(PluginId id) {
   switch (id) {
     case PluginId::node_resources_fit:
@@ -27,36 +27,36 @@ int effort_for(PluginId id) {
 }
 
 /// What the node lacks for the pod.
-Amounts shortage_on(const Subject& subject, const ScanPlan& plan, NodeId node) {
+Amounts shortage_on(const CycleState& state, const ScanPlan& plan, NodeId node) {
   Amounts shortage;
   for (const auto& need : plan.fit) {
-    if (const auto spare = spare_room(subject, need, node); spare < 0) shortage[need.resource] = saturated(-spare);
+    if (const auto spare = spare_room(state, need, node); spare < 0) shortage[need.resource] = saturated(-spare);
   }
   return shortage;
 }
 
-Mend copies_of(const NodeTable& nodes, NodeId row, std::int64_t count) {
+Fix copies_of(const NodeTable& nodes, NodeId row, std::int64_t count) {
   const auto& name = nodes.name(row);
-  Mend mend{{.verb = Remedy::Verb::copy, .kind = Kind::node, .name = name, .count = count},
-            {},
-            "copies/" + name,
-            count,
-            [name](std::int64_t sum) { return cat("add ", counted(sum, "node"), " like ", name); }};
+  Fix fix{{.verb = Remedy::Verb::copy, .kind = Kind::node, .name = name, .count = count},
+          {},
+          "copies/" + name,
+          count,
+          [name](std::int64_t sum) { return cat("add ", counted(sum, "node"), " like ", name); }};
   // Beyond this it is only told, and not tried.
   constexpr std::int64_t most_tried = 10'000;
   for (std::int64_t i = 0; i < count && count <= most_tried; ++i) {
     auto copy = *nodes.node(row);
     copy.labels["kubernetes.io/hostname"] = copy.name = cat(name, "-copy-", nodes.count() + i);
-    mend.changes.push_back({Shared<Node>{std::move(copy)}});
+    fix.changes.push_back({Shared<Node>{std::move(copy)}});
   }
-  return mend;
+  return fix;
 }
 
-Mend enlarge(Node node, const std::string& resource, std::int64_t gap) {
+Fix enlarge(Node node, const std::string& resource, std::int64_t gap) {
   const auto name = node.name;
   const auto total = node.allocatable[resource] = saturating_add(node.allocatable.get(resource), gap);
-  return Mend::of(Remedy::Verb::patch, Shared<Node>{std::move(node)},
-                  {{"status", {{"allocatable", {{resource, amount_text(resource, total)}}}}}}, "")
+  return Fix::of(Remedy::Verb::patch, Shared<Node>{std::move(node)},
+                 {{"status", {{"allocatable", {{resource, amount_text(resource, total)}}}}}}, "")
       .by(gap, resource, name + " is ", " short: free or add that much there");
 }
 
@@ -69,7 +69,7 @@ std::int64_t pods_per_copy(const Pod& pod, const Node& node) {
              : std::min<std::int64_t>(1, most);
 }
 
-Mend untaint(Node node, const Constraints& constraints) {
+Fix untaint(Node node, const Constraints& constraints) {
   constexpr std::array effects{"", "NoSchedule", "PreferNoSchedule", "NoExecute"};
   const auto taint = std::ranges::find_if(
       node.taints, [&](const Taint& each) { return each.is_hard() && !tolerated(each, constraints.tolerations); });
@@ -78,10 +78,10 @@ Mend untaint(Node node, const Constraints& constraints) {
   auto left = nlohmann::json::array();
   for (const auto& [key, value, effect] : node.taints)
     left.push_back({{"key", key}, {"value", value}, {"effect", effects.at(static_cast<std::size_t>(effect))}});
-  return Mend::of(Remedy::Verb::patch, Shared<Node>{std::move(node)}, {{"spec", {{"taints", left}}}}, text);
+  return Fix::of(Remedy::Verb::patch, Shared<Node>{std::move(node)}, {{"spec", {{"taints", left}}}}, text);
 }
 
-std::optional<Mend> relabel(Node node, const Constraints& constraints) {
+std::optional<Fix> relabel(Node node, const Constraints& constraints) {
   auto needed = Selector::of(constraints.node_selector).requirements;
   if (const auto& terms = constraints.node_affinity.required; terms && !terms->empty())
     std::ranges::copy(terms->front().on_labels, std::back_inserter(needed));
@@ -92,39 +92,39 @@ std::optional<Mend> relabel(Node node, const Constraints& constraints) {
     return std::nullopt;
   const auto value = node.labels[unmet->key] = unmet->values.empty() ? "true" : unmet->values.front();
   const auto text = cat("give a node the label ", unmet->key, "=", value, ", such as ", node.name);
-  return Mend::of(Remedy::Verb::patch, Shared<Node>{std::move(node)},
-                  {{"metadata", {{"labels", {{unmet->key, value}}}}}}, text);
+  return Fix::of(Remedy::Verb::patch, Shared<Node>{std::move(node)},
+                 {{"metadata", {{"labels", {{unmet->key, value}}}}}}, text);
 }
 
-std::optional<Mend> end_neighbour(const Profile& profile, const Subject& subject, PluginId id, NodeId row) {
-  for (const auto* other : subject.nodes().pods_on(row)) {
-    if (other->node.empty() || other->terminating || !profile.plugin(id)->minds(subject, *other)) continue;
-    return Mend::of(Remedy::Verb::remove, subject.ledger.find_pod(other->uid)->pod, {},
-                    cat("move the pod ", other->full_name(), " off ", other->node));
+std::optional<Fix> end_neighbour(const Profile& profile, const CycleState& state, PluginId id, NodeId row) {
+  for (const auto* other : state.nodes().pods_on(row)) {
+    if (other->node.empty() || other->terminating || !profile.plugin(id)->minds(state, *other)) continue;
+    return Fix::of(Remedy::Verb::remove, state.ledger.find_pod(other->uid)->pod, {},
+                   cat("move the pod ", other->full_name(), " off ", other->node));
   }
   return std::nullopt;
 }
 
 /// For one filter that fails the node, other than for its resources.
-Mend satisfy(const Profile& profile, const Subject& subject, const Rejection& rejection, NodeId row) {
-  auto node = *subject.nodes().node(row);
+Fix satisfy(const Profile& profile, const CycleState& state, const Rejection& rejection, NodeId row) {
+  auto node = *state.nodes().node(row);
   const auto name = node.name;
-  std::optional<Mend> mend;
+  std::optional<Fix> fix;
   if (rejection.plugin == PluginId::node_unschedulable) {
     node.unschedulable = false;
-    return Mend::of(Remedy::Verb::patch, Shared<Node>{std::move(node)}, {{"spec", {{"unschedulable", false}}}},
-                    "uncordon " + name);
+    return Fix::of(Remedy::Verb::patch, Shared<Node>{std::move(node)}, {{"spec", {{"unschedulable", false}}}},
+                   "uncordon " + name);
   }
-  if (rejection.plugin == PluginId::taint_toleration) return untaint(std::move(node), subject.constraints());
-  if (rejection.plugin == PluginId::node_affinity) mend = relabel(std::move(node), subject.constraints());
-  if (rejection.cure == Cure::eviction) mend = end_neighbour(profile, subject, rejection.plugin, row);
-  return mend.value_or(Mend::advice(
+  if (rejection.plugin == PluginId::taint_toleration) return untaint(std::move(node), state.constraints());
+  if (rejection.plugin == PluginId::node_affinity) fix = relabel(std::move(node), state.constraints());
+  if (rejection.resolvable == Resolvable::by_eviction) fix = end_neighbour(profile, state, rejection.plugin, row);
+  return fix.value_or(Fix::in_words(
       cat(name, " is the nearest, and is ruled out by ", plugin_info(rejection.plugin).name, ": ", rejection.reason)));
 }
 
 }  // namespace
 
-Mend more_capacity(const Ledger& ledger, const std::string& resource, Int128 amount) {
+Fix more_capacity(const Ledger& ledger, const std::string& resource, Int128 amount) {
   const auto& nodes = ledger.nodes();
   std::optional<NodeId> largest;
   std::int64_t most = 0;
@@ -134,23 +134,23 @@ Mend more_capacity(const Ledger& ledger, const std::string& resource, Int128 amo
     largest = row;
     most = own;
   });
-  if (!largest) return Mend::advice(cat("add nodes with ", amount_text(resource, saturated(amount)), " ", resource));
+  if (!largest) return Fix::in_words(cat("add nodes with ", amount_text(resource, saturated(amount)), " ", resource));
   return copies_of(nodes, *largest, saturated((amount + most - 1) / most));
 }
 
-Finding node_finding(const Profile& profile, const Subject& subject, std::int64_t lacking) {
-  const auto& nodes = subject.nodes();
-  const auto diagnosis = Diagnosis::of(profile, subject);
+Finding node_finding(const Profile& profile, const CycleState& state, std::int64_t lacking) {
+  const auto& nodes = state.nodes();
+  const auto diagnosis = Diagnosis::of(profile, state);
   Finding finding{Blocker::nodes, diagnosis.message(nodes.count())};
-  if (nodes.count() == 0) finding.mends = {Mend::advice("add a node")};
+  if (nodes.count() == 0) finding.fixes = {Fix::in_words("add a node")};
   if (nodes.count() == 0 || std::ranges::any_of(diagnosis.rejections, &Rejection::pod_wide)) return finding;
 
   // Each filter by itself, since the first that fails a node hides the rest.
   std::vector<Rejection> rejections;
   ScanPlan plan;
   for (const auto& plugin : plugin_catalog()) {
-    Sieve sieve{nodes.all(), &rejections};
-    profile.run_filters(subject, sieve, bit_of(plugin.id), &plan);
+    FilterResult result{nodes.all(), &rejections};
+    profile.run_filters(state, result, bit_of(plugin.id), &plan);
   }
   std::vector<int> efforts(nodes.capacity());
   for (const auto& rejection : rejections)
@@ -160,22 +160,22 @@ Finding node_finding(const Profile& profile, const Subject& subject, std::int64_
   std::optional<std::tuple<int, double, NodeId>> nearest;
   nodes.all().for_each([&](NodeId row) {
     double short_by = 0;
-    for (const auto& [name, gap] : shortage_on(subject, plan, row))
-      short_by += static_cast<double>(gap) / static_cast<double>(amount_of(subject.pod, name));
-    const std::tuple rank{efforts[row] + (pods_per_copy(subject.pod, *nodes.node(row)) == 0 ? 5 : 0), short_by, row};
+    for (const auto& [name, gap] : shortage_on(state, plan, row))
+      short_by += static_cast<double>(gap) / static_cast<double>(amount_of(state.pod, name));
+    const std::tuple rank{efforts[row] + (pods_per_copy(state.pod, *nodes.node(row)) == 0 ? 5 : 0), short_by, row};
     nearest = std::min(rank, nearest.value_or(rank));
   });
   const auto row = std::get<NodeId>(*nearest);
   const auto fault = std::ranges::find_if(rejections, [&](const Rejection& each) { return each.nodes.contains(row); });
-  const auto per_copy = pods_per_copy(subject.pod, *nodes.node(row));
+  const auto per_copy = pods_per_copy(state.pod, *nodes.node(row));
   const bool is_crowded =
-      fault == rejections.end() || (fault->cure == Cure::eviction && effort_for(fault->plugin) == 2);
+      fault == rejections.end() || (fault->resolvable == Resolvable::by_eviction && effort_for(fault->plugin) == 2);
   if (is_crowded && lacking > few_pods && per_copy > 0) {
-    finding.mends = {copies_of(nodes, row, (lacking + per_copy - 1) / per_copy)};
+    finding.fixes = {copies_of(nodes, row, (lacking + per_copy - 1) / per_copy)};
   } else if (fault != rejections.end()) {
-    finding.mends = {satisfy(profile, subject, *fault, row)};
-  } else if (const auto shortage = shortage_on(subject, plan, row); !shortage.empty()) {
-    finding.mends = {enlarge(*nodes.node(row), shortage.begin()->first, shortage.begin()->second)};
+    finding.fixes = {satisfy(profile, state, *fault, row)};
+  } else if (const auto shortage = shortage_on(state, plan, row); !shortage.empty()) {
+    finding.fixes = {enlarge(*nodes.node(row), shortage.begin()->first, shortage.begin()->second)};
   }
   return finding;
 }

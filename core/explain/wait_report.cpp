@@ -6,46 +6,46 @@
 namespace troupe {
 namespace {
 
-/// Each round mends one thing. More than this would be no small change.
+/// Each round fixes one thing. More than this would be no small change.
 constexpr int most_rounds = 24;
 
-/// Finds what blocks one pod, supposes it mended, and looks again until the pod would run.
-class Inquest {
+/// Finds what blocks one pod, supposes it fixed, and looks again until the pod would run.
+class Explainer {
  public:
-  Inquest(Ledger& ledger, const Profiles& profiles, std::string uid, WallTime now)
+  Explainer(Ledger& ledger, const Profiles& profiles, std::string uid, WallTime now)
       : ledger_{ledger}, profiles_{profiles}, uid_{std::move(uid)}, now_{now} {}
 
-  void hold(Account& account) {
+  void hold(WaitReport& report) {
     for (int round = 0; round < most_rounds; ++round) {
       auto finding = look();
       if (round == 0) {
-        account.blocker = finding.blocker;
-        account.summary = finding.summary;
+        report.blocker = finding.blocker;
+        report.summary = finding.summary;
       }
-      account.is_verified = round > 0 && finding.blocker == Blocker::none;
-      if (round > 0 && finding.mends.empty() && !account.is_verified)
-        account.remedies.push_back({"then it would still wait: " + finding.summary});
+      report.is_verified = round > 0 && finding.blocker == Blocker::none;
+      if (round > 0 && finding.fixes.empty() && !report.is_verified)
+        report.remedies.push_back({"then it would still wait: " + finding.summary});
       reservation_stands_ &= finding.blocker != Blocker::reservation;
-      for (const auto& mend : finding.mends) adopt(mend, account.remedies);
-      if (finding.mends.empty() || finding.mends.front().changes.empty()) return;
+      for (const auto& fix : finding.fixes) adopt(fix, report.remedies);
+      if (finding.fixes.empty() || finding.fixes.front().changes.empty()) return;
     }
   }
 
  private:
   const PodRecord& record() const { return *ledger_.find_pod(uid_); }
 
-  void adopt(const Mend& mend, std::vector<Remedy>& remedies) {
-    for (const auto& change : mend.changes) trial_.suppose(change);
-    if (mend.key.empty()) {
-      remedies.push_back(mend.remedy);
+  void adopt(const Fix& fix, std::vector<Remedy>& remedies) {
+    for (const auto& change : fix.changes) transaction_.suppose(change);
+    if (fix.key.empty()) {
+      remedies.push_back(fix.remedy);
       return;
     }
-    const auto [entry, is_new] = sums_.try_emplace(mend.key, remedies.size(), 0);
+    const auto [entry, is_new] = sums_.try_emplace(fix.key, remedies.size(), 0);
     auto& [index, sum] = entry->second;
-    sum = saturating_add(sum, mend.amount);
+    sum = saturating_add(sum, fix.amount);
     auto& remedy = is_new ? remedies.emplace_back() : remedies[index];
-    remedy = mend.remedy;
-    remedy.text = mend.words(sum);
+    remedy = fix.remedy;
+    remedy.text = fix.words(sum);
     if (remedy.verb == Remedy::Verb::copy) remedy.count = sum;
   }
 
@@ -60,12 +60,12 @@ class Inquest {
 
     if (auto obstacle = find_obstacle(ledger_, *gang, pod)) return *obstacle;
     if (auto unadmitted = find_unadmitted(ledger_, *gang)) return *unadmitted;
-    if (!gang->may_be_tried()) trial_.suppose(Admission{gang->key});
+    if (!gang->may_be_tried()) transaction_.suppose(Enqueued{gang->key});
     ledger_.queues().tree().update_shares();
     const auto members = gang->is_met() ? std::vector{&pod} : std::vector(gang->waiting.begin(), gang->waiting.end());
-    const auto step = Step::of(ledger_, *gang, members);
-    if (auto capped = find_capability(ledger_, *gang, step.unnominated)) return *capped;
-    if (const auto whole = as_one_pod(step, members); whole) {
+    const auto request = Request::of(ledger_, *gang, members);
+    if (auto capped = find_capability(ledger_, *gang, request.unnominated)) return *capped;
+    if (const auto whole = as_one_pod(request, members); whole) {
       if (auto held = find_quota({*whole, ledger_, nullptr, true})) return *held;
     }
     if (auto missing = find_missing_members(ledger_, *gang)) return *missing;
@@ -82,14 +82,14 @@ class Inquest {
     });
   }
 
-  /// A pod that asks for all that the step does. Nothing unless its members are alike to their quota.
-  std::optional<Pod> as_one_pod(const Step& step, const std::vector<const Pod*>& members) const {
+  /// A pod that asks for all that the request does. Nothing unless its members are alike to their quota.
+  std::optional<Pod> as_one_pod(const Request& request, const std::vector<const Pod*>& members) const {
     const auto place_of = [&](const Pod* pod) { return std::pair{ledger_.quotas().home_of(*pod), is_pinned(*pod)}; };
-    if (members.empty() || step.gang->nominated > 0 || ledger_.quota_args().ignores_overhead ||
+    if (members.empty() || request.gang->nominated > 0 || ledger_.quota_args().ignores_overhead ||
         std::ranges::count(members, place_of(members.front()), place_of) != std::ssize(members))
       return std::nullopt;
     auto whole = *members.front();
-    whole.demand = Demand{ledger_.queues().tree().names().amounts_of(step.load)};
+    whole.demand = Demand{ledger_.queues().tree().names().amounts_of(request.resources)};
     return whole;
   }
 
@@ -97,14 +97,15 @@ class Inquest {
     const auto* holder = reservation_stands_ ? reservation_holder() : nullptr;
     auto finding = place(members);
     if (!holder || finding.blocker != Blocker::none) return finding;
-    std::vector<Decision> seats;
-    for (const auto& [uid, node] : ledger_.reserved().seats) {
-      if (ledger_.find_pod(uid) && ledger_.nodes().find(node)) seats.push_back({uid, node});
+    std::vector<Decision> assignments;
+    for (const auto& [uid, node] : ledger_.reserved().assignments) {
+      if (ledger_.find_pod(uid) && ledger_.nodes().find(node)) assignments.push_back({uid, node});
     }
-    Reservation reservation{
-        ledger_, Step::of(ledger_, *holder, std::vector(holder->waiting.begin(), holder->waiting.end())), seats};
+    Reservation reservation{ledger_,
+                            Request::of(ledger_, *holder, std::vector(holder->waiting.begin(), holder->waiting.end())),
+                            assignments};
     const auto* gang = record().gang;
-    if (gang ? !reservation.holds_back(Step::of(ledger_, *gang, members), ledger_.queues().tree().total())
+    if (gang ? !reservation.holds_back(Request::of(ledger_, *gang, members), ledger_.queues().tree().total())
              : !reservation.holds_back(*record().pod))
       return finding;
     reservation.enforce(true);
@@ -121,8 +122,8 @@ class Inquest {
     const auto* gang = record().gang;
     if (!gang) return place_alone({*members.front(), ledger_, nullptr, yields}, 1);
     const auto lacking = std::max<std::int64_t>(1, gang->shortfall().size());
-    const auto placed_before = gang->placed_load;
-    Ledger::Trial attempt{ledger_};
+    const auto placed_before = gang->placed_resources;
+    Ledger::Transaction attempt{ledger_};
     const auto [decisions, has_nodes, excess] = placer_.place(attempt, *gang, members, nullptr);
     const auto unplaced = std::ranges::find(decisions, "", &Decision::node);
     if (!has_nodes && unplaced != decisions.end()) {
@@ -136,18 +137,18 @@ class Inquest {
     if (!excess.any())
       return {Blocker::none,
               cat("it fits on ", decisions.front().node, lacking > 1 ? " with its gang on this and other nodes" : "")};
-    auto step = gang->placed_load;
-    step.add(placed_before, -1);
-    attempt.undo_to(0);
-    return find_capability(ledger_, *gang, step)
-        .value_or(guarantee_finding(ledger_, *gang, step, *excess.resources.begin()));
+    auto request = gang->placed_resources;
+    request.add(placed_before, -1);
+    attempt.rollback(0);
+    return find_capability(ledger_, *gang, request)
+        .value_or(guarantee_finding(ledger_, *gang, request, *excess.resources.begin()));
   }
 
-  Finding place_alone(const Subject& subject, std::int64_t lacking) {
-    if (auto held = find_quota(subject)) return *held;
-    const auto& profile = *profiles_.serving(subject.pod);
-    const auto decision = engine_.decide(profile, subject, Engine::Effort::plugins);
-    return decision.node.empty() ? node_finding(profile, subject, lacking)
+  Finding place_alone(const CycleState& state, std::int64_t lacking) {
+    if (auto held = find_quota(state)) return *held;
+    const auto& profile = *profiles_.serving(state.pod);
+    const auto decision = engine_.decide(profile, state, Engine::Effort::plugins);
+    return decision.node.empty() ? node_finding(profile, state, lacking)
                                  : Finding{Blocker::none, "it fits on " + decision.node};
   }
 
@@ -155,28 +156,28 @@ class Inquest {
   const Profiles& profiles_;
   std::string uid_;
   WallTime now_;
-  Ledger::Trial trial_{ledger_};
+  Ledger::Transaction transaction_{ledger_};
   Engine engine_{ledger_};
-  StepPlacer placer_{ledger_, profiles_, engine_};
+  RequestPlacer placer_{ledger_, profiles_, engine_};
   bool reservation_stands_ = true;
-  /// By a mend's key: its remedy's index, and the amount so far.
+  /// By a fix's key: its remedy's index, and the amount so far.
   std::map<std::string, std::pair<std::size_t, std::int64_t>> sums_;
 };
 
-void find_place(const Ledger& ledger, const PodRecord& record, Account& account) {
+void find_place(const Ledger& ledger, const PodRecord& record, WaitReport& report) {
   const auto count = [&](bool is_ahead) {
-    ++account.waiting;
-    account.place += is_ahead ? 1 : 0;
+    ++report.waiting;
+    report.place += is_ahead ? 1 : 0;
   };
   if (const auto* own = record.gang; own && own->queue && !own->waiting.empty()) {
     const auto& total = ledger.queues().tree().total();
     const auto rank = rank_of(*own, total);
-    account.line = "queue " + own->queue->name;
+    report.line = "queue " + own->queue->name;
     for (const auto& [key, gang] : ledger.queues().gangs()) {
       if (gang.queue == own->queue && !gang.waiting.empty()) count(rank_of(gang, total) <= rank);
     }
   } else if (!own && !record.pod->gated) {
-    account.line = "the pods in no queue";
+    report.line = "the pods in no queue";
     ledger.for_each_pod([&](const PodRecord& other) {
       if (other.waiting() && !other.gang && !other.pod->gated && other.served)
         count(!MemberOrder{}(record.pod.get(), other.pod.get()));
@@ -186,7 +187,7 @@ void find_place(const Ledger& ledger, const PodRecord& record, Account& account)
 
 }  // namespace
 
-Account account_of(Ledger& ledger, const Profiles& profiles, const std::string& uid, WallTime now) {
+WaitReport wait_report_of(Ledger& ledger, const Profiles& profiles, const std::string& uid, WallTime now) {
   const auto record = *ledger.find_pod(uid);
   const auto& pod = *record.pod;
   if (pod.finished) return {.summary = "it has finished"};
@@ -212,22 +213,22 @@ Account account_of(Ledger& ledger, const Profiles& profiles, const std::string& 
             "",
             {{"stop that scheduler, and troupe takes over"}}};
   }
-  Account account;
-  find_place(ledger, record, account);
-  Inquest{ledger, profiles, uid, now}.hold(account);
-  if (account.blocker != Blocker::none) return account;
+  WaitReport report;
+  find_place(ledger, record, report);
+  Explainer{ledger, profiles, uid, now}.hold(report);
+  if (report.blocker != Blocker::none) return report;
   if (profile->extenders(pod, &ExtenderConfig::judges_nodes) != 0 && !pod.unscheduled->empty()) {
-    account.blocker = Blocker::extender;
-    account.summary = cat("the plugins find a node, so an extender holds it: ", pod.unscheduled->message);
+    report.blocker = Blocker::extender;
+    report.summary = cat("the plugins find a node, so an extender holds it: ", pod.unscheduled->message);
   } else {
-    account.summary += pod.unscheduled->reason == name_of(WaitReason::error)
-                           ? cat(", and is tried again after an error: ", pod.unscheduled->message)
-                           : ", and waits only for its turn";
+    report.summary += pod.unscheduled->reason == name_of(WaitReason::error)
+                          ? cat(", and is tried again after an error: ", pod.unscheduled->message)
+                          : ", and waits only for its turn";
   }
-  return account;
+  return report;
 }
 
-Account account_of_idle(const Ledger& ledger, const Gang& gang) {
+WaitReport wait_report_of_idle(const Ledger& ledger, const Gang& gang) {
   if (gang.phase() == GangPhase::completed) return {.summary = "it has completed"};
   auto finding = find_obstacle(ledger, gang, {});
   if (!finding) finding = find_unadmitted(ledger, gang);
@@ -238,23 +239,23 @@ Account account_of_idle(const Ledger& ledger, const Gang& gang) {
             0,
             "",
             {{cat("create its ", counted(gang.shortfall().size(), "pod"))}}};
-  Account account{finding->blocker, finding->summary};
-  for (const auto& mend : finding->mends) {
-    auto& remedy = account.remedies.emplace_back(mend.remedy);
-    if (mend.words) remedy.text = mend.words(mend.amount);
+  WaitReport report{finding->blocker, finding->summary};
+  for (const auto& fix : finding->fixes) {
+    auto& remedy = report.remedies.emplace_back(fix.remedy);
+    if (fix.words) remedy.text = fix.words(fix.amount);
   }
-  return account;
+  return report;
 }
 
 Decision dry_run(Ledger& ledger, const Profiles& profiles, const std::string& uid) {
   const auto record = *ledger.find_pod(uid);
   const auto* serving = profiles.serving(*record.pod);
   const auto& profile = serving ? *serving : profiles.first();
-  Ledger::Trial trial{ledger};
-  if (record.row) trial.lift(*record.pod);
-  const Subject subject{*record.pod, ledger, nullptr, record.gang && !record.row};
-  auto decision = Engine{ledger}.decide(profile, subject, Engine::Effort::plugins);
-  decision.explanation = explain(profile, subject);
+  Ledger::Transaction transaction{ledger};
+  if (record.row) transaction.remove(*record.pod);
+  const CycleState state{*record.pod, ledger, nullptr, record.gang && !record.row};
+  auto decision = Engine{ledger}.decide(profile, state, Engine::Effort::plugins);
+  decision.explanation = explain(profile, state);
   if (record.row) {
     decision.node = ledger.nodes().name(*record.row);
     decision.message = {};
@@ -262,7 +263,7 @@ Decision dry_run(Ledger& ledger, const Profiles& profiles, const std::string& ui
   return decision;
 }
 
-const Pod* spokesman_of(const Ledger& ledger, const Gang& gang) {
+const Pod* representative_of(const Ledger& ledger, const Gang& gang) {
   if (!gang.waiting.empty()) return *gang.waiting.begin();
   const Pod* gated = nullptr;
   ledger.for_each_pod([&](const PodRecord& each) {

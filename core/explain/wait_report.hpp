@@ -50,7 +50,7 @@ struct Remedy {
 };
 
 /// Why a pod or a gang waits.
-struct Account {
+struct WaitReport {
   Blocker blocker = Blocker::none;
   std::string summary;
   /// From 1 among `waiting` that wait in `line`, or 0 if it is in none.
@@ -63,18 +63,18 @@ struct Account {
   bool is_verified = false;
 };
 
-// These work in a trial, and leave the ledger as it was.
+// These work in a transaction, and leave the ledger as it was.
 
-Account account_of(Ledger& ledger, const Profiles& profiles, const std::string& uid, WallTime now);
+WaitReport wait_report_of(Ledger& ledger, const Profiles& profiles, const std::string& uid, WallTime now);
 
 /// Every node's verdict on the pod as things are, without its own claim on its node, and the node that it has or would
 /// get.
 Decision dry_run(Ledger& ledger, const Profiles& profiles, const std::string& uid);
 
 /// For a PodGroup none of whose pods waits or runs.
-Account account_of_idle(const Ledger& ledger, const Gang& gang);
+WaitReport wait_report_of_idle(const Ledger& ledger, const Gang& gang);
 
 /// The member that tells most of why the gang waits, or else a placed one. Null if it has none of either.
-const Pod* spokesman_of(const Ledger& ledger, const Gang& gang);
+const Pod* representative_of(const Ledger& ledger, const Gang& gang);
 
 }  // namespace troupe

@@ -38,7 +38,7 @@ struct Gang {
   std::string uid;
   WallTime created;
   GroupSpec spec;
-  Load min_resources;
+  Resources min_resources;
   /// Absent if it has its highest member's.
   std::optional<std::int32_t> class_priority;
   QueueNode* queue = nullptr;
@@ -62,10 +62,10 @@ struct Gang {
   /// By role, the members that are placed or have succeeded.
   std::map<std::string, std::int32_t> roles_filled;
   std::map<std::int32_t, std::int32_t> member_priorities;
-  Load placed_load;
-  Load nominated_load;
+  Resources placed_resources;
+  Resources nominated_resources;
   /// Of those that are not nominated.
-  Load waiting_load;
+  Resources waiting_resources;
 
   Kind group_kind() const { return sort == Sort::volcano ? Kind::pod_group : Kind::co_group; }
   std::int32_t priority() const {
@@ -80,17 +80,17 @@ struct Gang {
   GangPhase phase() const;
   bool may_be_tried() const { return sort != Sort::volcano || admitted || !placed.empty(); }
   WallTime overdue_at() const {
-    return is_broken() ? WallTime{} : created + std::chrono::floor<WallTime::duration>(spec.patience);
+    return is_broken() ? WallTime{} : created + std::chrono::floor<WallTime::duration>(spec.max_wait);
   }
 };
 
 /// Within a queue, lower goes first: priority, an unmet minimum, dominant share, age, and name.
 using GangRank = std::tuple<std::int64_t, bool, Fraction, WallTime, std::string, std::string, std::string>;
 
-inline GangRank rank_of(const Gang& gang, const Load& total) {
+inline GangRank rank_of(const Gang& gang, const Resources& total) {
   return {-std::int64_t{gang.priority()},
           gang.is_met(),
-          Fraction::largest(gang.placed_load, total),
+          Fraction::largest(gang.placed_resources, total),
           gang.created,
           gang.ns,
           gang.name,

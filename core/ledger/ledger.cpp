@@ -41,11 +41,11 @@ ChangeKinds change_of(Kind kind) {
   }
 }
 
-Footing footing_of(const PodRecord& record) {
-  if (record.pod->terminating) return Footing::none;
-  if (record.row) return record.assumed() ? Footing::assumed : Footing::bound;
-  if (record.nominated) return Footing::nominated;
-  return record.waiting() ? Footing::waiting : Footing::none;
+PodState pod_state_of(const PodRecord& record) {
+  if (record.pod->terminating) return PodState::none;
+  if (record.row) return record.assumed() ? PodState::assumed : PodState::bound;
+  if (record.nominated) return PodState::nominated;
+  return record.waiting() ? PodState::waiting : PodState::none;
 }
 
 void note_gang(const PodRecord& record, Changes& changes) {
@@ -54,7 +54,7 @@ void note_gang(const PodRecord& record, Changes& changes) {
 }
 
 bool stands_the_same_in_its_gang(const PodRecord& a, const PodRecord& b) {
-  return a.gang == b.gang && a.footing == b.footing && a.pod->phase == b.pod->phase && a.pod->gated == b.pod->gated;
+  return a.gang == b.gang && a.pod_state == b.pod_state && a.pod->phase == b.pod->phase && a.pod->gated == b.pod->gated;
 }
 
 /// `left` is the row that `before` had.
@@ -68,7 +68,7 @@ void note_move(bool looks_the_same, const Shared<Pod>& before, std::optional<Nod
   }
 }
 
-Pod as_doomed(Pod pod) {
+Pod as_evicting(Pod pod) {
   pod.terminating = true;
   pod.preempted = true;
   return pod;
@@ -96,41 +96,41 @@ Changes Ledger::apply(const LogSpan& span) {
 
 LogSpan Ledger::snapshot() const {
   std::vector<LogEntry> entries;
-  entries.emplace_back(catalog_.access());
+  entries.emplace_back(store_.access());
   entries.emplace_back(QuotaDate{quotas_.date()});
   entries.emplace_back(reserved_);
   entries.emplace_back(Completion{.former_members = queues_.former_members()});
   nodes_.all().for_each([&](NodeId row) { entries.emplace_back(ObjectChange{nodes_.node(row)}); });
-  for (auto& object : catalog_.all()) entries.emplace_back(ObjectChange{std::move(object)});
+  for (auto& object : store_.all()) entries.emplace_back(ObjectChange{std::move(object)});
   std::vector<const PodRecord*> records;
   records.reserve(pods_.size());
   for (const auto& [uid, record] : pods_) records.push_back(&record);
   std::ranges::sort(records, {}, &PodRecord::changed_at);
   for (const auto* record : records) {
     const auto& uid = record->pod->uid;
-    const auto doomed = doomed_.find(uid);
-    entries.emplace_back(ObjectChange{doomed == doomed_.end() ? record->pod : doomed->second});
+    const auto evicting = evicting_.find(uid);
+    entries.emplace_back(ObjectChange{evicting == evicting_.end() ? record->pod : evicting->second});
     if (record->assumed()) {
       const auto volumes = volumes_.promised_to(uid);
       entries.emplace_back(Assumption{uid, nodes_.name(*record->row), {volumes.begin(), volumes.end()}});
     }
     if (record->nominated) entries.emplace_back(Nomination{uid, nodes_.name(*record->nominated)});
-    if (doomed != doomed_.end()) entries.emplace_back(Doom{uid});
+    if (evicting != evicting_.end()) entries.emplace_back(Evicting{uid});
   }
   for (const auto& [key, gang] : queues_.gangs()) {
-    if (gang.sort == Gang::Sort::volcano) entries.emplace_back(Admission{key, gang.admitted});
+    if (gang.sort == Gang::Sort::volcano) entries.emplace_back(Enqueued{key, gang.admitted});
     if (gang.sort != Gang::Sort::lone) entries.emplace_back(Completion{key, gang.completed});
   }
   return {.from = 0, .to = sequence_, .entries = std::move(entries)};
 }
 
-const QuotaBook& Ledger::quotas() const {
+const QuotaUsage& Ledger::quotas() const {
   if (!quotas_.rebuild()) return quotas_;
   nodes_.all().for_each([&](NodeId row) { quotas_.count(*nodes_.node(row), +1); });
   for (const auto& [uid, record] : pods_) {
     quotas_.count_request(*record.pod, +1);
     if (record.row) quotas_.count_assigned(*record.pod, +1);
-    if (record.footing == Footing::nominated) quotas_.count_nominee(*record.pod, +1);
+    if (record.pod_state == PodState::nominated) quotas_.count_nominee(*record.pod, +1);
   }
   return quotas_;
 }
@@ -158,13 +158,12 @@ void Ledger::enact(const ObjectChange& change, Changes& changes) {
     removed ? remove_node(**node, changes) : put_node(*node, changes);
   } else {
     std::optional<Object> before;
-    if (const auto* known = catalog_.find(kind_of(object), key_of(object)))
-      volumes_.index(before.emplace(*known), false);
-    catalog_.apply(change);
+    if (const auto* known = store_.find(kind_of(object), key_of(object))) volumes_.index(before.emplace(*known), false);
+    store_.apply(change);
     if (queues_.observe(change, before ? &*before : nullptr, changes)) regroup(changes);
     quotas_.observe(change, before ? &*before : nullptr, changes);
     if (!removed) volumes_.index(object, true);
-    if (kind_of(object) == Kind::name_space) census_.namespaces_changed();
+    if (kind_of(object) == Kind::name_space) selector_counts_.namespaces_changed();
     changes.kinds |= change_of(kind_of(object));
   }
 }
@@ -175,15 +174,15 @@ void Ledger::enact(const Assumption& assumption, Changes& changes) {
   changes.note(change::pod_placed, occupy(*record, assumption.node), record->pod);
   drop_nomination(*record, changes);
   volumes_.promise(assumption.uid, assumption.node, assumption.volumes);
-  update_footing(*record, &changes);
+  update_pod_state(*record, &changes);
 }
 
-void Ledger::enact(const Retraction& retraction, Changes& changes) {
-  auto* record = record_of(retraction.uid);
+void Ledger::enact(const Forget& forget, Changes& changes) {
+  auto* record = record_of(forget.uid);
   if (!record || !record->assumed()) return;
   changes.note(change::pod_left | change::quotas, vacate(*record), record->pod);
-  release_volumes(retraction.uid, changes);
-  update_footing(*record, &changes);
+  release_volumes(forget.uid, changes);
+  update_pod_state(*record, &changes);
 }
 
 void Ledger::enact(const Nomination& nomination, Changes& changes) {
@@ -194,12 +193,12 @@ void Ledger::enact(const Nomination& nomination, Changes& changes) {
     record->nominated = nodes_.add_nominee(nomination.node, *record->pod);
     changes.note(change::pod_placed, *record->nominated, record->pod);
   }
-  update_footing(*record, &changes);
+  update_pod_state(*record, &changes);
 }
 
-void Ledger::enact(const Admission& admission, Changes& changes) {
-  queues_.admit(admission.gang, admission.admitted);
-  changes.gangs.push_back(admission.gang);
+void Ledger::enact(const Enqueued& enqueued, Changes& changes) {
+  queues_.admit(enqueued.gang, enqueued.admitted);
+  changes.gangs.push_back(enqueued.gang);
 }
 
 void Ledger::enact(const Completion& completion, Changes& changes) {
@@ -207,29 +206,29 @@ void Ledger::enact(const Completion& completion, Changes& changes) {
   for (const auto& uid : completion.former_members) {
     auto* record = record_of(uid);
     if (!record) continue;
-    strike_off(*record);
+    uncount(*record);
     enrol(*record);
   }
   if (!completion.gang.empty()) changes.gangs.push_back(completion.gang);
   if (!completion.former_members.empty()) changes.kinds |= change::gangs;
 }
 
-void Ledger::enact(const Doom& doom, Changes& changes) {
-  const auto* record = record_of(doom.uid);
-  if (!record || !doomed_.try_emplace(doom.uid, record->pod).second) return;
-  put_pod(as_doomed(*record->pod), changes);
+void Ledger::enact(const Evicting& mark_evicting, Changes& changes) {
+  const auto* record = record_of(mark_evicting.uid);
+  if (!record || !evicting_.try_emplace(mark_evicting.uid, record->pod).second) return;
+  put_pod(as_evicting(*record->pod), changes);
 }
 
-void Ledger::enact(const Reprieve& reprieve, Changes& changes) {
-  if (const auto entry = doomed_.extract(reprieve.uid)) put_pod(entry.mapped(), changes);
+void Ledger::enact(const EvictionFailed& failed, Changes& changes) {
+  if (const auto entry = evicting_.extract(failed.uid)) put_pod(entry.mapped(), changes);
 }
 
 void Ledger::enact(const ClusterAccess& access, Changes& changes) {
-  catalog_.set_access(access);
+  store_.set_access(access);
   quotas_.forget(changes);
   queues_.review_groups(changes);
   regroup(changes);
-  census_.namespaces_changed();
+  selector_counts_.namespaces_changed();
   changes.kinds |= change::access | change::namespaces | change::storage;
 }
 
@@ -250,13 +249,13 @@ void Ledger::remove_node(const Node& node, Changes& changes) {
 }
 
 void Ledger::observe_pod(const Shared<Pod>& pod, Changes& changes) {
-  const auto doomed = doomed_.find(pod->uid);
-  if (doomed == doomed_.end()) {
+  const auto evicting = evicting_.find(pod->uid);
+  if (evicting == evicting_.end()) {
     put_pod(pod, changes);
     return;
   }
-  doomed->second = pod;
-  put_pod(as_doomed(*pod), changes);
+  evicting->second = pod;
+  put_pod(as_evicting(*pod), changes);
 }
 
 void Ledger::put_pod(const Shared<Pod>& pod, Changes& changes) {
@@ -266,7 +265,7 @@ void Ledger::put_pod(const Shared<Pod>& pod, Changes& changes) {
     if (known->second.pod.get() == pod.get()) return;
     before = std::move(known->second);
     pods_.erase(known);
-    strike_off(before);
+    uncount(before);
   }
   const bool same = before.changed_at != 0 && looks_the_same_to_plugins(*before.pod, *pod);
   if (same) record.changed_at = before.changed_at;
@@ -305,9 +304,9 @@ void Ledger::remove_pod(const std::string& uid, Changes& changes) {
   if (record.row) changes.note(change::pod_left, vacate(record), record.pod);
   drop_nomination(record, changes);
   release_volumes(uid, changes);
-  doomed_.erase(uid);
+  evicting_.erase(uid);
   queues_.forget_former_member(uid);
-  strike_off(record);
+  uncount(record);
   note_gang(record, changes);
   if (!record.gang) return;
   if (record.pod->phase == PodPhase::succeeded) changes.kinds |= change::gangs;
@@ -317,15 +316,15 @@ void Ledger::remove_pod(const std::string& uid, Changes& changes) {
 void Ledger::enrol(PodRecord& record) {
   record.served = queues_.serves(*record.pod);
   record.gang = queues_.gang_for(*record.pod);
-  record.footing = footing_of(record);
-  count_footing(record, +1);
+  record.pod_state = pod_state_of(record);
+  count_pod_state(record, +1);
 }
 
-void Ledger::strike_off(PodRecord& record) { count_footing(record, -1); }
+void Ledger::uncount(PodRecord& record) { count_pod_state(record, -1); }
 
-void Ledger::count_footing(const PodRecord& record, int change) {
-  queues_.count(record.gang, *record.pod, record.footing, record.served, change);
-  if (record.footing == Footing::nominated) quotas_.count_nominee(*record.pod, change);
+void Ledger::count_pod_state(const PodRecord& record, int change) {
+  queues_.count(record.gang, *record.pod, record.pod_state, record.served, change);
+  if (record.pod_state == PodState::nominated) quotas_.count_nominee(*record.pod, change);
 }
 
 void Ledger::count(const Node& node, int change) {
@@ -333,10 +332,10 @@ void Ledger::count(const Node& node, int change) {
   quotas_.count(node, change);
 }
 
-void Ledger::update_footing(PodRecord& record, Changes* changes) {
-  strike_off(record);
-  record.footing = footing_of(record);
-  count_footing(record, +1);
+void Ledger::update_pod_state(PodRecord& record, Changes* changes) {
+  uncount(record);
+  record.pod_state = pod_state_of(record);
+  count_pod_state(record, +1);
   if (changes) note_gang(record, *changes);
 }
 
@@ -345,7 +344,7 @@ void Ledger::regroup(Changes& changes) {
   for (auto& [uid, record] : pods_) {
     const auto* before = record.gang;
     const bool was_served = record.served;
-    strike_off(record);
+    uncount(record);
     enrol(record);
     if (before == record.gang && was_served == record.served) continue;
     moved.push_back(&record);
@@ -384,7 +383,7 @@ NodeId Ledger::vacate(PodRecord& record) {
 
 void Ledger::count(const PodRecord& record, std::int32_t change) {
   const auto& pod = *record.pod;
-  census_.count(pod, *record.row, change);
+  selector_counts_.count(pod, *record.row, change);
   placed_terms_.count(pod, *record.row, change);
   volumes_.count(pod, *record.row, change);
   quotas_.count_assigned(pod, change);

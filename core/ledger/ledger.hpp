@@ -23,8 +23,8 @@ struct PodRecord {
   Sequence changed_at = 0;
   /// Null for a pod in none.
   Gang* gang = nullptr;
-  /// How the queue book counts it.
-  Footing footing = Footing::none;
+  /// How QueueUsage counts it.
+  PodState pod_state = PodState::none;
   /// troupe is its scheduler.
   bool served = false;
 
@@ -34,7 +34,7 @@ struct PodRecord {
 
 /// What a ledger needs of the config.
 struct LedgerRules {
-  QueueBook::Serves serves = [](const Pod&) { return true; };
+  QueueUsage::Serves serves = [](const Pod&) { return true; };
   QuotaArgs quota;
 };
 
@@ -43,7 +43,7 @@ struct LedgerRules {
 class Ledger {
  public:
   explicit Ledger(LedgerRules rules = {})
-      : queues_{catalog_, std::move(rules.serves)}, quotas_{catalog_, std::move(rules.quota)} {}
+      : queues_{store_, std::move(rules.serves)}, quotas_{store_, std::move(rules.quota)} {}
   Ledger(const Ledger&) = delete;
   Ledger& operator=(const Ledger&) = delete;
 
@@ -56,14 +56,14 @@ class Ledger {
 
   Sequence sequence() const { return sequence_; }
   const NodeTable& nodes() const { return nodes_; }
-  const Catalog& catalog() const { return catalog_; }
-  Census& census() const { return census_; }
+  const ObjectStore& store() const { return store_; }
+  SelectorCounts& selector_counts() const { return selector_counts_; }
   const PlacedTerms& placed_terms() const { return placed_terms_; }
-  const VolumeBook& volumes() const { return volumes_; }
-  const QueueBook& queues() const { return queues_; }
+  const VolumeUsage& volumes() const { return volumes_; }
+  const QueueUsage& queues() const { return queues_; }
 
   /// Counts all pods again if a quota has changed since it was last read.
-  const QuotaBook& quotas() const;
+  const QuotaUsage& quotas() const;
   const QuotaArgs& quota_args() const { return quotas_.args(); }
 
   /// In no fixed order.
@@ -75,7 +75,7 @@ class Ledger {
 
   /// The pods that are terminating and still take up room.
   const absl::flat_hash_set<const Pod*>& leaving() const { return leaving_; }
-  /// Valid until the next change, a trial's too.
+  /// Valid until the next change, a transaction's too.
   const PodRecord* find_pod(std::string_view uid) const;
   /// The name of the node to which the pod is nominated, or empty.
   std::string_view nomination_of(std::string_view uid) const;
@@ -84,37 +84,37 @@ class Ledger {
   }
   std::size_t placed_count() const { return placed_count_; }
   std::size_t assumed_count() const { return assumed_count_; }
-  /// Changes with anything that a plugin can see, trials included.
+  /// Changes with anything that a plugin can see, transactions included.
   std::uint64_t version() const { return version_; }
 
   /// Holds room for a waiting pod as a nomination would, but outside the log and the queues' use. Undo it with -1
   /// before anything is applied.
   void reserve(const Pod& pod, NodeId row, int change);
 
-  /// Changes that are not in the log, and are undone when the trial ends. Apply nothing meanwhile.
-  class Trial {
+  /// Changes that are not in the log, and are undone when the transaction ends. Apply nothing meanwhile.
+  class Transaction {
    public:
-    explicit Trial(Ledger& ledger) : ledger_{ledger} {}
-    Trial(const Trial&) = delete;
-    Trial& operator=(const Trial&) = delete;
-    ~Trial() { undo_to(0); }
+    explicit Transaction(Ledger& ledger) : ledger_{ledger} {}
+    Transaction(const Transaction&) = delete;
+    Transaction& operator=(const Transaction&) = delete;
+    ~Transaction() { rollback(0); }
 
     /// The pod must be waiting.
     void place(const Assumption& assumption);
     void nominate(const Nomination& nomination);
     /// For these two the pod must be placed.
-    void doom(std::string_view uid);
-    void lift(const Pod& pod);
-    /// The pod must have been lifted from that row in this trial.
+    void mark_evicting(std::string_view uid);
+    void remove(const Pod& pod);
+    /// The pod must have been removed from that row in this transaction.
     void put_back(const Pod& pod, NodeId row);
 
     /// As if the cluster had said so. A pod that it changes or removes must not be assumed, and nothing may be
-    /// placed or lifted meanwhile.
+    /// placed or removed meanwhile.
     void suppose(const ObjectChange& change);
-    void suppose(const Admission& admission);
+    void suppose(const Enqueued& enqueued);
 
     std::size_t size() const { return undo_.size(); }
-    void undo_to(std::size_t size);
+    void rollback(std::size_t size);
 
    private:
     NodeId take_off(const Pod& pod);
@@ -127,13 +127,13 @@ class Ledger {
  private:
   void enact(const ObjectChange& change, Changes& changes);
   void enact(const Assumption& assumption, Changes& changes);
-  void enact(const Retraction& retraction, Changes& changes);
+  void enact(const Forget& forget, Changes& changes);
   void enact(const Nomination& nomination, Changes& changes);
-  void enact(const Doom& doom, Changes& changes);
-  void enact(const Reprieve& reprieve, Changes& changes);
-  static void enact(const Setback&, Changes&) {}
+  void enact(const Evicting& mark_evicting, Changes& changes);
+  void enact(const EvictionFailed& failed, Changes& changes);
+  static void enact(const WriteFailed&, Changes&) {}
   void enact(const ClusterAccess& access, Changes& changes);
-  void enact(const Admission& admission, Changes& changes);
+  void enact(const Enqueued& enqueued, Changes& changes);
   void enact(const Completion& completion, Changes& changes);
   void enact(const QuotaDate& date, Changes& changes) { quotas_.set_date(date.now, changes); }
 
@@ -148,28 +148,28 @@ class Ledger {
   NodeId occupy(PodRecord& record, const std::string& node);
   NodeId vacate(PodRecord& record);
   void count(const PodRecord& record, std::int32_t change);
-  void update_footing(PodRecord& record, Changes* changes = nullptr);
+  void update_pod_state(PodRecord& record, Changes* changes = nullptr);
   void enrol(PodRecord& record);
-  void strike_off(PodRecord& record);
-  void count_footing(const PodRecord& record, int change);
+  void uncount(PodRecord& record);
+  void count_pod_state(const PodRecord& record, int change);
   void count(const Node& node, int change);
   void regroup(Changes& changes);
   void drop_nomination(PodRecord& record, Changes& changes);
   void release_volumes(const std::string& uid, Changes& changes);
 
   NodeTable nodes_;
-  Catalog catalog_;
-  mutable Census census_{nodes_, catalog_};
+  ObjectStore store_;
+  mutable SelectorCounts selector_counts_{nodes_, store_};
   PlacedTerms placed_terms_;
-  VolumeBook volumes_;
-  QueueBook queues_;
-  mutable QuotaBook quotas_;
+  VolumeUsage volumes_;
+  QueueUsage queues_;
+  mutable QuotaUsage quotas_;
   Reserved reserved_;
   absl::flat_hash_set<const Pod*> leaving_;
   /// Each key points into its record's pod.
   absl::flat_hash_map<std::string_view, PodRecord> pods_;
-  /// For each doomed pod, what the cluster last said of it. Its record holds a copy that is terminating.
-  absl::flat_hash_map<std::string, Shared<Pod>> doomed_;
+  /// For each evicting pod, what the cluster last said of it. Its record holds a copy that is terminating.
+  absl::flat_hash_map<std::string, Shared<Pod>> evicting_;
   /// How many placed pods have each priority.
   std::map<std::int32_t, std::int32_t> priorities_;
   Sequence sequence_ = 0;

@@ -20,8 +20,8 @@ struct Assumption {
   std::vector<VolumeChoice> volumes;
 };
 
-/// The pod's assumption is void.
-struct Retraction {
+/// The pod is no longer assumed, as after kube-scheduler's ForgetPod.
+struct Forget {
   std::string uid;
 };
 
@@ -32,22 +32,22 @@ struct Nomination {
 };
 
 /// The pod counts as preempted and terminating, ahead of the cluster's word that it is.
-struct Doom {
+struct Evicting {
   std::string uid;
 };
 
-/// The pod's doom is void.
-struct Reprieve {
+/// The eviction was refused, so the pod stays.
+struct EvictionFailed {
   std::string uid;
 };
 
 /// A write on the waiting pod's behalf has failed, so it backs off.
-struct Setback {
+struct WriteFailed {
   std::string uid;
 };
 
 /// The PodGroup is Inqueue, or no longer.
-struct Admission {
+struct Enqueued {
   std::string gang;
   bool admitted = true;
 };
@@ -68,11 +68,11 @@ struct QuotaDate {
 /// The gang that holds the reservation, or none, with each member's node. Only the planner enforces it.
 struct Reserved {
   std::string gang;
-  std::vector<std::pair<std::string, std::string>> seats;
+  std::vector<std::pair<std::string, std::string>> assignments;
 };
 
-using LogEntry = std::variant<ObjectChange, Assumption, Retraction, Nomination, Doom, Reprieve, Setback, Admission,
-                              Completion, ClusterAccess, QuotaDate, Reserved>;
+using LogEntry = std::variant<ObjectChange, Assumption, Forget, Nomination, Evicting, EvictionFailed, WriteFailed,
+                              Enqueued, Completion, ClusterAccess, QuotaDate, Reserved>;
 
 /// The entries that take a ledger from `from` to `to`. A snapshot is a span from 0 with fewer entries than `to`.
 struct LogSpan {

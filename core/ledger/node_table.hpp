@@ -25,7 +25,7 @@ class NodeTable {
   /// Likewise for a pod that is nominated to the node. It takes no room in the columns.
   NodeId add_nominee(const std::string& node_name, const Pod& pod);
   void remove_nominee(NodeId row, const Pod& pod);
-  /// Keeps the row of a deleted node while its pods are off it in a trial.
+  /// Keeps the row of a deleted node while its pods are off it in a transaction.
   void pin(NodeId row, int change) { rows_[row].pins += change; }
 
   /// The row of a node that exists.

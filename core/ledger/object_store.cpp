@@ -37,7 +37,7 @@ std::string why_unlisted(KindSet kinds, const ClusterAccess& access) {
 
 }  // namespace
 
-void Catalog::apply(const ObjectChange& change) {
+void ObjectStore::apply(const ObjectChange& change) {
   auto& table = tables_.at(change.object.index());
   auto key = key_of(change.object);
   if (const auto before = table.extract(key)) index(before.mapped(), false);
@@ -46,13 +46,13 @@ void Catalog::apply(const ObjectChange& change) {
   index(change.object, true);
 }
 
-const Object* Catalog::find(Kind kind, const std::string& key) const {
+const Object* ObjectStore::find(Kind kind, const std::string& key) const {
   const auto& table = tables_.at(static_cast<std::size_t>(kind));
   const auto found = table.find(key);
   return found == table.end() ? nullptr : &found->second;
 }
 
-std::vector<Object> Catalog::all() const {
+std::vector<Object> ObjectStore::all() const {
   std::vector<Object> objects;
   for (const auto& table : tables_) {
     for (const auto& [key, object] : table) objects.push_back(object);
@@ -60,18 +60,18 @@ std::vector<Object> Catalog::all() const {
   return objects;
 }
 
-std::optional<Hold> Catalog::hold_for(KindSet needed) const {
+std::optional<Hold> ObjectStore::hold_for(KindSet needed) const {
   needed &= access_.hidden;
   if (needed == 0) return std::nullopt;
   return Hold{WaitReason::permission, cat(why_unlisted(needed, access_), ", and they could limit this pod")};
 }
 
-bool Catalog::is_left_to_its_scheduler(const Pod& pod) const {
+bool ObjectStore::is_left_to_its_scheduler(const Pod& pod) const {
   return (is_yielded(Kind::queue) && *pod.scheduler_name == volcano_scheduler) ||
          (is_yielded(Kind::quota) && *pod.scheduler_name == koordinator_scheduler);
 }
 
-std::string Catalog::eviction_ban() const {
+std::string ObjectStore::eviction_ban() const {
   if (!access_.may_bind) return "troupe may not bind pods (it needs the permission create on pods/binding)";
   // Without one of these, a victim could be the wrong one, or a part of its gang.
   const auto missing = access_.hidden & (bit_of(Kind::disruption_budget) | bit_of(Kind::priority_class) |
@@ -79,14 +79,14 @@ std::string Catalog::eviction_ban() const {
   return missing == 0 ? "" : why_unlisted(missing, access_);
 }
 
-bool Catalog::term_matches(const PodTerm& term, const std::string& home, const Pod& pod) const {
+bool ObjectStore::term_matches(const PodTerm& term, const std::string& home, const Pod& pod) const {
   if (!term.selector || !term.selector->matches(*pod.labels)) return false;
   if (term.namespaces.empty() && !term.namespace_selector) return pod.ns == home;
   return std::ranges::count(term.namespaces, pod.ns) > 0 ||
          (term.namespace_selector && namespace_matches(*term.namespace_selector, pod.ns));
 }
 
-Selector Catalog::siblings_of(const Pod& pod) const {
+Selector ObjectStore::siblings_of(const Pod& pod) const {
   Selector joined;
   const auto join_with = [&](const auto* holder) {
     if (!holder) return;
@@ -102,18 +102,18 @@ Selector Catalog::siblings_of(const Pod& pod) const {
   return joined;
 }
 
-bool Catalog::is_owned_by_gang(const Pod& pod) const {
+bool ObjectStore::is_owned_by_gang(const Pod& pod) const {
   return !gang_owners_.empty() && gang_owners_.contains(cat(pod.ns, "/", pod.owner->kind, "/", pod.owner->name));
 }
 
-std::vector<const DisruptionBudget*> Catalog::budgets_of(const Pod& pod) const {
+std::vector<const DisruptionBudget*> ObjectStore::budgets_of(const Pod& pod) const {
   auto budgets = selecting(budgets_, pod);
   std::erase_if(budgets,
                 [&](const DisruptionBudget* budget) { return std::ranges::count(budget->disrupted, pod.name) > 0; });
   return budgets;
 }
 
-void Catalog::index(const Object& object, bool add) {
+void ObjectStore::index(const Object& object, bool add) {
   file_by_selector(services_, as<Service>(object), add);
   file_by_selector(budgets_, as<DisruptionBudget>(object), add);
   std::visit(
@@ -127,7 +127,7 @@ void Catalog::index(const Object& object, bool add) {
       object);
 }
 
-bool Catalog::namespace_matches(const Selector& selector, const std::string& name) const {
+bool ObjectStore::namespace_matches(const Selector& selector, const std::string& name) const {
   // Placed pods' anti-affinity then errs towards keeping pods apart. A pod's own terms are refused before this.
   if (selector.requirements.empty() || is_hidden(Kind::name_space)) return true;
   const auto* known = find<Namespace>(name);

@@ -11,7 +11,7 @@
 namespace troupe {
 
 /// The objects other than nodes and pods, by kind and key.
-class Catalog {
+class ObjectStore {
  public:
   void apply(const ObjectChange& change);
 

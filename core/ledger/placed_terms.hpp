@@ -33,9 +33,9 @@ class PlacedTerms {
 
   /// Visits each term that picks the pod, with its owners, in no fixed order.
   template <class Visit>
-  void for_each_picking(const Pod& pod, const Catalog& catalog, Visit visit) const {
+  void for_each_picking(const Pod& pod, const ObjectStore& store, Visit visit) const {
     by_anchor_.for_each_candidate(*pod.labels, [&](const Owners::value_type& entry) {
-      if (catalog.term_matches(entry.first.term, entry.first.home, pod)) visit(entry.first, entry.second);
+      if (store.term_matches(entry.first.term, entry.first.home, pod)) visit(entry.first, entry.second);
     });
   }
 

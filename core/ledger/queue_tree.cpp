@@ -11,7 +11,7 @@ Int128 held_of(const QueueNode& queue, ResourceId id, Int128 committed) {
   return std::max(queue.guarantee[id], committed);
 }
 
-Load holding(const QueueNode& queue, Load committed) {
+Resources holding(const QueueNode& queue, Resources committed) {
   for (ResourceId id = 0; id < queue.guarantee.size(); ++id) committed.at(id) = held_of(queue, id, committed[id]);
   return committed;
 }
@@ -25,15 +25,15 @@ std::string QueueNode::obstacle() const {
   return children.empty() && parent ? "" : cat("queue ", name, " has children");
 }
 
-bool QueueNode::governs(ResourceId id, const Load& shape) const {
+bool QueueNode::governs(ResourceId id, const Resources& shape) const {
   if (id == pod_slots || shape[id] == 0) return false;
   return deserved.contains(id) || std::ranges::none_of(deserved, [&](const auto& named) {
            return named.first != pod_slots && shape[named.first] > 0;
          });
 }
 
-Load QueueNode::placed_in_subtree() const {
-  Load placed;
+Resources QueueNode::placed_in_subtree() const {
+  Resources placed;
   for (std::vector<const QueueNode*> left{this}; !left.empty();) {
     const auto* next = left.back();
     left.pop_back();
@@ -73,21 +73,21 @@ void QueueTree::drop_if_unused(const std::string& name) {
 }
 
 // NOLINTNEXTLINE(readability-make-member-function-const): the queue is part of the tree.
-void QueueTree::add_used(QueueNode& queue, const Load& load, int sign) {
-  queue.own_used.add(load, sign);
+void QueueTree::add_used(QueueNode& queue, const Resources& resources, int sign) {
+  queue.own_used.add(resources, sign);
   if (shape_is_stale_) return;
-  for (auto* level = &queue; level; level = level->parent) level->used.add(load, sign);
-  commit(queue, load, sign);
+  for (auto* level = &queue; level; level = level->parent) level->used.add(resources, sign);
+  commit(queue, resources, sign);
 }
 
-void QueueTree::add_allocatable(const Load& load, int sign) {
-  allocatable_.add(load, sign);
-  total_.add(load, sign);
+void QueueTree::add_allocatable(const Resources& resources, int sign) {
+  allocatable_.add(resources, sign);
+  total_.add(resources, sign);
 }
 
-void QueueTree::commit(QueueNode& queue, const Load& load, int sign) {
-  for (ResourceId id = 0; id < load.size(); ++id) {
-    auto change = sign * load[id];
+void QueueTree::commit(QueueNode& queue, const Resources& resources, int sign) {
+  for (ResourceId id = 0; id < resources.size(); ++id) {
+    auto change = sign * resources[id];
     for (auto* level = &queue; level && change != 0; level = level->parent) {
       auto& committed = level->committed.at(id);
       const auto held = held_of(*level, id, committed);
@@ -133,7 +133,7 @@ void QueueTree::link(QueueNode& queue) {
   if (!queue.parent)
     queue.fault = cat("its parent ", in_quotes(queue.object->spec.parent), " does not exist, so it hangs under root");
   const auto* above = queue.parent;
-  for (auto steps = nodes_.size(); above && above != root_ && above != &queue && steps > 0; --steps)
+  for (auto requests = nodes_.size(); above && above != root_ && above != &queue && requests > 0; --requests)
     above = named_parent(*above);
   if (above == &queue) queue.fault = "it is its own ancestor, so it hangs under root";
   if (!queue.fault.empty()) queue.parent = root_;
@@ -142,7 +142,7 @@ void QueueTree::link(QueueNode& queue) {
 
 void QueueTree::read_limits(QueueNode& queue) {
   const auto& spec = queue.object->spec;
-  const auto mend = [&](std::int64_t amount, std::int64_t least, const std::string& name, std::string_view field) {
+  const auto fix = [&](std::int64_t amount, std::int64_t least, const std::string& name, std::string_view field) {
     const auto* most = spec.capability.find(name);
     const auto mended = std::clamp(amount, least, most ? *most : max_amount);
     if (mended != amount) {
@@ -156,10 +156,10 @@ void QueueTree::read_limits(QueueNode& queue) {
   queue.guarantee.clear();
   for (const auto& [name, amount] : spec.capability) queue.capability[names_.id_of(name)] = amount;
   for (const auto& [name, amount] : spec.guarantee)
-    queue.guarantee.at(names_.id_of(name)) = mend(amount, 0, name, "guarantee");
+    queue.guarantee.at(names_.id_of(name)) = fix(amount, 0, name, "guarantee");
   for (const auto& [name, amount] : spec.deserved) {
     const auto id = names_.id_of(name);
-    queue.deserved[id] = mend(amount, saturated(queue.guarantee[id]), name, "deserved");
+    queue.deserved[id] = fix(amount, saturated(queue.guarantee[id]), name, "deserved");
   }
 }
 
@@ -206,10 +206,10 @@ void QueueTree::divide(QueueNode& parent) const {
   }
 }
 
-Excess QueueTree::excess(const QueueNode& queue, const Load& load, Load QueueNode::* from) const {
+Excess QueueTree::excess(const QueueNode& queue, const Resources& resources, Resources QueueNode::* from) const {
   Excess found;
-  for (ResourceId id = 0; id < load.size(); ++id) {
-    auto rise = load[id];
+  for (ResourceId id = 0; id < resources.size(); ++id) {
+    auto rise = resources[id];
     for (const auto* level = &queue; level && rise > 0; level = level->parent) {
       const auto before = (level->*from)[id];
       const auto held = held_of(*level, id, before + rise);
@@ -224,15 +224,15 @@ Excess QueueTree::excess(const QueueNode& queue, const Load& load, Load QueueNod
   return found;
 }
 
-bool QueueTree::is_over_limits(const QueueNode& queue, const Load& load) const {
+bool QueueTree::is_over_limits(const QueueNode& queue, const Resources& resources) const {
   for (const auto* level = &queue; level; level = level->parent) {
     if (std::ranges::any_of(level->capability, [&](const auto& most) {
-          return load[most.first] > 0 && level->committed[most.first] > most.second;
+          return resources[most.first] > 0 && level->committed[most.first] > most.second;
         }))
       return true;
   }
-  return std::ranges::any_of(std::views::iota(ResourceId{0}, load.size()), [&](ResourceId id) {
-    return load[id] > 0 && allocatable_[id] > 0 && root_->committed[id] > total_[id];
+  return std::ranges::any_of(std::views::iota(ResourceId{0}, resources.size()), [&](ResourceId id) {
+    return resources[id] > 0 && allocatable_[id] > 0 && root_->committed[id] > total_[id];
   });
 }
 

@@ -27,8 +27,8 @@ struct QueueNode {
   std::size_t depth = 0;
   Bounds capability;
   Bounds deserved;
-  Load guarantee;
-  /// What had to be mended, or empty.
+  Resources guarantee;
+  /// What had to be fixed, or empty.
   std::string fault;
 
   // Its own gangs.
@@ -40,35 +40,35 @@ struct QueueNode {
   std::map<std::int32_t, std::int32_t> priorities;
   /// PodGroups that wait to be admitted, and by priority the `minResources` of those that are.
   absl::flat_hash_set<const Gang*> applicants;
-  std::map<std::int32_t, Load> admitted;
+  std::map<std::int32_t, Resources> admitted;
   /// Changes whenever its own gangs do.
   std::uint64_t stamp = 0;
-  Load own_placed;
-  Load own_used;
-  Load own_waiting;
+  Resources own_placed;
+  Resources own_used;
+  Resources own_waiting;
   /// What the shares were last worked out from.
-  Load own_demand;
+  Resources own_demand;
 
   // Its subtree.
   /// Of placed and nominated members.
-  Load used;
+  Resources used;
   /// Its own use, and what its children hold: the larger of this and the guarantee is what it holds itself.
-  Load committed;
+  Resources committed;
   /// `committed`, were no pod placed.
-  Load committed_when_empty;
-  Load demand;
-  Load fair;
+  Resources committed_when_empty;
+  Resources demand;
+  Resources fair;
 
   bool exists() const { return !object->name.empty(); }
   /// Why nothing may be placed in it, or empty.
   std::string obstacle() const;
   Fraction ratio() const { return Fraction::largest(used, fair); }
   /// Whether the resource governs, here, a pod that requests `shape`.
-  bool governs(ResourceId id, const Load& shape) const;
-  Load placed_in_subtree() const;
+  bool governs(ResourceId id, const Resources& shape) const;
+  Resources placed_in_subtree() const;
 };
 
-/// The limits that a load would pass.
+/// The limits that some resources would pass.
 struct Excess {
   std::set<ResourceId> resources;
   /// One is a Queue's capability, which more nodes would not raise.
@@ -95,12 +95,14 @@ class QueueTree {
   QueueNode& node(const std::string& name);
   void drop_if_unused(const std::string& name);
 
-  void add_used(QueueNode& queue, const Load& load, int sign);
+  void add_used(QueueNode& queue, const Resources& resources, int sign);
   /// Counts against the limits, and not as use.
-  void add_reserved(const std::string& queue, const Load& load, int sign) { commit(nodes_.at(queue), load, sign); }
+  void add_reserved(const std::string& queue, const Resources& resources, int sign) {
+    commit(nodes_.at(queue), resources, sign);
+  }
   /// What nodes offer less what pods in no queue take.
-  void add_to_total(const Load& load, int sign) { total_.add(load, sign); }
-  void add_allocatable(const Load& load, int sign);
+  void add_to_total(const Resources& resources, int sign) { total_.add(resources, sign); }
+  void add_allocatable(const Resources& resources, int sign);
 
   /// Links the nodes after Queues have changed. All below needs it.
   void update_shape();
@@ -109,19 +111,20 @@ class QueueTree {
 
   const std::map<std::string, QueueNode>& nodes() const { return nodes_; }
   const QueueNode& root() const { return *root_; }
-  const Load& total() const { return total_; }
+  const Resources& total() const { return total_; }
   std::uint64_t shape_version() const { return shape_version_; }
   ResourceNames& names() const { return names_; }
 
-  /// `from` is the state to add the load to.
-  Excess excess(const QueueNode& queue, const Load& load, Load QueueNode::* from = &QueueNode::committed) const;
-  /// Whether, as things are, a limit above the queue is passed in a resource of the load.
-  bool is_over_limits(const QueueNode& queue, const Load& load) const;
+  /// `from` is the use to add them to.
+  Excess excess(const QueueNode& queue, const Resources& resources,
+                Resources QueueNode::* from = &QueueNode::committed) const;
+  /// Whether, as things are, a limit above the queue is passed in one of these resources.
+  bool is_over_limits(const QueueNode& queue, const Resources& resources) const;
   /// The most that the queue's admitted gangs may need, given a cluster of that size.
   Int128 ceiling(const QueueNode& queue, ResourceId id, Int128 total) const;
 
  private:
-  static void commit(QueueNode& queue, const Load& load, int sign);
+  static void commit(QueueNode& queue, const Resources& resources, int sign);
   void link(QueueNode& queue);
   void read_limits(QueueNode& queue);
   void divide(QueueNode& parent) const;
@@ -134,9 +137,9 @@ class QueueTree {
   /// Parents before their children.
   std::vector<QueueNode*> top_down_;
   std::uint64_t shape_version_ = 0;
-  Load allocatable_;
-  Load total_;
-  Load total_shared_;
+  Resources allocatable_;
+  Resources total_;
+  Resources total_shared_;
 };
 
 const QueueNode& common_ancestor(const QueueNode& a, const QueueNode& b);

@@ -14,25 +14,25 @@ void set_member(Set& set, const Item& item, int change) {
   }
 }
 
-void count_member(Gang& gang, const Pod& pod, Footing footing, const Load& load, int change) {
+void count_member(Gang& gang, const Pod& pod, PodState pod_state, const Resources& resources, int change) {
   gang.members += change;
   add_count(gang.member_priorities, pod.priority, change);
   if (pod.phase == PodPhase::running) gang.running += change;
   if (pod.phase == PodPhase::succeeded) gang.succeeded += change;
   if (pod.phase == PodPhase::failed) gang.failed += change;
   if (pod.finished) set_member(gang.finished, &pod, change);
-  const bool is_placed = footing == Footing::assumed || footing == Footing::bound;
+  const bool is_placed = pod_state == PodState::assumed || pod_state == PodState::bound;
   const auto& role = pod.membership->role;
   if (!role.empty() && (is_placed || pod.phase == PodPhase::succeeded)) add_count(gang.roles_filled, role, change);
   if (is_placed) {
     set_member(gang.placed, &pod, change);
-    gang.placed_load.add(load, change);
-  } else if (footing != Footing::none) {
+    gang.placed_resources.add(resources, change);
+  } else if (pod_state != PodState::none) {
     set_member(gang.waiting, &pod, change);
-    (footing == Footing::nominated ? gang.nominated_load : gang.waiting_load).add(load, change);
+    (pod_state == PodState::nominated ? gang.nominated_resources : gang.waiting_resources).add(resources, change);
   }
-  if (footing == Footing::assumed) gang.assumed += change;
-  if (footing == Footing::nominated) gang.nominated += change;
+  if (pod_state == PodState::assumed) gang.assumed += change;
+  if (pod_state == PodState::nominated) gang.nominated += change;
 }
 
 }  // namespace
@@ -41,7 +41,7 @@ std::string gang_key(Kind kind, std::string_view ns, std::string_view name) {
   return cat(kind == Kind::pod_group ? "volcano/" : "coscheduling/", ns, "/", name);
 }
 
-Gang* QueueBook::gang_for(const Pod& pod) {
+Gang* QueueUsage::gang_for(const Pod& pod) {
   const auto& says = *pod.membership;
   if (pod.finished && former_members_.contains(pod.uid)) return nullptr;
   if (!says.group.empty())
@@ -52,35 +52,35 @@ Gang* QueueBook::gang_for(const Pod& pod) {
   }
   if (!has_volcano() || pod.finished || (says.queue.empty() && says.critical)) return nullptr;
   const auto queue = queue_in(pod.ns, says.queue);
-  const bool could_be_in_one = catalog_.is_hidden(Kind::queue) || catalog_.is_hidden(Kind::name_space);
-  const bool is_in_none = says.queue.empty() && queue == default_queue && !catalog_.find<Queue>(queue);
+  const bool could_be_in_one = store_.is_hidden(Kind::queue) || store_.is_hidden(Kind::name_space);
+  const bool is_in_none = says.queue.empty() && queue == default_queue && !store_.find<Queue>(queue);
   if ((is_in_none && !could_be_in_one) || !serves(pod)) return nullptr;
 
   auto& gang = gang_named(Gang::Sort::lone, pod.ns, pod.name, pod.uid);
   post(gang, -1);
   gang.defined = true;
   gang.created = pod.created;
-  gang.spec.patience = says.patience.value_or(default_patience);
+  gang.spec.max_wait = says.max_wait.value_or(default_max_wait);
   move_to(gang, &tree_.node(queue));
   post(gang, +1);
   return &gang;
 }
 
-void QueueBook::count(Gang* gang, const Pod& pod, Footing footing, bool served, int change) {
-  const bool is_placed = footing == Footing::assumed || footing == Footing::bound;
+void QueueUsage::count(Gang* gang, const Pod& pod, PodState pod_state, bool served, int change) {
+  const bool is_placed = pod_state == PodState::assumed || pod_state == PodState::bound;
   if (!gang) {
-    if (is_placed) tree_.add_to_total(tree_.names().load_of(pod), -change);
+    if (is_placed) tree_.add_to_total(tree_.names().resources_of(pod), -change);
     return;
   }
-  if (!is_placed && footing != Footing::none && (pod.gated || !served)) footing = Footing::none;
+  if (!is_placed && pod_state != PodState::none && (pod.gated || !served)) pod_state = PodState::none;
   if (!served) gang->foreign += change;
-  if (!is_placed && footing != Footing::none) waiting_ += change;
+  if (!is_placed && pod_state != PodState::none) waiting_ += change;
   post(*gang, -1);
-  count_member(*gang, pod, footing, tree_.names().load_of(pod), change);
+  count_member(*gang, pod, pod_state, tree_.names().resources_of(pod), change);
   post(*gang, +1);
 }
 
-void QueueBook::tidy(const Gang& gang) {
+void QueueUsage::tidy(const Gang& gang) {
   if (gang.members > 0 || (gang.defined && gang.sort != Gang::Sort::lone)) return;
   const auto found = gangs_.find(gang.key);
   post(gang, -1);
@@ -88,7 +88,7 @@ void QueueBook::tidy(const Gang& gang) {
   gangs_.erase(found);
 }
 
-bool QueueBook::observe(const ObjectChange& change, const Object* before, Changes& changes) {
+bool QueueUsage::observe(const ObjectChange& change, const Object* before, Changes& changes) {
   const auto& object = change.object;
   const auto kind = kind_of(object);
   if (const auto* queue = std::get_if<Shared<Queue>>(&object)) {
@@ -102,7 +102,7 @@ bool QueueBook::observe(const ObjectChange& change, const Object* before, Change
         gang_named(kind == Kind::pod_group ? Gang::Sort::volcano : Gang::Sort::coscheduling, std::string{identity.ns},
                    std::string{identity.name}, gang_key(kind, identity.ns, identity.name));
     if (!change.removed && before && ObjectIdentity::of(*before).uid == identity.uid &&
-        group_in(*before)->spec == group->spec && !catalog_.is_yielded(kind))
+        group_in(*before)->spec == group->spec && !store_.is_yielded(kind))
       return false;
     changes.gangs.push_back(gang.key);
     changes.kinds |= gang.placed.empty() ? change::gangs : change::queues;
@@ -116,7 +116,7 @@ bool QueueBook::observe(const ObjectChange& change, const Object* before, Change
   return redirects;
 }
 
-void QueueBook::review_groups(Changes& changes) {
+void QueueUsage::review_groups(Changes& changes) {
   changes.kinds |= change::queues;
   for (auto& [key, gang] : gangs_) {
     if (gang.sort == Gang::Sort::lone) continue;
@@ -125,7 +125,7 @@ void QueueBook::review_groups(Changes& changes) {
   }
 }
 
-void QueueBook::admit(const std::string& key, bool admitted) {
+void QueueUsage::admit(const std::string& key, bool admitted) {
   const auto found = gangs_.find(key);
   if (found == gangs_.end()) return;
   post(found->second, -1);
@@ -133,7 +133,7 @@ void QueueBook::admit(const std::string& key, bool admitted) {
   post(found->second, +1);
 }
 
-void QueueBook::complete(const Completion& completion) {
+void QueueUsage::complete(const Completion& completion) {
   former_members_.insert(completion.former_members.begin(), completion.former_members.end());
   const auto found = gangs_.find(completion.gang);
   if (found == gangs_.end()) return;
@@ -144,15 +144,15 @@ void QueueBook::complete(const Completion& completion) {
   post(gang, +1);
 }
 
-const Gang* QueueBook::find(const std::string& key) const {
+const Gang* QueueUsage::find(const std::string& key) const {
   const auto found = gangs_.find(key);
   return found == gangs_.end() ? nullptr : &found->second;
 }
 
-std::optional<Hold> QueueBook::obstacle(const Gang& gang) const {
-  if (auto unlisted = catalog_.hold_for(kinds_behind(gang))) return unlisted;
+std::optional<Hold> QueueUsage::obstacle(const Gang& gang) const {
+  if (auto unlisted = store_.hold_for(kinds_behind(gang))) return unlisted;
   if (!gang.defined) return Hold{WaitReason::gang, cat("pod group ", gang.name, " not found")};
-  if (catalog_.is_yielded(Kind::queue) && (gang.sort != Gang::Sort::coscheduling || gang.queue->exists())) {
+  if (store_.is_yielded(Kind::queue) && (gang.sort != Gang::Sort::coscheduling || gang.queue->exists())) {
     return Hold{
         WaitReason::queue,
         cat("troupe stands back while Volcano's scheduler runs, and places nothing in queue ", gang.queue->name)};
@@ -164,7 +164,7 @@ std::optional<Hold> QueueBook::obstacle(const Gang& gang) const {
   return std::nullopt;
 }
 
-KindSet QueueBook::kinds_behind(const Gang& gang) const {
+KindSet QueueUsage::kinds_behind(const Gang& gang) const {
   const auto own = gang.sort == Gang::Sort::coscheduling ? bit_of(Kind::co_group) : 0;
   if (!has_volcano()) return own;
   // A namespace may name a Queue to stand for `default`.
@@ -172,7 +172,7 @@ KindSet QueueBook::kinds_behind(const Gang& gang) const {
   return own | bit_of(Kind::queue) | bit_of(Kind::pod_group) | (is_in_default ? bit_of(Kind::name_space) : 0);
 }
 
-Excess QueueBook::admission_excess(const Gang& gang) const {
+Excess QueueUsage::admission_excess(const Gang& gang) const {
   constexpr auto endless = Int128{1} << 120U;
   Excess excess;
   for (ResourceId id = 0; id < gang.min_resources.size(); ++id) {
@@ -188,21 +188,21 @@ Excess QueueBook::admission_excess(const Gang& gang) const {
   return excess;
 }
 
-Gang& QueueBook::gang_named(Gang::Sort sort, const std::string& ns, const std::string& name, const std::string& key) {
+Gang& QueueUsage::gang_named(Gang::Sort sort, const std::string& ns, const std::string& name, const std::string& key) {
   const auto [entry, is_new] = gangs_.try_emplace(key);
   if (is_new) entry->second = {key, sort, ns, name};
   return entry->second;
 }
 
-std::string QueueBook::queue_in(const std::string& ns, const std::string& named) const {
+std::string QueueUsage::queue_in(const std::string& ns, const std::string& named) const {
   if (!named.empty() && named != default_queue) return named;
-  const auto* space = has_volcano() ? catalog_.find<Namespace>(ns) : nullptr;
+  const auto* space = has_volcano() ? store_.find<Namespace>(ns) : nullptr;
   return space && !space->queue.empty() ? space->queue : std::string{default_queue};
 }
 
 /// Reads the gang's PodGroup anew.
-void QueueBook::define(Gang& gang) {
-  const auto* object = catalog_.find(gang.group_kind(), cat(gang.ns, "/", gang.name));
+void QueueUsage::define(Gang& gang) {
+  const auto* object = store_.find(gang.group_kind(), cat(gang.ns, "/", gang.name));
   const Group none;
   const auto& group = object ? *group_in(*object) : none;
   const auto uid = object ? ObjectIdentity::of(*object).uid : "";
@@ -210,51 +210,51 @@ void QueueBook::define(Gang& gang) {
   post(gang, -1);
   const bool is_new = !gang.defined || gang.uid != uid;
   // While troupe stands back, admission is Volcano's.
-  gang.admitted = is_new || catalog_.is_yielded(gang.group_kind()) ? group.status.phase == name_of(GangPhase::inqueue)
-                                                                   : gang.admitted && queue == gang.queue;
+  gang.admitted = is_new || store_.is_yielded(gang.group_kind()) ? group.status.phase == name_of(GangPhase::inqueue)
+                                                                 : gang.admitted && queue == gang.queue;
   if (is_new) gang.completed = group.has_completed();
   gang.defined = object != nullptr;
   gang.uid = uid;
   gang.created = group.created;
   gang.spec = group.spec;
-  gang.min_resources = tree_.names().load_of(group.spec.min_resources);
+  gang.min_resources = tree_.names().resources_of(group.spec.min_resources);
   gang.class_priority = gang.sort == Gang::Sort::volcano ? priority_of(group.spec.priority_class) : std::nullopt;
   move_to(gang, queue);
   post(gang, +1);
 }
 
-void QueueBook::move_to(Gang& gang, QueueNode* queue) {
+void QueueUsage::move_to(Gang& gang, QueueNode* queue) {
   if (queue) ++queue->gangs;
   auto* left = std::exchange(gang.queue, queue);
   if (left && --left->gangs == 0) tree_.drop_if_unused(std::string{left->name});
 }
 
-std::optional<std::int32_t> QueueBook::priority_of(const std::string& priority_class) const {
-  if (catalog_.is_hidden(Kind::priority_class)) return std::nullopt;
-  if (const auto* named = catalog_.find<PriorityLevel>(priority_class)) return named->value;
+std::optional<std::int32_t> QueueUsage::priority_of(const std::string& priority_class) const {
+  if (store_.is_hidden(Kind::priority_class)) return std::nullopt;
+  if (const auto* named = store_.find<PriorityLevel>(priority_class)) return named->value;
   std::optional<std::int32_t> lowest_default;
-  catalog_.for_each<PriorityLevel>([&](const PriorityLevel& each) {
+  store_.for_each<PriorityLevel>([&](const PriorityLevel& each) {
     if (each.is_default) lowest_default = std::min(each.value, lowest_default.value_or(each.value));
   });
   return lowest_default.value_or(0);
 }
 
 /// Adds the gang to its queue's figures, or takes it out of them before it changes.
-void QueueBook::post(const Gang& gang, int sign) {
+void QueueUsage::post(const Gang& gang, int sign) {
   auto* queue = gang.queue;
   if (!queue) {
-    tree_.add_to_total(gang.placed_load, -sign);
+    tree_.add_to_total(gang.placed_resources, -sign);
     return;
   }
   ++queue->stamp;
   if (!gang.placed.empty()) {
-    queue->own_placed.add(gang.placed_load, sign);
-    tree_.add_used(*queue, gang.placed_load, sign);
+    queue->own_placed.add(gang.placed_resources, sign);
+    tree_.add_used(*queue, gang.placed_resources, sign);
     set_member(queue->occupants, &gang, sign);
     add_count(queue->priorities, gang.priority(), sign);
   }
-  if (gang.nominated > 0) tree_.add_used(*queue, gang.nominated_load, sign);
-  if (gang.may_be_tried()) queue->own_waiting.add(gang.waiting_load, sign);
+  if (gang.nominated > 0) tree_.add_used(*queue, gang.nominated_resources, sign);
+  if (gang.may_be_tried()) queue->own_waiting.add(gang.waiting_resources, sign);
   if (gang.sort != Gang::Sort::volcano) return;
 
   const auto phase = gang.phase();
@@ -264,7 +264,7 @@ void QueueBook::post(const Gang& gang, int sign) {
   } else if (phase != GangPhase::completed && !gang.spec.min_resources.empty()) {
     auto& needed = queue->admitted[gang.priority()];
     needed.add(gang.min_resources, sign);
-    if (needed == Load{}) queue->admitted.erase(gang.priority());
+    if (needed == Resources{}) queue->admitted.erase(gang.priority());
   }
 }
 

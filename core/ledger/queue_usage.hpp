@@ -11,29 +11,31 @@
 
 namespace troupe {
 
-/// Where a pod stands, as gangs and queues count it.
-enum class Footing : std::uint8_t { none, waiting, nominated, assumed, bound };
+/// How gangs and queues count a pod.
+enum class PodState : std::uint8_t { none, waiting, nominated, assumed, bound };
 
-/// The ledger's account of gangs and queues. It follows each pod, and never walks them.
-class QueueBook {
+/// What each gang and queue uses. It follows each pod, and never walks them.
+class QueueUsage {
  public:
   /// Whether troupe schedules the pod. Other schedulers' lone pods are in no queue, and none is ever evicted for one.
   using Serves = std::function<bool(const Pod&)>;
 
-  /// The catalog must outlive the book.
-  QueueBook(const Catalog& catalog, Serves serves) : catalog_{catalog}, serves_{std::move(serves)} {}
+  /// The store must outlive it.
+  QueueUsage(const ObjectStore& store, Serves serves) : store_{store}, serves_{std::move(serves)} {}
 
-  bool serves(const Pod& pod) const { return serves_(pod) && !catalog_.is_left_to_its_scheduler(pod); }
+  bool serves(const Pod& pod) const { return serves_(pod) && !store_.is_left_to_its_scheduler(pod); }
 
   /// The pod's gang, made if need be. Null if it is in none.
   Gang* gang_for(const Pod& pod);
   /// `change` is +1 to count the pod, and -1 with the same arguments to take it out again.
-  void count(Gang* gang, const Pod& pod, Footing footing, bool served, int change);
+  void count(Gang* gang, const Pod& pod, PodState pod_state, bool served, int change);
   /// Forgets the gang if nothing is left of it.
   void tidy(const Gang& gang);
 
-  void count(const Node& node, int change) { tree_.add_allocatable(tree_.names().load_of(node.allocatable), change); }
-  /// For a change that the catalog has just taken. Returns whether pods may now belong elsewhere.
+  void count(const Node& node, int change) {
+    tree_.add_allocatable(tree_.names().resources_of(node.allocatable), change);
+  }
+  /// For a change that the store has just taken. Returns whether pods may now belong elsewhere.
   bool observe(const ObjectChange& change, const Object* before, Changes& changes);
   /// After the kinds that troupe can read have changed.
   void review_groups(Changes& changes);
@@ -70,11 +72,11 @@ class QueueBook {
   void move_to(Gang& gang, QueueNode* queue);
   std::optional<std::int32_t> priority_of(const std::string& priority_class) const;
   void post(const Gang& gang, int sign);
-  bool has_volcano() const { return !catalog_.is_absent(Kind::queue) && !catalog_.is_absent(Kind::pod_group); }
+  bool has_volcano() const { return !store_.is_absent(Kind::queue) && !store_.is_absent(Kind::pod_group); }
   /// The kinds that tell which Queue the gang is in, and what that allows.
   KindSet kinds_behind(const Gang& gang) const;
 
-  const Catalog& catalog_;
+  const ObjectStore& store_;
   Serves serves_;
   mutable QueueTree tree_;
   absl::node_hash_map<std::string, Gang> gangs_;

@@ -14,19 +14,19 @@ double part_of(Int128 whole, Int128 weight, Int128 weights) {
 
 }  // namespace
 
-void Meter::hang_under(Meter& above) {
+void QuotaResource::attach_to(QuotaResource& above) {
   parent = &above;
   above.children.push_back(this);
   above.raise(demand(), guaranteed());
 }
 
-void Meter::add_request(Int128 amount, bool is_pinned) {
+void QuotaResource::add_request(Int128 amount, bool is_pinned) {
   own_request.add(amount, is_pinned);
   for (auto* level = this; level && is_pinned; level = level->parent) level->pinned_request += amount;
   raise(amount, 0);
 }
 
-void Meter::add_used(Int128 amount, bool is_pinned, std::int32_t priority) {
+void QuotaResource::add_used(Int128 amount, bool is_pinned, std::int32_t priority) {
   own_used.add(amount, is_pinned);
   if (!is_pinned) {
     own_preemptible[priority] += amount;
@@ -36,7 +36,7 @@ void Meter::add_used(Int128 amount, bool is_pinned, std::int32_t priority) {
   if (guarantees_usage) raise(0, amount);
 }
 
-void Meter::add_nominee(Int128 amount, bool is_pinned, std::int32_t priority) {
+void QuotaResource::add_nominee(Int128 amount, bool is_pinned, std::int32_t priority) {
   for (auto* level = this; level; level = level->parent) {
     auto& tally = level->nominees[priority];
     tally.add(amount, is_pinned);
@@ -44,7 +44,7 @@ void Meter::add_nominee(Int128 amount, bool is_pinned, std::int32_t priority) {
   }
 }
 
-void Meter::raise(Int128 by_request, Int128 by_allocated) {
+void QuotaResource::raise(Int128 by_request, Int128 by_allocated) {
   for (auto* level = this; level && (by_request != 0 || by_allocated != 0); level = level->parent) {
     const auto demand_before = level->demand();
     const auto guaranteed_before = level->guaranteed();
@@ -56,7 +56,7 @@ void Meter::raise(Int128 by_request, Int128 by_allocated) {
   }
 }
 
-Int128 Meter::used_outside() const {
+Int128 QuotaResource::used_outside() const {
   Int128 sum = 0;
   // The built-in quotas are hung first.
   for (auto child = children.begin(); child != children.end() && (*child)->place == Place::outside; ++child)
@@ -64,8 +64,8 @@ Int128 Meter::used_outside() const {
   return sum;
 }
 
-Int128 Meter::runtime() const {
-  absl::InlinedVector<const Meter*, 8> path{this};
+Int128 QuotaResource::runtime() const {
+  absl::InlinedVector<const QuotaResource*, 8> path{this};
   while (path.back()->place == Place::sharer) path.push_back(path.back()->parent);
   const auto& source = *path.back();
   Int128 available = source.place == Place::alone ? source.demand() : 0;
@@ -78,21 +78,22 @@ Int128 Meter::runtime() const {
   return available;
 }
 
-Int128 Meter::scaled_min() const {
+Int128 QuotaResource::scaled_min() const {
   if (place != Place::sharer) return min;
   runtime();
   return scaled_min_;
 }
 
-void Meter::share_out(Int128 available) const {
+void QuotaResource::share_out(Int128 available) const {
   stale_ = false;
   shared_out_ = available;
-  auto sharers = children | std::views::filter([](const Meter* child) { return child->place == Place::sharer; });
+  auto sharers =
+      children | std::views::filter([](const QuotaResource* child) { return child->place == Place::sharer; });
   Int128 mins = 0;
   for (const auto* child : sharers) mins += child->min;
 
   auto spare = available;
-  std::vector<const Meter*> hungry;
+  std::vector<const QuotaResource*> hungry;
   for (const auto* child : sharers) {
     child->scaled_min_ = child->min;
     if (child->scales_min && mins > available)
@@ -113,7 +114,7 @@ void Meter::share_out(Int128 available) const {
       child->runtime_ = std::min(offered, child->demand());
       spare += offered - child->runtime_;
     }
-    std::erase_if(hungry, [](const Meter* child) { return child->runtime_ == child->demand(); });
+    std::erase_if(hungry, [](const QuotaResource* child) { return child->runtime_ == child->demand(); });
   }
 }
 

@@ -21,7 +21,7 @@ struct Tally {
 
 /// One resource of one quota. Each resource has a tree of its own, whose sums follow every pod and whose runtimes are
 /// worked out when they are asked for.
-struct Meter {
+struct QuotaResource {
   enum class Place : std::uint8_t {
     /// Its runtime is its part of its parent's.
     sharer,
@@ -42,8 +42,8 @@ struct Meter {
   bool lends = true;
   bool guarantees_usage = false;
   bool scales_min = true;
-  Meter* parent = nullptr;
-  std::vector<Meter*> children;
+  QuotaResource* parent = nullptr;
+  std::vector<QuotaResource*> children;
   /// Of a top.
   Int128 total = 0;
 
@@ -66,7 +66,7 @@ struct Meter {
   Int128 guaranteed() const { return guarantees_usage ? std::max<Int128>(allocated, min) : 0; }
 
   /// Call it on parents first, and before any pod is counted.
-  void hang_under(Meter& above);
+  void attach_to(QuotaResource& above);
 
   // `amount` is negative to take a pod out.
   void add_request(Int128 amount, bool is_pinned);

@@ -11,9 +11,9 @@ auto seniority(const T& object) {
   return std::tie(object.created, object.ns, object.name);
 }
 
-Meter* meter_of(QuotaNode& node, std::string_view resource) {
-  const auto found = std::ranges::find(node.meters, resource, &Meter::resource);
-  return found == node.meters.end() ? nullptr : &*found;
+QuotaResource* dimension_of(QuotaNode& node, std::string_view resource) {
+  const auto found = std::ranges::find(node.dimensions, resource, &QuotaResource::resource);
+  return found == node.dimensions.end() ? nullptr : &*found;
 }
 
 void check_children(QuotaNode& parent) {
@@ -37,28 +37,29 @@ void check_children(QuotaNode& parent) {
   }
 }
 
-void hang_meters(QuotaNode& node) {
-  for (auto& meter : node.meters) {
-    auto* above = meter_of(*node.parent, meter.resource);
-    if (!is_built_in_quota(node.name)) meter.place = above ? Meter::Place::sharer : Meter::Place::alone;
-    if (above) meter.hang_under(*above);
+void link_dimensions(QuotaNode& node) {
+  for (auto& dimension : node.dimensions) {
+    auto* above = dimension_of(*node.parent, dimension.resource);
+    if (!is_built_in_quota(node.name))
+      dimension.place = above ? QuotaResource::Place::sharer : QuotaResource::Place::alone;
+    if (above) dimension.attach_to(*above);
   }
 }
 
-void give_top_meters(QuotaNode& top) {
+void add_top_dimensions(QuotaNode& top) {
   std::set<std::string> resources;
   for (const auto* child : top.children) {
-    for (const auto& meter : child->meters) resources.insert(meter.resource);
+    for (const auto& dimension : child->dimensions) resources.insert(dimension.resource);
   }
   for (const auto& resource : resources) {
-    auto& meter = top.meters.emplace_back();
-    meter.resource = resource;
-    meter.place = Meter::Place::top;
+    auto& dimension = top.dimensions.emplace_back();
+    dimension.resource = resource;
+    dimension.place = QuotaResource::Place::top;
   }
 }
 
 void add_total(QuotaNode& top, const Amounts& amounts, int sign) {
-  for (auto& meter : top.meters) meter.total += Int128{sign} * amounts.get(meter.resource);
+  for (auto& dimension : top.dimensions) dimension.total += Int128{sign} * amounts.get(dimension.resource);
 }
 
 }  // namespace
@@ -73,30 +74,30 @@ QuotaSpec built_in_spec(std::string_view name, const QuotaArgs& args) {
                      {std::string{quota_key::parent}, ""}}};
 }
 
-QuotaTree::QuotaTree(const Catalog& catalog, const QuotaArgs& args)
-    : args_{args}, has_trees_{args.has_trees.value_or(!catalog.is_absent(Kind::quota_profile))} {
+QuotaTree::QuotaTree(const ObjectStore& store, const QuotaArgs& args)
+    : args_{args}, has_trees_{args.has_trees.value_or(!store.is_absent(Kind::quota_profile))} {
   for (const auto name : {root_quota, system_quota, default_quota}) {
     auto& node =
         nodes_.emplace_back(std::string{name}, Quota{.name = std::string{name}, .spec = built_in_spec(name, args)});
     by_name_[node.name] = &node;
   }
   std::vector<Shared<Quota>> quotas;
-  catalog.for_each<Quota>(
-      [&](const Quota& quota) { quotas.push_back(*catalog.find_shared<Quota>(cat(quota.ns, "/", quota.name))); });
+  store.for_each<Quota>(
+      [&](const Quota& quota) { quotas.push_back(*store.find_shared<Quota>(cat(quota.ns, "/", quota.name))); });
   std::ranges::sort(quotas, {}, [](const Shared<Quota>& quota) { return seniority(*quota); });
   for (const auto& quota : quotas) add(quota);
   for (auto& node : nodes_) {
     if (node.object->ns == node.name && node.name != root_quota) by_namespace_[node.name] = &node;
-    if (node.name != root_quota) give_meters(node);
+    if (node.name != root_quota) add_dimensions(node);
   }
 
   std::map<std::string, const QuotaProfile*> profiles;
-  catalog.for_each<QuotaProfile>([&](const QuotaProfile& profile) {
+  store.for_each<QuotaProfile>([&](const QuotaProfile& profile) {
     auto*& oldest = profiles[profile.tree_id()];
     if (!oldest || seniority(profile) < seniority(*oldest)) oldest = &profile;
   });
   for (auto* node : link()) {
-    node->parent ? hang_meters(*node) : give_top_meters(*node);
+    node->parent ? link_dimensions(*node) : add_top_dimensions(*node);
     check_children(*node);
     if (const auto found = profiles.find(node->tree); found != profiles.end()) node->profile = found->second;
   }
@@ -192,23 +193,23 @@ void QuotaTree::detach(QuotaNode& node) const {
     node.faults.push_back(
         cat("its parent ", in_quotes(node.object->spec.parent()), " does not exist, so its pods wait"));
   const auto* above = node.parent;
-  for (auto steps = nodes_.size(); above && above != &node && steps > 0; --steps) above = above->parent;
+  for (auto requests = nodes_.size(); above && above != &node && requests > 0; --requests) above = above->parent;
   if (above == &node) node.faults.emplace_back("it is its own ancestor, so its pods wait");
 }
 
-void QuotaTree::give_meters(QuotaNode& node) const {
+void QuotaTree::add_dimensions(QuotaNode& node) const {
   const auto& spec = node.object->spec;
   node.lends = !args_.guarantees_usage && !spec.says(quota_key::lends, "false");
   for (const auto& [resource, most] : spec.max) {
-    auto& meter = node.meters.emplace_back();
-    meter.resource = resource;
-    meter.min = spec.min.get(resource);
-    meter.has_min = spec.min.contains(resource);
-    meter.max = most;
-    meter.weight = spec.weight.get(resource);
-    meter.lends = node.lends;
-    meter.guarantees_usage = args_.guarantees_usage;
-    meter.scales_min = args_.scales_min;
+    auto& dimension = node.dimensions.emplace_back();
+    dimension.resource = resource;
+    dimension.min = spec.min.get(resource);
+    dimension.has_min = spec.min.contains(resource);
+    dimension.max = most;
+    dimension.weight = spec.weight.get(resource);
+    dimension.lends = node.lends;
+    dimension.guarantees_usage = args_.guarantees_usage;
+    dimension.scales_min = args_.scales_min;
   }
 }
 

@@ -24,7 +24,7 @@ struct QuotaNode {
   /// The profile whose nodes its pods must keep to, or null.
   const QuotaProfile* profile = nullptr;
   /// By resource.
-  std::vector<Meter> meters;
+  std::vector<QuotaResource> dimensions;
   /// What is wrong with its place in the tree.
   std::vector<std::string> faults;
 
@@ -37,11 +37,11 @@ struct QuotaNode {
   bool is_top() const { return attached && !parent; }
   std::string parent_name() const { return parent ? parent->name : std::string{attached ? "" : object->spec.parent()}; }
 
-  /// `read` gives one meter's amount.
+  /// `read` gives one dimension's amount.
   template <class Read>
   Amounts amounts(Read read) const {
     Amounts list;
-    for (const auto& meter : meters) list[meter.resource] = saturated(std::invoke(read, meter));
+    for (const auto& dimension : dimensions) list[dimension.resource] = saturated(std::invoke(read, dimension));
     return list;
   }
 };
@@ -49,8 +49,8 @@ struct QuotaNode {
 /// The quotas as they hang together, with no pod counted. It is built anew when one changes.
 class QuotaTree {
  public:
-  /// The catalog's profiles must outlive it.
-  QuotaTree(const Catalog& catalog, const QuotaArgs& args);
+  /// The store's profiles must outlive it.
+  QuotaTree(const ObjectStore& store, const QuotaArgs& args);
   QuotaTree(const QuotaTree&) = delete;
   QuotaTree& operator=(const QuotaTree&) = delete;
 
@@ -76,7 +76,7 @@ class QuotaTree {
   QuotaNode& top_of(const std::string& tree);
   std::vector<QuotaNode*> link();
   void detach(QuotaNode& node) const;
-  void give_meters(QuotaNode& node) const;
+  void add_dimensions(QuotaNode& node) const;
   void add_totals();
 
   const QuotaArgs& args_;

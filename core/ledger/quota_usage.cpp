@@ -4,7 +4,7 @@
 
 namespace troupe {
 
-QuotaNode* QuotaBook::counted_in(const Pod& pod) const {
+QuotaNode* QuotaUsage::counted_in(const Pod& pod) const {
   if (!tree_ || pod.finished || (pod.terminating && args_.ignores_terminating) ||
       (args_.ignores_lingering && pod.lingers_from <= date_))
     return nullptr;
@@ -12,17 +12,18 @@ QuotaNode* QuotaBook::counted_in(const Pod& pod) const {
 }
 
 template <class Add>
-QuotaNode* QuotaBook::for_each_meter(const Pod& pod, int change, Add add) {
+QuotaNode* QuotaUsage::for_each_dimension(const Pod& pod, int change, Add add) {
   auto* quota = counted_in(pod);
   if (!quota) return nullptr;
   const bool pinned = is_pinned(pod);
-  for (auto& meter : quota->meters) {
-    if (const auto amount = amount_of(pod, meter.resource); amount > 0) add(meter, Int128{change} * amount, pinned);
+  for (auto& dimension : quota->dimensions) {
+    if (const auto amount = amount_of(pod, dimension.resource); amount > 0)
+      add(dimension, Int128{change} * amount, pinned);
   }
   return quota;
 }
 
-void QuotaBook::replace_request(const Pod* before, const Pod* after, Changes& changes) {
+void QuotaUsage::replace_request(const Pod* before, const Pod* after, Changes& changes) {
   if (!tree_ && is_on()) changes.kinds |= change::quotas;
   const auto* left = before ? counted_in(*before) : nullptr;
   const auto* joined = after ? counted_in(*after) : nullptr;
@@ -33,28 +34,30 @@ void QuotaBook::replace_request(const Pod* before, const Pod* after, Changes& ch
   if (left || !is_built_in_quota(joined->name) || !after->node.empty()) changes.kinds |= change::quotas;
 }
 
-void QuotaBook::count_request(const Pod& pod, int change) {
-  auto* quota =
-      for_each_meter(pod, change, [](Meter& meter, Int128 amount, bool pinned) { meter.add_request(amount, pinned); });
+void QuotaUsage::count_request(const Pod& pod, int change) {
+  auto* quota = for_each_dimension(
+      pod, change, [](QuotaResource& dimension, Int128 amount, bool pinned) { dimension.add_request(amount, pinned); });
   if (quota) quota->pods += change;
 }
 
-void QuotaBook::count_assigned(const Pod& pod, int change) {
-  auto* quota = for_each_meter(
-      pod, change, [&](Meter& meter, Int128 amount, bool pinned) { meter.add_used(amount, pinned, pod.priority); });
+void QuotaUsage::count_assigned(const Pod& pod, int change) {
+  auto* quota = for_each_dimension(pod, change, [&](QuotaResource& dimension, Int128 amount, bool pinned) {
+    dimension.add_used(amount, pinned, pod.priority);
+  });
   if (quota && !is_pinned(pod)) add_count(quota->preemptible, pod.priority, change);
 }
 
-void QuotaBook::count_nominee(const Pod& pod, int change) {
-  for_each_meter(pod, change,
-                 [&](Meter& meter, Int128 amount, bool pinned) { meter.add_nominee(amount, pinned, pod.priority); });
+void QuotaUsage::count_nominee(const Pod& pod, int change) {
+  for_each_dimension(pod, change, [&](QuotaResource& dimension, Int128 amount, bool pinned) {
+    dimension.add_nominee(amount, pinned, pod.priority);
+  });
 }
 
-void QuotaBook::count(const Node& node, int change) {
+void QuotaUsage::count(const Node& node, int change) {
   if (tree_) tree_->add_allocatable(node.allocatable, change);
 }
 
-void QuotaBook::observe(const ObjectChange& change, const Object* before, Changes& changes) {
+void QuotaUsage::observe(const ObjectChange& change, const Object* before, Changes& changes) {
   if ((bit_of(kind_of(change.object)) & quota_kinds) == 0) return;
   const auto* quota = as<Quota>(change.object);
   const auto* known = quota && before && !change.removed ? as<Quota>(*before) : nullptr;
@@ -65,19 +68,19 @@ void QuotaBook::observe(const ObjectChange& change, const Object* before, Change
   }
 }
 
-void QuotaBook::set_date(WallTime date, Changes& changes) {
+void QuotaUsage::set_date(WallTime date, Changes& changes) {
   date_ = date;
   forget(changes);
 }
 
-void QuotaBook::forget(Changes& changes) {
+void QuotaUsage::forget(Changes& changes) {
   tree_.reset();
   changes.kinds |= change::quotas | change::queues;
 }
 
-bool QuotaBook::rebuild() {
+bool QuotaUsage::rebuild() {
   if (tree_ || !is_on()) return false;
-  tree_.emplace(catalog_, args_);
+  tree_.emplace(store_, args_);
   ++generation_;
   return true;
 }

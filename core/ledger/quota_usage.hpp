@@ -13,19 +13,19 @@ inline bool is_pinned(const Pod& pod) {
   return preemptible && *preemptible == "false";
 }
 
-/// The ledger's account of quotas. It follows each pod. When a quota changes it forgets everything, and the ledger
+/// What each quota uses. It follows each pod. When a quota changes it forgets everything, and the ledger
 /// counts the pods again before it is next read.
-class QuotaBook {
+class QuotaUsage {
  public:
-  /// The catalog must outlive the book.
-  QuotaBook(const Catalog& catalog, QuotaArgs args) : catalog_{catalog}, args_{std::move(args)} {}
+  /// The store must outlive it.
+  QuotaUsage(const ObjectStore& store, QuotaArgs args) : store_{store}, args_{std::move(args)} {}
 
   const QuotaArgs& args() const { return args_; }
 
   /// Null while quotas are off.
   const QuotaTree* tree() const { return tree_ ? &*tree_ : nullptr; }
   /// Null also while the quota objects are Koordinator's to write and to enforce.
-  const QuotaTree* own_tree() const { return catalog_.is_yielded(Kind::quota) ? nullptr : tree(); }
+  const QuotaTree* own_tree() const { return store_.is_yielded(Kind::quota) ? nullptr : tree(); }
 
   /// Null if the pod is in no quota, or no longer counts.
   const QuotaNode* home_of(const Pod& pod) const { return counted_in(pod); }
@@ -37,8 +37,8 @@ class QuotaBook {
   /// Whether the quota is held to a runtime, and not to its maximum.
   bool has_runtime(const QuotaNode& quota) const { return args_.has_runtime && !is_built_in_quota(quota.name); }
 
-  Int128 limit_of(const QuotaNode& quota, const Meter& meter) const {
-    return has_runtime(quota) ? meter.runtime() : meter.max;
+  Int128 limit_of(const QuotaNode& quota, const QuotaResource& dimension) const {
+    return has_runtime(quota) ? dimension.runtime() : dimension.max;
   }
 
   /// Changes whenever the tree is built anew.
@@ -53,7 +53,7 @@ class QuotaBook {
   void count_nominee(const Pod& pod, int change);
   void count(const Node& node, int change);
 
-  /// For a change that the catalog has just taken.
+  /// For a change that the store has just taken.
   void observe(const ObjectChange& change, const Object* before, Changes& changes);
 
   /// Pods that linger by then no longer count.
@@ -66,25 +66,25 @@ class QuotaBook {
   bool rebuild();
 
  private:
-  bool is_on() const { return !catalog_.is_absent(Kind::quota) && !catalog_.is_hidden(Kind::quota); }
+  bool is_on() const { return !store_.is_absent(Kind::quota) && !store_.is_hidden(Kind::quota); }
   QuotaNode* counted_in(const Pod& pod) const;
 
   /// Returns the pod's quota.
   template <class Add>
-  QuotaNode* for_each_meter(const Pod& pod, int change, Add add);
+  QuotaNode* for_each_dimension(const Pod& pod, int change, Add add);
 
-  const Catalog& catalog_;
+  const ObjectStore& store_;
   QuotaArgs args_;
   std::optional<QuotaTree> tree_;
   WallTime date_;
   std::uint64_t generation_ = 0;
 };
 
-/// While it lives, lifting a built-in quota's pods raises no runtime. No eviction may count on that: such pods come
+/// While it lives, removing a built-in quota's pods raises no runtime. No eviction may count on that: such pods come
 /// straight back, and the pod that they made way for would be revoked.
 class RuntimeHold {
  public:
-  explicit RuntimeHold(const QuotaBook& book) : tree_{book.tree()} { hold(true); }
+  explicit RuntimeHold(const QuotaUsage& usage) : tree_{usage.tree()} { hold(true); }
   RuntimeHold(const RuntimeHold&) = delete;
   RuntimeHold& operator=(const RuntimeHold&) = delete;
   ~RuntimeHold() { hold(false); }
@@ -92,7 +92,7 @@ class RuntimeHold {
  private:
   void hold(bool is_held) const {
     if (!tree_) return;
-    for (const auto& meter : tree_->nodes().front().meters) meter.hold(is_held);
+    for (const auto& dimension : tree_->nodes().front().dimensions) dimension.hold(is_held);
   }
 
   const QuotaTree* tree_;

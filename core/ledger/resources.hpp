@@ -13,7 +13,7 @@ using ResourceId = std::size_t;
 inline constexpr ResourceId pod_slots = 0;
 
 /// Amounts by ResourceId, wide enough that no sum overflows. What it lacks is 0.
-class Load {
+class Resources {
  public:
   Int128 operator[](ResourceId id) const { return id < amounts_.size() ? amounts_[id] : 0; }
   std::size_t size() const { return amounts_.size(); }
@@ -25,13 +25,13 @@ class Load {
 
   void clear() { amounts_.clear(); }
 
-  void add(const Load& other, int sign = 1) {
+  void add(const Resources& other, int sign = 1) {
     if (other.size() > size()) amounts_.resize(other.size());
     for (ResourceId id = 0; id < other.size(); ++id)
       amounts_[id] += sign > 0 ? other.amounts_[id] : -other.amounts_[id];
   }
 
-  bool operator==(const Load& other) const {
+  bool operator==(const Resources& other) const {
     for (ResourceId id = 0; id < std::max(size(), other.size()); ++id) {
       if ((*this)[id] != other[id]) return false;
     }
@@ -48,7 +48,7 @@ struct Fraction {
   std::int64_t denominator = 1;
 
   /// The largest `used / limit` over the shared resources.
-  static Fraction largest(const Load& used, const Load& limit) {
+  static Fraction largest(const Resources& used, const Resources& limit) {
     Fraction most;
     for (ResourceId id = pod_slots + 1; id < used.size(); ++id) {
       if (used[id] > 0) most = std::max(most, {saturated(used[id]), saturated(limit[id])});
@@ -74,23 +74,23 @@ class ResourceNames {
   const std::string& name_of(ResourceId id) const { return names_[id]; }
   std::size_t count() const { return names_.size(); }
 
-  Load load_of(const Amounts& amounts) {
-    Load load;
-    for (const auto& [name, amount] : amounts) load.at(id_of(name)) = amount;
-    return load;
+  Resources resources_of(const Amounts& amounts) {
+    Resources resources;
+    for (const auto& [name, amount] : amounts) resources.at(id_of(name)) = amount;
+    return resources;
   }
 
-  Load load_of(const Pod& pod) {
-    auto load = load_of(pod.demand->requests);
-    load.at(pod_slots) = 1;
-    return load;
+  Resources resources_of(const Pod& pod) {
+    auto resources = resources_of(pod.demand->requests);
+    resources.at(pod_slots) = 1;
+    return resources;
   }
 
   /// Without zeros.
-  Amounts amounts_of(const Load& load) const {
+  Amounts amounts_of(const Resources& resources) const {
     Amounts amounts;
-    for (ResourceId id = 0; id < load.size(); ++id) {
-      if (load[id] > 0) amounts[names_[id]] = saturated(load[id]);
+    for (ResourceId id = 0; id < resources.size(); ++id) {
+      if (resources[id] > 0) amounts[names_[id]] = saturated(resources[id]);
     }
     return amounts;
   }

@@ -4,7 +4,7 @@
 
 namespace troupe {
 
-void Census::count(const Pod& pod, NodeId row, std::int32_t change) {
+void SelectorCounts::count(const Pod& pod, NodeId row, std::int32_t change) {
   by_anchor_.for_each_candidate(*pod.labels, [&](Tally& tally) {
     if (matches(tally.query, pod)) add_count(tally.counts, row, change);
   });
@@ -21,7 +21,7 @@ void Census::count(const Pod& pod, NodeId row, std::int32_t change) {
   }
 }
 
-void Census::namespaces_changed() {
+void SelectorCounts::namespaces_changed() {
   for (auto next = by_recency_.begin(); next != by_recency_.end();) {
     const auto tally = next++;
     if (std::ranges::any_of(tally->query.terms,
@@ -30,7 +30,7 @@ void Census::namespaces_changed() {
   }
 }
 
-const RowCounts& Census::tally(const PodQuery& query) {
+const RowCounts& SelectorCounts::tally(const PodQuery& query) {
   if (const auto known = by_query_.find(query); known != by_query_.end()) {
     by_recency_.splice(by_recency_.begin(), by_recency_, known->second);
     return known->second->counts;
@@ -57,13 +57,13 @@ const RowCounts& Census::tally(const PodQuery& query) {
   return made.counts;
 }
 
-bool Census::matches(const PodQuery& query, const Pod& pod) const {
+bool SelectorCounts::matches(const PodQuery& query, const Pod& pod) const {
   return !(query.skip_terminating && pod.terminating) && std::ranges::all_of(query.terms, [&](const PodTerm& term) {
-    return catalog_.term_matches(term, query.home, pod);
+    return store_.term_matches(term, query.home, pod);
   });
 }
 
-const Census::ByValue& Census::holders_of(const std::string& key) {
+const SelectorCounts::ByValue& SelectorCounts::holders_of(const std::string& key) {
   const auto [entry, is_new] = by_label_.try_emplace(key);
   auto& by_value = entry->second;
   if (is_new) {
@@ -75,7 +75,7 @@ const Census::ByValue& Census::holders_of(const std::string& key) {
 }
 
 /// The `In` requirement that the fewest pods meet, or null.
-const Requirement* Census::narrowest(const PodQuery& query) {
+const Requirement* SelectorCounts::narrowest(const PodQuery& query) {
   const Requirement* best = nullptr;
   std::size_t fewest = 0;
   for (const auto& term : query.terms) {
@@ -95,7 +95,7 @@ const Requirement* Census::narrowest(const PodQuery& query) {
   return best;
 }
 
-void Census::drop(Tallies::iterator tally) {
+void SelectorCounts::drop(Tallies::iterator tally) {
   by_anchor_.erase(&*tally);
   by_query_.erase(tally->query);
   by_recency_.erase(tally);

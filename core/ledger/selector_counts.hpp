@@ -23,12 +23,12 @@ struct PodQuery {
 
 /// Counts the placed pods that selectors pick. A count is made from a label index when it is first asked for, and
 /// from then on follows each pod that comes or goes, so no placement walks the pods.
-class Census {
+class SelectorCounts {
  public:
   static constexpr std::size_t capacity = 4096;
 
-  /// The references must outlive the census.
-  Census(const NodeTable& nodes, const Catalog& catalog) : nodes_{nodes}, catalog_{catalog} {}
+  /// The references must outlive it.
+  SelectorCounts(const NodeTable& nodes, const ObjectStore& store) : nodes_{nodes}, store_{store} {}
 
   /// `change` is +1 once the pod is on the row, and -1 when it leaves.
   void count(const Pod& pod, NodeId row, std::int32_t change);
@@ -55,7 +55,7 @@ class Census {
   void drop(Tallies::iterator tally);
 
   const NodeTable& nodes_;
-  const Catalog& catalog_;
+  const ObjectStore& store_;
   /// Only for the label keys that selectors have used.
   absl::flat_hash_map<std::string, ByValue> by_label_;
   Tallies by_recency_;

@@ -22,7 +22,7 @@ const typename Map::mapped_type& value_or_empty(const Map& map, const std::strin
 
 }  // namespace
 
-void VolumeBook::index(const Object& object, bool add) {
+void VolumeUsage::index(const Object& object, bool add) {
   if (const auto* attachment = as<VolumeAttachment>(object))
     file_under(attachments_, attachment->node, attachment, add);
   const auto* volume = as<Volume>(object);
@@ -35,7 +35,7 @@ void VolumeBook::index(const Object& object, bool add) {
   }
 }
 
-void VolumeBook::count(const Pod& pod, NodeId row, std::int32_t change) {
+void VolumeUsage::count(const Pod& pod, NodeId row, std::int32_t change) {
   for (const auto& use : pod.constraints->claims) {
     add_count(users_, pod.claim_key(use), change);
   }
@@ -43,7 +43,7 @@ void VolumeBook::count(const Pod& pod, NodeId row, std::int32_t change) {
   if (uses > 0) add_count(volume_uses_, row, change * uses);
 }
 
-void VolumeBook::promise(const std::string& uid, const std::string& node, std::vector<VolumeChoice> choices) {
+void VolumeUsage::promise(const std::string& uid, const std::string& node, std::vector<VolumeChoice> choices) {
   if (choices.empty()) return;
   for (const auto& [claim, volume] : choices) {
     auto& held = promises_.try_emplace(claim, Promise{volume, node}).first->second;
@@ -53,7 +53,7 @@ void VolumeBook::promise(const std::string& uid, const std::string& node, std::v
   choices_[uid] = std::move(choices);
 }
 
-std::vector<VolumeChoice> VolumeBook::release(const std::string& uid) {
+std::vector<VolumeChoice> VolumeUsage::release(const std::string& uid) {
   auto entry = choices_.extract(uid);
   if (!entry) return {};
   for (const auto& choice : entry.mapped()) {
@@ -65,28 +65,28 @@ std::vector<VolumeChoice> VolumeBook::release(const std::string& uid) {
   return std::move(entry.mapped());
 }
 
-std::span<const VolumeChoice> VolumeBook::promised_to(const std::string& uid) const {
+std::span<const VolumeChoice> VolumeUsage::promised_to(const std::string& uid) const {
   return value_or_empty(choices_, uid);
 }
 
-const VolumeBook::Promise* VolumeBook::promise_for(const std::string& claim) const {
+const VolumeUsage::Promise* VolumeUsage::promise_for(const std::string& claim) const {
   const auto found = promises_.find(claim);
   return found == promises_.end() ? nullptr : &found->second;
 }
 
-const VolumeBook::Volumes& VolumeBook::unclaimed(const std::string& storage_class) const {
+const VolumeUsage::Volumes& VolumeUsage::unclaimed(const std::string& storage_class) const {
   return value_or_empty(unclaimed_, storage_class);
 }
 
-const VolumeBook::Volumes& VolumeBook::reserved_for(const std::string& claim) const {
+const VolumeUsage::Volumes& VolumeUsage::reserved_for(const std::string& claim) const {
   return value_or_empty(reserved_, claim);
 }
 
-const std::set<const VolumeAttachment*>& VolumeBook::attachments_on(const std::string& node) const {
+const std::set<const VolumeAttachment*>& VolumeUsage::attachments_on(const std::string& node) const {
   return value_or_empty(attachments_, node);
 }
 
-std::int32_t VolumeBook::volume_uses_on(NodeId row) const {
+std::int32_t VolumeUsage::volume_uses_on(NodeId row) const {
   const auto found = volume_uses_.find(row);
   return found == volume_uses_.end() ? 0 : found->second;
 }

@@ -7,7 +7,7 @@
 namespace troupe {
 
 /// Which claims and volumes are in use or spoken for, and indexes over the storage objects.
-class VolumeBook {
+class VolumeUsage {
  public:
   /// An unbound claim that an assumed pod has settled.
   struct Promise {

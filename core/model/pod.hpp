@@ -52,7 +52,7 @@ struct Membership {
   /// In `kube-system`, or of a system priority class.
   bool critical = false;
   bool preemptable = true;
-  std::optional<Duration> patience;
+  std::optional<Duration> max_wait;
 
   bool names_a_group() const { return !group.empty() || !co_group.empty(); }
   bool operator==(const Membership&) const = default;

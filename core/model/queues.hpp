@@ -61,13 +61,13 @@ struct QueueSpec {
   bool operator==(const QueueSpec&) const = default;
 };
 
-struct QueueUsage {
+struct QueueTotals {
   /// By GangPhase.
   std::vector<std::int32_t> groups = std::vector<std::int32_t>(gang_phase_names.size());
   /// Only amounts above zero.
   Amounts allocated;
 
-  bool operator==(const QueueUsage&) const = default;
+  bool operator==(const QueueTotals&) const = default;
 };
 
 struct Queue {
@@ -79,12 +79,12 @@ struct Queue {
   QueueSpec spec;
   bool closed_by_parent = false;
   QueueState state = QueueState::unset;
-  QueueUsage usage;
+  QueueTotals usage;
 
   bool operator==(const Queue&) const = default;
 };
 
-inline constexpr Duration default_patience = 5min;
+inline constexpr Duration default_max_wait = 5min;
 
 struct GroupSpec {
   std::int32_t min_member = 1;
@@ -94,7 +94,7 @@ struct GroupSpec {
   std::string queue{default_queue};
   std::string priority_class;
   /// How long until it is overdue.
-  Duration patience = default_patience;
+  Duration max_wait = default_max_wait;
   /// It stands in for an object that could not be read.
   bool unreadable = false;
   /// The fields with a hard constraint that troupe lacks, or empty.

@@ -93,7 +93,7 @@ struct Quota {
   QuotaSpec spec;
   /// By Figure, without zeros. Absent if it cannot be parsed.
   std::vector<std::optional<Amounts>> published = std::vector<std::optional<Amounts>>(figure_names.size(), Amounts{});
-  /// What had to be mended in reading it.
+  /// What had to be fixed in reading it.
   std::vector<std::string> faults;
 
   bool operator==(const Quota&) const = default;

@@ -65,7 +65,7 @@ struct Decision {
   PluginSet rejecters = 0;
   WaitReason reason = WaitReason::unschedulable;
   /// On some node, evictions might help.
-  bool curable = false;
+  bool resolvable = false;
   bool tried_preemption = false;
   /// The pod's new nomination, which is empty to drop it. Absent leaves it as it is.
   std::optional<std::string> nomination;
@@ -76,9 +76,9 @@ struct Decision {
   /// They are of the pod's own quota.
   bool within_quota = false;
   /// Extenders had a say, so the plugins alone would not come to the same.
-  bool advised = false;
+  bool used_extenders = false;
   /// Nothing is decided until extenders have answered this.
-  std::optional<Question> question;
+  std::optional<ExtenderRequest> extender_request;
   std::optional<Shared<Explanation>> explanation;
   Duration filter_time{};
   Duration score_time{};

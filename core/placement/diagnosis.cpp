@@ -7,8 +7,8 @@ namespace troupe {
 namespace {
 
 /// The filters that kube-scheduler would skip for the pod.
-PluginSet idle_filters(const Profile& profile, const Subject& subject) {
-  const auto& own = subject.constraints();
+PluginSet idle_filters(const Profile& profile, const CycleState& state) {
+  const auto& own = state.constraints();
   const auto& args = profile.config().args;
   const auto& spread = own.spread.empty() ? args.spread.default_constraints : own.spread;
   auto idle = bit_of(PluginId::dynamic_resources);
@@ -23,23 +23,23 @@ PluginSet idle_filters(const Profile& profile, const Subject& subject) {
   return idle;
 }
 
-Stages stages_of(const Profile& profile, const Subject& subject, const Diagnosis& diagnosis) {
-  Stages stages{.idle = idle_filters(profile, subject) & ~diagnosis.rejecters()};
+Stages stages_of(const Profile& profile, const CycleState& state, const Diagnosis& diagnosis) {
+  Stages stages{.idle = idle_filters(profile, state) & ~diagnosis.rejecters()};
   for (const auto& point : profile.config().plugins)
     std::ranges::transform(point, std::back_inserter(stages.plugins.emplace_back()), &WeightedPlugin::id);
   const auto whole = std::ranges::find_if(diagnosis.rejections, &Rejection::pod_wide);
   if (whole != diagnosis.rejections.end()) stages.pod_refusal = {whole->plugin, {whole->reason}};
-  if (subject.advice) stages.replies = subject.advice->replies;
+  if (state.extender_result) stages.replies = state.extender_result->replies;
   return stages;
 }
 
 }  // namespace
 
-Diagnosis Diagnosis::of(const Profile& profile, const Subject& subject) {
+Diagnosis Diagnosis::of(const Profile& profile, const CycleState& state) {
   Diagnosis diagnosis;
-  Sieve sieve{subject.nodes().all(), &diagnosis.rejections};
-  profile.filter(subject, sieve);
-  diagnosis.feasible = sieve.remaining();
+  FilterResult result{state.nodes().all(), &diagnosis.rejections};
+  profile.filter(state, result);
+  diagnosis.feasible = result.remaining();
   return diagnosis;
 }
 
@@ -57,7 +57,7 @@ const Rejection* Diagnosis::hold() const {
 
 NodeSet Diagnosis::without_hopeless(NodeSet nodes) const {
   for (const auto& rejection : rejections) {
-    if (rejection.cure == Cure::none) nodes -= rejection.nodes;
+    if (rejection.resolvable == Resolvable::no) nodes -= rejection.nodes;
   }
   return nodes;
 }
@@ -91,24 +91,24 @@ std::string availability_message(std::size_t node_count, const std::map<std::str
   return cat("0/", node_count, " nodes are available: ", join(entries, ", "), ".");
 }
 
-Explanation explain(const Profile& profile, const Subject& subject) {
-  const auto diagnosis = Diagnosis::of(profile, subject);
+Explanation explain(const Profile& profile, const CycleState& state) {
+  const auto diagnosis = Diagnosis::of(profile, state);
   Explanation explanation;
-  if (profile.records(subject.pod)) explanation.stages = stages_of(profile, subject, diagnosis);
+  if (profile.records(state.pod)) explanation.stages = stages_of(profile, state, diagnosis);
   std::vector<std::pair<std::int64_t, Scores>> weighted;
   for (const auto& stage : profile.scorers()) {
     Scores scores;
     if (explanation.stages) scores.keep_raw();
-    if (!diagnosis.feasible.empty()) stage.plugin->score(subject, diagnosis.feasible, scores);
+    if (!diagnosis.feasible.empty()) stage.plugin->score(state, diagnosis.feasible, scores);
     if (scores.form() == Scores::Form::skipped) continue;
     explanation.scorers.push_back(stage.id);
     weighted.emplace_back(stage.weight, std::move(scores));
   }
 
   Interner<NodeRefusal> refusals;
-  explanation.nodes.reserve(subject.nodes().count());
-  subject.nodes().all().for_each([&](NodeId node) {
-    auto& verdict = explanation.nodes.emplace_back(subject.nodes().name(node));
+  explanation.nodes.reserve(state.nodes().count());
+  state.nodes().all().for_each([&](NodeId node) {
+    auto& verdict = explanation.nodes.emplace_back(state.nodes().name(node));
     if (diagnosis.feasible.contains(node)) {
       verdict.scores.reserve(weighted.size());
       for (const auto& [weight, scores] : weighted) {

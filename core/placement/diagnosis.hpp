@@ -13,16 +13,16 @@ struct Diagnosis {
   std::vector<Rejection> rejections;
   NodeSet feasible;
 
-  static Diagnosis of(const Profile& profile, const Subject& subject);
+  static Diagnosis of(const Profile& profile, const CycleState& state);
 
   PluginSet rejecters() const;
-  /// The first refusal that no node could lift, or null.
+  /// The first refusal that holds on any node, or null.
   const Rejection* hold() const;
 
   bool is_held_by_quota() const {
     return !rejections.empty() && rejections.front().plugin == PluginId::elastic_quota && rejections.front().pod_wide;
   }
-  /// The nodes, less those with a fault that evictions cannot cure.
+  /// The nodes, less those with a fault that evictions cannot resolve.
   NodeSet without_hopeless(NodeSet nodes) const;
   /// The node's reasons, which all come from one plugin.
   NodeRefusal refusal_of(NodeId node) const;
@@ -34,6 +34,6 @@ struct Diagnosis {
 std::string availability_message(std::size_t node_count, const std::map<std::string, std::size_t>& reasons);
 
 /// Every node's verdict and scores.
-Explanation explain(const Profile& profile, const Subject& subject);
+Explanation explain(const Profile& profile, const CycleState& state);
 
 }  // namespace troupe

@@ -6,12 +6,13 @@ namespace troupe {
 
 namespace {
 
-/// The nodes to put before extenders. None if their advice so far is enough to decide.
-std::vector<std::string> nodes_to_ask_about(const Profile& profile, const Subject& subject) {
-  const auto& nodes = subject.nodes();
-  const auto feasible = Diagnosis::of(profile, subject.without_advice()).feasible;
+/// The nodes to put before extenders. None if their answers so far is enough to decide.
+std::vector<std::string> nodes_to_ask_about(const Profile& profile, const CycleState& state) {
+  const auto& nodes = state.nodes();
+  const auto feasible = Diagnosis::of(profile, state.without_extenders()).feasible;
   auto unheard = feasible;
-  for (const auto& each : subject.advice ? std::span{subject.advice->nodes} : std::span<const NodeAdvice>{}) {
+  for (const auto& each :
+       state.extender_result ? std::span{state.extender_result->nodes} : std::span<const ExtenderNodeResult>{}) {
     const auto node = nodes.find(each.node);
     if (node && each.kept && feasible.contains(*node)) return {};
     if (node) unheard.erase(*node);
@@ -23,79 +24,81 @@ std::vector<std::string> nodes_to_ask_about(const Profile& profile, const Subjec
 
 }  // namespace
 
-Decision Engine::decide(const Profile& profile, const Subject& subject, Effort effort, PostFilter post_filter) {
+Decision Engine::decide(const Profile& profile, const CycleState& state, Effort effort, PostFilter post_filter) {
   const auto started = options_.clock();
-  const auto& pod = subject.pod;
-  const auto* advice = subject.advice;
-  Decision decision{.uid = pod.uid, .advised = advice != nullptr};
-  if (advice && !advice->error.empty()) {
-    decision.message = advice->error;
+  const auto& pod = state.pod;
+  const auto* extender_result = state.extender_result;
+  Decision decision{.uid = pod.uid, .used_extenders = extender_result != nullptr};
+  if (extender_result && !extender_result->error.empty()) {
+    decision.message = extender_result->error;
     decision.reason = WaitReason::error;
     return decision;
   }
   if (effort != Effort::plugins && profile.extenders(pod, &ExtenderConfig::judges_nodes) != 0) {
-    if (auto nodes = nodes_to_ask_about(profile, subject); !nodes.empty()) {
-      decision.question = Question{pod.uid, std::move(nodes)};
+    if (auto nodes = nodes_to_ask_about(profile, state); !nodes.empty()) {
+      decision.extender_request = ExtenderRequest{pod.uid, std::move(nodes)};
       return decision;
     }
   }
 
-  const auto likeness = [&] { return Likeness::of(profile, subject, ~PluginSet{0}); };
-  if (!advice && last_failure_ && last_failure_->version == ledger_.version() && last_failure_->effort == effort &&
-      last_failure_->post_filter == post_filter && last_failure_->likeness == likeness()) {
+  const auto signature = [&] { return PodSignature::of(profile, state, ~PluginSet{0}); };
+  if (!extender_result && last_failure_ && last_failure_->version == ledger_.version() &&
+      last_failure_->effort == effort && last_failure_->post_filter == post_filter &&
+      last_failure_->signature == signature()) {
     decision = last_failure_->decision;
     decision.uid = pod.uid;
-  } else if (const auto node = choose(profile, subject, decision)) {
-    decision.node = subject.nodes().name(*node);
+  } else if (const auto node = choose(profile, state, decision)) {
+    decision.node = state.nodes().name(*node);
   } else {
-    account_for_failure(profile, subject, post_filter, decision);
-    if (!advice && !decision.question) last_failure_ = {ledger_.version(), effort, post_filter, likeness(), decision};
+    diagnose(profile, state, post_filter, decision);
+    if (!extender_result && !decision.extender_request)
+      last_failure_ = {ledger_.version(), effort, post_filter, signature(), decision};
   }
   decision.filter_time = options_.clock() - started - decision.score_time;
   return decision;
 }
 
-std::optional<NodeId> Engine::choose(const Profile& profile, const Subject& subject, Decision& decision) {
-  const auto& nodes = subject.nodes();
-  if (const auto nomination = subject.home.empty() ? ledger_.nomination_of(subject.pod.uid) : subject.home;
+std::optional<NodeId> Engine::choose(const Profile& profile, const CycleState& state, Decision& decision) {
+  const auto& nodes = state.nodes();
+  if (const auto nomination = state.home.empty() ? ledger_.nomination_of(state.pod.uid) : state.home;
       !nomination.empty()) {
-    if (const auto home = nodes.find(std::string{nomination}); home && profile.admits(subject, *home)) return home;
+    if (const auto home = nodes.find(std::string{nomination}); home && profile.admits(state, *home)) return home;
   }
   ScanPlan plan;
-  Sieve sieve{nodes.all()};
-  profile.filter(subject, sieve, &plan);
+  FilterResult result{nodes.all()};
+  profile.filter(state, result, &plan);
   std::vector<const Profile::Stage*> unplanned;
   for (const auto& stage : profile.scorers()) {
-    if (!stage.plugin->plan_score(subject, stage.weight, plan)) unplanned.push_back(&stage);
+    if (!stage.plugin->plan_score(state, stage.weight, plan)) unplanned.push_back(&stage);
   }
-  auto& ranking = rankings_.find(profile.index(), subject.pod.demand);
-  const bool estimates = rankings_.is_one_off(ranking) && Ceilings::serves(plan);
-  auto feasible = estimates ? ceilings_.estimate(sieve.remaining(), plan, nodes.resources())
-                            : ranking.refresh(sieve.remaining(), plan, nodes.resources(), options_.kernel);
+  auto& ranking = rankings_.find(profile.index(), state.pod.demand);
+  const bool estimates = rankings_.is_one_off(ranking) && ScoreBounds::serves(plan);
+  auto feasible = estimates ? bounds_.estimate(result.remaining(), plan, nodes.resources())
+                            : ranking.refresh(result.remaining(), plan, nodes.resources(), options_.kernel);
   if (!nodes.nominated().empty()) {
     // The scan knows nothing of nominees.
-    feasible -= subject.where_a_nominee(feasible, [&](const Pod&, NodeId node) {
-      return std::ranges::any_of(plan.fit, [&](const ScanTerm& need) { return spare_room(subject, need, node) < 0; });
+    feasible -= state.where_a_nominee(feasible, [&](const Pod&, NodeId node) {
+      return std::ranges::any_of(plan.fit, [&](const ScanTerm& need) { return spare_room(state, need, node) < 0; });
     });
   }
   if (feasible.empty()) return std::nullopt;
 
   const auto filtered = options_.clock();
   const auto start = static_cast<NodeId>(first_choice_ * static_cast<double>(nodes.count()));
-  add_up(unplanned, subject, feasible);
-  // The ceilings know nothing of other scores.
+  add_up(unplanned, state, feasible);
+  // The bounds know nothing of other scores.
   if (estimates && !totals_.empty()) ranking.refresh(feasible, plan, nodes.resources(), options_.kernel);
-  const auto best = estimates && totals_.empty() ? ceilings_.winner(feasible, plan, options_.kernel, start)
+  const auto best = estimates && totals_.empty() ? bounds_.winner(feasible, plan, options_.kernel, start)
                                                  : best_of(feasible, ranking, start);
   decision.score_time = options_.clock() - filtered;
   return best;
 }
 
-void Engine::add_up(std::span<const Profile::Stage* const> scorers, const Subject& subject, const NodeSet& feasible) {
+void Engine::add_up(std::span<const Profile::Stage* const> scorers, const CycleState& state, const NodeSet& feasible) {
   totals_.clear();
   for (const auto* stage : scorers) {
     scores_.skip();
-    stage->plugin->score(subject, feasible, scores_);
+    stage->plugin->score(state, feasible, scores_);
     if (scores_.form() != Scores::Form::varied) continue;
     const auto values = scores_.values();
     totals_.resize(values.size());
@@ -110,17 +113,16 @@ std::optional<NodeId> Engine::best_of(const NodeSet& feasible, const Ranking& ra
   return contest.winner();
 }
 
-void Engine::account_for_failure(const Profile& profile, const Subject& subject, PostFilter post_filter,
-                                 Decision& decision) {
-  const auto diagnosis = Diagnosis::of(profile, subject);
-  decision.message = diagnosis.message(subject.nodes().count());
+void Engine::diagnose(const Profile& profile, const CycleState& state, PostFilter post_filter, Decision& decision) {
+  const auto diagnosis = Diagnosis::of(profile, state);
+  decision.message = diagnosis.message(state.nodes().count());
   decision.rejecters = diagnosis.rejecters();
   if (const auto* hold = diagnosis.hold()) {
     decision.reason = hold->wait_reason;
   } else {
-    decision.curable = diagnosis.is_held_by_quota() || !diagnosis.without_hopeless(subject.nodes().all()).empty();
+    decision.resolvable = diagnosis.is_held_by_quota() || !diagnosis.without_hopeless(state.nodes().all()).empty();
   }
-  if (post_filter) post_filter(ledger_, profile, subject, diagnosis, decision);
+  if (post_filter) post_filter(ledger_, profile, state, diagnosis, decision);
 }
 
 }  // namespace troupe

@@ -17,7 +17,7 @@ struct EngineOptions {
 };
 
 /// As kube-scheduler's PostFilter: it runs for a pod that fits nowhere, and may add victims to the decision.
-using PostFilter = void (*)(Ledger&, const Profile&, const Subject&, const Diagnosis&, Decision&);
+using PostFilter = void (*)(Ledger&, const Profile&, const CycleState&, const Diagnosis&, Decision&);
 
 /// Chooses a node for one pod: the first, in the table's order, of those with the top total.
 class Engine {
@@ -28,8 +28,8 @@ class Engine {
   /// The ledger must outlive the engine, whose caches follow it. It is left as it was found.
   explicit Engine(Ledger& ledger, EngineOptions options = {}) : ledger_{ledger}, options_{std::move(options)} {}
 
-  /// The subject must be of this engine's ledger.
-  Decision decide(const Profile& profile, const Subject& subject, Effort effort, PostFilter post_filter = nullptr);
+  /// `state` must be of this engine's ledger.
+  Decision decide(const Profile& profile, const CycleState& state, Effort effort, PostFilter post_filter = nullptr);
 
   /// Has that order begin at this part of the table, from 0 to 1.
   void choose_first_at(double part) { first_choice_ = part; }
@@ -40,21 +40,21 @@ class Engine {
     std::uint64_t version = 0;
     Effort effort{};
     PostFilter post_filter = nullptr;
-    Likeness likeness;
+    PodSignature signature;
     Decision decision;
   };
 
-  std::optional<NodeId> choose(const Profile& profile, const Subject& subject, Decision& decision);
+  std::optional<NodeId> choose(const Profile& profile, const CycleState& state, Decision& decision);
   /// Fills `totals_`, or leaves it empty if none of them tells the nodes apart.
-  void add_up(std::span<const Profile::Stage* const> scorers, const Subject& subject, const NodeSet& feasible);
+  void add_up(std::span<const Profile::Stage* const> scorers, const CycleState& state, const NodeSet& feasible);
   std::optional<NodeId> best_of(const NodeSet& feasible, const Ranking& ranking, NodeId start) const;
-  void account_for_failure(const Profile& profile, const Subject& subject, PostFilter post_filter, Decision& decision);
+  void diagnose(const Profile& profile, const CycleState& state, PostFilter post_filter, Decision& decision);
 
   Ledger& ledger_;
   EngineOptions options_;
   double first_choice_ = 0;
   RankingCache rankings_;
-  Ceilings ceilings_;
+  ScoreBounds bounds_;
   std::optional<LastFailure> last_failure_;
   Scores scores_;
   std::vector<std::int64_t> totals_;

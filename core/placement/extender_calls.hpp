@@ -21,23 +21,23 @@ struct Candidate {
 };
 
 /// About `nodes` that pass the plugins or, if there are none, about `candidates`.
-struct Question {
+struct ExtenderRequest {
   std::string uid;
   std::vector<std::string> nodes;
   std::vector<Candidate> candidates;
 };
 
-struct NodeAdvice {
+struct ExtenderNodeResult {
   std::string node;
   bool kept = true;
   /// Weighted, and summed over the extenders.
   std::int64_t score = 0;
   /// Why it was not kept.
   std::string reason;
-  bool curable = false;
+  bool resolvable = false;
 };
 
-struct CandidateAdvice {
+struct ExtenderCandidateResult {
   Candidate offered;
   Candidate approved;
 };
@@ -49,14 +49,14 @@ struct ExtenderReply {
   std::string body;
 };
 
-struct Advice {
+struct ExtenderResult {
   std::string uid;
   /// If not empty, the attempt has failed.
   std::string error;
   /// One for each node asked about.
-  std::vector<NodeAdvice> nodes;
+  std::vector<ExtenderNodeResult> nodes;
   /// The candidates that are left. Absent if none was asked about.
-  std::optional<std::vector<CandidateAdvice>> candidates;
+  std::optional<std::vector<ExtenderCandidateResult>> candidates;
   /// Only for a pod whose attempts are recorded.
   std::vector<ExtenderReply> replies;
 };

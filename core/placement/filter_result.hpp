@@ -10,13 +10,13 @@
 
 namespace troupe {
 
-/// Whether evicting pods could lift a rejection.
-enum class Cure : std::uint8_t { eviction, none };
+/// Whether evicting pods could resolve a rejection.
+enum class Resolvable : std::uint8_t { by_eviction, no };
 
 struct Rejection {
   PluginId plugin;
   std::string reason;
-  Cure cure;
+  Resolvable resolvable;
   NodeSet nodes;
   /// The reason is about the pod as a whole, and stands in the message without a count.
   bool pod_wide = false;
@@ -25,38 +25,39 @@ struct Rejection {
 };
 
 /// The nodes that are still in the running for a pod. Filters take nodes out, a whole set at a time.
-class Sieve {
+class FilterResult {
  public:
   /// Reasons are kept only if `rejections` is given.
-  explicit Sieve(NodeSet nodes, std::vector<Rejection>* rejections = nullptr)
+  explicit FilterResult(NodeSet nodes, std::vector<Rejection>* rejections = nullptr)
       : remaining_{std::move(nodes)}, rejections_{rejections} {}
 
   const NodeSet& remaining() const { return remaining_; }
   /// Names the plugin to which rejections are put down from now on.
-  void hand_to(PluginId plugin) { plugin_ = plugin; }
+  void set_plugin(PluginId plugin) { plugin_ = plugin; }
 
-  void reject(const NodeSet& nodes, std::string_view reason, Cure cure) {
-    note(nodes, reason, cure);
+  void reject(const NodeSet& nodes, std::string_view reason, Resolvable resolvable) {
+    note(nodes, reason, resolvable);
     drop(nodes);
   }
 
-  void keep_only(const NodeSet& nodes, std::string_view reason, Cure cure) {
-    if (rejections_) note(remaining_ - nodes, reason, cure);
+  void keep_only(const NodeSet& nodes, std::string_view reason, Resolvable resolvable) {
+    if (rejections_) note(remaining_ - nodes, reason, resolvable);
     remaining_ &= nodes;
   }
 
   void refuse_pod(std::string_view reason, WaitReason wait_reason = WaitReason::unschedulable) {
-    if (rejections_) rejections_->push_back({plugin_, std::string{reason}, Cure::none, remaining_, true, wait_reason});
+    if (rejections_)
+      rejections_->push_back({plugin_, std::string{reason}, Resolvable::no, remaining_, true, wait_reason});
     remaining_ = NodeSet{remaining_.block_count()};
   }
 
   void hold_pod(const Hold& hold) { refuse_pod(hold.message, hold.reason); }
 
   /// For a filter that gives a node several reasons: note each, then drop the nodes.
-  void note(const NodeSet& nodes, std::string_view reason, Cure cure) {
+  void note(const NodeSet& nodes, std::string_view reason, Resolvable resolvable) {
     if (!rejections_) return;
     if (auto hit = remaining_ & nodes; !hit.empty()) {
-      rejections_->push_back({plugin_, std::string{reason}, cure, std::move(hit)});
+      rejections_->push_back({plugin_, std::string{reason}, resolvable, std::move(hit)});
     }
   }
 

@@ -11,21 +11,21 @@
 
 namespace troupe {
 
-/// A pod, and the state that it is judged against.
-struct Subject {
+/// What plugins see in one attempt: the pod, and the cluster that it is judged against.
+struct CycleState {
   const Pod& pod;
   const Ledger& ledger;
   /// What extenders have said of the pod, if they have been asked.
-  const Advice* advice = nullptr;
+  const ExtenderResult* extender_result = nullptr;
   /// It must leave every nominee's room alone, whatever their priorities, as a pod in a queue must.
   bool yields_to_all = false;
   /// The node to take unscored if it passes. Empty for the pod's nomination.
   std::string_view home;
 
-  Subject without_advice() const { return {pod, ledger, nullptr, yields_to_all, home}; }
+  CycleState without_extenders() const { return {pod, ledger, nullptr, yields_to_all, home}; }
   const NodeTable& nodes() const { return ledger.nodes(); }
   const Constraints& constraints() const { return *pod.constraints; }
-  const Catalog& catalog() const { return ledger.catalog(); }
+  const ObjectStore& store() const { return ledger.store(); }
 
   /// Visits the pods nominated to the node whose room this pod must leave alone.
   template <class Visit>
@@ -59,22 +59,22 @@ class Plugin {
   virtual ~Plugin() = default;
 
   /// Runs before any plugin's `filter`.
-  virtual void pre_filter(const Subject&, Sieve&) const {}
-  virtual void filter(const Subject&, Sieve&) const {}
+  virtual void pre_filter(const CycleState&, FilterResult&) const {}
+  virtual void filter(const CycleState&, FilterResult&) const {}
   /// The changes after which a node that this plugin rejected may pass. A new node always may.
   virtual ChangeKinds retry_on() const { return 0; }
   /// Whether a change on one node, or on none, can alter its verdict on another.
   virtual bool is_cluster_wide() const { return false; }
   /// Whether the other pod's place can bear on its verdicts, other than by the resources that it requests.
-  virtual bool minds(const Subject&, const Pod& /*other*/) const { return false; }
+  virtual bool minds(const CycleState&, const Pod& /*other*/) const { return false; }
 
   /// The scores come in skipped.
-  virtual void score(const Subject&, const NodeSet& /*feasible*/, Scores&) const {}
+  virtual void score(const CycleState&, const NodeSet& /*feasible*/, Scores&) const {}
 
   /// A stage that reads only the pod's demand and the resource columns can join the cached, vectorised scan.
   /// It returns true, and the engine then calls the plain stage only to explain.
-  virtual bool plan_filter(const Subject&, ScanPlan&) const { return false; }
-  virtual bool plan_score(const Subject&, std::int64_t /*weight*/, ScanPlan&) const { return false; }
+  virtual bool plan_filter(const CycleState&, ScanPlan&) const { return false; }
+  virtual bool plan_score(const CycleState&, std::int64_t /*weight*/, ScanPlan&) const { return false; }
 };
 
 }  // namespace troupe

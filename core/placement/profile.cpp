@@ -41,27 +41,27 @@ std::vector<Profile::Stage> Profile::stages_at(Point point) {
   return stages;
 }
 
-void Profile::filter(const Subject& subject, Sieve& sieve, ScanPlan* plan) const {
-  run_filters(subject, sieve, every_plugin, plan);
+void Profile::filter(const CycleState& state, FilterResult& result, ScanPlan* plan) const {
+  run_filters(state, result, every_plugin, plan);
 }
 
-void Profile::run_filters(const Subject& subject, Sieve& sieve, PluginSet chosen, ScanPlan* plan) const {
+void Profile::run_filters(const CycleState& state, FilterResult& result, PluginSet chosen, ScanPlan* plan) const {
   for (const auto& stage : pre_filters_) {
     if ((chosen & bit_of(stage.id)) == 0) continue;
-    sieve.hand_to(stage.id);
-    stage.plugin->pre_filter(subject, sieve);
+    result.set_plugin(stage.id);
+    stage.plugin->pre_filter(state, result);
   }
   for (const auto& stage : filters_) {
-    if ((chosen & bit_of(stage.id)) == 0 || (plan && stage.plugin->plan_filter(subject, *plan))) continue;
-    sieve.hand_to(stage.id);
-    stage.plugin->filter(subject, sieve);
+    if ((chosen & bit_of(stage.id)) == 0 || (plan && stage.plugin->plan_filter(state, *plan))) continue;
+    result.set_plugin(stage.id);
+    stage.plugin->filter(state, result);
   }
 }
 
-bool Profile::admits(const Subject& subject, NodeId node) const {
-  Sieve sieve{subject.nodes().only(node)};
-  filter(subject, sieve);
-  return sieve.remaining().contains(node);
+bool Profile::admits(const CycleState& state, NodeId node) const {
+  FilterResult result{state.nodes().only(node)};
+  filter(state, result);
+  return result.remaining().contains(node);
 }
 
 const Plugin* Profile::plugin(PluginId id) const {
@@ -69,21 +69,21 @@ const Plugin* Profile::plugin(PluginId id) const {
   return found == plugins_.end() ? nullptr : found->second.get();
 }
 
-bool Profile::minds(const Subject& subject, const Pod& other) const {
-  return std::ranges::any_of(filters_, [&](const Stage& stage) { return stage.plugin->minds(subject, other); });
+bool Profile::minds(const CycleState& state, const Pod& other) const {
+  return std::ranges::any_of(filters_, [&](const Stage& stage) { return stage.plugin->minds(state, other); });
 }
 
-EvictionRights Profile::eviction_rights(const Pod& pod, const Catalog& catalog) const {
-  if (pod.never_preempts || !catalog.eviction_ban().empty()) return {};
+EvictionRights Profile::eviction_rights(const Pod& pod, const ObjectStore& store) const {
+  if (pod.never_preempts || !store.eviction_ban().empty()) return {};
   const bool by_default = *pod.scheduler_name != volcano_scheduler;
   const auto [reclaim, preempt] = evictions_.value_or(EvictionFlags{by_default, by_default});
   return {reclaim, preempt && preempts_, preempt};
 }
 
-Assumption Profile::assumption_for(const Subject& subject, NodeId node) const {
-  Assumption assumption{subject.pod.uid, subject.nodes().name(node)};
-  if (!subject.constraints().claims.empty() && config_->runs(PluginId::volume_binding, Point::reserve)) {
-    assumption.volumes = match_delayed_claims(subject, subject.nodes().only(node)).choices;
+Assumption Profile::assumption_for(const CycleState& state, NodeId node) const {
+  Assumption assumption{state.pod.uid, state.nodes().name(node)};
+  if (!state.constraints().claims.empty() && config_->runs(PluginId::volume_binding, Point::reserve)) {
+    assumption.volumes = match_delayed_claims(state, state.nodes().only(node)).choices;
   }
   return assumption;
 }
@@ -101,10 +101,10 @@ const Profile* Profiles::serving(const Pod& pod) const {
   return adopted ? &profiles_.front() : nullptr;
 }
 
-EvictionRights Profiles::eviction_rights(std::span<const Pod* const> pods, const Catalog& catalog) const {
+EvictionRights Profiles::eviction_rights(std::span<const Pod* const> pods, const ObjectStore& store) const {
   EvictionRights common{true, true, true};
   for (const auto* pod : pods) {
-    const auto own = serving(*pod)->eviction_rights(*pod, catalog);
+    const auto own = serving(*pod)->eviction_rights(*pod, store);
     common = {common.reclaim && own.reclaim, common.preempt && own.preempt,
               common.preempt_in_quota && own.preempt_in_quota};
   }

@@ -26,22 +26,22 @@ class Profile {
   const std::vector<Stage>& scorers() const { return scorers_; }
 
   /// Runs the filters in order. With a `plan`, those that can join it do so instead.
-  void filter(const Subject& subject, Sieve& sieve, ScanPlan* plan = nullptr) const;
-  bool admits(const Subject& subject, NodeId node) const;
+  void filter(const CycleState& state, FilterResult& result, ScanPlan* plan = nullptr) const;
+  bool admits(const CycleState& state, NodeId node) const;
 
   /// Runs only the `chosen` filters.
-  void run_filters(const Subject& subject, Sieve& sieve, PluginSet chosen, ScanPlan* plan = nullptr) const;
+  void run_filters(const CycleState& state, FilterResult& result, PluginSet chosen, ScanPlan* plan = nullptr) const;
   /// Null unless the profile runs it.
   const Plugin* plugin(PluginId id) const;
   /// Whether some filter minds where the other pod is, other than for the resources that it requests.
-  bool minds(const Subject& subject, const Pod& other) const;
+  bool minds(const CycleState& state, const Pod& other) const;
 
   /// The assumption that places the pod on a node that admits it.
-  Assumption assumption_for(const Subject& subject, NodeId node) const;
+  Assumption assumption_for(const CycleState& state, NodeId node) const;
 
   bool preempts() const { return preempts_; }
   /// By `--evict`, this profile, the pod's `preemptionPolicy`, and what troupe can see and do.
-  EvictionRights eviction_rights(const Pod& pod, const Catalog& catalog) const;
+  EvictionRights eviction_rights(const Pod& pod, const ObjectStore& store) const;
 
   /// Whether the pod's attempts are recorded, for its annotations and the explain route.
   bool records(const Pod& pod) const { return records_all_ || pod.wants_results; }
@@ -76,7 +76,7 @@ class Profiles {
   /// Null for another scheduler's pod.
   const Profile* serving(const Pod& pod) const;
   /// What all of these pods, which it must serve, may do.
-  EvictionRights eviction_rights(std::span<const Pod* const> pods, const Catalog& catalog) const;
+  EvictionRights eviction_rights(std::span<const Pod* const> pods, const ObjectStore& store) const;
   /// For a ledger, which these profiles must outlive.
   LedgerRules rules() const {
     return {[this](const Pod& pod) { return serving(pod) != nullptr; }, config_->quota};

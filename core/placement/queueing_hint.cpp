@@ -6,46 +6,47 @@
 namespace troupe {
 namespace {
 
-bool passes_any(const Profile& profile, const Subject& subject, PluginSet chosen, NodeSet nodes) {
+bool passes_any(const Profile& profile, const CycleState& state, PluginSet chosen, NodeSet nodes) {
   if (nodes.empty()) return false;
-  Sieve sieve{std::move(nodes)};
-  profile.run_filters(subject, sieve, chosen);
-  return !sieve.remaining().empty();
+  FilterResult result{std::move(nodes)};
+  profile.run_filters(state, result, chosen);
+  return !result.remaining().empty();
 }
 
-/// Whether some of the nodes has pods that this one may evict, and no fault that evictions cannot cure.
-bool has_prey(const Profile& profile, const Subject& subject, PluginSet rejecters, const NodeSet& nodes) {
-  const auto is_lower = [&](const Pod* other) { return other->priority < subject.pod.priority; };
-  auto hunting = nodes.where([&](NodeId node) { return std::ranges::any_of(subject.nodes().pods_on(node), is_lower); });
+/// Whether some of the nodes has pods that this one may evict, and no fault that evictions cannot resolve.
+bool has_candidates(const Profile& profile, const CycleState& state, PluginSet rejecters, const NodeSet& nodes) {
+  const auto is_lower = [&](const Pod* other) { return other->priority < state.pod.priority; };
+  auto hunting = nodes.where([&](NodeId node) { return std::ranges::any_of(state.nodes().pods_on(node), is_lower); });
   if (hunting.empty()) return false;
   Diagnosis diagnosis;
-  Sieve sieve{hunting, &diagnosis.rejections};
-  profile.run_filters(subject, sieve, rejecters);
+  FilterResult result{hunting, &diagnosis.rejections};
+  profile.run_filters(state, result, rejecters);
   return !diagnosis.without_hopeless(std::move(hunting)).empty();
 }
 
 /// Whether the changes may have brought a preemption within the pod's quota in reach, or ended one.
-bool may_preempt_in_quota(const Profile& profile, const Subject& subject, PluginSet rejecters, const Changes& changes) {
+bool may_preempt_in_quota(const Profile& profile, const CycleState& state, PluginSet rejecters,
+                          const Changes& changes) {
   const bool is_held = (rejecters & bit_of(PluginId::elastic_quota)) != 0;
   // DefaultPreemption's wake-ups cover a pod that only nodes keep out.
   if ((!is_held && profile.preempts()) || (changes.kinds & (change::quotas | change::pod_left | change::of_nodes)) == 0)
     return false;
-  if (awaits_quota_victims(subject.ledger, subject.pod)) return false;
+  if (awaits_quota_victims(state.ledger, state.pod)) return false;
   // A nomination counts against the quota, so one that has come to nothing must be given up.
-  if (is_held && !subject.ledger.nomination_of(subject.pod.uid).empty()) return true;
-  const auto* quota = quota_with_prey(subject.ledger, subject.pod);
-  return quota && profile.eviction_rights(subject.pod, subject.catalog()).preempt_in_quota &&
-         !check_quota(subject, *quota, true);
+  if (is_held && !state.ledger.nomination_of(state.pod.uid).empty()) return true;
+  const auto* quota = quota_with_candidates(state.ledger, state.pod);
+  return quota && profile.eviction_rights(state.pod, state.store()).preempt_in_quota &&
+         !check_quota(state, *quota, true);
 }
 
 }  // namespace
 
-bool could_help(const Profile& profile, const Subject& subject, PluginSet rejecters, const Changes& changes) {
+bool queueing_hint(const Profile& profile, const CycleState& state, PluginSet rejecters, const Changes& changes) {
   if ((changes.kinds & change::access) != 0) return true;
   if (rejecters == 0) return (changes.kinds & change::node_added) != 0;
-  if (may_preempt_in_quota(profile, subject, rejecters, changes)) return true;
-  const auto& nodes = subject.nodes();
-  const auto nomination = subject.ledger.nomination_of(subject.pod.uid);
+  if (may_preempt_in_quota(profile, state, rejecters, changes)) return true;
+  const auto& nodes = state.nodes();
+  const auto nomination = state.ledger.nomination_of(state.pod.uid);
   if (!nomination.empty()) {
     const auto home = nodes.find(std::string{nomination});
     if (home ? changes.relieved.contains(*home) || changes.altered.contains(*home)
@@ -59,46 +60,46 @@ bool could_help(const Profile& profile, const Subject& subject, PluginSet reject
     const auto* plugin = profile.plugin(id);
     const auto relevant = plugin ? changes.kinds & (plugin->retry_on() | change::node_added) : 0;
     if ((relevant & change::of_nodes) != 0) {
-      // Nodes seldom change, so one lifted rejection is enough: the attempt keeps the pod's message true.
-      if (passes_any(profile, subject, bit_of(id), nodes.existing(changes.altered))) return true;
+      // Nodes seldom change, so one rejection that no longer holds is enough: the attempt keeps the pod's message true.
+      if (passes_any(profile, state, bit_of(id), nodes.existing(changes.altered))) return true;
       improved |= changes.altered;
     }
     if (relevant == 0) continue;
     if (!plugin->is_cluster_wide()) {
       if ((relevant & change::pod_left) != 0) improved |= changes.relieved;
     } else if ((relevant & ~change::of_pods) != 0 ||
-               changes.any_mover([&](const Pod& other) { return plugin->minds(subject, other); })) {
+               changes.any_mover([&](const Pod& other) { return plugin->minds(state, other); })) {
       improved = nodes.all();
     }
   }
 
   // Pods come and go all the time, so here a node must satisfy every rejecter.
-  const bool may_preempt = !subject.yields_to_all && nomination.empty() &&
-                           subject.ledger.has_pods_below(subject.pod.priority) &&
-                           profile.eviction_rights(subject.pod, subject.catalog()).preempt;
+  const bool may_preempt = !state.yields_to_all && nomination.empty() &&
+                           state.ledger.has_pods_below(state.pod.priority) &&
+                           profile.eviction_rights(state.pod, state.store()).preempt;
   if (may_preempt) {
     improved |= changes.relieved;
     improved |= changes.altered;
   }
   improved &= nodes.all();
-  return passes_any(profile, subject, rejecters, improved) ||
-         (may_preempt && has_prey(profile, subject, rejecters, improved));
+  return passes_any(profile, state, rejecters, improved) ||
+         (may_preempt && has_candidates(profile, state, rejecters, improved));
 }
 
-Likeness Likeness::of(const Profile& profile, const Subject& subject, PluginSet plugins) {
-  const auto& pod = subject.pod;
-  Likeness likeness{
-      &profile, plugins,           pod.demand, pod.constraints, pod.priority, pod.never_preempts, subject.yields_to_all,
+PodSignature PodSignature::of(const Profile& profile, const CycleState& state, PluginSet plugins) {
+  const auto& pod = state.pod;
+  PodSignature signature{
+      &profile, plugins,           pod.demand, pod.constraints, pod.priority, pod.never_preempts, state.yields_to_all,
       pod.ns,   pod.scheduler_name};
   if ((plugins & label_readers) != 0) {
-    likeness.labels = pod.labels;
-    likeness.owner = pod.owner;
-    likeness.names_a_group = pod.membership->names_a_group();
+    signature.labels = pod.labels;
+    signature.owner = pod.owner;
+    signature.names_a_group = pod.membership->names_a_group();
   }
   if (std::ranges::any_of(pod.constraints->claims, &ClaimUse::ephemeral) ||
-      !subject.ledger.nomination_of(pod.uid).empty())
-    likeness.uid = pod.uid;
-  return likeness;
+      !state.ledger.nomination_of(pod.uid).empty())
+    signature.uid = pod.uid;
+  return signature;
 }
 
 }  // namespace troupe

@@ -6,10 +6,10 @@ namespace troupe {
 
 /// Whether a pod that `rejecters` kept off every node is worth another attempt. Never false if the changes let it fit,
 /// or let it preempt.
-bool could_help(const Profile& profile, const Subject& subject, PluginSet rejecters, const Changes& changes);
+bool queueing_hint(const Profile& profile, const CycleState& state, PluginSet rejecters, const Changes& changes);
 
 /// All that some plugins, and preemption, read of a pod. Pods with equal ones get the same answers from them.
-struct Likeness {
+struct PodSignature {
   const Profile* profile = nullptr;
   PluginSet plugins = 0;
   Shared<Demand> demand;
@@ -25,8 +25,8 @@ struct Likeness {
   /// Set for a pod that is like no other.
   std::string uid;
 
-  static Likeness of(const Profile& profile, const Subject& subject, PluginSet plugins);
-  bool operator==(const Likeness&) const = default;
+  static PodSignature of(const Profile& profile, const CycleState& state, PluginSet plugins);
+  bool operator==(const PodSignature&) const = default;
 };
 
 }  // namespace troupe

@@ -18,17 +18,17 @@ struct QuotaRefusal {
   Amounts excess;
 
   /// In Koordinator's words.
-  std::string message(const QuotaBook& book, const Pod& pod) const;
+  std::string message(const QuotaUsage& usage, const Pod& pod) const;
 };
 
 /// Nothing if the pod's quota, which must be attached, admits it. With `evicting`, as if all that it may preempt there
 /// were gone.
-std::optional<QuotaRefusal> check_quota(const Subject& subject, const QuotaNode& home, bool evicting = false);
+std::optional<QuotaRefusal> check_quota(const CycleState& state, const QuotaNode& home, bool evicting = false);
 
 /// The pod's quota, if that runs pods which it may preempt. Otherwise null.
-const QuotaNode* quota_with_prey(const Ledger& ledger, const Pod& pod);
+const QuotaNode* quota_with_candidates(const Ledger& ledger, const Pod& pod);
 
-inline bool is_prey_in(const QuotaNode& quota, const Ledger& ledger, const Pod& pod) {
+inline bool is_candidate_in(const QuotaNode& quota, const Ledger& ledger, const Pod& pod) {
   return ledger.quotas().home_of(pod) == &quota && !is_pinned(pod);
 }
 

@@ -11,14 +11,14 @@ inline std::int64_t amount_of(const Pod& pod, std::string_view name) {
 }
 
 /// What would be left with the pod and the nominees there. Negative if they do not fit.
-inline Int128 spare_room(const Subject& subject, const ScanTerm& term, NodeId node) {
+inline Int128 spare_room(const CycleState& state, const ScanTerm& term, NodeId node) {
   Int128 spare = Int128{term.column.allocatable[node]} - term.ask;
   if (term.column.used[node] < max_amount) {
     spare -= term.column.used[node];
   } else {
-    for (const auto* pod : subject.nodes().pods_on(node)) spare -= amount_of(*pod, term.resource);
+    for (const auto* pod : state.nodes().pods_on(node)) spare -= amount_of(*pod, term.resource);
   }
-  subject.for_each_nominee_on(node, [&](const Pod& nominee) { spare -= amount_of(nominee, term.resource); });
+  state.for_each_nominee_on(node, [&](const Pod& nominee) { spare -= amount_of(nominee, term.resource); });
   return spare;
 }
 

@@ -26,7 +26,7 @@ TROUPE_AVX2_INLINE Reals where(Reals mask, Reals values) { return _mm256_and_pd(
 /// Keeps a lane that is masked out afterwards from dividing by zero.
 TROUPE_AVX2_INLINE Reals at_least_one(Reals values) { return _mm256_max_pd(values, all(1)); }
 
-TROUPE_AVX2_INLINE Integers load(const std::int64_t* values) {
+TROUPE_AVX2_INLINE Integers resources(const std::int64_t* values) {
   return _mm256_loadu_si256(reinterpret_cast<const Integers*>(values));
 }
 
@@ -45,8 +45,8 @@ struct Usage {
 
 /// Adds the bits of all that it reads to `seen`.
 TROUPE_AVX2_INLINE Usage usage(const ScanTerm& term, std::size_t row, Integers& seen) {
-  const auto allocatable = load(term.column.allocatable + row);
-  const auto used = load(term.column.used + row);
+  const auto allocatable = resources(term.column.allocatable + row);
+  const auto used = resources(term.column.used + row);
   const auto ask = _mm256_set1_epi64x(term.ask);
   seen |= allocatable | used | ask;
   const auto whole = to_reals(allocatable);
@@ -126,7 +126,7 @@ TROUPE_AVX2_INLINE void scan_with(const ScanPlan& plan, const Allocation& alloca
     const auto row = (block * block_size) + i;
     auto short_of_room = _mm256_setzero_si256();
     for (const auto& term : plan.fit) {
-      const auto room = load(term.column.allocatable + row) - load(term.column.used + row);
+      const auto room = resources(term.column.allocatable + row) - resources(term.column.used + row);
       short_of_room |= _mm256_cmpgt_epi64(_mm256_set1_epi64x(term.ask), room);
     }
     const auto totals = (allocation_weight * allocation_scores(allocation, row, seen)) +

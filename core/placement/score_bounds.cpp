@@ -10,7 +10,7 @@ namespace troupe {
 namespace {
 
 /// Totals up to here are exact in single precision.
-constexpr std::int64_t highest_ceiling = std::int64_t{1} << 24;
+constexpr std::int64_t highest_bound = std::int64_t{1} << 24;
 
 std::array<ScanTerm, 4> scored_terms(const ScanPlan& plan) {
   return {plan.allocation.terms[0], plan.allocation.terms[1], plan.balance[0], plan.balance[1]};
@@ -34,13 +34,13 @@ __attribute__((target("avx2"))) std::uint64_t fitting_in(const ScanPlan& plan, s
 }
 
 /// What would be left of eight nodes, from `row` on.
-__attribute__((target("avx2"), always_inline)) inline __m256 percent_left(const Ceilings::Percentages& term,
+__attribute__((target("avx2"), always_inline)) inline __m256 percent_left(const ScoreBounds::Percentages& term,
                                                                           std::size_t row, float ask) {
   const auto left = _mm256_loadu_ps(&term.free[row]) - (ask * _mm256_loadu_ps(&term.per_unit[row]));
   return _mm256_max_ps(left, _mm256_setzero_ps());
 }
 
-__attribute__((target("avx2"))) std::int64_t ceiling_of(const Ceilings::Block& block, std::uint64_t nodes,
+__attribute__((target("avx2"))) std::int64_t ceiling_of(const ScoreBounds::Block& block, std::uint64_t nodes,
                                                         const ScanPlan& plan) {
   // Far above the rounding error of a percentage, so that no floor comes out too low.
   constexpr float slack = 1e-3F;
@@ -68,40 +68,40 @@ __attribute__((target("avx2"))) std::int64_t ceiling_of(const Ceilings::Block& b
 
 // Never called: `serves` is false without AVX2.
 std::uint64_t fitting_in(const ScanPlan&, std::size_t) { std::abort(); }
-std::int64_t ceiling_of(const Ceilings::Block&, std::uint64_t, const ScanPlan&) { std::abort(); }
+std::int64_t ceiling_of(const ScoreBounds::Block&, std::uint64_t, const ScanPlan&) { std::abort(); }
 
 #endif
 
 }  // namespace
 
-bool Ceilings::serves(const ScanPlan& plan) {
+bool ScoreBounds::serves(const ScanPlan& plan) {
   return plan.allocation.strategy == Strategy::least_allocated && plan.allocation.terms.size() == 2 &&
-         plan.balance.size() == 2 && 100 * (plan.allocation_weight + plan.balance_weight) < highest_ceiling &&
+         plan.balance.size() == 2 && 100 * (plan.allocation_weight + plan.balance_weight) < highest_bound &&
          avx2_kernel();
 }
 
-NodeSet Ceilings::estimate(NodeSet candidates, const ScanPlan& plan, const ResourceColumns& columns) {
+NodeSet ScoreBounds::estimate(NodeSet candidates, const ScanPlan& plan, const ResourceColumns& columns) {
   std::array<Column, 4> scored;
   std::ranges::transform(scored_terms(plan), scored.begin(), &ScanTerm::column);
   if (std::exchange(columns_, scored) != scored || blocks_.size() != candidates.block_count()) {
     blocks_.assign(candidates.block_count(), {});
-    ceilings_.resize(blocks_.size());
+    bounds_.resize(blocks_.size());
   }
   for (std::size_t i = 0; i < blocks_.size(); ++i) {
     if (candidates.block(i) != 0) candidates.set_block(i, candidates.block(i) & fitting_in(plan, i));
     const auto nodes = candidates.block(i);
-    ceilings_[i] = -1;
+    bounds_[i] = -1;
     if (nodes == 0) continue;
     if (blocks_[i].version != columns.version(i)) refresh(i, columns.version(i));
-    ceilings_[i] = (nodes & blocks_[i].irregular) != 0 ? highest_ceiling : ceiling_of(blocks_[i], nodes, plan);
+    bounds_[i] = (nodes & blocks_[i].irregular) != 0 ? highest_bound : ceiling_of(blocks_[i], nodes, plan);
   }
   return candidates;
 }
 
-std::optional<NodeId> Ceilings::winner(const NodeSet& feasible, const ScanPlan& plan, ScanKernel kernel,
-                                       NodeId start) const {
+std::optional<NodeId> ScoreBounds::winner(const NodeSet& feasible, const ScanPlan& plan, ScanKernel kernel,
+                                          NodeId start) const {
   // The likeliest block sets a floor, which spares the scan of those that are best only until it comes.
-  const std::size_t likeliest = std::ranges::max_element(ceilings_) - ceilings_.begin();
+  const std::size_t likeliest = std::ranges::max_element(bounds_) - bounds_.begin();
   ScannedBlock known{};
   ScannedBlock other{};
   kernel(plan, likeliest, known);
@@ -109,8 +109,8 @@ std::optional<NodeId> Ceilings::winner(const NodeSet& feasible, const ScanPlan& 
   for_each_bit(0, feasible.block(likeliest), [&](NodeId row) { floor = std::max(floor, known.totals[row]); });
 
   Contest contest{start};
-  for (std::size_t i = 0; i < ceilings_.size(); ++i) {
-    if (ceilings_[i] < floor || contest.would_lose(((i + 1) * block_size) - 1, ceilings_[i])) continue;
+  for (std::size_t i = 0; i < bounds_.size(); ++i) {
+    if (bounds_[i] < floor || contest.would_lose(((i + 1) * block_size) - 1, bounds_[i])) continue;
     if (i != likeliest) kernel(plan, i, other);
     const auto& totals = (i == likeliest ? known : other).totals;
     for_each_bit(i, feasible.block(i), [&](NodeId node) { contest.enter(node, totals[node % block_size]); });
@@ -118,7 +118,7 @@ std::optional<NodeId> Ceilings::winner(const NodeSet& feasible, const ScanPlan& 
   return contest.winner();
 }
 
-void Ceilings::refresh(std::size_t block, std::uint64_t version) {
+void ScoreBounds::refresh(std::size_t block, std::uint64_t version) {
   auto& cached = blocks_[block];
   cached.version = version;
   cached.irregular = 0;

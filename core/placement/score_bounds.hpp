@@ -8,7 +8,7 @@ namespace troupe {
 
 /// A short cut for a demand whose scan is not worth keeping. Single precision, with no division, bounds each block's
 /// top total from above, and only the blocks that might then win are scanned exactly.
-class Ceilings {
+class ScoreBounds {
  public:
   /// It needs AVX2, and the default scoring strategy on two resources.
   static bool serves(const ScanPlan& plan);
@@ -37,7 +37,7 @@ class Ceilings {
 
   std::array<Column, 4> columns_;
   std::vector<Block> blocks_;
-  std::vector<std::int64_t> ceilings_;
+  std::vector<std::int64_t> bounds_;
 };
 
 }  // namespace troupe

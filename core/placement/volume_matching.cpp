@@ -5,9 +5,9 @@
 namespace troupe {
 namespace {
 
-std::string fault_in_claim(const Subject& subject, const ClaimUse& use) {
-  const auto& pod = subject.pod;
-  const auto* claim = subject.catalog().find<Claim>(pod.claim_key(use));
+std::string fault_in_claim(const CycleState& state, const ClaimUse& use) {
+  const auto& pod = state.pod;
+  const auto* claim = state.store().find<Claim>(pod.claim_key(use));
   const auto named = [&] { return cat("persistentvolumeclaim \"", pod.claim_name(use), "\""); };
   if (!claim)
     return use.ephemeral ? cat("waiting for ephemeral volume controller to create the ", named())
@@ -20,16 +20,15 @@ std::string fault_in_claim(const Subject& subject, const ClaimUse& use) {
   return {};
 }
 
-NodeSet nodes_with_capacity(const Subject& subject, const Claim& claim, const StorageClass& storage_class) {
-  const auto& catalog = subject.catalog();
-  const auto* driver = catalog.find<CsiDriver>(storage_class.provisioner);
-  if (!driver || !driver->reports_capacity) return subject.nodes().all();
-  auto roomy = subject.nodes().none();
-  catalog.for_each<StorageCapacity>([&](const StorageCapacity& capacity) {
+NodeSet nodes_with_capacity(const CycleState& state, const Claim& claim, const StorageClass& storage_class) {
+  const auto& store = state.store();
+  const auto* driver = store.find<CsiDriver>(storage_class.provisioner);
+  if (!driver || !driver->reports_capacity) return state.nodes().all();
+  auto roomy = state.nodes().none();
+  store.for_each<StorageCapacity>([&](const StorageCapacity& capacity) {
     if (capacity.storage_class != storage_class.name || !capacity.nodes || capacity.bytes < claim.terms.bytes) return;
-    auto selected = subject.nodes().all();
-    for (const auto& requirement : capacity.nodes->requirements)
-      selected &= nodes_matching(subject.nodes(), requirement);
+    auto selected = state.nodes().all();
+    for (const auto& requirement : capacity.nodes->requirements) selected &= nodes_matching(state.nodes(), requirement);
     roomy |= selected;
   });
   return roomy;
@@ -37,11 +36,11 @@ NodeSet nodes_with_capacity(const Subject& subject, const Claim& claim, const St
 
 class DelayedMatcher {
  public:
-  DelayedMatcher(const Subject& subject, const NodeSet& nodes)
-      : subject_{subject},
-        book_{subject.ledger.volumes()},
+  DelayedMatcher(const CycleState& state, const NodeSet& nodes)
+      : state_{state},
+        usage_{state.ledger.volumes()},
         nodes_{nodes},
-        match_{subject.nodes().none(), subject.nodes().none()} {}
+        match_{state.nodes().none(), state.nodes().none()} {}
 
   DelayedMatch match(std::vector<const Claim*> claims) && {
     std::ranges::stable_sort(claims, {}, [](const Claim* claim) { return claim->terms.bytes; });
@@ -56,20 +55,19 @@ class DelayedMatcher {
  private:
   /// Returns the nodes on which the claim needs a new volume.
   NodeSet take_existing(const Claim& claim) {
-    const auto* promise = book_.promise_for(claim.full_name());
+    const auto* promise = usage_.promise_for(claim.full_name());
     const auto& selected = promise && promise->volume.empty() ? promise->node : claim.selected_node;
     auto lacking = nodes_;
     if (!selected.empty()) {
-      lacking = nodes_.where([&](NodeId node) { return subject_.nodes().name(node) == selected; });
+      lacking = nodes_.where([&](NodeId node) { return state_.nodes().name(node) == selected; });
       match_.unmatched |= nodes_ - lacking;
-    } else if (const auto* reserved =
-                   promise ? subject_.catalog().find<Volume>(promise->volume) : reserved_for(claim)) {
+    } else if (const auto* reserved = promise ? state_.store().find<Volume>(promise->volume) : reserved_for(claim)) {
       take(claim, *reserved, lacking);
       // A second volume would be made for a claim that is about to get this one.
-      match_.unmatched |= std::exchange(lacking, subject_.nodes().none());
+      match_.unmatched |= std::exchange(lacking, state_.nodes().none());
     } else {
-      for (const auto* volume : book_.unclaimed(claim.terms.storage_class)) {
-        if (volume->suits(claim) && !book_.is_promised(*volume) && take(claim, *volume, lacking) && lacking.empty())
+      for (const auto* volume : usage_.unclaimed(claim.terms.storage_class)) {
+        if (volume->suits(claim) && !usage_.is_promised(*volume) && take(claim, *volume, lacking) && lacking.empty())
           break;
       }
     }
@@ -77,7 +75,7 @@ class DelayedMatcher {
   }
 
   const Volume* reserved_for(const Claim& claim) const {
-    for (const auto* volume : book_.reserved_for(claim.full_name())) {
+    for (const auto* volume : usage_.reserved_for(claim.full_name())) {
       if (volume->claim.names(claim) && volume->can_hold(claim)) return volume;
     }
     return nullptr;
@@ -86,7 +84,7 @@ class DelayedMatcher {
   /// Gives the claim the volume on those of the `lacking` nodes that reach it and have not used it yet.
   bool take(const Claim& claim, const Volume& volume, NodeSet& lacking) {
     bool served = false;
-    for (const auto& block : nodes_reaching(volume, subject_.ledger).blocks()) {
+    for (const auto& block : nodes_reaching(volume, state_.ledger).blocks()) {
       const auto open = block.bits & lacking.block(block.index);
       if (open == 0) continue;
       auto& used = used_[{&volume, block.index}];
@@ -101,18 +99,18 @@ class DelayedMatcher {
 
   void provision(const Claim& claim, NodeSet nodes) {
     if (nodes.empty()) return;
-    const auto& storage_class = *subject_.catalog().find<StorageClass>(claim.terms.storage_class);
-    auto allowed = storage_class.provisions() ? nodes : subject_.nodes().none();
+    const auto& storage_class = *state_.store().find<StorageClass>(claim.terms.storage_class);
+    auto allowed = storage_class.provisions() ? nodes : state_.nodes().none();
     if (!storage_class.allowed_topologies.empty())
-      allowed &= nodes_matching_any(subject_.nodes(), storage_class.allowed_topologies);
+      allowed &= nodes_matching_any(state_.nodes(), storage_class.allowed_topologies);
     match_.unmatched |= std::move(nodes) - allowed;
     if (allowed.empty()) return;
-    match_.short_of_space |= allowed - nodes_with_capacity(subject_, claim, storage_class);
+    match_.short_of_space |= allowed - nodes_with_capacity(state_, claim, storage_class);
     match_.choices.push_back({claim.full_name()});
   }
 
-  const Subject& subject_;
-  const VolumeBook& book_;
+  const CycleState& state_;
+  const VolumeUsage& usage_;
   const NodeSet& nodes_;
   std::size_t nodes_count_ = nodes_.count();
   DelayedMatch match_;
@@ -122,38 +120,38 @@ class DelayedMatcher {
 
 }  // namespace
 
-std::vector<const Claim*> claims_of(const Subject& subject) {
+std::vector<const Claim*> claims_of(const CycleState& state) {
   std::vector<const Claim*> claims;
-  for (const auto& use : subject.constraints().claims) {
-    const auto* claim = subject.catalog().find<Claim>(subject.pod.claim_key(use));
+  for (const auto& use : state.constraints().claims) {
+    const auto* claim = state.store().find<Claim>(state.pod.claim_key(use));
     if (claim && std::ranges::count(claims, claim) == 0) claims.push_back(claim);
   }
   return claims;
 }
 
-std::optional<Hold> fault_in_claims(const Subject& subject) {
-  const auto& uses = subject.constraints().claims;
-  const auto& catalog = subject.catalog();
+std::optional<Hold> fault_in_claims(const CycleState& state) {
+  const auto& uses = state.constraints().claims;
+  const auto& store = state.store();
   if (uses.empty()) return std::nullopt;
-  if (auto unlisted = catalog.hold_for(bit_of(Kind::claim) | bit_of(Kind::volume))) return unlisted;
+  if (auto unlisted = store.hold_for(bit_of(Kind::claim) | bit_of(Kind::volume))) return unlisted;
   for (const auto& use : uses) {
-    if (auto fault = fault_in_claim(subject, use); !fault.empty())
+    if (auto fault = fault_in_claim(state, use); !fault.empty())
       return Hold{WaitReason::unschedulable, std::move(fault)};
   }
   KindSet needed = 0;
-  for (const auto* claim : claims_of(subject)) {
+  for (const auto* claim : claims_of(state)) {
     if (claim->is_bound()) continue;
     needed |= bit_of(Kind::storage_class);
-    const auto* storage_class = catalog.find<StorageClass>(claim->terms.storage_class);
+    const auto* storage_class = store.find<StorageClass>(claim->terms.storage_class);
     if (!storage_class || !storage_class->provisions()) continue;
-    const auto* driver = catalog.find<CsiDriver>(storage_class->provisioner);
+    const auto* driver = store.find<CsiDriver>(storage_class->provisioner);
     needed |= bit_of(Kind::csi_driver) | (driver && driver->reports_capacity ? bit_of(Kind::storage_capacity) : 0);
   }
-  return catalog.hold_for(needed);
+  return store.hold_for(needed);
 }
 
-bool is_delayed(const Claim& claim, const Catalog& catalog) {
-  const auto* storage_class = catalog.find<StorageClass>(claim.terms.storage_class);
+bool is_delayed(const Claim& claim, const ObjectStore& store) {
+  const auto* storage_class = store.find<StorageClass>(claim.terms.storage_class);
   return claim.volume.empty() && storage_class && storage_class->delays_binding;
 }
 
@@ -164,10 +162,10 @@ const SparseNodeSet& nodes_reaching(const Volume& volume, const Ledger& ledger) 
   });
 }
 
-DelayedMatch match_delayed_claims(const Subject& subject, const NodeSet& nodes) {
-  auto claims = claims_of(subject);
-  std::erase_if(claims, [&](const Claim* claim) { return !is_delayed(*claim, subject.catalog()); });
-  return DelayedMatcher{subject, nodes}.match(std::move(claims));
+DelayedMatch match_delayed_claims(const CycleState& state, const NodeSet& nodes) {
+  auto claims = claims_of(state);
+  std::erase_if(claims, [&](const Claim* claim) { return !is_delayed(*claim, state.store()); });
+  return DelayedMatcher{state, nodes}.match(std::move(claims));
 }
 
 }  // namespace troupe

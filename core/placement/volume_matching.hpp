@@ -7,13 +7,13 @@ namespace troupe {
 // What the volume plugins share.
 
 /// The pod's claims that exist, each once.
-std::vector<const Claim*> claims_of(const Subject& subject);
+std::vector<const Claim*> claims_of(const CycleState& state);
 
 /// Why the pod's claims cannot be used on any node.
-std::optional<Hold> fault_in_claims(const Subject& subject);
+std::optional<Hold> fault_in_claims(const CycleState& state);
 
 /// Whether the claim waits for its first consumer.
-bool is_delayed(const Claim& claim, const Catalog& catalog);
+bool is_delayed(const Claim& claim, const ObjectStore& store);
 
 const SparseNodeSet& nodes_reaching(const Volume& volume, const Ledger& ledger);
 
@@ -27,6 +27,6 @@ struct DelayedMatch {
 };
 
 /// Finds volumes for the pod's delayed claims, on all the nodes at once.
-DelayedMatch match_delayed_claims(const Subject& subject, const NodeSet& nodes);
+DelayedMatch match_delayed_claims(const CycleState& state, const NodeSet& nodes);
 
 }  // namespace troupe

@@ -13,26 +13,26 @@ Candidate as_candidate(const Victims& victims, const NodeTable& nodes) {
 }
 
 /// Nothing unless there are victims, and each is on the node or goes with its gang.
-std::optional<Victims> resolve(const Candidate& candidate, const Subject& subject, const QuotaNode* quota) {
-  const auto node = subject.nodes().find(candidate.node);
+std::optional<Victims> resolve(const Candidate& candidate, const CycleState& state, const QuotaNode* quota) {
+  const auto node = state.nodes().find(candidate.node);
   if (!node) return std::nullopt;
   Victims victims{*node, {}, candidate.over_budget};
   for (const auto& uid : std::set(candidate.victims.begin(), candidate.victims.end())) {
-    const auto* record = subject.ledger.find_pod(uid);
+    const auto* record = state.ledger.find_pod(uid);
     if (record && record->row == node) {
       victims.pods.push_back(record->pod.get());
     } else if (!record || !record->pod->membership->names_a_group()) {
       return std::nullopt;
     }
   }
-  if (victims.pods.empty() || !take_gangs_whole(victims, subject.ledger, subject.pod, quota)) return std::nullopt;
+  if (victims.pods.empty() || !take_gangs_whole(victims, state.ledger, state.pod, quota)) return std::nullopt;
   return victims;
 }
 
-bool awaits_victims(const Subject& subject, const NodeSet& curable) {
-  const auto node = subject.nodes().find(std::string{subject.ledger.nomination_of(subject.pod.uid)});
-  return node && curable.contains(*node) && std::ranges::any_of(subject.nodes().pods_on(*node), [&](const Pod* other) {
-           return other->priority < subject.pod.priority && other->terminating && other->preempted;
+bool awaits_victims(const CycleState& state, const NodeSet& resolvable) {
+  const auto node = state.nodes().find(std::string{state.ledger.nomination_of(state.pod.uid)});
+  return node && resolvable.contains(*node) && std::ranges::any_of(state.nodes().pods_on(*node), [&](const Pod* other) {
+           return other->priority < state.pod.priority && other->terminating && other->preempted;
          });
 }
 
@@ -56,26 +56,26 @@ std::vector<Victims> cheapest(VictimSearch& search, const NodeSet& nodes, std::s
 }
 
 /// What extenders approved, of the candidates that stand as they were offered. Nothing if none of those stands.
-std::optional<std::vector<Victims>> still_approved(VictimSearch& search, const Subject& subject) {
+std::optional<std::vector<Victims>> still_approved(VictimSearch& search, const CycleState& state) {
   std::optional<std::vector<Victims>> standing;
-  for (const auto& [offered, approved] : *subject.advice->candidates) {
-    const auto node = subject.nodes().find(offered.node);
+  for (const auto& [offered, approved] : *state.extender_result->candidates) {
+    const auto node = state.nodes().find(offered.node);
     const auto own = node ? search.on(*node) : std::nullopt;
-    if (!own || as_candidate(*own, subject.nodes()) != offered) continue;
+    if (!own || as_candidate(*own, state.nodes()) != offered) continue;
     if (!standing) standing.emplace();
-    if (auto victims = resolve(approved, subject, search.quota())) standing->push_back(std::move(*victims));
+    if (auto victims = resolve(approved, state, search.quota())) standing->push_back(std::move(*victims));
   }
   return standing;
 }
 
-std::string why_no_candidate(VictimSearch* search, const NodeTable& nodes, const NodeSet& curable,
+std::string why_no_candidate(VictimSearch* search, const NodeTable& nodes, const NodeSet& resolvable,
                              const Diagnosis& diagnosis) {
   std::map<std::string, std::size_t> reasons;
-  auto without_victims = curable.count();
+  auto without_victims = resolvable.count();
   if (nodes.count() > without_victims)
     reasons["Preemption is not helpful for scheduling"] = nodes.count() - without_victims;
   if (search) {
-    curable.for_each([&](NodeId node) {
+    resolvable.for_each([&](NodeId node) {
       const auto left = search->reasons_left_on(node, diagnosis);
       without_victims -= left.empty() ? 0 : 1;
       for (const auto& reason : left) ++reasons[reason];
@@ -85,86 +85,87 @@ std::string why_no_candidate(VictimSearch* search, const NodeTable& nodes, const
   return availability_message(nodes.count(), reasons);
 }
 
-/// Sets the decision's victims or its question, and returns the verdict. Nothing if the search finds no victims.
-std::optional<std::string> hunt(VictimSearch& search, const Profile& profile, const Subject& subject,
-                                const NodeSet& curable, Decision& decision) {
-  const auto& nodes = subject.nodes();
+/// Sets the decision's victims or its extender request, and returns the verdict. Nothing if the search finds no
+/// victims.
+std::optional<std::string> hunt(VictimSearch& search, const Profile& profile, const CycleState& state,
+                                const NodeSet& resolvable, Decision& decision) {
+  const auto& nodes = state.nodes();
   const auto choose = [&](const Victims& victims) {
     decision.nomination = nodes.name(victims.node);
     decision.victims = as_candidate(victims, nodes).victims;
     decision.within_quota = search.quota() != nullptr;
     return std::string{};
   };
-  if (subject.advice && subject.advice->candidates) {
-    const auto approved = still_approved(search, subject);
+  if (state.extender_result && state.extender_result->candidates) {
+    const auto approved = still_approved(search, state);
     if (approved && !approved->empty()) return choose(*std::ranges::min_element(*approved, {}, &Victims::cost));
-    if (approved || subject.advice->candidates->empty()) return "no candidate node for preemption";
+    if (approved || state.extender_result->candidates->empty()) return "no candidate node for preemption";
   }
 
-  const bool must_ask = profile.extenders(subject.pod, &ExtenderConfig::judges_victims) != 0;
+  const bool must_ask = profile.extenders(state.pod, &ExtenderConfig::judges_victims) != 0;
   const auto& args = profile.config().args.preemption;
-  const auto share = static_cast<std::int32_t>(curable.count() * args.min_candidates_percent / 100);
+  const auto share = static_cast<std::int32_t>(resolvable.count() * args.min_candidates_percent / 100);
   const auto offered = std::max({1, share, args.min_candidates});
-  const auto found = cheapest(search, curable, must_ask ? offered : 1);
+  const auto found = cheapest(search, resolvable, must_ask ? offered : 1);
   if (found.empty()) return std::nullopt;
   if (!must_ask) return choose(found.front());
-  auto& question = decision.question.emplace(Question{subject.pod.uid});
-  for (const auto& victims : found) question.candidates.push_back(as_candidate(victims, nodes));
+  auto& extender_request = decision.extender_request.emplace(ExtenderRequest{state.pod.uid});
+  for (const auto& victims : found) extender_request.candidates.push_back(as_candidate(victims, nodes));
   return "";
 }
 
 /// Returns the verdict for the message, which is empty if it chose a node.
-std::string choose_victims(Ledger& ledger, const Profile& profile, const Subject& subject, const Diagnosis& diagnosis,
+std::string choose_victims(Ledger& ledger, const Profile& profile, const CycleState& state, const Diagnosis& diagnosis,
                            Decision& decision) {
-  const auto& pod = subject.pod;
+  const auto& pod = state.pod;
   const auto& nodes = ledger.nodes();
   const bool is_held = diagnosis.is_held_by_quota();
-  const auto curable = is_held ? nodes.all() : diagnosis.without_hopeless(nodes.all());
+  const auto resolvable = is_held ? nodes.all() : diagnosis.without_hopeless(nodes.all());
   if (pod.never_preempts && !is_held) return "not eligible due to preemptionPolicy=Never.";
-  if (awaits_victims(subject, curable) || (is_held && awaits_quota_victims(ledger, pod)))
+  if (awaits_victims(state, resolvable) || (is_held && awaits_quota_victims(ledger, pod)))
     return "not eligible due to a terminating pod on the nominated node.";
 
   decision.nomination = "";
-  if (!pod.never_preempts && !profile.eviction_rights(pod, ledger.catalog()).preempt_in_quota) {
-    const auto ban = ledger.catalog().eviction_ban();
+  if (!pod.never_preempts && !profile.eviction_rights(pod, ledger.store()).preempt_in_quota) {
+    const auto ban = ledger.store().eviction_ban();
     return cat("not eligible, because ", ban.empty() ? "troupe's --evict does not allow it" : ban, ".");
   }
-  if (const auto* quota = quota_with_prey(ledger, pod); quota && !check_quota(subject, *quota, true)) {
-    VictimSearch search{ledger, profile, subject, quota};
-    if (auto verdict = hunt(search, profile, subject, curable, decision)) return *verdict;
+  if (const auto* quota = quota_with_candidates(ledger, pod); quota && !check_quota(state, *quota, true)) {
+    VictimSearch search{ledger, profile, state, quota};
+    if (auto verdict = hunt(search, profile, state, resolvable, decision)) return *verdict;
   }
   if (is_held || !profile.preempts()) return {};
-  if (curable.empty() || !ledger.has_pods_below(pod.priority))
-    return why_no_candidate(nullptr, nodes, curable, diagnosis);
-  VictimSearch search{ledger, profile, subject};
-  const auto verdict = hunt(search, profile, subject, curable, decision);
-  return verdict ? *verdict : why_no_candidate(&search, nodes, curable, diagnosis);
+  if (resolvable.empty() || !ledger.has_pods_below(pod.priority))
+    return why_no_candidate(nullptr, nodes, resolvable, diagnosis);
+  VictimSearch search{ledger, profile, state};
+  const auto verdict = hunt(search, profile, state, resolvable, decision);
+  return verdict ? *verdict : why_no_candidate(&search, nodes, resolvable, diagnosis);
 }
 
 }  // namespace
 
-void preempt(Ledger& ledger, const Profile& profile, const Subject& subject, const Diagnosis& diagnosis,
+void preempt(Ledger& ledger, const Profile& profile, const CycleState& state, const Diagnosis& diagnosis,
              Decision& decision) {
-  decision.tried_preemption =
-      !diagnosis.hold() && (profile.preempts() || quota_with_prey(ledger, subject.pod)) && subject.nodes().count() > 0;
+  decision.tried_preemption = !diagnosis.hold() && (profile.preempts() || quota_with_candidates(ledger, state.pod)) &&
+                              state.nodes().count() > 0;
   if (!decision.tried_preemption) {
     decision.nomination = "";
     return;
   }
-  const auto verdict = choose_victims(ledger, profile, subject, diagnosis, decision);
+  const auto verdict = choose_victims(ledger, profile, state, diagnosis, decision);
   if (!verdict.empty()) decision.message = cat(*decision.message, " preemption: ", verdict);
-  if (subject.advice && subject.advice->candidates) decision.rejecters |= bit_of(PluginId::extender);
+  if (state.extender_result && state.extender_result->candidates) decision.rejecters |= bit_of(PluginId::extender);
 }
 
 bool preemption_holds(Ledger& ledger, const Profile& profile, const Pod& pod, const Decision& decision) {
-  const Subject subject{pod, ledger};
-  const auto* quota = decision.within_quota ? quota_with_prey(ledger, pod) : nullptr;
+  const CycleState state{pod, ledger};
+  const auto* quota = decision.within_quota ? quota_with_candidates(ledger, pod) : nullptr;
   if (decision.within_quota && !quota) return false;
-  const auto planned = resolve({decision.nomination.value_or(""), decision.victims}, subject, quota);
+  const auto planned = resolve({decision.nomination.value_or(""), decision.victims}, state, quota);
   if (!planned || as_candidate(*planned, ledger.nodes()).victims != decision.victims) return false;
-  const auto current = VictimSearch{ledger, profile, subject, quota}.on(planned->node);
-  if (!current || decision.advised) return current.has_value();
-  return current->pods == planned->pods && Diagnosis::of(profile, subject).feasible.empty();
+  const auto current = VictimSearch{ledger, profile, state, quota}.on(planned->node);
+  if (!current || decision.used_extenders) return current.has_value();
+  return current->pods == planned->pods && Diagnosis::of(profile, state).feasible.empty();
 }
 
 std::vector<Nomination> nominations_after(const Ledger& ledger, const Pod& pod, const Decision& decision) {

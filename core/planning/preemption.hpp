@@ -6,7 +6,7 @@ namespace troupe {
 
 /// The PostFilter of a pod in no queue: preemption within its quota, and then kube-scheduler's DefaultPreemption. It
 /// sets the decision's nomination and victims, or its request to extenders, and adds to its message.
-void preempt(Ledger& ledger, const Profile& profile, const Subject& subject, const Diagnosis& diagnosis,
+void preempt(Ledger& ledger, const Profile& profile, const CycleState& state, const Diagnosis& diagnosis,
              Decision& decision);
 
 /// Whether the decision's victims are still the right ones, and still needed.

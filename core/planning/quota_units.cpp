@@ -40,15 +40,16 @@ std::optional<VictimUnit> QuotaUnits::next() {
   return std::nullopt;
 }
 
-std::optional<QuotaUnits> quota_units_for(const Ledger& ledger, const Step& step, std::span<const Pod* const> members) {
+std::optional<QuotaUnits> quota_units_for(const Ledger& ledger, const Request& request,
+                                          std::span<const Pod* const> members) {
   const auto& lowest = **std::ranges::min_element(members, {}, &Pod::priority);
-  const auto* quota = quota_with_prey(ledger, lowest);
+  const auto* quota = quota_with_candidates(ledger, lowest);
   if (!quota || std::ranges::any_of(members, [&](const Pod* pod) { return ledger.quotas().home_of(*pod) != quota; }))
     return std::nullopt;
-  const auto& own = *step.gang;
-  const bool is_within_share = step.is_within_share(*own.queue);
+  const auto& own = *request.gang;
+  const bool is_within_share = request.is_within_share(*own.queue);
   const auto may_evict = [&ledger, &own, quota, is_within_share, priority = lowest.priority](const Pod& pod) {
-    if (pod.priority >= priority || !is_prey_in(*quota, ledger, pod)) return false;
+    if (pod.priority >= priority || !is_candidate_in(*quota, ledger, pod)) return false;
     const auto* gang = ledger.find_pod(pod.uid)->gang;
     // A victim that could preempt or reclaim in return would start a loop.
     return !gang || (gang != &own && gang->priority() <= own.priority() &&
@@ -63,20 +64,20 @@ std::optional<QuotaUnits> quota_units_for(const Ledger& ledger, const Step& step
 
 std::vector<VictimUnit> plan_revocation(const Ledger& ledger, const QuotaNode& quota,
                                         const std::vector<const Pod*>& pods) {
-  const auto& book = ledger.quotas();
+  const auto& usage = ledger.quotas();
   std::vector<Int128> excess;
-  excess.reserve(quota.meters.size());
-  for (const auto& meter : quota.meters) excess.push_back(meter.used.all - meter.runtime());
+  excess.reserve(quota.dimensions.size());
+  for (const auto& dimension : quota.dimensions) excess.push_back(dimension.used.all - dimension.runtime());
   const auto count = [&](std::span<const Pod* const> some, int change) {
     for (const auto* pod : some) {
       for (std::size_t i = 0; i < excess.size(); ++i)
-        excess[i] += Int128{change} * book.amount_of(*pod, quota.meters[i].resource);
+        excess[i] += Int128{change} * usage.amount_of(*pod, quota.dimensions[i].resource);
     }
   };
   const auto is_within = [&] { return std::ranges::all_of(excess, [](Int128 amount) { return amount <= 0; }); };
   for (const auto* pod : pods) count({&pod, 1}, pod->terminating ? -1 : 0);
 
-  QuotaUnits source{ledger, pods, [&](const Pod& pod) { return is_prey_in(quota, ledger, pod); }};
+  QuotaUnits source{ledger, pods, [&](const Pod& pod) { return is_candidate_in(quota, ledger, pod); }};
   std::vector<VictimUnit> units;
   while (!is_within()) {
     auto unit = source.next();

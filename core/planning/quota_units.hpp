@@ -28,8 +28,9 @@ class QuotaUnits {
   std::map<const Gang*, Shortfall> gangs_;
 };
 
-/// What a step may preempt within its members' quota. Nothing unless they share one that has such pods.
-std::optional<QuotaUnits> quota_units_for(const Ledger& ledger, const Step& step, std::span<const Pod* const> members);
+/// What a request may preempt within its members' quota. Nothing unless they share one that has such pods.
+std::optional<QuotaUnits> quota_units_for(const Ledger& ledger, const Request& request,
+                                          std::span<const Pod* const> members);
 
 /// The fewest and least important of the quota's `pods` without which it is within its runtime, or all that may go.
 std::vector<VictimUnit> plan_revocation(const Ledger& ledger, const QuotaNode& quota,

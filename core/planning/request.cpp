@@ -7,10 +7,10 @@
 namespace troupe {
 namespace {
 
-/// Offers the members to `try_member`, those of lacking roles first, until the step is whole. It returns whether the
-/// member has a node, or nothing to stop. Returns whether the step is whole.
+/// Offers the members to `try_member`, those of lacking roles first, until the request is whole. It returns whether the
+/// member has a node, or nothing to stop. Returns whether the request is whole.
 template <class Try>
-bool fill_step(const Gang& gang, std::span<const Pod* const> members, Try try_member) {
+bool fill_request(const Gang& gang, std::span<const Pod* const> members, Try try_member) {
   auto lacking = gang.shortfall();
   if (lacking.size() == 0) lacking = {1};
   std::vector<bool> tried(members.size());
@@ -34,45 +34,45 @@ const QueueNode& child_towards(const QueueNode& ancestor, const QueueNode& leaf)
 
 }  // namespace
 
-Step Step::of(const Ledger& ledger, const Gang& gang, std::span<const Pod* const> members) {
-  Step step{&gang};
+Request Request::of(const Ledger& ledger, const Gang& gang, std::span<const Pod* const> members) {
+  Request request{&gang};
   auto& names = ledger.queues().tree().names();
   const Demand* last = nullptr;
-  Load load;
-  fill_step(gang, members, [&](const Pod& pod, const Shortfall&) {
+  Resources resources;
+  fill_request(gang, members, [&](const Pod& pod, const Shortfall&) {
     if (std::exchange(last, pod.demand.get()) != pod.demand.get()) {
-      load = names.load_of(pod);
-      const auto same_resources = [&](const Load& known) {
+      resources = names.resources_of(pod);
+      const auto same_resources = [&](const Resources& known) {
         return std::ranges::all_of(std::views::iota(ResourceId{0}, names.count()),
-                                   [&](ResourceId id) { return (known[id] > 0) == (load[id] > 0); });
+                                   [&](ResourceId id) { return (known[id] > 0) == (resources[id] > 0); });
       };
-      if (std::ranges::none_of(step.shapes, same_resources)) step.shapes.push_back(load);
+      if (std::ranges::none_of(request.shapes, same_resources)) request.shapes.push_back(resources);
     }
-    step.load.add(load);
+    request.resources.add(resources);
     if (gang.nominated == 0 || ledger.nomination_of(pod.uid).empty()) {
-      step.unnominated.add(load);
+      request.unnominated.add(resources);
     } else {
-      step.has_nominees = true;
+      request.has_nominees = true;
     }
     return true;
   });
-  return step;
+  return request;
 }
 
-bool Step::is_within_share(const QueueNode& queue) const {
-  for (ResourceId id = 0; id < load.size(); ++id) {
+bool Request::is_within_share(const QueueNode& queue) const {
+  for (ResourceId id = 0; id < resources.size(); ++id) {
     if (queue.used[id] + unnominated[id] <= queue.fair[id]) continue;
-    if (std::ranges::any_of(shapes, [&](const Load& shape) { return queue.governs(id, shape); })) return false;
+    if (std::ranges::any_of(shapes, [&](const Resources& shape) { return queue.governs(id, shape); })) return false;
   }
   return true;
 }
 
-Step::Rank Step::rank_at(const QueueNode& level) const {
+Request::Rank Request::rank_at(const QueueNode& level) const {
   return {!is_within_share(level), -std::int64_t{gang->queue->object->spec.priority}, level.ratio(),
           level.object->created, level.name};
 }
 
-bool Step::goes_before(const Step& other, const Load& total) const {
+bool Request::goes_before(const Request& other, const Resources& total) const {
   if (gang->is_broken() != other.gang->is_broken()) return gang->is_broken();
   if (gang->queue == other.gang->queue || gang->is_broken()) return rank_of(*gang, total) < rank_of(*other.gang, total);
   const auto& fork = common_ancestor(*gang->queue, *other.gang->queue);
@@ -82,61 +82,62 @@ bool Step::goes_before(const Step& other, const Load& total) const {
 namespace {
 
 /// Returns the node that each had, if any.
-absl::flat_hash_map<const Pod*, std::string> lift_nominations(const Ledger& ledger, Ledger::Trial& trial,
-                                                              std::span<const Pod* const> members) {
+absl::flat_hash_map<const Pod*, std::string> remove_nominations(const Ledger& ledger, Ledger::Transaction& transaction,
+                                                                std::span<const Pod* const> members) {
   absl::flat_hash_map<const Pod*, std::string> homes;
   for (const auto* pod : members) {
     if (ledger.nomination_of(pod->uid).empty()) continue;
     homes[pod] = ledger.nomination_of(pod->uid);
-    trial.nominate({pod->uid, ""});
+    transaction.nominate({pod->uid, ""});
   }
   return homes;
 }
 
 }  // namespace
 
-StepAttempt StepPlacer::place(Ledger::Trial& trial, const Gang& gang, std::span<const Pod* const> members,
-                              const Earnest* earnest) {
-  auto homes = lift_nominations(ledger_, trial, gang.nominated > 0 ? members : members.first(0));
+RequestAttempt RequestPlacer::place(Ledger::Transaction& transaction, const Gang& gang,
+                                    std::span<const Pod* const> members, const AttemptOptions* options) {
+  auto homes = remove_nominations(ledger_, transaction, gang.nominated > 0 ? members : members.first(0));
   auto& tree = ledger_.queues().tree();
-  StepAttempt attempt{.excess = missing_in_cluster(tree, gang)};
+  RequestAttempt attempt{.excess = missing_in_cluster(tree, gang)};
   auto untried = std::ssize(members);
   // Replicas that differ only in labels that no rejecter reads fail alike.
-  std::optional<std::pair<Likeness, std::size_t>> last_failure;
+  std::optional<std::pair<PodSignature, std::size_t>> last_failure;
 
-  attempt.has_nodes = fill_step(gang, members, [&](const Pod& pod, const Shortfall& lacking) -> std::optional<bool> {
-    if (!earnest && untried-- < lacking.members) return std::nullopt;
+  attempt.has_nodes = fill_request(gang, members, [&](const Pod& pod, const Shortfall& lacking) -> std::optional<bool> {
+    if (!options && untried-- < lacking.members) return std::nullopt;
     const auto& profile = *profiles_.serving(pod);
-    const auto advice = earnest ? earnest->advice : std::span<const Advice>{};
-    const auto advised = std::ranges::find(advice, pod.uid, &Advice::uid);
-    const Subject subject{pod, ledger_, advised == advice.end() ? nullptr : &*advised, true,
-                          homes.contains(&pod) ? homes[&pod] : std::string_view{}};
-    const bool fails_alike = last_failure && !subject.advice &&
-                             last_failure->first == Likeness::of(profile, subject, last_failure->first.plugins);
+    const auto answers = options ? options->extender_results : std::span<const ExtenderResult>{};
+    const auto answer = std::ranges::find(answers, pod.uid, &ExtenderResult::uid);
+    const CycleState state{pod, ledger_, answer == answers.end() ? nullptr : &*answer, true,
+                           homes.contains(&pod) ? homes[&pod] : std::string_view{}};
+    const bool fails_alike = last_failure && !state.extender_result &&
+                             last_failure->first == PodSignature::of(profile, state, last_failure->first.plugins);
     auto& decision = attempt.decisions.emplace_back(
         fails_alike ? Decision{attempt.decisions[last_failure->second]}
-                    : engine_.decide(profile, subject, earnest ? Engine::Effort::extenders : Engine::Effort::plugins));
+                    : engine_.decide(profile, state, options ? Engine::Effort::extenders : Engine::Effort::plugins));
     decision.uid = pod.uid;
-    if (decision.question || decision.reason == WaitReason::error) return std::nullopt;
-    if (earnest && (earnest->explain || profile.records(pod))) decision.explanation = explain(profile, subject);
+    if (decision.extender_request || decision.reason == WaitReason::error) return std::nullopt;
+    if (options && (options->explain || profile.records(pod))) decision.explanation = explain(profile, state);
     const auto node = ledger_.nodes().find(decision.node);
     if (!node) {
-      if (!subject.advice)
-        last_failure = {Likeness::of(profile, subject, decision.rejecters), attempt.decisions.size() - 1};
+      if (!state.extender_result)
+        last_failure = {PodSignature::of(profile, state, decision.rejecters), attempt.decisions.size() - 1};
       return false;
     }
     last_failure.reset();
-    attempt.excess.merge(tree.excess(*gang.queue, tree.names().load_of(pod)));
-    trial.place(profile.assumption_for(subject, *node));
+    attempt.excess.merge(tree.excess(*gang.queue, tree.names().resources_of(pod)));
+    transaction.place(profile.assumption_for(state, *node));
     return true;
   });
   return attempt;
 }
 
-StepAttempt StepPlacer::rehearse(Ledger::Trial& trial, const Gang& gang, std::span<const Pod* const> members) {
-  const auto checkpoint = trial.size();
-  auto attempt = place(trial, gang, members, nullptr);
-  trial.undo_to(checkpoint);
+RequestAttempt RequestPlacer::rehearse(Ledger::Transaction& transaction, const Gang& gang,
+                                       std::span<const Pod* const> members) {
+  const auto checkpoint = transaction.size();
+  auto attempt = place(transaction, gang, members, nullptr);
+  transaction.rollback(checkpoint);
   return attempt;
 }
 

@@ -8,35 +8,35 @@
 namespace troupe {
 namespace {
 
-/// Pods tried in all while looking for victims to spare by moving the step elsewhere.
+/// Pods tried in all while looking for victims to spare by moving the request elsewhere.
 constexpr std::size_t replanning_budget = 100'000;
 
-void lift_all(Ledger::Trial& trial, std::span<const Pod* const> pods) {
-  for (const auto* pod : pods) trial.lift(*pod);
+void remove_all(Ledger::Transaction& transaction, std::span<const Pod* const> pods) {
+  for (const auto* pod : pods) transaction.remove(*pod);
 }
 
-void lift_terminating(const Ledger& ledger, Ledger::Trial& trial) {
-  lift_all(trial, std::vector(ledger.leaving().begin(), ledger.leaving().end()));
+void remove_terminating(const Ledger& ledger, Ledger::Transaction& transaction) {
+  remove_all(transaction, std::vector(ledger.leaving().begin(), ledger.leaving().end()));
 }
 
-/// The shortest run of what `next` gives with which `fits` holds, found by doubling and halving. It is left lifted.
+/// The shortest run of what `next` gives with which `fits` holds, found by doubling and halving. It is left removed.
 template <class Next, class Fits>
-std::optional<std::vector<VictimUnit>> shortest_run(Ledger::Trial& trial, Next next, Fits fits) {
+std::optional<std::vector<VictimUnit>> shortest_run(Ledger::Transaction& transaction, Next next, Fits fits) {
   std::vector<VictimUnit> units;
   std::vector<std::size_t> checkpoints;
-  const auto lift_first = [&](std::size_t count) {
-    if (count < checkpoints.size()) trial.undo_to(checkpoints[count]);
+  const auto remove_first = [&](std::size_t count) {
+    if (count < checkpoints.size()) transaction.rollback(checkpoints[count]);
     checkpoints.resize(std::min(count, checkpoints.size()));
     while (checkpoints.size() < count) {
-      checkpoints.push_back(trial.size());
-      lift_all(trial, units[checkpoints.size() - 1].pods);
+      checkpoints.push_back(transaction.size());
+      remove_all(transaction, units[checkpoints.size() - 1].pods);
     }
   };
   std::size_t least = 0;
   while (!fits()) {
     least = units.size() + 1;
     for (const auto wanted = std::max<std::size_t>(1, 2 * units.size()); units.size() < wanted;
-         lift_first(units.size())) {
+         remove_first(units.size())) {
       auto unit = next();
       if (!unit) break;
       units.push_back(std::move(*unit));
@@ -46,22 +46,23 @@ std::optional<std::vector<VictimUnit>> shortest_run(Ledger::Trial& trial, Next n
   auto enough = units.size();
   while (least < enough) {
     const auto middle = std::midpoint(least, enough);
-    lift_first(middle);
+    remove_first(middle);
     if (fits()) {
       enough = middle;
     } else {
       least = middle + 1;
     }
   }
-  lift_first(enough);
+  remove_first(enough);
   units.resize(enough);
   return units;
 }
 
-/// Puts lifted units back, the last first, and drops from the list each with which `holds` is still true.
-class Reprieves {
+/// Puts removed units back, the last first, and drops from the list each with which `holds` is still true.
+class Spared {
  public:
-  Reprieves(Ledger::Trial& trial, const absl::flat_hash_map<const Pod*, NodeId>& rows) : trial_{trial}, rows_{rows} {}
+  Spared(Ledger::Transaction& transaction, const absl::flat_hash_map<const Pod*, NodeId>& rows)
+      : transaction_{transaction}, rows_{rows} {}
 
   template <class Holds>
   void grant(std::vector<VictimUnit>& units, Holds holds) {
@@ -69,20 +70,20 @@ class Reprieves {
     for (auto& unit : std::views::reverse(units)) {
       // A spare member cannot stay behind when the rest of its gang goes.
       if (going_whole.contains(unit.gang)) continue;
-      const auto checkpoint = trial_.size();
-      for (const auto* pod : unit.pods) trial_.put_back(*pod, rows_.at(pod));
+      const auto checkpoint = transaction_.size();
+      for (const auto* pod : unit.pods) transaction_.put_back(*pod, rows_.at(pod));
       if (holds(unit)) {
         unit.pods.clear();
         continue;
       }
-      trial_.undo_to(checkpoint);
+      transaction_.rollback(checkpoint);
       if (unit.whole) going_whole.insert(unit.gang);
     }
     std::erase_if(units, [](const VictimUnit& unit) { return unit.pods.empty(); });
   }
 
  private:
-  Ledger::Trial& trial_;
+  Ledger::Transaction& transaction_;
   const absl::flat_hash_map<const Pod*, NodeId>& rows_;
 };
 
@@ -94,23 +95,24 @@ bool is_overfull(const NodeTable& nodes, NodeId row, const Pod& pod) {
   return lacks(resource::pods) || std::ranges::any_of(pod.demand->requests, lacks, &Amounts::Entry::first);
 }
 
-std::vector<Decision> seats_in(StepAttempt attempt) {
+std::vector<Decision> assignments_in(RequestAttempt attempt) {
   std::erase_if(attempt.decisions, [](const Decision& each) { return each.node.empty(); });
   return std::move(attempt.decisions);
 }
 
 template <class Source>
-std::optional<EvictionPlan> plan_from(Source source, const Ledger& ledger, Ledger::Trial& trial, StepPlacer& placer,
-                                      const Step& step, std::span<const Pod* const> members) {
-  const auto& gang = *step.gang;
+std::optional<EvictionPlan> plan_from(Source source, const Ledger& ledger, Ledger::Transaction& transaction,
+                                      RequestPlacer& placer, const Request& request,
+                                      std::span<const Pod* const> members) {
+  const auto& gang = *request.gang;
   const auto& tree = ledger.queues().tree();
 
   auto first = source.next();
   if (!first) return std::nullopt;
 
-  const auto start = trial.size();
-  lift_terminating(ledger, trial);
-  const auto base = trial.size();
+  const auto start = transaction.size();
+  remove_terminating(ledger, transaction);
+  const auto base = transaction.size();
   absl::flat_hash_map<const Pod*, NodeId> rows;
   const auto next = [&] {
     auto unit = first ? std::exchange(first, std::nullopt) : source.next();
@@ -118,66 +120,67 @@ std::optional<EvictionPlan> plan_from(Source source, const Ledger& ledger, Ledge
       rows[pod] = *ledger.find_pod(pod->uid)->row;
     return unit;
   };
-  const auto fits = [&] { return placer.rehearse(trial, gang, members).succeeded(); };
-  const auto lift_only = [&](const std::vector<VictimUnit>& units) {
-    trial.undo_to(base);
-    for (const auto& unit : units) lift_all(trial, unit.pods);
+  const auto fits = [&] { return placer.rehearse(transaction, gang, members).succeeded(); };
+  const auto remove_only = [&](const std::vector<VictimUnit>& units) {
+    transaction.rollback(base);
+    for (const auto& unit : units) remove_all(transaction, unit.pods);
   };
-  auto units = shortest_run(trial, next, fits);
+  auto units = shortest_run(transaction, next, fits);
   if (!units) {
-    trial.undo_to(start);
+    transaction.rollback(start);
     return std::nullopt;
   }
 
-  // First by arithmetic, with the step where it is. That overlooks affinity and the like, so it is then checked.
-  const auto lifted = trial.size();
-  auto seated = ledger.nodes().none();
-  for (const auto& seat : seats_in(placer.place(trial, gang, members, nullptr)))
-    seated.insert(*ledger.nodes().find(seat.node));
+  // First by arithmetic, with the request where it is. That overlooks affinity and the like, so it is then checked.
+  const auto lifted = transaction.size();
+  auto assigned = ledger.nodes().none();
+  for (const auto& assignment : assignments_in(placer.place(transaction, gang, members, nullptr)))
+    assigned.insert(*ledger.nodes().find(assignment.node));
   auto fewer = *units;
-  Reprieves reprieves{trial, rows};
-  reprieves.grant(fewer, [&](const VictimUnit& unit) {
+  Spared spared{transaction, rows};
+  spared.grant(fewer, [&](const VictimUnit& unit) {
     const auto crowds = [&](const Pod* pod) {
-      return seated.contains(rows.at(pod)) && is_overfull(ledger.nodes(), rows.at(pod), *pod);
+      return assigned.contains(rows.at(pod)) && is_overfull(ledger.nodes(), rows.at(pod), *pod);
     };
-    return std::ranges::none_of(unit.pods, crowds) && !tree.is_over_limits(*gang.queue, step.load);
+    return std::ranges::none_of(unit.pods, crowds) && !tree.is_over_limits(*gang.queue, request.resources);
   });
-  trial.undo_to(lifted);
-  lift_only(fewer);
+  transaction.rollback(lifted);
+  remove_only(fewer);
   if (fits()) units = std::move(fewer);
 
-  lift_only(*units);
+  remove_only(*units);
   auto tries = replanning_budget / members.size();
-  reprieves.grant(*units, [&](const VictimUnit&) {
+  spared.grant(*units, [&](const VictimUnit&) {
     if (tries == 0) return false;
     --tries;
     return fits();
   });
-  EvictionPlan plan{seats_in(placer.rehearse(trial, gang, members)), std::move(*units)};
-  trial.undo_to(start);
+  EvictionPlan plan{assignments_in(placer.rehearse(transaction, gang, members)), std::move(*units)};
+  transaction.rollback(start);
   return plan;
 }
 
 }  // namespace
 
-std::optional<EvictionPlan> plan_eviction(const Ledger& ledger, Ledger::Trial& trial, StepPlacer& placer,
-                                          const Step& step, std::span<const Pod* const> members,
+std::optional<EvictionPlan> plan_eviction(const Ledger& ledger, Ledger::Transaction& transaction, RequestPlacer& placer,
+                                          const Request& request, std::span<const Pod* const> members,
                                           EvictionRights rights) {
   const RuntimeHold hold{ledger.quotas()};
-  auto of_quota = rights.preempt_in_quota ? quota_units_for(ledger, step, members) : std::nullopt;
-  auto plan = of_quota ? plan_from(std::move(*of_quota), ledger, trial, placer, step, members) : std::nullopt;
-  if (!plan) return plan_from(VictimUnits{ledger, step, rights}, ledger, trial, placer, step, members);
+  auto of_quota = rights.preempt_in_quota ? quota_units_for(ledger, request, members) : std::nullopt;
+  auto plan = of_quota ? plan_from(std::move(*of_quota), ledger, transaction, placer, request, members) : std::nullopt;
+  if (!plan) return plan_from(VictimUnits{ledger, request, rights}, ledger, transaction, placer, request, members);
   plan->within_quota = true;
   return plan;
 }
 
-std::optional<std::vector<Decision>> plan_reservation(const Ledger& ledger, Ledger::Trial& trial, StepPlacer& placer,
-                                                      const Step& step, std::span<const Pod* const> members) {
-  const auto& gang = *step.gang;
+std::optional<std::vector<Decision>> plan_reservation(const Ledger& ledger, Ledger::Transaction& transaction,
+                                                      RequestPlacer& placer, const Request& request,
+                                                      std::span<const Pod* const> members) {
+  const auto& gang = *request.gang;
   const auto& tree = ledger.queues().tree();
-  auto load = step.load;
-  load.add(gang.placed_load);
-  if (tree.excess(*gang.queue, load, &QueueNode::committed_when_empty).any()) return std::nullopt;
+  auto resources = request.resources;
+  resources.add(gang.placed_resources);
+  if (tree.excess(*gang.queue, resources, &QueueNode::committed_when_empty).any()) return std::nullopt;
 
   std::vector<VictimUnit> by_node;
   ledger.nodes().all().for_each([&](NodeId row) {
@@ -190,15 +193,16 @@ std::optional<std::vector<Decision>> plan_reservation(const Ledger& ledger, Ledg
   });
   std::ranges::stable_sort(by_node, {}, [](const VictimUnit& unit) { return unit.pods.size(); });
 
-  const auto start = trial.size();
-  lift_terminating(ledger, trial);
+  const auto start = transaction.size();
+  remove_terminating(ledger, transaction);
   auto unit = by_node.begin();
   const auto next = [&] { return unit == by_node.end() ? std::nullopt : std::optional{std::move(*unit++)}; };
-  const bool found =
-      shortest_run(trial, next, [&] { return placer.rehearse(trial, gang, members).has_nodes; }).has_value();
-  auto seats = found ? std::optional{seats_in(placer.rehearse(trial, gang, members))} : std::nullopt;
-  trial.undo_to(start);
-  return seats;
+  const bool found = shortest_run(transaction, next, [&] {
+                       return placer.rehearse(transaction, gang, members).has_nodes;
+                     }).has_value();
+  auto assignments = found ? std::optional{assignments_in(placer.rehearse(transaction, gang, members))} : std::nullopt;
+  transaction.rollback(start);
+  return assignments;
 }
 
 }  // namespace troupe

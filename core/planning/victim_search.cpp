@@ -9,12 +9,12 @@ namespace {
 constexpr std::int64_t priority_offset = std::int64_t{1} << 31U;
 
 /// Moves the pods that would break a budget to the front, keeping the order otherwise, and returns their number.
-std::size_t put_over_budget_first(std::vector<const Pod*>& pods, const Catalog& catalog) {
+std::size_t put_over_budget_first(std::vector<const Pod*>& pods, const ObjectStore& store) {
   std::map<const DisruptionBudget*, std::int64_t> drawn;
   std::size_t over = 0;
   for (auto pod = pods.begin(); pod != pods.end(); ++pod) {
     bool breaks = false;
-    for (const auto* budget : catalog.budgets_of(**pod)) breaks |= ++drawn[budget] > budget->allowed;
+    for (const auto* budget : store.budgets_of(**pod)) breaks |= ++drawn[budget] > budget->allowed;
     if (breaks) std::rotate(pods.begin() + over++, pod, pod + 1);
   }
   return over;
@@ -46,7 +46,7 @@ bool take_gangs_whole(Victims& victims, const Ledger& ledger, const Pod& preempt
     for (const auto* member : gang->placed) {
       if (chosen.contains(member)) continue;
       if (member->priority >= preemptor.priority || !ledger.queues().may_evict(*member) ||
-          (quota && !is_prey_in(*quota, ledger, *member)))
+          (quota && !is_candidate_in(*quota, ledger, *member)))
         return false;
       pods.push_back(member);
     }
@@ -55,12 +55,12 @@ bool take_gangs_whole(Victims& victims, const Ledger& ledger, const Pod& preempt
   return true;
 }
 
-VictimSearch::VictimSearch(Ledger& ledger, const Profile& profile, const Subject& subject, const QuotaNode* quota)
-    : ledger_{ledger}, profile_{profile}, subject_{subject.without_advice()}, quota_{quota} {
+VictimSearch::VictimSearch(Ledger& ledger, const Profile& profile, const CycleState& state, const QuotaNode* quota)
+    : ledger_{ledger}, profile_{profile}, state_{state.without_extenders()}, quota_{quota} {
   ScanPlan plan;
-  Sieve sieve{ledger.nodes().all(), &others_.rejections};
-  profile.filter(subject_, sieve, &plan);
-  others_.feasible = sieve.remaining();
+  FilterResult result{ledger.nodes().all(), &others_.rejections};
+  profile.filter(state_, result, &plan);
+  others_.feasible = result.remaining();
   needs_ = std::move(plan.fit);
 }
 
@@ -68,22 +68,23 @@ std::optional<Victims> VictimSearch::on(NodeId node) {
   auto order = lower_pods_on(node);
   if (order.empty()) return std::nullopt;
   std::ranges::sort(order, is_more_important);
-  const auto over_budget = put_over_budget_first(order, ledger_.catalog());
-  const auto spared = is_plain(order) ? spare_by_arithmetic(order, node) : spare_by_trial(order, node);
+  const auto over_budget = put_over_budget_first(order, ledger_.store());
+  const auto spared = is_plain(order) ? spare_by_arithmetic(order, node) : spare_by_transaction(order, node);
   Victims victims{node};
   for (std::size_t i = 0; i < spared.size(); ++i) {
     if (spared[i]) continue;
     victims.pods.push_back(order[i]);
     victims.over_budget += i < over_budget ? 1 : 0;
   }
-  if (victims.pods.empty() || !take_gangs_whole(victims, ledger_, subject_.pod, quota_)) return std::nullopt;
+  if (victims.pods.empty() || !take_gangs_whole(victims, ledger_, state_.pod, quota_)) return std::nullopt;
   return victims;
 }
 
 std::optional<Victims::Cost> VictimSearch::least_cost_on(NodeId node) const {
   const Pod* least = nullptr;
   for (const auto* pod : ledger_.nodes().pods_on(node)) {
-    if ((!least || std::tie(pod->priority, least->started) < std::tie(least->priority, pod->started)) && is_prey(*pod))
+    if ((!least || std::tie(pod->priority, least->started) < std::tie(least->priority, pod->started)) &&
+        is_candidate(*pod))
       least = pod;
   }
   if (!least) return std::nullopt;
@@ -105,37 +106,37 @@ std::vector<std::string> VictimSearch::reasons_left_on(NodeId node, const Diagno
   }
   Diagnosis left;
   {
-    Ledger::Trial trial{ledger_};
-    for (const auto* pod : lower) trial.lift(*pod);
-    Sieve sieve{ledger_.nodes().only(node), &left.rejections};
-    profile_.filter(subject_, sieve);
+    Ledger::Transaction transaction{ledger_};
+    for (const auto* pod : lower) transaction.remove(*pod);
+    FilterResult result{ledger_.nodes().only(node), &left.rejections};
+    profile_.filter(state_, result);
   }
   refresh_columns();
   return left.refusal_of(node).reasons;
 }
 
-bool VictimSearch::is_prey(const Pod& pod) const {
-  return pod.priority < subject_.pod.priority && (!quota_ || is_prey_in(*quota_, ledger_, pod));
+bool VictimSearch::is_candidate(const Pod& pod) const {
+  return pod.priority < state_.pod.priority && (!quota_ || is_candidate_in(*quota_, ledger_, pod));
 }
 
 std::vector<const Pod*> VictimSearch::lower_pods_on(NodeId node) const {
   std::vector<const Pod*> lower;
   lower.reserve(ledger_.nodes().pods_on(node).size());
   std::ranges::copy_if(ledger_.nodes().pods_on(node), std::back_inserter(lower),
-                       [&](const Pod* pod) { return is_prey(*pod); });
+                       [&](const Pod* pod) { return is_candidate(*pod); });
   return lower;
 }
 
 /// Whether the pods matter only for the resources that they take, so that no filter need run again.
 bool VictimSearch::is_plain(std::span<const Pod* const> lower) const {
-  return !quota_ && std::ranges::none_of(lower, [&](const Pod* pod) { return profile_.minds(subject_, *pod); });
+  return !quota_ && std::ranges::none_of(lower, [&](const Pod* pod) { return profile_.minds(state_, *pod); });
 }
 
 std::vector<Int128> VictimSearch::room_without(std::span<const Pod* const> pods, NodeId node) const {
   std::vector<Int128> room;
   room.reserve(needs_.size());
   for (const auto& need : needs_) {
-    auto& spare = room.emplace_back(spare_room(subject_, need, node));
+    auto& spare = room.emplace_back(spare_room(state_, need, node));
     for (const auto* pod : pods) spare += amount_of(*pod, need.resource);
   }
   return room;
@@ -157,22 +158,22 @@ std::vector<bool> VictimSearch::spare_by_arithmetic(std::span<const Pod* const> 
   return spared;
 }
 
-std::vector<bool> VictimSearch::spare_by_trial(std::span<const Pod* const> order, NodeId node) {
+std::vector<bool> VictimSearch::spare_by_transaction(std::span<const Pod* const> order, NodeId node) {
   std::vector<bool> spared;
   {
-    Ledger::Trial trial{ledger_};
-    for (const auto* pod : order) trial.lift(*pod);
-    for (const auto* pod : profile_.admits(subject_, node) ? order : order.first(0)) {
-      trial.put_back(*pod, node);
-      spared.push_back(profile_.admits(subject_, node));
-      if (!spared.back()) trial.undo_to(trial.size() - 1);
+    Ledger::Transaction transaction{ledger_};
+    for (const auto* pod : order) transaction.remove(*pod);
+    for (const auto* pod : profile_.admits(state_, node) ? order : order.first(0)) {
+      transaction.put_back(*pod, node);
+      spared.push_back(profile_.admits(state_, node));
+      if (!spared.back()) transaction.rollback(transaction.size() - 1);
     }
   }
   refresh_columns();
   return spared;
 }
 
-/// A trial may have dropped a column and made it anew.
+/// A transaction may have dropped a column and made it anew.
 void VictimSearch::refresh_columns() {
   for (auto& need : needs_) need.column = ledger_.nodes().resources().column(need.resource);
 }

@@ -26,9 +26,9 @@ bool take_gangs_whole(Victims& victims, const Ledger& ledger, const Pod& preempt
 /// Finds, node by node, the fewest and least important pods that stand in one pod's way.
 class VictimSearch {
  public:
-  /// The ledger is changed in trials, and always put back.
+  /// The ledger is changed in transactions, and always put back.
   /// With a quota, the victims are only its preemptible pods, and they may be needed for its limits too.
-  VictimSearch(Ledger& ledger, const Profile& profile, const Subject& subject, const QuotaNode* quota = nullptr);
+  VictimSearch(Ledger& ledger, const Profile& profile, const CycleState& state, const QuotaNode* quota = nullptr);
 
   const QuotaNode* quota() const { return quota_; }
 
@@ -42,18 +42,18 @@ class VictimSearch {
   std::vector<std::string> reasons_left_on(NodeId node, const Diagnosis& now);
 
  private:
-  bool is_prey(const Pod& pod) const;
+  bool is_candidate(const Pod& pod) const;
   std::vector<const Pod*> lower_pods_on(NodeId node) const;
   bool is_plain(std::span<const Pod* const> lower) const;
   /// For each need, what would be left without the pods.
   std::vector<Int128> room_without(std::span<const Pod* const> pods, NodeId node) const;
   std::vector<bool> spare_by_arithmetic(std::span<const Pod* const> order, NodeId node) const;
-  std::vector<bool> spare_by_trial(std::span<const Pod* const> order, NodeId node);
+  std::vector<bool> spare_by_transaction(std::span<const Pod* const> order, NodeId node);
   void refresh_columns();
 
   Ledger& ledger_;
   const Profile& profile_;
-  Subject subject_;
+  CycleState state_;
   const QuotaNode* quota_;
   /// What the fit filter checks.
   std::vector<ScanTerm> needs_;

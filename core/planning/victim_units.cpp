@@ -16,14 +16,14 @@ bool holds_up_to(const QueueNode& queue, std::size_t depth, Predicate holds) {
 
 }  // namespace
 
-VictimUnits::VictimUnits(const Ledger& ledger, const Step& step, EvictionRights rights)
-    : ledger_{ledger}, step_{step}, preempts_{rights.preempt && has_lower_gangs(*step.gang)} {
-  const auto& own = *step.gang->queue;
-  if (!rights.reclaim || !step.is_within_share(own)) return;
+VictimUnits::VictimUnits(const Ledger& ledger, const Request& request, EvictionRights rights)
+    : ledger_{ledger}, request_{request}, preempts_{rights.preempt && has_lower_gangs(*request.gang)} {
+  const auto& own = *request.gang->queue;
+  if (!rights.reclaim || !request.is_within_share(own)) return;
   for (const auto& [name, queue] : ledger.queues().tree().nodes()) {
     if (&queue == &own || !is_donor(queue)) continue;
     const auto depth = common_ancestor(own, queue).depth;
-    if (holds_up_to(own, depth, [&](const QueueNode& level) { return step.is_within_share(level); }))
+    if (holds_up_to(own, depth, [&](const QueueNode& level) { return request.is_within_share(level); }))
       donors_.push_back({&queue, depth});
   }
 }
@@ -43,7 +43,7 @@ std::optional<VictimUnit> VictimUnits::next() {
     }
   }
   if (!preempts_) return std::nullopt;
-  if (!lower_units_) lower_units_ = units_of(*step_.gang->queue, step_.gang->priority());
+  if (!lower_units_) lower_units_ = units_of(*request_.gang->queue, request_.gang->priority());
   return take_next(*lower_units_);
 }
 
@@ -86,19 +86,20 @@ std::optional<VictimUnit> VictimUnits::take_next(std::deque<VictimUnit>& units) 
 }
 
 bool VictimUnits::may_reclaim(const Donor& donor, const VictimUnit& unit) const {
-  std::vector<Load> shapes;
-  Load load;
-  for (const auto* pod : unit.pods) load.add(shapes.emplace_back(ledger_.queues().tree().names().load_of(*pod)));
-  const auto ids = std::views::iota(ResourceId{0}, load.size());
+  std::vector<Resources> shapes;
+  Resources resources;
+  for (const auto* pod : unit.pods)
+    resources.add(shapes.emplace_back(ledger_.queues().tree().names().resources_of(*pod)));
+  const auto ids = std::views::iota(ResourceId{0}, resources.size());
   const auto borrows = [&](const QueueNode& level) {
     return std::ranges::any_of(ids, [&](ResourceId id) {
       return level.used[id] > level.fair[id] &&
-             std::ranges::any_of(shapes, [&](const Load& shape) { return level.governs(id, shape); });
+             std::ranges::any_of(shapes, [&](const Resources& shape) { return level.governs(id, shape); });
     });
   };
   const auto& queue = *donor.queue;
   return holds_up_to(queue, donor.common_depth, borrows) && std::ranges::all_of(ids, [&](ResourceId id) {
-           return load[id] == 0 || queue.used[id] - load[id] >= queue.guarantee[id];
+           return resources[id] == 0 || queue.used[id] - resources[id] >= queue.guarantee[id];
          });
 }
 

@@ -17,22 +17,22 @@ struct VictimUnit {
   bool reclaimed = false;
 };
 
-/// The units that a step may evict, in order: first by reclaim, then by preemption.
+/// The units that a request may evict, in order: first by reclaim, then by preemption.
 class VictimUnits {
  public:
-  /// The step must outlive this, and the tree's shares must be up to date.
-  VictimUnits(const Ledger& ledger, const Step& step, EvictionRights rights);
+  /// The request must outlive this, and the tree's shares must be up to date.
+  VictimUnits(const Ledger& ledger, const Request& request, EvictionRights rights);
 
   /// Whether there may be any, judged without looking at a pod.
   bool may_be_any() const { return !donors_.empty() || preempts_; }
 
-  /// The units that it has given so far must be lifted.
+  /// The units that it has given so far must be removed.
   std::optional<VictimUnit> next();
 
  private:
   struct Donor {
     const QueueNode* queue;
-    /// Of the ancestor that it shares with the step's queue.
+    /// Of the ancestor that it shares with the request's queue.
     std::size_t common_depth;
     /// Made when it is first asked.
     std::optional<std::deque<VictimUnit>> units;
@@ -43,7 +43,7 @@ class VictimUnits {
   bool may_reclaim(const Donor& donor, const VictimUnit& unit) const;
 
   const Ledger& ledger_;
-  const Step& step_;
+  const Request& request_;
   std::vector<Donor> donors_;
   bool preempts_;
   std::optional<std::deque<VictimUnit>> lower_units_;

@@ -6,28 +6,28 @@
 
 namespace troupe {
 
-/// Leave for a scheduler to take the queues' steps, in among the units of its batch.
-struct Turn {
+/// Tells a scheduler to try the queues' requests, in order among the units of its batch.
+struct Cycle {
   WallTime now;
   /// About how many pods to try.
   std::uint64_t budget = 0;
-  /// No pod in no queue waits behind the batch, so steps may follow its last unit.
+  /// No pod in no queue waits behind the batch, so requests may follow its last unit.
   bool open_ended = true;
-  /// The binder refused something of the last turn.
+  /// The binder refused something of the last cycle.
   bool refused = false;
-  /// Answers to the last turns' questions.
-  std::vector<Advice> advice;
+  /// What extenders have answered since the last cycle.
+  std::vector<ExtenderResult> extender_results;
   /// A gang is given up after this many errors, or never if 0.
   std::uint32_t max_errors = 0;
   bool poll_extenders = true;
-  /// The scheduler has just been given the queues, and must forget any earlier turn.
+  /// The scheduler has just been given the queues, and must forget any earlier cycle.
   bool is_first = false;
 };
 
-struct TurnResult {
-  /// Steps are left to try.
+struct CycleResult {
+  /// Requests are left to try.
   bool unfinished = false;
-  /// When the next turn is due if nothing changes.
+  /// When the next cycle is due if nothing changes.
   WallTime next = WallTime::max();
   /// Room that was reserved no longer is.
   bool released = false;

@@ -4,15 +4,15 @@
 
 namespace troupe {
 
-/// Which queue's step goes next. Each parent passes up the best offer of its children.
-class Offers {
+/// Which queue's request goes next. Each parent holds the best of its children's first requests.
+class FairOrder {
  public:
   void clear() { levels_.clear(); }
 
   /// Call it also when the leaf's use has changed, since the ranks above it rest on that.
-  void set(const QueueNode& leaf, std::optional<Step> step) {
-    auto& own = levels_[&leaf].step = std::move(step);
-    const Step* offer = own ? &*own : nullptr;
+  void set(const QueueNode& leaf, std::optional<Request> request) {
+    auto& own = levels_[&leaf].request = std::move(request);
+    const Request* offer = own ? &*own : nullptr;
     for (const auto* level = &leaf; level->parent; level = level->parent) {
       auto& rank = levels_[level].rank;
       auto& siblings = levels_[level->parent].children;
@@ -23,8 +23,8 @@ class Offers {
     }
   }
 
-  /// Null if no queue offers a step.
-  const Step* best(const QueueNode& root) {
+  /// Null if no queue has a request.
+  const Request* best(const QueueNode& root) {
     const auto& children = levels_[&root].children;
     return children.empty() ? nullptr : children.begin()->second;
   }
@@ -32,10 +32,10 @@ class Offers {
  private:
   struct Level {
     /// Of a leaf.
-    std::optional<Step> step;
+    std::optional<Request> request;
     /// Among its siblings.
-    std::optional<Step::Rank> rank;
-    std::map<Step::Rank, const Step*> children;
+    std::optional<Request::Rank> rank;
+    std::map<Request::Rank, const Request*> children;
   };
 
   absl::node_hash_map<const QueueNode*, Level> levels_;

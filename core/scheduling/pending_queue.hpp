@@ -7,7 +7,7 @@
 
 namespace troupe {
 
-/// What a gang that could not take its step waits for.
+/// What a gang whose request did not fit waits for.
 struct GangWait {
   struct Blocker {
     std::string uid;
@@ -18,20 +18,20 @@ struct GangWait {
 
   /// One for each kind of member that lacked a node.
   std::vector<Blocker> blockers;
-  /// The loads that passed a limit.
-  std::vector<Load> over_limit;
+  /// The resources that passed a limit.
+  std::vector<Resources> over_limit;
   /// Those that also lacked nodes, for which an autoscaler may add some once the queue's capability allows.
-  std::vector<Load> over_capability;
+  std::vector<Resources> over_capability;
   /// It waits for victims, for admission or for free resources, so any change of room or nodes counts.
   bool any_room = false;
-  /// Its step, with which it may come to reclaim or preempt.
-  std::optional<Step> step;
+  /// Its request, with which it may come to reclaim or preempt.
+  std::optional<Request> request;
   /// Not even an empty cluster would hold it.
   bool hopeless = false;
 };
 
 /// The gangs that have waiting members: those to try, in order for each queue, and those that wait for a change.
-class GangLine {
+class PendingQueue {
  public:
   struct Entry {
     const Gang* gang = nullptr;
@@ -40,8 +40,8 @@ class GangLine {
     GangWait wait;
     /// By UID, a hash of why each member was last said to wait.
     absl::flat_hash_map<std::string, std::size_t> told;
-    std::vector<Advice> advice;
-    /// It waits for the answer to a question.
+    std::vector<ExtenderResult> extender_results;
+    /// It waits for an extender.
     bool asking = false;
     unsigned failures = 0;
     unsigned errors = 0;
@@ -58,7 +58,7 @@ class GangLine {
   using Line = std::map<GangRank, Entry*>;
 
   /// The references must outlive the line.
-  GangLine(const Ledger& ledger, const Profiles& profiles) : ledger_{ledger}, profiles_{profiles} {}
+  PendingQueue(const Ledger& ledger, const Profiles& profiles) : ledger_{ledger}, profiles_{profiles} {}
 
   /// The gang's entry, made or dropped as it has waiting members or not. Null if it has none. It is out of line.
   Entry* sync(const std::string& key);
@@ -66,8 +66,8 @@ class GangLine {
   Entry& of(const Gang& gang) { return entries_.at(gang.key); }
 
   /// Puts it in line, or moves it to where it now belongs.
-  void line_up(Entry& entry);
-  void step_out(Entry& entry);
+  void enqueue(Entry& entry);
+  void dequeue(Entry& entry);
   /// The earliest time asked for counts.
   void set_alarm(Entry& entry, WallTime at);
   /// Sets the alarm by how often it has failed.
@@ -87,14 +87,14 @@ class GangLine {
   std::size_t active() const { return active_; }
 
  private:
-  bool could_take_step(const Entry& entry, const Changes& changes) const;
+  bool could_fit_now(const Entry& entry, const Changes& changes) const;
   void clear_alarm(Entry& entry, const std::string& key);
 
   const Ledger& ledger_;
   const Profiles& profiles_;
   std::unordered_map<std::string, Entry> entries_;
   std::map<std::string, Line> lines_;
-  absl::flat_hash_set<Entry*> parked_;
+  absl::flat_hash_set<Entry*> unschedulable_;
   /// Those in line that have placed members.
   absl::flat_hash_set<Entry*> sharing_;
   std::set<std::pair<WallTime, std::string>> alarms_;

@@ -9,7 +9,7 @@
 namespace troupe {
 
 /// Where a pod is on its way to a node. The first four are kube-scheduler's queues.
-enum class Stage : std::uint8_t { active, backoff, parked, gated, in_flight, consulting, binding, abandoned };
+enum class Stage : std::uint8_t { active, backoff, unschedulable, gated, in_flight, consulting, binding, abandoned };
 
 inline constexpr std::size_t stage_count = static_cast<std::size_t>(Stage::abandoned) + 1;
 
@@ -20,8 +20,8 @@ class QueueObserver {
 
   /// `event` is kube-scheduler's name for the cause.
   virtual void entered(Stage /*stage*/, std::string_view /*event*/) {}
-  /// `change` is +1 when a pod is parked and -1 when it leaves.
-  virtual void parked(std::string_view /*profile*/, PluginSet /*rejecters*/, int /*change*/) {}
+  /// `change` is +1 when a pod becomes unschedulable and -1 when it ceases to be.
+  virtual void unschedulable(std::string_view /*profile*/, PluginSet /*rejecters*/, int /*change*/) {}
 };
 
 }  // namespace troupe

@@ -9,8 +9,8 @@
 
 namespace troupe {
 
-/// Takes the queues' steps in fair order, evicts for those that may, and keeps the reservation. It lives beside a
-/// scheduler, because which step comes next depends on whether the last one fitted.
+/// Tries the queues' requests in fair order, evicts for those that may, and keeps the reservation. It lives beside a
+/// scheduler, because which request comes next depends on whether the last one fitted.
 class QueuePlanner {
  public:
   /// The references must outlive the planner.
@@ -20,78 +20,78 @@ class QueuePlanner {
   /// Follows a span that the ledger has just applied.
   void follow(const LogSpan& span, const Changes& changes);
 
-  /// The trial and the proposals must last until `end`.
-  void begin(const Turn& turn, bool explain, Ledger::Trial& trial, std::vector<Proposal>& proposals);
-  /// Takes the steps that go before a pod in no queue, or all if it is null. False if the budget ran out first.
-  bool take_steps(const Pod* rival);
+  /// The transaction and the proposals must last until `end`.
+  void begin(const Cycle& cycle, bool explain, Ledger::Transaction& transaction, std::vector<Proposal>& proposals);
+  /// Tries the requests that go before a pod in no queue, or all if it is null. False if the budget ran out first.
+  bool try_requests(const Pod* rival);
   /// Enforces the reservation if the pod in no queue must respect it, and returns whether it must.
   bool holds_back(const Pod& rival);
-  TurnResult end();
+  CycleResult end();
 
  private:
-  using Entry = GangLine::Entry;
+  using Entry = PendingQueue::Entry;
   using Members = std::vector<const Pod*>;
 
   // The order, in queue_planner.cpp.
   void wake(std::vector<std::string> keys);
   void count_error(Entry& entry);
   static Members members_of(const Entry& entry);
-  Step step_of(const Entry& entry) const { return Step::of(ledger_, *entry.gang, members_of(entry)); }
-  void renew_offers();
-  void renew_offer(const QueueNode& queue);
+  Request request_of(const Entry& entry) const { return Request::of(ledger_, *entry.gang, members_of(entry)); }
+  void rebuild_order();
+  void update_head(const QueueNode& queue);
   void renew_branch(const QueueNode& queue);
-  bool hides_better_step(const GangLine::Line& line, const Step& first) const;
-  void renew_doubtful_offers();
-  void enforce_against(const Step& step);
+  bool hides_better_request(const PendingQueue::Line& line, const Request& first) const;
+  void recheck_heads();
+  void enforce_against(const Request& request);
   void release_reservation();
 
-  // One step, in try_request.cpp.
-  void take_step(Entry& entry);
-  bool may_try(Entry& entry, const Step& step, const Members& members);
-  void accept(Entry& entry, StepAttempt attempt);
+  // One request, in try_request.cpp.
+  void try_request(Entry& entry);
+  bool may_try(Entry& entry, const Request& request, const Members& members);
+  void accept(Entry& entry, RequestAttempt attempt);
   void ask(Entry& entry, Decision decision);
-  void fail(Entry& entry, const Step& step, Members members, StepAttempt attempt);
+  void fail(Entry& entry, const Request& request, Members members, RequestAttempt attempt);
   void add_replicas_behind(const Gang& gang, Members& members, PluginSet rejecters) const;
   bool awaits_victims(const Members& members) const;
   std::string note_on_reservation(const Gang& gang, const Members& members);
-  bool evict(Entry& entry, const Step& step, const Members& members, const StepAttempt& attempt,
+  bool evict(Entry& entry, const Request& request, const Members& members, const RequestAttempt& attempt,
              std::vector<Decision>& decisions);
-  void seek_reservation(Entry& entry, const Step& step, const Members& members);
-  void review_reservation(Entry& entry, const Step& step, const Members& members);
+  void seek_reservation(Entry& entry, const Request& request, const Members& members);
+  void review_reservation(Entry& entry, const Request& request, const Members& members);
   void tell(Entry& entry, std::vector<Decision> decisions);
   void tell_all(Entry& entry, const Decision& why);
 
   Ledger& ledger_;
   const Profiles& profiles_;
-  StepPlacer placer_;
-  GangLine line_;
-  Offers offers_;
+  RequestPlacer placer_;
+  PendingQueue line_;
+  FairOrder order_;
   std::optional<Reservation> reservation_;
-  Load total_;
+  Resources total_;
 
-  // Since the last turn.
+  // Since the last cycle.
   Changes changes_;
-  std::vector<std::string> set_back_;
-  /// The gangs that the last turn tried, and those that it changed in its trial.
+  std::vector<std::string> write_failed_;
+  /// The gangs that the last cycle tried, and those that it changed in its transaction.
   std::vector<std::string> tried_;
   std::vector<std::string> moved_;
   std::vector<std::string> awaiting_extenders_;
   /// By the UID of the pod that was asked about.
-  std::map<std::string, std::pair<std::string, ExtenderSet>> questions_;
+  std::map<std::string, std::pair<std::string, ExtenderSet>> extender_requests_;
 
-  // During a turn.
-  Turn turn_;
+  // During a cycle.
+  Cycle cycle_;
   bool explain_ = false;
-  Ledger::Trial* trial_ = nullptr;
+  Ledger::Transaction* transaction_ = nullptr;
   std::vector<Proposal>* proposals_ = nullptr;
   std::uint64_t spent_ = 0;
-  bool offers_are_stale_ = true;
+  bool order_is_stale_ = true;
   bool released_ = false;
   bool reserved_against_ = false;
-  /// Of the queues that offer a step.
+  /// Of the queues that have a request.
   std::int32_t top_priority_ = 0;
-  /// Queues whose offer was found takeable, and hides a better one should it cease to be.
-  std::deque<const QueueNode*> doubtful_;
+  /// Queues to sort again if their first gang stops fitting.
+  std::deque<const QueueNode*> to_recheck_;
 };
 
 }  // namespace troupe

@@ -5,20 +5,22 @@
 
 namespace troupe {
 
-Crew::Id Crew::join(std::string name, bool is_remote) {
+SchedulerPool::Id SchedulerPool::join(std::string name, bool is_remote) {
   members_[++last_id_] = {std::move(name), is_remote, !is_remote};
   return last_id_;
 }
 
-std::optional<Crew::Batch> Crew::leave(Id id) { return std::move(members_.extract(id).mapped().batch); }
+std::optional<SchedulerPool::Batch> SchedulerPool::leave(Id id) {
+  return std::move(members_.extract(id).mapped().batch);
+}
 
-bool Crew::may_work(const Member& member) const {
+bool SchedulerPool::may_work(const Member& member) const {
   const auto all = std::views::values(members_);
   return member.is_ready &&
          (member.is_remote || !options_.remote_only || std::ranges::none_of(all, &Member::is_remote));
 }
 
-bool Crew::appoint_planner() {
+bool SchedulerPool::appoint_planner() {
   const auto fits = [&](const auto& entry) {
     return may_work(entry.second) && (options_.remote_only || !entry.second.is_remote);
   };
@@ -31,7 +33,7 @@ bool Crew::appoint_planner() {
   return planner_ != 0;
 }
 
-std::optional<Crew::Offer> Crew::offer(const Work& work) const {
+std::optional<SchedulerPool::Offer> SchedulerPool::offer(const Work& work) const {
   if (planner_ == 0) return std::nullopt;
   Offer offer;
   std::size_t busy = 0;
@@ -44,7 +46,7 @@ std::optional<Crew::Offer> Crew::offer(const Work& work) const {
   // The end of a backlog is not worth the wait for a slow worker.
   const bool has_room = options_.slow_batch == 0s ? work.backlog > 0 : busy < width_ && work.backlog >= 1;
   if (busy > 0 && !has_room) return std::nullopt;
-  if (work.needs_planner || (work.is_turn_due && work.backlog == 0)) return Offer{planner_};
+  if (work.needs_planner || (work.is_cycle_due && work.backlog == 0)) return Offer{planner_};
 
   // The leader's own first, and then the worker that has waited longest.
   const auto rank = [](const Member& each) { return std::pair{each.is_remote, each.is_remote ? each.last_batch : 0}; };
@@ -59,27 +61,27 @@ std::optional<Crew::Offer> Crew::offer(const Work& work) const {
   return offer.member == 0 ? std::nullopt : std::optional{offer};
 }
 
-std::uint64_t Crew::start(Id id, Batch batch) {
+std::uint64_t SchedulerPool::start(Id id, Batch batch) {
   auto& member = members_.at(id);
   member.last_batch = batch.number = ++batches_;
   member.batch = std::move(batch);
   return batches_;
 }
 
-std::optional<Crew::Id> Crew::holder_of(std::uint64_t batch) const {
+std::optional<SchedulerPool::Id> SchedulerPool::holder_of(std::uint64_t batch) const {
   for (const auto& [id, member] : members_) {
     if (member.batch && member.batch->number == batch) return id;
   }
   return std::nullopt;
 }
 
-Crew::Batch Crew::finish(Id id, const BatchPace& pace) {
+SchedulerPool::Batch SchedulerPool::finish(Id id, const BatchPace& pace) {
   auto batch = std::exchange(members_.at(id).batch, std::nullopt).value();
   adapt(pace, batch.units.size());
   return batch;
 }
 
-void Crew::adapt(const BatchPace& pace, std::size_t units) {
+void SchedulerPool::adapt(const BatchPace& pace, std::size_t units) {
   constexpr unsigned most_doublings = 5;
   if (width_ > 1 && pace.conflicts * 10 > units) {
     width_ = 1;
@@ -91,7 +93,7 @@ void Crew::adapt(const BatchPace& pace, std::size_t units) {
   }
 }
 
-std::optional<std::pair<Instant, Crew::Id>> Crew::next_overdue() const {
+std::optional<std::pair<Instant, SchedulerPool::Id>> SchedulerPool::next_overdue() const {
   std::optional<std::pair<Instant, Id>> first;
   for (const auto& [id, member] : members_) {
     if (!member.is_remote || !member.batch) continue;

@@ -12,7 +12,7 @@
 
 namespace troupe {
 
-struct CrewOptions {
+struct PoolOptions {
   /// While there is a worker, the leader's own scheduler places nothing.
   bool remote_only = false;
   /// A batch that is decided faster calls for no second scheduler. With zero, all of them always work at once.
@@ -31,7 +31,7 @@ struct BatchPace {
 
 /// The pod schedulers of one epoch: which of them plans the queues, and which gets the next batch. One batch at a time
 /// gives the best placements and no conflicts, so more run at once only while deciding is what holds binds up.
-class Crew {
+class SchedulerPool {
  public:
   using Id = std::uint64_t;
   /// A worker that answers heartbeats and not its batch is given up after this.
@@ -43,7 +43,7 @@ class Crew {
     std::vector<std::string> units;
     /// That of its first unit.
     std::int32_t priority = std::numeric_limits<std::int32_t>::min();
-    /// It may take the queues' steps, among which no other batch's pods could be put in order.
+    /// It may try the queues' requests, among which no other batch's pods could be put in order.
     bool is_alone = false;
     /// What the log has said since it left.
     Changes meanwhile;
@@ -61,8 +61,8 @@ class Crew {
   struct Work {
     /// Batches' worth of pods in no queue.
     double backlog = 0;
-    bool is_turn_due = false;
-    /// The queues may have a step to take, or room is reserved for one.
+    bool is_cycle_due = false;
+    /// The queues may have a request to try, or room is reserved for one.
     bool needs_planner = false;
   };
 
@@ -75,7 +75,7 @@ class Crew {
     double first_choice = 0;
   };
 
-  explicit Crew(CrewOptions options) : options_{options} {}
+  explicit SchedulerPool(PoolOptions options) : options_{options} {}
 
   Id join(std::string name, bool is_remote);
   /// Returns the batch that it had.
@@ -101,7 +101,7 @@ class Crew {
   bool may_work(const Member& member) const;
   void adapt(const BatchPace& pace, std::size_t units);
 
-  CrewOptions options_;
+  PoolOptions options_;
   std::map<Id, Member> members_;
   Id last_id_ = 0;
   Id planner_ = 0;

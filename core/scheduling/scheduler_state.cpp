@@ -4,56 +4,56 @@
 
 namespace troupe {
 
-void Proposer::follow(const LogSpan& span) {
+void SchedulerState::follow(const LogSpan& span) {
   const auto changes = ledger_.apply(span);
   if (planner_) planner_->follow(span, changes);
 }
 
-QueuePlanner& Proposer::planner_for(const Turn& turn) {
-  if (planner_ && !turn.is_first) return *planner_;
+QueuePlanner& SchedulerState::planner_for(const Cycle& cycle) {
+  if (planner_ && !cycle.is_first) return *planner_;
   Changes all{.kinds = change::queues};
   for (const auto& [key, gang] : ledger_.queues().gangs()) all.gangs.push_back(key);
   planner_.emplace(ledger_, profiles_, engine_).follow({}, all);
   return *planner_;
 }
 
-BatchResult Proposer::propose(std::span<const Unit> units, const Turn* turn, bool with_explanations,
-                              double first_choice) {
+BatchResult SchedulerState::propose(std::span<const Unit> units, const Cycle* cycle, bool with_explanations,
+                                    double first_choice) {
   engine_.choose_first_at(first_choice);
-  auto* planner = turn ? &planner_for(*turn) : nullptr;
-  Ledger::Trial trial{ledger_};
+  auto* planner = cycle ? &planner_for(*cycle) : nullptr;
+  Ledger::Transaction transaction{ledger_};
   BatchResult result;
   result.proposals.reserve(units.size());
-  if (turn) planner->begin(*turn, with_explanations, trial, result.proposals);
-  for (const auto& [uid, advice] : units) {
+  if (cycle) planner->begin(*cycle, with_explanations, transaction, result.proposals);
+  for (const auto& [uid, extender_result] : units) {
     const auto* record = ledger_.find_pod(uid);
     const auto* pod = record && record->waiting() && !record->gang && record->served ? record->pod.get() : nullptr;
-    if (!pod || (turn && !planner->take_steps(pod))) {
+    if (!pod || (cycle && !planner->try_requests(pod))) {
       result.proposals.push_back({uid});
       continue;
     }
-    const Subject subject{*pod, ledger_, advice ? &*advice : nullptr, turn && planner->holds_back(*pod)};
-    result.proposals.push_back(propose(subject, trial, with_explanations));
+    const CycleState state{*pod, ledger_, extender_result ? &*extender_result : nullptr,
+                           cycle && planner->holds_back(*pod)};
+    result.proposals.push_back(propose(state, transaction, with_explanations));
   }
-  if (turn && turn->open_ended) planner->take_steps(nullptr);
-  if (turn) result.turn = planner->end();
+  if (cycle && cycle->open_ended) planner->try_requests(nullptr);
+  if (cycle) result.cycle = planner->end();
   return result;
 }
 
-Proposal Proposer::propose(const Subject& subject, Ledger::Trial& trial, bool with_explanations) {
-  const auto& profile = *profiles_.serving(subject.pod);
-  Proposal proposal{subject.pod.uid};
-  auto& decision =
-      proposal.decisions.emplace_back(engine_.decide(profile, subject, Engine::Effort::extenders, preempt));
-  if (decision.question) return proposal;
-  if (with_explanations || profile.records(subject.pod)) decision.explanation = explain(profile, subject);
+Proposal SchedulerState::propose(const CycleState& state, Ledger::Transaction& transaction, bool with_explanations) {
+  const auto& profile = *profiles_.serving(state.pod);
+  Proposal proposal{state.pod.uid};
+  auto& decision = proposal.decisions.emplace_back(engine_.decide(profile, state, Engine::Effort::extenders, preempt));
+  if (decision.extender_request) return proposal;
+  if (with_explanations || profile.records(state.pod)) decision.explanation = explain(profile, state);
   if (const auto node = ledger_.nodes().find(decision.node)) {
-    trial.place(profile.assumption_for(subject, *node));
+    transaction.place(profile.assumption_for(state, *node));
     proposal.placed = true;
     return proposal;
   }
-  for (const auto& nomination : nominations_after(ledger_, subject.pod, decision)) trial.nominate(nomination);
-  for (const auto& victim : decision.victims) trial.doom(victim);
+  for (const auto& nomination : nominations_after(ledger_, state.pod, decision)) transaction.nominate(nomination);
+  for (const auto& victim : decision.victims) transaction.mark_evicting(victim);
   return proposal;
 }
 

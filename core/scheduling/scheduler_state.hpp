@@ -8,26 +8,26 @@ namespace troupe {
 struct BatchResult {
   /// In the order in which they were made, each seeing those before it. There is one for every unit.
   std::vector<Proposal> proposals;
-  TurnResult turn;
+  CycleResult cycle;
 };
 
 /// A pod scheduler's whole state: a replica of the ledger, and the engine that works on it.
-class Proposer {
+class SchedulerState {
  public:
-  Proposer(Shared<SchedulerConfig> config, EngineOptions options)
+  SchedulerState(Shared<SchedulerConfig> config, EngineOptions options)
       : profiles_{std::move(config)}, engine_{ledger_, std::move(options)} {}
 
-  /// Another scheduler has the turns from now on.
+  /// Another scheduler has the cycles from now on.
   void leave_queues() { planner_.reset(); }
   void follow(const LogSpan& span);
   Sequence sequence() const { return ledger_.sequence(); }
 
   /// The replica ends as it began: what the binder accepts comes back through the log.
-  BatchResult propose(std::span<const Unit> units, const Turn* turn, bool with_explanations, double first_choice = 0);
+  BatchResult propose(std::span<const Unit> units, const Cycle* cycle, bool with_explanations, double first_choice = 0);
 
  private:
-  QueuePlanner& planner_for(const Turn& turn);
-  Proposal propose(const Subject& subject, Ledger::Trial& trial, bool with_explanations);
+  QueuePlanner& planner_for(const Cycle& cycle);
+  Proposal propose(const CycleState& state, Ledger::Transaction& transaction, bool with_explanations);
 
   Profiles profiles_;
   Ledger ledger_{profiles_.rules()};

@@ -38,14 +38,14 @@ void SchedulingQueue::follow(const LogSpan& span, const Changes& changes, Instan
   ++spans_;
   for (const auto& entry : *span.entries) {
     if (const auto* uid = pod_in(entry)) sync(*uid, now);
-    if (const auto* setback = std::get_if<Setback>(&entry)) set_back(setback->uid, now);
+    if (const auto* failure = std::get_if<WriteFailed>(&entry)) set_back(failure->uid, now);
   }
   for (const auto& uid : changes.regrouped) sync(uid, now);
   wake(changes, now);
 }
 
 void SchedulingQueue::wake_all(Instant now) {
-  while (!parked_.empty()) requeue(*parked_.begin()->second.begin()->second, "ClusterChange", now);
+  while (!unschedulable_.empty()) requeue(*unschedulable_.begin()->second.begin()->second, "ClusterChange", now);
 }
 
 std::vector<Unit> SchedulingQueue::take(std::size_t most, bool idle, Instant now, std::int32_t least_priority) {
@@ -58,8 +58,8 @@ std::vector<Unit> SchedulingQueue::take(std::size_t most, bool idle, Instant now
        entry = next_in_line()) {
     move(*entry, Stage::in_flight);
     auto& unit = units.emplace_back(entry->pod->uid);
-    if (entry->advice) unit.advice = *entry->advice;
-    entry->has_turn = true;
+    if (entry->extender_result) unit.extender_result = *entry->extender_result;
+    entry->has_cycle = true;
     busy_extenders_ |= entry->extenders;
   }
   return units;
@@ -70,7 +70,7 @@ void SchedulingQueue::settle(const Verdict& verdict, const Changes& meanwhile, I
   if (found == entries_.end() || found->second.stage != Stage::in_flight) return;
   auto& entry = found->second;
   constexpr std::string_view event = "ScheduleAttemptFailure";
-  if (verdict.outcome != Outcome::question && verdict.outcome != Outcome::conflict) end_attempt(entry);
+  if (verdict.outcome != Outcome::extender_request && verdict.outcome != Outcome::conflict) end_attempt(entry);
   switch (verdict.outcome) {
     case Outcome::accepted:
       move(entry, Stage::binding);
@@ -78,7 +78,7 @@ void SchedulingQueue::settle(const Verdict& verdict, const Changes& meanwhile, I
     case Outcome::conflict:
       move(entry, Stage::active, event);
       break;
-    case Outcome::question:
+    case Outcome::extender_request:
       move(entry, Stage::consulting);
       break;
     case Outcome::error:
@@ -87,23 +87,25 @@ void SchedulingQueue::settle(const Verdict& verdict, const Changes& meanwhile, I
     case Outcome::unschedulable:
       count_failure(entry, false, now);
       entry.rejecters = verdict.rejecters;
-      if (could_help(*entry.profile, {*entry.pod, ledger_}, entry.rejecters, meanwhile)) {
+      if (queueing_hint(*entry.profile, {*entry.pod, ledger_}, entry.rejecters, meanwhile)) {
         requeue(entry, event, now);
       } else {
-        move(entry, Stage::parked, event);
+        move(entry, Stage::unschedulable, event);
       }
       break;
   }
   sync(verdict.unit, now);
 }
 
-void SchedulingQueue::advise(Advice advice) {
-  const auto found = entries_.find(advice.uid);
+void SchedulingQueue::set_extender_result(ExtenderResult extender_result) {
+  const auto found = entries_.find(extender_result.uid);
   if (found == entries_.end() || found->second.stage != Stage::consulting) return;
   auto& entry = found->second;
-  if (advice.nodes.empty() && entry.advice) advice.nodes = std::move(entry.advice->nodes);
-  if (entry.advice) std::ranges::move(entry.advice->replies, std::back_inserter(advice.replies));
-  entry.advice = std::make_unique<Advice>(std::move(advice));
+  if (extender_result.nodes.empty() && entry.extender_result)
+    extender_result.nodes = std::move(entry.extender_result->nodes);
+  if (entry.extender_result)
+    std::ranges::move(entry.extender_result->replies, std::back_inserter(extender_result.replies));
+  entry.extender_result = std::make_unique<ExtenderResult>(std::move(extender_result));
   move(entry, Stage::active);
 }
 
@@ -142,7 +144,7 @@ void SchedulingQueue::sync(const std::string& uid, Instant now) {
   auto& entry = found->second;
   const bool changed = std::exchange(entry.changed_at, record->changed_at) != record->changed_at;
   entry.pod = record->pod;
-  if (entry.stage == Stage::parked && changed) requeue(entry, "UnschedulablePodUpdate", now);
+  if (entry.stage == Stage::unschedulable && changed) requeue(entry, "UnschedulablePodUpdate", now);
   if (entry.stage == Stage::gated) {
     if (!entry.pod->gated || !profile->config().runs(PluginId::scheduling_gates, Point::pre_enqueue)) {
       enqueue(entry, is_new ? "UnscheduledPodAdd" : "UnscheduledPodUpdate");
@@ -163,7 +165,7 @@ void SchedulingQueue::set_back(const std::string& uid, Instant now) {
   const auto found = entries_.find(uid);
   if (found == entries_.end()) return;
   auto& entry = found->second;
-  if (entry.stage != Stage::parked && entry.stage != Stage::backoff) return;
+  if (entry.stage != Stage::unschedulable && entry.stage != Stage::backoff) return;
   // Out of its timers before their keys change.
   move(entry, Stage::in_flight);
   fail(entry, now);
@@ -196,9 +198,9 @@ void SchedulingQueue::count_failure(Entry& entry, bool is_error, Instant now) {
 void SchedulingQueue::wake(const Changes& changes, Instant now) {
   if (changes.kinds == 0) return;
   std::vector<Entry*> woken;
-  for (const auto& [likeness, group] : parked_) {
+  for (const auto& [signature, group] : unschedulable_) {
     const auto& any = *group.begin()->second;
-    if (!could_help(*any.profile, {*any.pod, ledger_}, any.rejecters, changes)) continue;
+    if (!queueing_hint(*any.profile, {*any.pod, ledger_}, any.rejecters, changes)) continue;
     for (const auto& [rank, entry] : group) woken.push_back(entry);
   }
   for (auto* entry : woken) requeue(*entry, event_name(changes.kinds), now);
@@ -214,8 +216,8 @@ SchedulingQueue::Entry* SchedulingQueue::next_in_line() const {
 }
 
 void SchedulingQueue::end_attempt(Entry& entry) {
-  if (std::exchange(entry.has_turn, false)) busy_extenders_ &= ~entry.extenders;
-  entry.advice.reset();
+  if (std::exchange(entry.has_cycle, false)) busy_extenders_ &= ~entry.extenders;
+  entry.extender_result.reset();
 }
 
 bool SchedulingQueue::is_polled(const Entry& entry) const {
@@ -226,17 +228,17 @@ void SchedulingQueue::enter(Entry& entry, Stage stage, std::string_view event) {
   entry.stage = stage;
   ++counts_.at(static_cast<std::size_t>(stage));
   if (stage == Stage::active) {
-    auto& line = active_[entry.has_turn ? 0 : entry.extenders];
+    auto& line = active_[entry.has_cycle ? 0 : entry.extenders];
     line.emplace_hint(line.end(), entry.rank, &entry);
   } else if (stage == Stage::backoff) {
     backoff_.at(entry.after_error ? 1 : 0)[{entry.backoff_until, entry.rank}] = &entry;
-  } else if (stage == Stage::parked) {
-    auto& [likeness, group] =
-        *parked_.try_emplace(Likeness::of(*entry.profile, {*entry.pod, ledger_}, entry.rejecters)).first;
+  } else if (stage == Stage::unschedulable) {
+    auto& [signature, group] =
+        *unschedulable_.try_emplace(PodSignature::of(*entry.profile, {*entry.pod, ledger_}, entry.rejecters)).first;
     group[entry.rank] = &entry;
-    entry.likeness = &likeness;
+    entry.signature = &signature;
     if (is_polled(entry)) polls_[{entry.poll_at, entry.rank}] = &entry;
-    observer_.parked(*entry.profile->name(), entry.rejecters, +1);
+    observer_.unschedulable(*entry.profile->name(), entry.rejecters, +1);
   }
   if (!event.empty() && stage != Stage::abandoned) observer_.entered(stage, event);
 }
@@ -244,15 +246,15 @@ void SchedulingQueue::enter(Entry& entry, Stage stage, std::string_view event) {
 void SchedulingQueue::leave(Entry& entry) {
   --counts_.at(static_cast<std::size_t>(entry.stage));
   if (entry.stage == Stage::active) {
-    active_[entry.has_turn ? 0 : entry.extenders].erase(entry.rank);
+    active_[entry.has_cycle ? 0 : entry.extenders].erase(entry.rank);
   } else if (entry.stage == Stage::backoff) {
     backoff_.at(entry.after_error ? 1 : 0).erase({entry.backoff_until, entry.rank});
-  } else if (entry.stage == Stage::parked) {
-    const auto group = parked_.find(*entry.likeness);
+  } else if (entry.stage == Stage::unschedulable) {
+    const auto group = unschedulable_.find(*entry.signature);
     group->second.erase(entry.rank);
-    if (group->second.empty()) parked_.erase(group);
+    if (group->second.empty()) unschedulable_.erase(group);
     polls_.erase({entry.poll_at, entry.rank});
-    observer_.parked(*entry.profile->name(), entry.rejecters, -1);
+    observer_.unschedulable(*entry.profile->name(), entry.rejecters, -1);
   }
 }
 

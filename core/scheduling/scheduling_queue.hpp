@@ -41,8 +41,8 @@ class SchedulingQueue {
   /// `meanwhile` is all that changed since the unit was taken.
   void settle(const Verdict& verdict, const Changes& meanwhile, Instant now);
 
-  /// The answer to a verdict's question.
-  void advise(Advice advice);
+  /// The answer to a verdict's extender request.
+  void set_extender_result(ExtenderResult extender_result);
 
   /// Moves the units whose time has come, and returns when the next one's does.
   Instant end_backoffs(Instant now);
@@ -66,13 +66,13 @@ class SchedulingQueue {
     unsigned errors = 0;
     bool after_error = false;
     PluginSet rejecters = 0;
-    /// The extenders whose turn it needs, or has.
+    /// The extenders that it waits for, or is being put to.
     ExtenderSet extenders = 0;
-    /// Set from an attempt's first question to its end.
-    std::unique_ptr<Advice> advice;
-    bool has_turn = false;
-    /// While it is parked.
-    const Likeness* likeness = nullptr;
+    /// Set from an attempt's first extender request to its end.
+    std::unique_ptr<ExtenderResult> extender_result;
+    bool has_cycle = false;
+    /// While it is unschedulable.
+    const PodSignature* signature = nullptr;
   };
   using Line = std::map<Rank, Entry*>;
   using Timers = std::map<std::pair<Instant, Rank>, Entry*>;
@@ -97,13 +97,13 @@ class SchedulingQueue {
   QueueObserver& observer_;
   QueueOptions options_;
   std::unordered_map<std::string, Entry> entries_;
-  /// By the extenders whose turn the pods still need.
+  /// By the extenders that the pods wait for.
   std::map<ExtenderSet, Line> active_;
   ExtenderSet busy_extenders_ = 0;
   /// By end of backoff: first those that fitted nowhere, then those that met an error.
   std::array<Timers, 2> backoff_;
   /// Pods that are alike are woken by the same changes, so one of them is asked for all.
-  absl::node_hash_map<Likeness, Line> parked_;
+  absl::node_hash_map<PodSignature, Line> unschedulable_;
   Timers polls_;
   std::array<std::size_t, stage_count> counts_{};
   std::uint64_t spans_ = 0;

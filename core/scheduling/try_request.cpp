@@ -7,10 +7,10 @@ namespace troupe {
 namespace {
 
 /// Whether enough members could come to fit if pods were evicted.
-bool could_be_cured(const Gang& gang, const StepAttempt& attempt) {
+bool could_be_resolved(const Gang& gang, const RequestAttempt& attempt) {
   // A member that lacks a fellow to be near looks incurable, and is not.
   const auto hopeful = std::ranges::count_if(attempt.decisions, [](const Decision& each) {
-    return !each.node.empty() || each.curable || (each.rejecters & bit_of(PluginId::inter_pod_affinity)) != 0;
+    return !each.node.empty() || each.resolvable || (each.rejecters & bit_of(PluginId::inter_pod_affinity)) != 0;
   });
   return attempt.has_nodes || hopeful >= std::max<std::int64_t>(1, gang.shortfall().size());
 }
@@ -24,76 +24,76 @@ bool is_replica_of(const Pod& a, const Pod& b, PluginSet rejecters) {
 
 }  // namespace
 
-void QueuePlanner::take_step(Entry& entry) {
+void QueuePlanner::try_request(Entry& entry) {
   const auto& gang = *entry.gang;
   auto members = members_of(entry);
-  const auto step = Step::of(ledger_, gang, members);
+  const auto request = Request::of(ledger_, gang, members);
   tried_.push_back(gang.key);
-  line_.step_out(entry);
-  enforce_against(step);
-  if (!may_try(entry, step, members)) return;
+  line_.dequeue(entry);
+  enforce_against(request);
+  if (!may_try(entry, request, members)) return;
 
-  const auto checkpoint = trial_->size();
-  const StepPlacer::Earnest earnest{entry.advice, explain_};
-  auto attempt = placer_.place(*trial_, gang, members, &earnest);
+  const auto checkpoint = transaction_->size();
+  const RequestPlacer::AttemptOptions options{entry.extender_results, explain_};
+  auto attempt = placer_.place(*transaction_, gang, members, &options);
   spent_ += attempt.decisions.size();
   if (attempt.succeeded()) {
     accept(entry, std::move(attempt));
     return;
   }
-  trial_->undo_to(checkpoint);
+  transaction_->rollback(checkpoint);
   auto& last = attempt.decisions.back();
-  if (last.question) {
+  if (last.extender_request) {
     ask(entry, std::move(last));
     return;
   }
-  entry.advice.clear();
+  entry.extender_results.clear();
   if (last.reason == WaitReason::error) {
     count_error(entry);
     tell_all(entry, last);
     line_.set_alarm(entry, entry.not_before);
   } else {
-    fail(entry, step, std::move(members), std::move(attempt));
+    fail(entry, request, std::move(members), std::move(attempt));
   }
 }
 
-bool QueuePlanner::may_try(Entry& entry, const Step& step, const Members& members) {
-  // A pod in no queue may have evicted its fellows since it lined up. It is woken when the log says so.
+bool QueuePlanner::may_try(Entry& entry, const Request& request, const Members& members) {
+  // A pod in no queue may have evicted its members since it was enqueued. It is woken when the log says so.
   if (members.empty() || !entry.gang->may_be_tried() ||
       (!entry.gang->is_met() && entry.gang->shortfall_of_members().size() > 0))
     return false;
-  if (turn_.now >= entry.not_before) return true;
+  if (cycle_.now >= entry.not_before) return true;
   line_.set_alarm(entry, entry.not_before);
-  if (entry.gang->is_broken()) seek_reservation(entry, step, members);
+  if (entry.gang->is_broken()) seek_reservation(entry, request, members);
   return false;
 }
 
-void QueuePlanner::accept(Entry& entry, StepAttempt attempt) {
+void QueuePlanner::accept(Entry& entry, RequestAttempt attempt) {
   const auto& gang = *entry.gang;
   auto& decisions = attempt.decisions;
   std::erase_if(decisions, [](const Decision& each) { return each.node.empty(); });
   for (const auto& decision : decisions) entry.told.erase(decision.uid);
   proposals_->push_back({.unit = gang.key, .placed = true, .decisions = std::move(decisions), .queued = true});
-  entry.advice.clear();
+  entry.extender_results.clear();
   entry.failures = 0;
   if (moved_.empty() || moved_.back() != gang.key) moved_.push_back(gang.key);
-  if (!members_of(entry).empty()) line_.line_up(entry);
+  if (!members_of(entry).empty()) line_.enqueue(entry);
   if (reservation_ && reservation_->key() == gang.key) release_reservation();
 }
 
 void QueuePlanner::ask(Entry& entry, Decision decision) {
   const auto& pod = *ledger_.find_pod(decision.uid)->pod;
   const auto needed = profiles_.serving(pod)->extenders(pod, &ExtenderConfig::judges_nodes);
-  if (std::ranges::any_of(questions_, [&](const auto& open) { return (open.second.second & needed) != 0; })) {
+  if (std::ranges::any_of(extender_requests_, [&](const auto& open) { return (open.second.second & needed) != 0; })) {
     awaiting_extenders_.push_back(entry.gang->key);
     return;
   }
-  questions_[pod.uid] = {entry.gang->key, needed};
+  extender_requests_[pod.uid] = {entry.gang->key, needed};
   entry.asking = true;
   proposals_->push_back({.unit = entry.gang->key, .decisions = {std::move(decision)}, .queued = true});
 }
 
-void QueuePlanner::fail(Entry& entry, const Step& step, Members members, StepAttempt attempt) {
+void QueuePlanner::fail(Entry& entry, const Request& request, Members members, RequestAttempt attempt) {
   const auto& gang = *entry.gang;
   ++entry.failures;
   const bool by_quota = std::ranges::any_of(
@@ -101,9 +101,9 @@ void QueuePlanner::fail(Entry& entry, const Step& step, Members members, StepAtt
   const bool awaits = awaits_victims(members) || (by_quota && awaits_quota_victims(ledger_, *members.front()));
   const bool by_extender = std::ranges::any_of(
       attempt.decisions, [](const Decision& each) { return (each.rejecters & bit_of(PluginId::extender)) != 0; });
-  if (by_extender && turn_.poll_extenders) line_.back_off(entry, turn_.now);
-  auto decisions = account_for(ledger_, step, members, attempt, entry.wait);
-  const bool evicts = !awaits && !by_extender && evict(entry, step, members, attempt, decisions);
+  if (by_extender && cycle_.poll_extenders) line_.back_off(entry, cycle_.now);
+  auto decisions = decisions_after(ledger_, request, members, attempt, entry.wait);
+  const bool evicts = !awaits && !by_extender && evict(entry, request, members, attempt, decisions);
   entry.wait.any_room |= awaits || evicts;
 
   if (gang.is_met() && !awaits && !evicts && !by_extender && !explain_) {
@@ -112,11 +112,11 @@ void QueuePlanner::fail(Entry& entry, const Step& step, Members members, StepAtt
     why.explanation.reset();
     for (const auto* replica : std::span{members}.subspan(1)) attempt.decisions.emplace_back(why).uid = replica->uid;
     GangWait ignored;
-    if (members.size() > 1) decisions = account_for(ledger_, step, members, attempt, ignored);
+    if (members.size() > 1) decisions = decisions_after(ledger_, request, members, attempt, ignored);
     std::ranges::move(ignored.over_capability, std::back_inserter(entry.wait.over_capability));
   }
   auto note = evicts ? "" : note_on_reservation(gang, members);
-  if (const auto ban = ledger_.catalog().eviction_ban(); !ban.empty() && could_be_cured(gang, attempt))
+  if (const auto ban = ledger_.store().eviction_ban(); !ban.empty() && could_be_resolved(gang, attempt))
     note += cat(" Nothing is evicted, because ", ban, ".");
   for (auto& decision : decisions) {
     if (!awaits && !decision.nomination) decision.nomination = "";
@@ -126,18 +126,18 @@ void QueuePlanner::fail(Entry& entry, const Step& step, Members members, StepAtt
 
   if (gang.is_met()) {
     entry.passed = ledger_.find_pod(members.back()->uid)->pod;
-    if (!members_of(entry).empty()) line_.line_up(entry);
+    if (!members_of(entry).empty()) line_.enqueue(entry);
     return;
   }
   const bool has_reservation = reservation_ && reservation_->key() == gang.key;
   if (gang.nominated > 0) {
     if (has_reservation) release_reservation();
-  } else if (turn_.now < gang.overdue_at()) {
+  } else if (cycle_.now < gang.overdue_at()) {
     line_.set_alarm(entry, gang.overdue_at());
   } else if (by_quota && has_reservation) {
-    review_reservation(entry, step, members);
+    review_reservation(entry, request, members);
   } else {
-    seek_reservation(entry, step, members);
+    seek_reservation(entry, request, members);
   }
 }
 
@@ -152,13 +152,13 @@ void QueuePlanner::add_replicas_behind(const Gang& gang, Members& members, Plugi
   }
 }
 
-/// Empty unless the step would fit but for the reservation.
+/// Empty unless the request would fit but for the reservation.
 std::string QueuePlanner::note_on_reservation(const Gang& gang, const Members& members) {
   if (!reserved_against_) return {};
   reservation_->enforce(false);
-  const bool fits = placer_.rehearse(*trial_, gang, members).succeeded();
+  const bool fits = placer_.rehearse(*transaction_, gang, members).succeeded();
   reservation_->enforce(true);
-  const auto& holder = *reservation_->step().gang;
+  const auto& holder = *reservation_->request().gang;
   return fits ? cat(" (room is reserved for ", holder.ns, "/", holder.name, ", which is overdue)") : "";
 }
 
@@ -171,21 +171,21 @@ bool QueuePlanner::awaits_victims(const Members& members) const {
 }
 
 /// Puts a plan's nominations and victims in the decisions, if there is one.
-bool QueuePlanner::evict(Entry& entry, const Step& step, const Members& members, const StepAttempt& attempt,
+bool QueuePlanner::evict(Entry& entry, const Request& request, const Members& members, const RequestAttempt& attempt,
                          std::vector<Decision>& decisions) {
   const auto& tree = ledger_.queues().tree();
-  const auto rights = profiles_.eviction_rights(members, ledger_.catalog());
-  if (!rights.any() || !could_be_cured(*step.gang, attempt)) return false;
-  if (tree.excess(*step.gang->queue, step.load, &QueueNode::committed_when_empty).any()) return false;
-  entry.wait.step = step;
-  const auto plan = plan_eviction(ledger_, *trial_, placer_, step, members, rights);
+  const auto rights = profiles_.eviction_rights(members, ledger_.store());
+  if (!rights.any() || !could_be_resolved(*request.gang, attempt)) return false;
+  if (tree.excess(*request.gang->queue, request.resources, &QueueNode::committed_when_empty).any()) return false;
+  entry.wait.request = request;
+  const auto plan = plan_eviction(ledger_, *transaction_, placer_, request, members, rights);
   if (!plan) return false;
 
-  absl::flat_hash_map<std::string, std::string> seats;
-  for (const auto& seat : plan->seats) seats[seat.uid] = seat.node;
+  absl::flat_hash_map<std::string, std::string> assignments;
+  for (const auto& assignment : plan->assignments) assignments[assignment.uid] = assignment.node;
   Decision* leader = nullptr;
   for (auto& decision : decisions) {
-    decision.nomination = seats[decision.uid];
+    decision.nomination = assignments[decision.uid];
     if (!leader && !decision.nomination->empty()) leader = &decision;
   }
   leader->tried_preemption = true;
@@ -195,53 +195,53 @@ bool QueuePlanner::evict(Entry& entry, const Step& step, const Members& members,
     if (unit.reclaimed) leader->reclaimed = leader->victims.size();
     if (!unit.gang) continue;
     moved_.push_back(unit.gang->key);
-    if (auto* other = line_.find(unit.gang->key)) line_.step_out(*other);
+    if (auto* other = line_.find(unit.gang->key)) line_.dequeue(*other);
   }
   return true;
 }
 
-void QueuePlanner::seek_reservation(Entry& entry, const Step& step, const Members& members) {
+void QueuePlanner::seek_reservation(Entry& entry, const Request& request, const Members& members) {
   const auto& key = entry.gang->key;
   if (entry.wait.hopeless || (reservation_ && (reservation_->key() == key || reserved_against_))) return;
-  // Shares change with every step, so they alone never move the reservation: gangs would take it from each other for
+  // Shares change with every request, so they alone never move the reservation: gangs would take it from each other for
   // ever.
   const auto urgency = [](const Gang& gang) { return std::pair{gang.is_broken(), gang.priority()}; };
-  const auto* holder = reservation_ ? reservation_->step().gang : nullptr;
-  if (holder && urgency(*step.gang) <= urgency(*holder) &&
-      (holder->queue != step.gang->queue || urgency(*step.gang) != urgency(*holder)))
+  const auto* holder = reservation_ ? reservation_->request().gang : nullptr;
+  if (holder && urgency(*request.gang) <= urgency(*holder) &&
+      (holder->queue != request.gang->queue || urgency(*request.gang) != urgency(*holder)))
     return;
-  const auto seats = plan_reservation(ledger_, *trial_, placer_, step, members);
-  entry.wait.hopeless = !seats;
-  if (!seats) return;
+  const auto assignments = plan_reservation(ledger_, *transaction_, placer_, request, members);
+  entry.wait.hopeless = !assignments;
+  if (!assignments) return;
   if (reservation_) release_reservation();
-  reservation_.emplace(ledger_, step, *seats);
+  reservation_.emplace(ledger_, request, *assignments);
 }
 
 /// Its quota's runtime may have shrunk since the gang got it.
-void QueuePlanner::review_reservation(Entry& entry, const Step& step, const Members& members) {
-  entry.wait.hopeless = !plan_reservation(ledger_, *trial_, placer_, step, members);
+void QueuePlanner::review_reservation(Entry& entry, const Request& request, const Members& members) {
+  entry.wait.hopeless = !plan_reservation(ledger_, *transaction_, placer_, request, members);
   if (entry.wait.hopeless) release_reservation();
 }
 
-/// Proposes the decisions that say something new, and carries them out in the trial.
+/// Proposes the decisions that say something new, and carries them out in the transaction.
 void QueuePlanner::tell(Entry& entry, std::vector<Decision> decisions) {
   Proposal proposal{.unit = entry.gang->key, .queued = true, .detail = decisions.front().message};
   bool changes_ledger = false;
   for (auto& decision : decisions) {
     const auto said = absl::Hash<std::pair<std::string, WaitReason>>{}({*decision.message, decision.reason});
-    // A plan names all its seats, even those that stay, so that the binder can check it whole.
+    // A plan names all its assignments, even those that stay, so that the binder can check it whole.
     const bool renominates =
         decision.nomination && (!decision.nomination->empty() || !ledger_.nomination_of(decision.uid).empty());
     const bool is_news = std::exchange(entry.told[decision.uid], said) != said;
     if (!is_news && !renominates && decision.victims.empty()) continue;
-    if (renominates) trial_->nominate({decision.uid, *decision.nomination});
+    if (renominates) transaction_->nominate({decision.uid, *decision.nomination});
     changes_ledger |= renominates || !decision.victims.empty();
     proposal.decisions.push_back(std::move(decision));
   }
   for (const auto& decision : proposal.decisions) {
-    for (const auto& victim : decision.victims) trial_->doom(victim);
+    for (const auto& victim : decision.victims) transaction_->mark_evicting(victim);
   }
-  offers_are_stale_ |= changes_ledger;
+  order_is_stale_ |= changes_ledger;
   if (entry.told.size() > 2 * entry.gang->waiting.size())
     absl::erase_if(entry.told, [&](const auto& each) { return !ledger_.find_pod(each.first); });
   if (!proposal.decisions.empty()) proposals_->push_back(std::move(proposal));

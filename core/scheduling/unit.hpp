@@ -9,15 +9,15 @@
 
 namespace troupe {
 
-/// A pod in no queue. Gangs and other queued pods are not handed out one by one: see Turn.
+/// A pod in no queue. Gangs and other queued pods are not handed out one by one: see Cycle.
 struct Unit {
   std::string uid;
   /// What extenders have said of it.
-  std::optional<Advice> advice;
+  std::optional<ExtenderResult> extender_result;
 };
 
-/// A scheduler's answer for one unit or one step of a gang, which holds whole or not at all. If `placed` is false, no
-/// decision names a node. A unit that was not tried has no decisions.
+/// A scheduler's answer for one unit or one request of a gang, which holds whole or not at all. If `placed` is false,
+/// no decision names a node. A unit that was not tried has no decisions.
 struct Proposal {
   std::string unit;
   bool placed = false;
@@ -27,8 +27,8 @@ struct Proposal {
   /// For a gang that waits, the most telling of its members' messages.
   Shared<std::string> detail;
 
-  bool has_questions() const {
-    return std::ranges::any_of(decisions, [](const Decision& each) { return each.question.has_value(); });
+  bool has_extender_requests() const {
+    return std::ranges::any_of(decisions, [](const Decision& each) { return each.extender_request.has_value(); });
   }
 };
 
@@ -38,8 +38,8 @@ enum class Outcome : std::uint8_t {
   conflict,
   unschedulable,
   error,
-  /// Extenders must answer the verdict's questions first.
-  question,
+  /// Extenders must answer the verdict's requests first.
+  extender_request,
 };
 
 /// The binder's answer to a proposal.
@@ -47,7 +47,7 @@ struct Verdict {
   std::string unit;
   Outcome outcome = Outcome::accepted;
   PluginSet rejecters = 0;
-  std::vector<Question> questions;
+  std::vector<ExtenderRequest> extender_requests;
   bool queued = false;
 };
 

@@ -11,14 +11,14 @@ std::string resource_list(const QueueTree& tree, const Excess& excess) {
   return join(names, ", ");
 }
 
-void add_blockers(const Ledger& ledger, const StepAttempt& attempt, GangWait& wait) {
+void add_blockers(const Ledger& ledger, const RequestAttempt& attempt, GangWait& wait) {
   PluginSet rejecters = 0;
   for (const auto& decision : attempt.decisions) rejecters |= decision.rejecters;
-  // A member may fit only beside its fellows, or make way for one, so freed room is judged for each by itself too.
+  // A member may fit only beside the others, or make way for one, so freed room is judged for each by itself too.
   const auto by_room = (rejecters & (bit_of(PluginId::node_resources_fit) | bit_of(PluginId::node_ports))) |
                        bit_of(PluginId::node_resources_fit);
 
-  const bool has_fellows = attempt.decisions.size() > 1;
+  const bool has_members = attempt.decisions.size() > 1;
   const Pod* last = nullptr;
   PluginSet last_rejecters = 0;
   for (const auto& decision : attempt.decisions) {
@@ -30,7 +30,7 @@ void add_blockers(const Ledger& ledger, const StepAttempt& attempt, GangWait& wa
                                   (reads_labels && last->labels != pod.labels) || rejecters == 0)) {
       wait.blockers.push_back({pod.uid, decision.rejecters});
     }
-    if (is_new_kind && has_fellows) wait.blockers.push_back({pod.uid, by_room});
+    if (is_new_kind && has_members) wait.blockers.push_back({pod.uid, by_room});
     if (wait.blockers.size() > GangWait::most_blockers) return;
     last = &pod;
     last_rejecters = decision.rejecters;
@@ -43,11 +43,11 @@ std::string quota_message(const QueueTree& tree, const Gang& gang, const Excess&
   return cat("queue ", gang.queue->name, " resource quota insufficient: ", resource_list(tree, excess));
 }
 
-std::optional<Decision> hold_on(const QueueBook& book, const Gang& gang) {
-  if (auto hold = book.obstacle(gang)) return Decision{.message = std::move(hold->message), .reason = hold->reason};
+std::optional<Decision> hold_on(const QueueUsage& usage, const Gang& gang) {
+  if (auto hold = usage.obstacle(gang)) return Decision{.message = std::move(hold->message), .reason = hold->reason};
   if (!gang.may_be_tried()) {
-    const auto excess = book.admission_excess(gang);
-    return Decision{.message = excess.any() ? quota_message(book.tree(), gang, excess) : "",
+    const auto excess = usage.admission_excess(gang);
+    return Decision{.message = excess.any() ? quota_message(usage.tree(), gang, excess) : "",
                     .reason = excess.capped ? WaitReason::queue : WaitReason::unschedulable};
   }
   const auto missing = gang.shortfall_of_members();
@@ -61,14 +61,14 @@ std::optional<Decision> hold_on(const QueueBook& book, const Gang& gang) {
                   .reason = WaitReason::gang};
 }
 
-std::vector<Decision> account_for(const Ledger& ledger, const Step& step, std::span<const Pod* const> members,
-                                  StepAttempt attempt, GangWait& wait) {
-  const auto& gang = *step.gang;
+std::vector<Decision> decisions_after(const Ledger& ledger, const Request& request, std::span<const Pod* const> members,
+                                      RequestAttempt attempt, GangWait& wait) {
+  const auto& gang = *request.gang;
   const auto& tree = ledger.queues().tree();
   const auto missing = missing_in_cluster(tree, gang);
   wait.any_room |= missing.any();
   if (attempt.has_nodes) {
-    wait.over_limit.push_back(step.unnominated);
+    wait.over_limit.push_back(request.unnominated);
   } else {
     add_blockers(ledger, attempt, wait);
   }
@@ -80,10 +80,10 @@ std::vector<Decision> account_for(const Ledger& ledger, const Step& step, std::s
   if (attempt.has_nodes && missing.any() && !attempt.excess.capped)
     common = cat(not_ready, ": the cluster has not its minResources free: ", resource_list(tree, missing));
 
-  // Nodes are worth adding for the step, and for as many other members as the queue's capability would take.
+  // Nodes are worth adding for the request, and for as many other members as the queue's capability would take.
   const bool needs_nodes = !attempt.has_nodes || (missing.any() && !attempt.excess.capped);
-  bool capped = tree.excess(*gang.queue, step.unnominated).capped;
-  if (capped && needs_nodes) wait.over_capability.push_back(step.unnominated);
+  bool capped = tree.excess(*gang.queue, request.unnominated).capped;
+  if (capped && needs_nodes) wait.over_capability.push_back(request.unnominated);
   // No node would help a gang while one of its members is held.
   const auto held = std::ranges::find_if(attempt.decisions, &Decision::is_held);
   const auto otherwise = attempt.has_nodes || held == attempt.decisions.end() ? WaitReason::queue : held->reason;
@@ -92,13 +92,13 @@ std::vector<Decision> account_for(const Ledger& ledger, const Step& step, std::s
   absl::flat_hash_map<std::string, Decision*> tried;
   for (auto& decision : attempt.decisions) tried[decision.uid] = &decision;
   std::vector<Decision> decisions;
-  Load asked;
+  Resources asked;
   for (const auto* pod : members) {
     const auto found = tried.find(pod->uid);
     auto& decision = decisions.emplace_back(found == tried.end() ? Decision{pod->uid} : std::move(*found->second));
     if (decision.message->empty()) decision.message = common;
     decision.node.clear();
-    if (ledger.nomination_of(pod->uid).empty()) asked.add(tree.names().load_of(*pod));
+    if (ledger.nomination_of(pod->uid).empty()) asked.add(tree.names().resources_of(*pod));
     if (needs_nodes && !capped && tree.excess(*gang.queue, asked).capped) {
       capped = true;
       wait.over_capability.push_back(asked);

@@ -10,11 +10,11 @@ std::string quota_message(const QueueTree& tree, const Gang& gang, const Excess&
 
 /// Why the gang is not to be tried at all, as a decision for no pod in particular. Nothing if it is. The message is
 /// empty if it is about to be admitted.
-std::optional<Decision> hold_on(const QueueBook& book, const Gang& gang);
+std::optional<Decision> hold_on(const QueueUsage& usage, const Gang& gang);
 
 /// One decision for each of the members, none with a node, after an attempt that failed and was undone. It adds what
 /// the gang now waits for to `wait`. The first decision is the most telling.
-std::vector<Decision> account_for(const Ledger& ledger, const Step& step, std::span<const Pod* const> members,
-                                  StepAttempt attempt, GangWait& wait);
+std::vector<Decision> decisions_after(const Ledger& ledger, const Request& request, std::span<const Pod* const> members,
+                                      RequestAttempt attempt, GangWait& wait);
 
 }  // namespace troupe

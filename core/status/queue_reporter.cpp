@@ -7,7 +7,7 @@ namespace {
 
 /// Its PodGroup, which must exist.
 const Object& object_of(const Ledger& ledger, const Gang& gang) {
-  return *ledger.catalog().find(gang.group_kind(), cat(gang.ns, "/", gang.name));
+  return *ledger.store().find(gang.group_kind(), cat(gang.ns, "/", gang.name));
 }
 
 std::string_view coscheduling_phase(const Gang& gang) {
@@ -28,10 +28,10 @@ GroupCondition unschedulable_condition(const Gang& gang, std::string_view detail
 
 }  // namespace
 
-void Clerk::note(const LogEntry& entry, const Changes& changes) {
-  const auto& book = ledger_.queues();
+void QueueReporter::note(const LogEntry& entry, const Changes& changes) {
+  const auto& usage = ledger_.queues();
   for (const auto& key : changes.gangs) {
-    const auto* gang = book.find(key);
+    const auto* gang = usage.find(key);
     if (!gang) details_.erase(key);
     if (!gang || gang->sort == Gang::Sort::lone) continue;
     unreviewed_.insert(key);
@@ -45,7 +45,7 @@ void Clerk::note(const LogEntry& entry, const Changes& changes) {
   if (std::holds_alternative<ClusterAccess>(entry)) {
     // The names that troupe serves may have changed.
     foreign_.clear();
-    ledger_.catalog().for_each<Command>(
+    ledger_.store().for_each<Command>(
         [&](const Command& command) { commands_.push_back({Shared<Command>{command}, !follows_volcano()}); });
   }
   if (!change) return;
@@ -60,7 +60,7 @@ void Clerk::note(const LogEntry& entry, const Changes& changes) {
   foreign_.erase(key);
 }
 
-void Clerk::note_detail(const std::string& gang, Shared<std::string> detail) {
+void QueueReporter::note_detail(const std::string& gang, Shared<std::string> detail) {
   const auto* known = ledger_.queues().find(gang);
   if (!known || known->sort != Gang::Sort::volcano) return;
   groups_.insert(gang);
@@ -71,24 +71,24 @@ void Clerk::note_detail(const std::string& gang, Shared<std::string> detail) {
   }
 }
 
-void Clerk::review(const Gang& gang, const std::function<void(LogEntry)>& append) {
+void QueueReporter::review(const Gang& gang, const std::function<void(LogEntry)>& append) {
   if (gang.members > 0) gang.foreign == gang.members ? void(foreign_.insert(gang.key)) : void(foreign_.erase(gang.key));
   if (known_.insert(gang.key).second) {
     if (auto recalled = recall_run(gang, group_in(object_of(ledger_, gang))->status)) append(std::move(*recalled));
   }
   if (auto due = review_run(gang)) append(std::move(*due));
   // It is no longer Inqueue, so if it loses its members it must be admitted again.
-  if (gang.admitted && std::cmp_greater(gang.placed.size(), gang.assumed)) append(Admission{gang.key, false});
+  if (gang.admitted && std::cmp_greater(gang.placed.size(), gang.assumed)) append(Enqueued{gang.key, false});
 }
 
-void Clerk::review(const std::function<void(LogEntry)>& append) {
-  const auto& book = ledger_.queues();
+void QueueReporter::review(const std::function<void(LogEntry)>& append) {
+  const auto& usage = ledger_.queues();
   const auto changed = std::exchange(unreviewed_, {});
   for (const auto& key : std::set(changed.begin(), changed.end())) {
-    if (const auto* gang = book.find(key); gang && gang->defined) review(*gang, append);
+    if (const auto* gang = usage.find(key); gang && gang->defined) review(*gang, append);
   }
 
-  const auto& tree = book.tree();
+  const auto& tree = usage.tree();
   const bool reshaped = std::exchange(shape_version_, tree.shape_version()) != tree.shape_version();
   if (std::exchange(total_, tree.total()) != tree.total() || reshaped) stamps_.clear();
   for (const auto& [name, queue] : tree.nodes()) {
@@ -96,13 +96,13 @@ void Clerk::review(const std::function<void(LogEntry)>& append) {
     std::map<GangRank, const Gang*> applicants;
     for (const auto* gang : queue.applicants) applicants.emplace(rank_of(*gang, total_), gang);
     for (const auto& [rank, gang] : applicants) {
-      if (is_ours(*gang) && !book.obstacle(*gang) && !book.admission_excess(*gang).any()) append(Admission{gang->key});
+      if (is_ours(*gang) && !usage.obstacle(*gang) && !usage.admission_excess(*gang).any()) append(Enqueued{gang->key});
     }
     stamps_[name] = queue.stamp;
   }
 }
 
-QueueNews Clerk::take_queue_news() {
+QueueNews QueueReporter::take_queue_news() {
   QueueNews news{.commands = std::exchange(commands_, {})};
   if (!std::exchange(queues_changed_, false)) return news;
   auto& tree = ledger_.queues().tree();
@@ -118,7 +118,7 @@ QueueNews Clerk::take_queue_news() {
   return news;
 }
 
-GroupNews Clerk::take_group_news(bool only_urgent) {
+GroupNews QueueReporter::take_group_news(bool only_urgent) {
   GroupNews news{std::exchange(removed_, {})};
   for (const auto& key : std::exchange(groups_, {})) {
     const auto* gang = ledger_.queues().find(key);
@@ -138,16 +138,16 @@ GroupNews Clerk::take_group_news(bool only_urgent) {
   return news;
 }
 
-bool Clerk::follows_volcano() const {
-  const auto& access = ledger_.catalog().access();
+bool QueueReporter::follows_volcano() const {
+  const auto& access = ledger_.store().access();
   return ((access.hidden | access.absent | access.yielded) & (bit_of(Kind::queue) | bit_of(Kind::pod_group))) == 0;
 }
 
-bool Clerk::is_ours(const Gang& gang) const {
+bool QueueReporter::is_ours(const Gang& gang) const {
   return !foreign_.contains(gang.key) && (gang.sort != Gang::Sort::volcano || follows_volcano());
 }
 
-GroupStatus Clerk::status_of(const Gang& gang) const {
+GroupStatus QueueReporter::status_of(const Gang& gang) const {
   const bool is_volcano = gang.sort == Gang::Sort::volcano;
   GroupStatus status{std::string{is_volcano ? name_of(gang.phase()) : coscheduling_phase(gang)}, gang.running,
                      gang.succeeded, gang.failed};

@@ -5,15 +5,15 @@
 
 namespace troupe {
 
-/// The binder's helper for queues: it admits PodGroups, and gathers the figures that the controllers publish.
-class Clerk {
+/// For the binder: admits PodGroups, and gathers the figures that the controllers publish.
+class QueueReporter {
  public:
-  /// The ledger must outlive the clerk.
-  explicit Clerk(const Ledger& ledger) : ledger_{ledger} {}
+  /// The ledger must outlive the reporter.
+  explicit QueueReporter(const Ledger& ledger) : ledger_{ledger} {}
 
   /// For each entry that the ledger has just applied.
   void note(const LogEntry& entry, const Changes& changes);
-  /// Why the gang waits, for its PodGroup's condition. Empty once it has taken a step.
+  /// Why the gang waits, for its PodGroup's condition. Empty once a request of it has been placed.
   void note_detail(const std::string& gang, Shared<std::string> detail);
 
   /// Calls `append` with each admission and completion that is due, which it must apply to the ledger at once.
@@ -48,7 +48,7 @@ class Clerk {
   /// What admission last went by.
   std::map<std::string, std::uint64_t> stamps_;
   std::uint64_t shape_version_ = 0;
-  Load total_;
+  Resources total_;
 };
 
 QueueReport report_on(const QueueTree& tree, const QueueNode& queue);

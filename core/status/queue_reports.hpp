@@ -9,13 +9,13 @@ struct QueueReport {
   Shared<Queue> queue;
   /// Where it hangs, which may not be where its spec says.
   std::string parent;
-  QueueUsage usage;
+  QueueTotals usage;
   Amounts used;
   Amounts demand;
   Amounts fair;
   /// The largest `used / fair`.
   double share = 0;
-  /// What had to be mended, or empty.
+  /// What had to be fixed, or empty.
   std::string fault;
 
   bool operator==(const QueueReport&) const = default;

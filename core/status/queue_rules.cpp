@@ -36,7 +36,7 @@ std::string refusal_of(QueueAction action, const Queue& queue, QueueState parent
   return action != QueueAction::sync && queue.spec.unreadable ? "troupe cannot read it" : "";
 }
 
-std::optional<QueueWrite> next_write(const Queue& queue, const QueueUsage& usage, QueueState parent,
+std::optional<QueueWrite> next_write(const Queue& queue, const QueueTotals& usage, QueueState parent,
                                      QueueAction action) {
   if (queue.spec.unreadable) return std::nullopt;
   QueueWrite write{queue};

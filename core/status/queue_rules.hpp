@@ -28,7 +28,7 @@ struct QueueWrite {
 std::string refusal_of(QueueAction action, const Queue& queue, QueueState parent);
 
 /// Nothing if the Queue is as it should be. `usage` is what its status should count.
-std::optional<QueueWrite> next_write(const Queue& queue, const QueueUsage& usage, QueueState parent,
+std::optional<QueueWrite> next_write(const Queue& queue, const QueueTotals& usage, QueueState parent,
                                      QueueAction action);
 
 /// Whether the Queue has yet to follow its parent in closing or opening.

@@ -40,9 +40,9 @@ Quota kept_by(const QuotaProfile& profile, const NodeTable& nodes, Quota quota) 
 }  // namespace
 
 std::vector<ProfileReport> review_profiles(const Ledger& ledger) {
-  const auto& catalog = ledger.catalog();
+  const auto& store = ledger.store();
   std::map<std::string, const QuotaProfile*> keepers;
-  catalog.for_each<QuotaProfile>([&](const QuotaProfile& profile) {
+  store.for_each<QuotaProfile>([&](const QuotaProfile& profile) {
     if (profile.quota.empty()) return;
     auto*& oldest = keepers[cat(profile.ns, "/", profile.quota)];
     if (!oldest || std::tie(profile.created, profile.name) < std::tie(oldest->created, oldest->name)) oldest = &profile;
@@ -50,9 +50,9 @@ std::vector<ProfileReport> review_profiles(const Ledger& ledger) {
   std::vector<ProfileReport> reports;
   reports.reserve(keepers.size());
   for (const auto& [key, profile] : keepers) {
-    const auto* current = catalog.find_shared<Quota>(key);
+    const auto* current = store.find_shared<Quota>(key);
     reports.push_back(
-        {*catalog.find_shared<QuotaProfile>(cat(profile->ns, "/", profile->name)),
+        {*store.find_shared<QuotaProfile>(cat(profile->ns, "/", profile->name)),
          current ? std::optional{*current} : std::nullopt,
          kept_by(*profile, ledger.nodes(), current ? **current : Quota{.ns = profile->ns, .name = profile->quota})});
   }

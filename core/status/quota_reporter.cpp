@@ -2,8 +2,8 @@
 
 namespace troupe {
 
-void Registrar::note(const LogEntry& entry, const Changes& changes) {
-  if (ledger_.catalog().is_absent(Kind::quota) && reported_.empty() && missing_.empty() && profiles_.empty()) return;
+void QuotaReporter::note(const LogEntry& entry, const Changes& changes) {
+  if (ledger_.store().is_absent(Kind::quota) && reported_.empty() && missing_.empty() && profiles_.empty()) return;
   const auto* change = std::get_if<ObjectChange>(&entry);
   const auto kinds = change ? bit_of(kind_of(change->object)) : 0;
   figures_changed_ |= changes.kinds != 0 || (kinds & (quota_kinds | bit_of(Kind::pod))) != 0;
@@ -12,7 +12,7 @@ void Registrar::note(const LogEntry& entry, const Changes& changes) {
   pods_moved_ |= (changes.kinds & change::quotas) != 0;
 }
 
-std::optional<QuotaNews> Registrar::take_quota_news() {
+std::optional<QuotaNews> QuotaReporter::take_quota_news() {
   if (!std::exchange(figures_changed_, false)) return std::nullopt;
   QuotaNews news{.missing = missing_built_ins()};
   auto before = std::exchange(reported_, {});
@@ -21,10 +21,10 @@ std::optional<QuotaNews> Registrar::take_quota_news() {
     if (const auto known = before.extract(key); !known || known.mapped() != report) news.quotas.push_back(report);
     reported_.emplace(std::move(key), std::move(report));
   };
-  const auto& book = ledger_.quotas();
-  if (const auto* tree = book.own_tree()) {
+  const auto& usage = ledger_.quotas();
+  if (const auto* tree = usage.own_tree()) {
     for (const auto& quota : tree->nodes()) {
-      if (quota.has_object()) add(report_on(book, quota));
+      if (quota.has_object()) add(report_on(usage, quota));
     }
     for (const auto& loser : tree->duplicates())
       add({.quota = loser,
@@ -37,7 +37,7 @@ std::optional<QuotaNews> Registrar::take_quota_news() {
   return is_same ? std::nullopt : std::optional{std::move(news)};
 }
 
-std::optional<ProfileNews> Registrar::take_profile_news() {
+std::optional<ProfileNews> QuotaReporter::take_profile_news() {
   if (!std::exchange(profiles_changed_, false)) return std::nullopt;
   auto reports = ledger_.quotas().own_tree() ? review_profiles(ledger_) : std::vector<ProfileReport>{};
   if (reports == profiles_) return std::nullopt;
@@ -45,15 +45,15 @@ std::optional<ProfileNews> Registrar::take_profile_news() {
   return ProfileNews{std::move(reports)};
 }
 
-std::vector<Event> Registrar::take_warnings() {
-  const auto& book = ledger_.quotas();
+std::vector<Event> QuotaReporter::take_warnings() {
+  const auto& usage = ledger_.quotas();
   const auto has_strays = [](const QuotaNode& quota) { return quota.pods > 0 && quota.is_parent(); };
   std::vector<Event> warnings;
-  if (!std::exchange(pods_moved_, false) || !book.own_tree() || book.args().allows_pods_in_parents) return warnings;
+  if (!std::exchange(pods_moved_, false) || !usage.own_tree() || usage.args().allows_pods_in_parents) return warnings;
   const auto before = std::exchange(warned_, {});
-  if (std::ranges::none_of(book.tree()->nodes(), has_strays)) return warnings;
+  if (std::ranges::none_of(usage.tree()->nodes(), has_strays)) return warnings;
   ledger_.for_each_pod([&](const PodRecord& record) {
-    const auto* home = book.home_of(*record.pod);
+    const auto* home = usage.home_of(*record.pod);
     if (!home || !has_strays(*home)) return;
     warned_.insert(record.pod->uid);
     if (!before.contains(record.pod->uid))
@@ -63,15 +63,15 @@ std::vector<Event> Registrar::take_warnings() {
   return warnings;
 }
 
-std::vector<Shared<Quota>> Registrar::missing_built_ins() const {
-  const auto& book = ledger_.quotas();
-  const auto& home = book.args().home_namespace;
+std::vector<Shared<Quota>> QuotaReporter::missing_built_ins() const {
+  const auto& usage = ledger_.quotas();
+  const auto& home = usage.args().home_namespace;
   std::vector<Shared<Quota>> missing;
-  if (!book.own_tree() || (!ledger_.catalog().find<Namespace>(home) && !ledger_.catalog().is_hidden(Kind::name_space)))
+  if (!usage.own_tree() || (!ledger_.store().find<Namespace>(home) && !ledger_.store().is_hidden(Kind::name_space)))
     return missing;
   for (const auto name : {root_quota, system_quota, default_quota}) {
-    if (!book.tree()->find(name)->has_object())
-      missing.emplace_back(Quota{.ns = home, .name = std::string{name}, .spec = built_in_spec(name, book.args())});
+    if (!usage.tree()->find(name)->has_object())
+      missing.emplace_back(Quota{.ns = home, .name = std::string{name}, .spec = built_in_spec(name, usage.args())});
   }
   return missing;
 }

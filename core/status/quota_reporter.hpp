@@ -5,11 +5,11 @@
 
 namespace troupe {
 
-/// The binder's helper that gathers what the quota and profile controllers publish.
-class Registrar {
+/// For the binder: gathers what the quota and profile controllers publish.
+class QuotaReporter {
  public:
-  /// The ledger must outlive the registrar.
-  explicit Registrar(const Ledger& ledger) : ledger_{ledger} {}
+  /// The ledger must outlive the reporter.
+  explicit QuotaReporter(const Ledger& ledger) : ledger_{ledger} {}
 
   /// For each entry that the ledger has just applied.
   void note(const LogEntry& entry, const Changes& changes);

@@ -33,7 +33,7 @@ struct QuotaNews {
 /// Edits the reported copy of one of a quota's lists.
 using QuotaDecorator = std::function<void(const Quota&, Amounts&)>;
 
-std::vector<Amounts> figures_of(const QuotaBook& book, const QuotaNode& quota);
-QuotaReport report_on(const QuotaBook& book, const QuotaNode& quota);
+std::vector<Amounts> figures_of(const QuotaUsage& usage, const QuotaNode& quota);
+QuotaReport report_on(const QuotaUsage& usage, const QuotaNode& quota);
 
 }  // namespace troupe

@@ -75,7 +75,7 @@ TEST_CASE("a failing extender fails the attempt unless it is ignorable", "[actor
   CHECK(lenient.world.node_of("p") == "n1");
 }
 
-TEST_CASE("advice is checked against what happened while it was given", "[actors]") {
+TEST_CASE("an extender's answer is checked against what happened meanwhile", "[actors]") {
   Extended test{"filterVerb: filter", {managed("p"), managed("next")}};
   SECTION("the kept node is full") {
     test.world.put(pod("hog").cpu(4).on("n1"));

@@ -25,7 +25,7 @@ TEST_CASE("each Queue has an actor, a status and gauges while it exists", "[acto
   world.start();
   world.run_for(1s);
   CHECK(state_of(world, "q") == "Open");
-  CHECK(world.stored<Queue>(Kind::queue, "q").usage == QueueUsage{{0, 1, 1, 0, 0}, {{"cpu", 3000}, {"pods", 1}}});
+  CHECK(world.stored<Queue>(Kind::queue, "q").usage == QueueTotals{{0, 1, 1, 0, 0}, {{"cpu", 3000}, {"pods", 1}}});
   CHECK(world.metric(R"(volcano_queue_allocated_milli_cpu{queue_name="q"})") == 3000);
   CHECK(world.metric(R"(scheduler_schedule_attempts_total{profile="default-scheduler",result="scheduled"})") == 1);
 

@@ -13,7 +13,7 @@ TEST_CASE("a pod that its quota refuses says why, and runs once the figure has m
   struct Row {
     std::string rule;
     std::vector<Object> objects;
-    ObjectChange cure;
+    ObjectChange resolvable;
     std::string args;
   };
   const auto probe = quota_pod("p", "a", 3);
@@ -42,7 +42,7 @@ TEST_CASE("a pod that its quota refuses says why, and runs once the figure has m
         world.start({quota_config(row.args)});
         world.run_for(1min);
         CHECK_THAT(world.message_of("p"), Contains(row.rule));
-        row.cure.removed ? world.remove(row.cure.object) : world.put(row.cure.object);
+        row.resolvable.removed ? world.remove(row.resolvable.object) : world.put(row.resolvable.object);
         world.run_for();
         CHECK_FALSE(world.node_of("p").empty());
       });

@@ -16,7 +16,7 @@ std::map<std::string, std::string> places_in(const std::vector<Object>& objects)
 TEST_CASE("the actors place a backlog as the naive reference does, at every batch size", "[actors]") {
   const auto seed = GENERATE(range(1U, 7U));
   const auto objects =
-      naive::random_cluster({.seed = seed, .nodes = 30, .pods = 300, .interplay = false, .prey = false});
+      naive::random_cluster({.seed = seed, .nodes = 30, .pods = 300, .interplay = false, .victims = false});
   naive::Reference reference{objects, {}};
   reference.play_round();
   std::map<std::string, std::string> expected;

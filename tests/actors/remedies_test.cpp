@@ -54,14 +54,14 @@ void check_remedy(Blocked row) {
   world.run_for(1s);
   REQUIRE(world.node_of("g-0").empty());
 
-  std::vector<Account> accounts;
+  std::vector<WaitReport> accounts;
   for (int asked = 0; asked < 2; ++asked)
     world.inspect([&](Ledger& ledger, const Profiles& profiles) {
-      accounts.push_back(account_of(ledger, profiles, "g-0", world_origin()));
+      accounts.push_back(wait_report_of(ledger, profiles, "g-0", world_origin()));
     });
-  const auto reply = nlohmann::json::parse(encode_account(accounts.front()).dump());
+  const auto reply = nlohmann::json::parse(encode_wait_report(accounts.front()).dump());
   INFO(reply);
-  CHECK(encode_account(accounts.front()) == encode_account(accounts.back()));
+  CHECK(encode_wait_report(accounts.front()) == encode_wait_report(accounts.back()));
   CHECK(accounts.front().blocker == row.blocker);
   std::vector<std::string> texts;
   for (const auto& change : reply["changes"]) texts.push_back(change["text"]);
@@ -184,9 +184,9 @@ TEST_CASE("an account gives the place in line, and says when only victims are aw
                pod("other").spec("schedulerName: x")}};
   world.start();
   world.run_for(1s);
-  std::map<std::string, Account> accounts;
+  std::map<std::string, WaitReport> accounts;
   world.inspect([&](Ledger& ledger, const Profiles& profiles) {
-    for (const auto* uid : {"urgent", "later", "other"}) accounts[uid] = account_of(ledger, profiles, uid, {});
+    for (const auto* uid : {"urgent", "later", "other"}) accounts[uid] = wait_report_of(ledger, profiles, uid, {});
   });
   CHECK(accounts["urgent"].summary == "it is nominated to n1, and waits for 1 evicted pod to go");
   CHECK(std::pair{accounts["later"].place, accounts["later"].waiting} == std::pair<std::size_t, std::size_t>{2, 2});

@@ -100,7 +100,7 @@ TEST_CASE("a dry run writes nothing, and judges the binds that it sees", "[actor
   world.run_for(1min);
   CHECK(world.cluster.writes() == 0);
   CHECK(world.events.empty());
-  CHECK(world.environment().trial.with([](const TrialTally& tally) { return tally.counts; }) ==
+  CHECK(world.environment().trial.with([](const DryRunTally& tally) { return tally.counts; }) ==
         std::array<std::uint64_t, 4>{1, 0, 0, 1});
 }
 

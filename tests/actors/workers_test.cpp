@@ -6,7 +6,7 @@ namespace troupe::test {
 namespace {
 
 WorldOptions remote_only(SchedulerConfig config = profile_with()) {
-  return {.config = std::move(config), .batch_size = 2, .crew = {true, 0s}};
+  return {.config = std::move(config), .batch_size = 2, .pool = {true, 0s}};
 }
 
 double accepted_from(World& world, const std::string& scheduler, std::size_t instance = 0) {
@@ -42,7 +42,7 @@ TEST_CASE("workers place everything while there are any, and the leader once the
 
 TEST_CASE("a worker that is not needed is not used", "[actors]") {
   World world{{node("n1").cpu(99)}};
-  world.start({.batch_size = 2, .crew = {}});
+  world.start({.batch_size = 2, .pool = {}});
   world.start_worker();
   world.run_for(1s);
   for (int i = 0; i < 20; ++i) world.put(pod(cat("p", i)).cpu(1));

@@ -7,7 +7,7 @@ namespace troupe::test {
 namespace {
 
 TEST_CASE("repeated events fold into a series that is written seldom", "[core]") {
-  EventBook book;
+  EventSeries book;
   const Instant start;
   const auto record = [&](const char* note, Duration at) {
     book.record({&event::failed_scheduling, pod("p"), {}, std::string{note}}, start + at, {});
@@ -33,7 +33,7 @@ TEST_CASE("repeated events fold into a series that is written seldom", "[core]")
 }
 
 TEST_CASE("events past the capacity are dropped and counted", "[core]") {
-  EventBook book{2};
+  EventSeries book{2};
   for (int i = 0; i < 5; ++i) book.record({&event::scheduled, pod("p")}, {}, {});
   CHECK(book.take(100).size() == 2);
   CHECK(book.take_dropped() == 3);

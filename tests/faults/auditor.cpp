@@ -156,8 +156,8 @@ void Auditor::check_shares(const Ledger& ledger) const {
   std::map<std::string, std::int64_t> requested;
   for (const auto& [name, pod] : server_.all(Kind::pod)) requested[quota_of(pod)] += 1000 * cores_asked_by(pod);
   for (const auto& quota : ledger.quotas().tree()->nodes()) {
-    const auto meter = std::ranges::find(quota.meters, "cpu", &Meter::resource);
-    if (meter == quota.meters.end()) continue;
+    const auto meter = std::ranges::find(quota.dimensions, "cpu", &QuotaResource::resource);
+    if (meter == quota.dimensions.end()) continue;
     insist(!quota.is_top() || meter->total == offered, "the quotas miscount the nodes");
     insist(!quota.name.starts_with("quota") || meter->request() == requested[quota.name], "the request of ", quota.name,
            " is wrong");

@@ -8,7 +8,7 @@
 namespace troupe::test {
 namespace {
 
-/// Longer than any backoff, doubt about a write, or patience of a gang.
+/// Longer than any backoff, doubt about a write, or time after which a gang is overdue.
 constexpr Duration rest = 90s;
 
 class Night {

@@ -52,10 +52,10 @@ TEST_CASE("the log crosses the wire whole", "[messages]") {
 TEST_CASE("assignments and proposals cross the wire", "[messages]") {
   const auto assignment =
       from_bytes<Assignment>(
-          to_bytes(Assignment{1, 2, {{"a", Advice{"a", "", {{"n1", true, 30}}}}}, true, Turn{.budget = 9}}))
+          to_bytes(Assignment{1, 2, {{"a", ExtenderResult{"a", "", {{"n1", true, 30}}}}}, true, Cycle{.budget = 9}}))
           .value();
-  CHECK(assignment.units.front().advice.value().nodes.front().score == 30);
-  CHECK(assignment.turn.value().budget == 9);
+  CHECK(assignment.units.front().extender_result.value().nodes.front().score == 30);
+  CHECK(assignment.cycle.value().budget == 9);
 
   const Decision decision{.uid = "a", .message = std::string{"full"}, .nomination = "n1", .victims = {"v"}};
   const auto copy = from_bytes<Proposals>(to_bytes(Proposals{1, 2, 3, {{"a", false, {decision}}}}))

@@ -56,7 +56,7 @@ Reference::Refusal Reference::filter(const Pod& pod, const Node& node, const Pla
   if (used.get("pods") + 1 > node.allocatable.get("pods")) refusal.reasons.emplace_back("Too many pods");
   for (const auto& [name, amount] : pod.demand->requests) {
     if (amount > node.allocatable.get(name) - used.get(name)) refusal.reasons.push_back("Insufficient " + name);
-    if (amount > node.allocatable.get(name)) refusal.curable = false;
+    if (amount > node.allocatable.get(name)) refusal.resolvable = false;
   }
   if (refusal.reasons.empty()) refusal = filter_spread(pod, node, placed);
   return refusal.reasons.empty() ? filter_affinity(pod, node, placed) : refusal;

@@ -11,15 +11,15 @@ std::string Reference::preempt(Pod& pod, const std::vector<Refusal>& refusals, A
   if (pod.never_preempts) return "not eligible due to preemptionPolicy=Never.";
   for (const auto& [other, host] : placed()) {
     const bool awaited = host->name == *pod.nominated_node && other->preempted && other->priority < pod.priority;
-    if (awaited && refusals[host - nodes_.data()].curable)
+    if (awaited && refusals[host - nodes_.data()].resolvable)
       return "not eligible due to a terminating pod on the nominated node.";
   }
 
   std::vector<std::string> reasons;
   std::map<std::tuple<int, int, std::int64_t, std::size_t, std::int64_t, std::size_t>, Eviction> candidates;
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
-    const auto eviction = refusals[i].curable ? victims_on(pod, nodes_[i])
-                                              : Eviction{.reasons = {"Preemption is not helpful for scheduling"}};
+    const auto eviction = refusals[i].resolvable ? victims_on(pod, nodes_[i])
+                                                 : Eviction{.reasons = {"Preemption is not helpful for scheduling"}};
     reasons.insert(reasons.end(), eviction.reasons.begin(), eviction.reasons.end());
     if (eviction.victims.empty()) continue;
     std::int64_t sum = 0;

@@ -23,7 +23,7 @@ class ClusterMaker {
         auto placed = make_pod();
         placed.uid = placed.name = cat("old-", i, "-", j);
         placed.node = cat("n", i);
-        placed.priority = recipe_.prey ? 10 * below(2) : 100;
+        placed.priority = recipe_.victims ? 10 * below(2) : 100;
         placed.started = WallTime{std::chrono::seconds{below(5)}};
         placed.terminating = chance(5);
         placed.finished = chance(5);

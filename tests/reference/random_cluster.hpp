@@ -11,7 +11,7 @@ struct ClusterRecipe {
   /// Required affinity and hard spread, with which one pod's place can let in another that was tried before it.
   bool interplay = true;
   /// Placed pods of lower priority than some that wait.
-  bool prey = true;
+  bool victims = true;
 };
 
 /// Nodes, placed pods and a backlog that does not all fit.

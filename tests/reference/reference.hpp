@@ -44,7 +44,7 @@ class Reference {
   using Placed = std::vector<std::pair<const Pod*, const Node*>>;
   struct Refusal {
     std::vector<std::string> reasons;
-    bool curable = true;
+    bool resolvable = true;
   };
 
   Attempt attempt(Pod& pod);

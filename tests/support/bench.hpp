@@ -41,7 +41,7 @@ class Bench {
     const auto failure = decide(probe);
     if (!failure.node.empty()) throw std::logic_error{"the probe fits already"};
     const Changes changes = change();
-    return could_help(profile(), {*probe.build(), ledger}, failure.rejecters, changes);
+    return queueing_hint(profile(), {*probe.build(), ledger}, failure.rejecters, changes);
   }
 
   /// The feasible nodes' names, with spaces between.

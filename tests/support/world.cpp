@@ -79,7 +79,7 @@ std::size_t World::start(const WorldOptions& options) {
     spawn_adapter = kube_adapter_factory({}, options.config, instance.environment, options.api_server);
   instance.manager = spawn_manager(
       parts_->host.system(), instance.environment,
-      {{options.config, options.batch_size, options.schedulers, options.max_errors, options.explain, {}, options.crew},
+      {{options.config, options.batch_size, options.schedulers, options.max_errors, options.explain, {}, options.pool},
        spawn_adapter,
        options.quota_decorators});
   return number;

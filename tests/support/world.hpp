@@ -20,7 +20,7 @@ struct WorldOptions {
   bool explain = false;
   std::vector<QuotaDecorator> quota_decorators;
   /// No time passes while a batch is decided, so only this has schedulers work at once.
-  CrewOptions crew{.slow_batch = 0s};
+  PoolOptions pool{.slow_batch = 0s};
   /// If set, the Kubernetes adapter speaks through this, and the embedded cluster is not used.
   TransportFactory api_server;
 };

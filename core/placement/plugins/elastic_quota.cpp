@@ -7,37 +7,37 @@ namespace {
 
 class ElasticQuotaPlugin final : public Plugin {
  public:
-  void pre_filter(const Subject& subject, Sieve& sieve) const override {
-    const auto& book = subject.ledger.quotas();
-    const auto& catalog = subject.catalog();
-    const auto* home = book.home_of(subject.pod);
-    const bool names_one = subject.pod.labels->contains(quota_key::name);
+  void pre_filter(const CycleState& state, FilterResult& result) const override {
+    const auto& usage = state.ledger.quotas();
+    const auto& store = state.store();
+    const auto* home = usage.home_of(state.pod);
+    const bool names_one = state.pod.labels->contains(quota_key::name);
     // A quota can take pods by their namespace alone, and a profile keeps a tree's pods to its nodes.
-    const auto needed = (names_one || book.args().has_default ? bit_of(Kind::quota) : 0) |
+    const auto needed = (names_one || usage.args().has_default ? bit_of(Kind::quota) : 0) |
                         (home && !home->tree.empty() ? bit_of(Kind::quota_profile) : 0);
-    if (const auto unlisted = catalog.hold_for(needed)) sieve.hold_pod(*unlisted);
+    if (const auto unlisted = store.hold_for(needed)) result.hold_pod(*unlisted);
     if (!home) return;
-    if (catalog.is_yielded(Kind::quota) && (names_one || !is_built_in_quota(home->name))) {
-      sieve.hold_pod({WaitReason::quota, cat("troupe stands back while Koordinator's scheduler runs, and places "
-                                             "nothing in quota ",
-                                             home->name)});
+    if (store.is_yielded(Kind::quota) && (names_one || !is_built_in_quota(home->name))) {
+      result.hold_pod({WaitReason::quota, cat("troupe stands back while Koordinator's scheduler runs, and places "
+                                              "nothing in quota ",
+                                              home->name)});
     } else if (home->object->spec.unreadable) {
-      sieve.refuse_pod(cat("ElasticQuota ", home->name, " is unreadable"));
+      result.refuse_pod(cat("ElasticQuota ", home->name, " is unreadable"));
     } else if (!home->attached) {
-      sieve.refuse_pod(cat("ElasticQuota ", home->name, " is not attached to the root"));
-    } else if (const auto refusal = check_quota(subject, *home)) {
-      sieve.refuse_pod(refusal->message(book, subject.pod));
+      result.refuse_pod(cat("ElasticQuota ", home->name, " is not attached to the root"));
+    } else if (const auto refusal = check_quota(state, *home)) {
+      result.refuse_pod(refusal->message(usage, state.pod));
     }
   }
 
-  void filter(const Subject& subject, Sieve& sieve) const override {
-    const auto* home = subject.ledger.quotas().home_of(subject.pod);
+  void filter(const CycleState& state, FilterResult& result) const override {
+    const auto* home = state.ledger.quotas().home_of(state.pod);
     if (!home || !home->profile) return;
     const auto& selector = home->profile->nodes;
-    auto own = selector ? subject.nodes().all() : subject.nodes().none();
+    auto own = selector ? state.nodes().all() : state.nodes().none();
     for (const auto& requirement : selector ? std::span{selector->requirements} : std::span<const Requirement>{})
-      own &= nodes_matching(subject.nodes(), requirement);
-    sieve.keep_only(own, "node(s) didn't match Pod's node affinity/selector", Cure::none);
+      own &= nodes_matching(state.nodes(), requirement);
+    result.keep_only(own, "node(s) didn't match Pod's node affinity/selector", Resolvable::no);
   }
 
   ChangeKinds retry_on() const override {

@@ -9,18 +9,18 @@ constexpr std::int64_t most_per_container = 1000 * mebibyte;
 
 class ImageLocality final : public Plugin {
  public:
-  void score(const Subject& subject, const NodeSet& feasible, Scores& scores) const override {
-    const auto& images = subject.constraints().images;
+  void score(const CycleState& state, const NodeSet& feasible, Scores& scores) const override {
+    const auto& images = state.constraints().images;
     const auto most = most_per_container * static_cast<std::int64_t>(images.size());
     std::span<std::int64_t> bytes;
     for (const auto& image : images) {
-      const auto* by_size = subject.nodes().index().image(image);
+      const auto* by_size = state.nodes().index().image(image);
       if (!by_size) continue;
       if (bytes.empty()) bytes = scores.vary(feasible);
       // An image on few nodes counts for less, or those nodes would draw every pod.
       std::size_t holders = 0;
       for (const auto& [size, nodes] : *by_size) holders += nodes.count();
-      const auto spread = static_cast<double>(holders) / static_cast<double>(subject.nodes().count());
+      const auto spread = static_cast<double>(holders) / static_cast<double>(state.nodes().count());
       for (const auto& [size, nodes] : *by_size) {
         const auto share =
             static_cast<std::int64_t>(std::min(static_cast<double>(size) * spread, static_cast<double>(most)));

@@ -15,16 +15,16 @@ void add_neighbours(const NodeTable& nodes, const std::string& key, const RowCou
   into |= seen;
 }
 
-const RowCounts& pods_matching(const Subject& subject, std::vector<PodTerm> terms) {
-  return subject.ledger.census().tally({subject.pod.ns, std::move(terms)});
+const RowCounts& pods_matching(const CycleState& state, std::vector<PodTerm> terms) {
+  return state.ledger.selector_counts().tally({state.pod.ns, std::move(terms)});
 }
 
 /// Whether one of the owner's terms picks the other pod, with a key that the node has if one is given.
-bool any_picks(const Subject& subject, std::span<const PodTerm> terms, const Pod& owner, const Pod& other,
+bool any_picks(const CycleState& state, std::span<const PodTerm> terms, const Pod& owner, const Pod& other,
                std::optional<NodeId> node = {}) {
   return std::ranges::any_of(terms, [&](const PodTerm& term) {
-    return subject.catalog().term_matches(term, owner.ns, other) &&
-           (!node || subject.nodes().node(*node)->labels.contains(term.topology_key));
+    return state.store().term_matches(term, owner.ns, other) &&
+           (!node || state.nodes().node(*node)->labels.contains(term.topology_key));
   });
 }
 
@@ -75,14 +75,14 @@ class InterPodAffinity final : public Plugin {
  public:
   explicit InterPodAffinity(PodAffinityArgs args) : args_{args} {}
 
-  void filter(const Subject& subject, Sieve& sieve) const override {
-    if (needs_hidden_namespaces(subject)) {
-      sieve.hold_pod(*subject.catalog().hold_for(bit_of(Kind::name_space)));
+  void filter(const CycleState& state, FilterResult& result) const override {
+    if (needs_hidden_namespaces(state)) {
+      result.hold_pod(*state.store().hold_for(bit_of(Kind::name_space)));
       return;
     }
-    filter_by_affinity(subject, sieve);
-    filter_by_anti_affinity(subject, sieve);
-    filter_by_placed_pods(subject, sieve);
+    filter_by_affinity(state, result);
+    filter_by_anti_affinity(state, result);
+    filter_by_placed_pods(state, result);
   }
 
   ChangeKinds retry_on() const override {
@@ -91,22 +91,22 @@ class InterPodAffinity final : public Plugin {
 
   bool is_cluster_wide() const override { return true; }
 
-  bool minds(const Subject& subject, const Pod& other) const override {
-    const auto& own = subject.constraints();
-    return any_picks(subject, own.pod_affinity.required, subject.pod, other) ||
-           any_picks(subject, own.pod_anti_affinity.required, subject.pod, other) ||
-           any_picks(subject, other.constraints->pod_anti_affinity.required, other, subject.pod);
+  bool minds(const CycleState& state, const Pod& other) const override {
+    const auto& own = state.constraints();
+    return any_picks(state, own.pod_affinity.required, state.pod, other) ||
+           any_picks(state, own.pod_anti_affinity.required, state.pod, other) ||
+           any_picks(state, other.constraints->pod_anti_affinity.required, other, state.pod);
   }
 
-  void score(const Subject& subject, const NodeSet& feasible, Scores& scores) const override {
-    const auto& attracting = subject.constraints().pod_affinity.preferred;
-    const auto& repelling = subject.constraints().pod_anti_affinity.preferred;
+  void score(const CycleState& state, const NodeSet& feasible, Scores& scores) const override {
+    const auto& attracting = state.constraints().pod_affinity.preferred;
+    const auto& repelling = state.constraints().pod_anti_affinity.preferred;
     if (args_.ignore_existing_preferences && attracting.empty() && repelling.empty()) return;
-    Attraction attraction{subject.nodes()};
-    for (const auto& term : attracting) attraction.add(term.topology_key, pods_matching(subject, {term}), term.weight);
-    for (const auto& term : repelling) attraction.add(term.topology_key, pods_matching(subject, {term}), -term.weight);
-    subject.ledger.placed_terms().for_each_picking(
-        subject.pod, subject.catalog(), [&](const PlacedTerms::Term& placed, const RowCounts& owners) {
+    Attraction attraction{state.nodes()};
+    for (const auto& term : attracting) attraction.add(term.topology_key, pods_matching(state, {term}), term.weight);
+    for (const auto& term : repelling) attraction.add(term.topology_key, pods_matching(state, {term}), -term.weight);
+    state.ledger.placed_terms().for_each_picking(
+        state.pod, state.store(), [&](const PlacedTerms::Term& placed, const RowCounts& owners) {
           const auto weight = placed.term.weight;
           const auto pull = weight == 0 ? args_.hard_weight : weight;
           attraction.add(placed.term.topology_key, owners, placed.repels ? -weight : pull);
@@ -115,23 +115,23 @@ class InterPodAffinity final : public Plugin {
   }
 
  private:
-  static bool needs_hidden_namespaces(const Subject& subject) {
+  static bool needs_hidden_namespaces(const CycleState& state) {
     const auto selects = [](const PodTerm& term) {
       return term.namespace_selector && !term.namespace_selector->requirements.empty();
     };
-    return subject.catalog().is_hidden(Kind::name_space) &&
-           (std::ranges::any_of(subject.constraints().pod_affinity.required, selects) ||
-            std::ranges::any_of(subject.constraints().pod_anti_affinity.required, selects));
+    return state.store().is_hidden(Kind::name_space) &&
+           (std::ranges::any_of(state.constraints().pod_affinity.required, selects) ||
+            std::ranges::any_of(state.constraints().pod_anti_affinity.required, selects));
   }
 
-  static void filter_by_affinity(const Subject& subject, Sieve& sieve) {
-    const auto& terms = subject.constraints().pod_affinity.required;
+  static void filter_by_affinity(const CycleState& state, FilterResult& result) {
+    const auto& terms = state.constraints().pod_affinity.required;
     if (terms.empty()) return;
-    const auto& nodes = subject.nodes();
-    const auto& partners = pods_matching(subject, terms);
+    const auto& nodes = state.nodes();
+    const auto& partners = pods_matching(state, terms);
     auto keyed = nodes.all();
     auto accompanied = nodes.all();
-    bool is_first = subject.ledger.census().matches({subject.pod.ns, terms}, subject.pod);
+    bool is_first = state.ledger.selector_counts().matches({state.pod.ns, terms}, state.pod);
     for (const auto& term : terms) {
       auto near = nodes.none();
       add_neighbours(nodes, term.topology_key, partners, near);
@@ -139,30 +139,30 @@ class InterPodAffinity final : public Plugin {
       accompanied &= near;
       keyed &= nodes.topology(term.topology_key).nodes;
     }
-    sieve.keep_only(is_first ? keyed : accompanied, "node(s) didn't match pod affinity rules", Cure::none);
+    result.keep_only(is_first ? keyed : accompanied, "node(s) didn't match pod affinity rules", Resolvable::no);
   }
 
-  static void filter_by_anti_affinity(const Subject& subject, Sieve& sieve) {
-    const auto& terms = subject.constraints().pod_anti_affinity.required;
+  static void filter_by_anti_affinity(const CycleState& state, FilterResult& result) {
+    const auto& terms = state.constraints().pod_anti_affinity.required;
     if (terms.empty()) return;
-    auto barred = subject.where_a_nominee(sieve.remaining(), [&](const Pod& nominee, NodeId node) {
-      return any_picks(subject, terms, subject.pod, nominee, node);
+    auto barred = state.where_a_nominee(result.remaining(), [&](const Pod& nominee, NodeId node) {
+      return any_picks(state, terms, state.pod, nominee, node);
     });
     for (const auto& term : terms)
-      add_neighbours(subject.nodes(), term.topology_key, pods_matching(subject, {term}), barred);
-    sieve.reject(barred, "node(s) didn't match pod anti-affinity rules", Cure::eviction);
+      add_neighbours(state.nodes(), term.topology_key, pods_matching(state, {term}), barred);
+    result.reject(barred, "node(s) didn't match pod anti-affinity rules", Resolvable::by_eviction);
   }
 
-  static void filter_by_placed_pods(const Subject& subject, Sieve& sieve) {
-    auto barred = subject.where_a_nominee(sieve.remaining(), [&](const Pod& nominee, NodeId node) {
-      return any_picks(subject, nominee.constraints->pod_anti_affinity.required, nominee, subject.pod, node);
+  static void filter_by_placed_pods(const CycleState& state, FilterResult& result) {
+    auto barred = state.where_a_nominee(result.remaining(), [&](const Pod& nominee, NodeId node) {
+      return any_picks(state, nominee.constraints->pod_anti_affinity.required, nominee, state.pod, node);
     });
-    subject.ledger.placed_terms().for_each_picking(
-        subject.pod, subject.catalog(), [&](const PlacedTerms::Term& placed, const RowCounts& owners) {
+    state.ledger.placed_terms().for_each_picking(
+        state.pod, state.store(), [&](const PlacedTerms::Term& placed, const RowCounts& owners) {
           if (placed.repels && placed.term.weight == 0)
-            add_neighbours(subject.nodes(), placed.term.topology_key, owners, barred);
+            add_neighbours(state.nodes(), placed.term.topology_key, owners, barred);
         });
-    sieve.reject(barred, "node(s) didn't satisfy existing pods anti-affinity rules", Cure::eviction);
+    result.reject(barred, "node(s) didn't satisfy existing pods anti-affinity rules", Resolvable::by_eviction);
   }
 
   PodAffinityArgs args_;

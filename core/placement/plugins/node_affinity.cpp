@@ -19,46 +19,46 @@ class NodeAffinityPlugin final : public Plugin {
  public:
   explicit NodeAffinityPlugin(NodeAffinity added) : added_{std::move(added)} {}
 
-  void pre_filter(const Subject& subject, Sieve& sieve) const override {
-    const auto& required = subject.constraints().node_affinity.required;
+  void pre_filter(const CycleState& state, FilterResult& result) const override {
+    const auto& required = state.constraints().node_affinity.required;
     if (!required || required->empty()) return;
-    auto named = subject.nodes().none();
+    auto named = state.nodes().none();
     bool any_name = false;
     for (const auto& term : *required) {
       const auto names = names_allowed_by(term);
       if (!names) return;
       for (const auto& name : *names) {
         any_name = true;
-        if (const auto row = subject.nodes().find(name)) named.insert(*row);
+        if (const auto row = state.nodes().find(name)) named.insert(*row);
       }
     }
     if (any_name) {
-      sieve.keep_only(named, "node(s) didn't satisfy plugin(s) [NodeAffinity]", Cure::none);
+      result.keep_only(named, "node(s) didn't satisfy plugin(s) [NodeAffinity]", Resolvable::no);
     } else {
-      sieve.refuse_pod("pod affinity terms conflict");
+      result.refuse_pod("pod affinity terms conflict");
     }
   }
 
-  void filter(const Subject& subject, Sieve& sieve) const override {
+  void filter(const CycleState& state, FilterResult& result) const override {
     if (added_.required) {
-      sieve.keep_only(nodes_matching_any(subject.nodes(), *added_.required),
-                      "node(s) didn't match scheduler-enforced node affinity", Cure::none);
+      result.keep_only(nodes_matching_any(state.nodes(), *added_.required),
+                       "node(s) didn't match scheduler-enforced node affinity", Resolvable::no);
     }
-    const auto& constraints = subject.constraints();
+    const auto& constraints = state.constraints();
     if (constraints.node_selector.empty() && !constraints.node_affinity.required) return;
-    sieve.keep_only(nodes_selected_by(subject.nodes(), constraints),
-                    "node(s) didn't match Pod's node affinity/selector", Cure::none);
+    result.keep_only(nodes_selected_by(state.nodes(), constraints), "node(s) didn't match Pod's node affinity/selector",
+                     Resolvable::no);
   }
 
   ChangeKinds retry_on() const override { return change::node_relabelled; }
 
-  void score(const Subject& subject, const NodeSet& feasible, Scores& scores) const override {
-    const auto& own = subject.constraints().node_affinity.preferred;
+  void score(const CycleState& state, const NodeSet& feasible, Scores& scores) const override {
+    const auto& own = state.constraints().node_affinity.preferred;
     if (own.empty() && added_.preferred.empty()) return;
     const auto weights = scores.vary(feasible);
     for (const auto* terms : {&added_.preferred, &own}) {
       for (const auto& preferred : *terms) {
-        (nodes_matching(subject.nodes(), preferred.term) & feasible).for_each([&](NodeId node) {
+        (nodes_matching(state.nodes(), preferred.term) & feasible).for_each([&](NodeId node) {
           weights[node] += preferred.weight;
         });
       }

@@ -10,12 +10,12 @@ bool ports_clash(const HostPort& a, const HostPort& b) {
 
 class NodePorts final : public Plugin {
  public:
-  void filter(const Subject& subject, Sieve& sieve) const override {
-    if (subject.constraints().host_ports.empty()) return;
-    const auto& in_use = subject.nodes().ports();
+  void filter(const CycleState& state, FilterResult& result) const override {
+    if (state.constraints().host_ports.empty()) return;
+    const auto& in_use = state.nodes().ports();
     auto clashing =
-        subject.where_a_nominee(sieve.remaining(), [&](const Pod& nominee, NodeId) { return minds(subject, nominee); });
-    for (const auto& wanted : subject.constraints().host_ports) {
+        state.where_a_nominee(result.remaining(), [&](const Pod& nominee, NodeId) { return minds(state, nominee); });
+    for (const auto& wanted : state.constraints().host_ports) {
       for (auto entry = in_use.lower_bound({wanted.port, wanted.protocol, ""}); entry != in_use.end(); ++entry) {
         const auto& [held, users] = *entry;
         if (held.port != wanted.port || held.protocol != wanted.protocol) break;
@@ -23,13 +23,13 @@ class NodePorts final : public Plugin {
         for (const auto& [node, count] : users) clashing.insert(node);
       }
     }
-    sieve.reject(clashing, "node(s) didn't have free ports for the requested pod ports", Cure::eviction);
+    result.reject(clashing, "node(s) didn't have free ports for the requested pod ports", Resolvable::by_eviction);
   }
 
   ChangeKinds retry_on() const override { return change::pod_left; }
 
-  bool minds(const Subject& subject, const Pod& other) const override {
-    const auto& wanted = subject.constraints().host_ports;
+  bool minds(const CycleState& state, const Pod& other) const override {
+    const auto& wanted = state.constraints().host_ports;
     return std::ranges::find_first_of(wanted, other.constraints->host_ports, ports_clash) != wanted.end();
   }
 };

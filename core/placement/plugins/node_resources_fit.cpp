@@ -25,49 +25,49 @@ class NodeResourcesFit final : public Plugin {
  public:
   explicit NodeResourcesFit(FitArgs args) : args_{std::move(args)}, ratio_table_{tabulate(args_.shape)} {}
 
-  void filter(const Subject& subject, Sieve& sieve) const override {
-    auto full = subject.nodes().none();
-    for_each_need(subject, [&](const ScanTerm& term) {
-      auto lacking = sieve.remaining().where([&](NodeId node) { return !fits(term, node); });
-      lacking |= subject.where_a_nominee(sieve.remaining() - lacking,
-                                         [&](const Pod&, NodeId node) { return spare_room(subject, term, node) < 0; });
+  void filter(const CycleState& state, FilterResult& result) const override {
+    auto full = state.nodes().none();
+    for_each_need(state, [&](const ScanTerm& term) {
+      auto lacking = result.remaining().where([&](NodeId node) { return !fits(term, node); });
+      lacking |= state.where_a_nominee(result.remaining() - lacking,
+                                       [&](const Pod&, NodeId node) { return spare_room(state, term, node) < 0; });
       if (lacking.empty()) return;
       const auto too_small = lacking.where(
           [&](NodeId node) { return term.resource != resource::pods && term.ask > term.column.allocatable[node]; });
       const auto reason = shortage_of(term.resource);
-      sieve.note(too_small, reason, Cure::none);
-      sieve.note(lacking - too_small, reason, Cure::eviction);
+      result.note(too_small, reason, Resolvable::no);
+      result.note(lacking - too_small, reason, Resolvable::by_eviction);
       full |= lacking;
     });
-    sieve.drop(full);
+    result.drop(full);
   }
 
-  bool plan_filter(const Subject& subject, ScanPlan& plan) const override {
-    plan.fit.reserve(subject.pod.demand->requests.size() + 1);
-    for_each_need(subject, [&](const ScanTerm& term) { plan.fit.push_back(term); });
+  bool plan_filter(const CycleState& state, ScanPlan& plan) const override {
+    plan.fit.reserve(state.pod.demand->requests.size() + 1);
+    for_each_need(state, [&](const ScanTerm& term) { plan.fit.push_back(term); });
     return true;
   }
 
   ChangeKinds retry_on() const override { return change::node_resized | change::pod_left; }
 
-  void score(const Subject& subject, const NodeSet& feasible, Scores& scores) const override {
-    const auto plan = allocation_plan(subject);
+  void score(const CycleState& state, const NodeSet& feasible, Scores& scores) const override {
+    const auto plan = allocation_plan(state);
     const auto values = scores.vary(feasible);
     feasible.for_each([&](NodeId node) { values[node] = allocation_score(plan, node); });
   }
 
-  bool plan_score(const Subject& subject, std::int64_t weight, ScanPlan& plan) const override {
-    plan.allocation = allocation_plan(subject);
+  bool plan_score(const CycleState& state, std::int64_t weight, ScanPlan& plan) const override {
+    plan.allocation = allocation_plan(state);
     plan.allocation_weight = weight;
     return true;
   }
 
  private:
   template <class Visit>
-  void for_each_need(const Subject& subject, Visit visit) const {
-    const auto& columns = subject.nodes().resources();
+  void for_each_need(const CycleState& state, Visit visit) const {
+    const auto& columns = state.nodes().resources();
     visit({.column = columns.column(resource::pods), .ask = 1, .resource = resource::pods});
-    for (const auto& [name, amount] : subject.pod.demand->requests) {
+    for (const auto& [name, amount] : state.pod.demand->requests) {
       if (!ignores(name)) visit({.column = columns.column(name), .ask = amount, .resource = name});
     }
   }
@@ -77,15 +77,15 @@ class NodeResourcesFit final : public Plugin {
                                           std::ranges::count(args_.ignored_groups, name.substr(0, name.find('/'))) > 0);
   }
 
-  AllocationPlan allocation_plan(const Subject& subject) const {
-    const auto& demand = *subject.pod.demand;
+  AllocationPlan allocation_plan(const CycleState& state) const {
+    const auto& demand = *state.pod.demand;
     AllocationPlan plan{.strategy = args_.strategy, .ratio_table = &ratio_table_};
     plan.terms.reserve(args_.resources.size());
     for (const auto& [name, weight] : args_.resources) {
       auto ask = demand.requests.get(name);
       if (name == resource::cpu) ask = demand.padded_cpu;
       if (name == resource::memory) ask = demand.padded_memory;
-      if (is_scored(name, ask)) plan.terms.push_back({subject.nodes().resources().padded_column(name), ask, weight});
+      if (is_scored(name, ask)) plan.terms.push_back({state.nodes().resources().padded_column(name), ask, weight});
     }
     return plan;
   }

@@ -5,12 +5,12 @@ namespace {
 
 class NodeUnschedulable final : public Plugin {
  public:
-  void filter(const Subject& subject, Sieve& sieve) const override {
-    const auto& cordoned = subject.nodes().index().cordoned();
-    if (cordoned.empty() || tolerated(cordon_, subject.constraints().tolerations)) return;
-    auto nodes = subject.nodes().none();
+  void filter(const CycleState& state, FilterResult& result) const override {
+    const auto& cordoned = state.nodes().index().cordoned();
+    if (cordoned.empty() || tolerated(cordon_, state.constraints().tolerations)) return;
+    auto nodes = state.nodes().none();
     nodes |= cordoned;
-    sieve.reject(nodes, "node(s) were unschedulable", Cure::none);
+    result.reject(nodes, "node(s) were unschedulable", Resolvable::no);
   }
 
   ChangeKinds retry_on() const override { return change::node_retainted; }

@@ -15,19 +15,19 @@ struct Spread {
   /// Absent if it counts none.
   std::optional<PodQuery> query;
 
-  bool counts(const Subject& subject, const Pod& pod) const {
-    return query && subject.ledger.census().matches(*query, pod);
+  bool counts(const CycleState& state, const Pod& pod) const {
+    return query && state.ledger.selector_counts().matches(*query, pod);
   }
 
-  const RowCounts& tally(const Subject& subject) const {
+  const RowCounts& tally(const CycleState& state) const {
     static const RowCounts nothing;
-    return query ? subject.ledger.census().tally(*query) : nothing;
+    return query ? state.ledger.selector_counts().tally(*query) : nothing;
   }
 
   /// Of the `keyed` nodes, those that the constraint's policies let count.
-  NodeSet included(const Subject& subject, NodeSet keyed) const {
-    if (constraint->honor_node_affinity) keyed &= nodes_selected_by(subject.nodes(), subject.constraints());
-    if (constraint->honor_taints) keyed -= nodes_repelling(subject.nodes(), subject.constraints().tolerations);
+  NodeSet included(const CycleState& state, NodeSet keyed) const {
+    if (constraint->honor_node_affinity) keyed &= nodes_selected_by(state.nodes(), state.constraints());
+    if (constraint->honor_taints) keyed -= nodes_repelling(state.nodes(), state.constraints().tolerations);
     return keyed;
   }
 };
@@ -51,20 +51,20 @@ std::pair<std::int64_t, std::int64_t> two_least(const DomainSums& sums, std::siz
   return {least, second};
 }
 
-NodeSet nodes_too_crowded(const Subject& subject, const Spread& spread, const NodeSet& keyed,
+NodeSet nodes_too_crowded(const CycleState& state, const Spread& spread, const NodeSet& keyed,
                           const NodeSet& candidates) {
   const auto& constraint = *spread.constraint;
-  const auto& topology = subject.nodes().topology(constraint.topology_key);
-  const auto included = spread.included(subject, keyed);
+  const auto& topology = state.nodes().topology(constraint.topology_key);
+  const auto included = spread.included(state, keyed);
   DomainSums sums{topology};
-  sums.add(spread.tally(subject), included);
+  sums.add(spread.tally(state), included);
   const auto [least, second] = two_least(sums, topology.domains_in(included), constraint.min_domains);
-  const auto allowed = constraint.max_skew - (spread.counts(subject, subject.pod) ? 1 : 0);
+  const auto allowed = constraint.max_skew - (spread.counts(state, state.pod) ? 1 : 0);
 
-  auto crowded = subject.where_a_nominee(candidates & included, [&](const Pod&, NodeId node) {
+  auto crowded = state.where_a_nominee(candidates & included, [&](const Pod&, NodeId node) {
     const auto placed = sums.of(topology.domain_of[node]);
     auto count = placed;
-    subject.for_each_nominee_on(node, [&](const Pod& nominee) { count += spread.counts(subject, nominee) ? 1 : 0; });
+    state.for_each_nominee_on(node, [&](const Pod& nominee) { count += spread.counts(state, nominee) ? 1 : 0; });
     return count - (placed == least ? std::min(count, second) : least) > allowed;
   });
   for (const auto domain : sums.occupied()) {
@@ -74,10 +74,10 @@ NodeSet nodes_too_crowded(const Subject& subject, const Spread& spread, const No
 }
 
 /// Adds one soft constraint's share to the raw score of each of the `scored` nodes.
-void add_crowding(const Subject& subject, const Spread& spread, const NodeSet& keyed, const NodeSet& scored,
+void add_crowding(const CycleState& state, const Spread& spread, const NodeSet& keyed, const NodeSet& scored,
                   std::span<double> crowding) {
   const auto& constraint = *spread.constraint;
-  const auto& topology = subject.nodes().topology(constraint.topology_key);
+  const auto& topology = state.nodes().topology(constraint.topology_key);
   const bool by_host = constraint.topology_key == host_name_key;
   const auto size =
       by_host ? scored.count() : topology.domains_in(scored) + ((scored - topology.nodes).empty() ? 0 : 1);
@@ -86,9 +86,9 @@ void add_crowding(const Subject& subject, const Spread& spread, const NodeSet& k
   std::vector<std::int32_t> own;
   if (by_host) {
     own.resize(crowding.size());
-    for (const auto& [row, count] : spread.tally(subject)) own[row] = count;
+    for (const auto& [row, count] : spread.tally(state)) own[row] = count;
   } else {
-    sums.add(spread.tally(subject), spread.included(subject, keyed));
+    sums.add(spread.tally(state), spread.included(state, keyed));
   }
   const double tolerance = constraint.max_skew - 1;
   (scored & topology.nodes).for_each([&](NodeId node) {
@@ -111,20 +111,19 @@ class PodTopologySpread final : public Plugin {
                                  {.topology_key = "topology.kubernetes.io/zone", .max_skew = 5, .hard = false}};
   }
 
-  void filter(const Subject& subject, Sieve& sieve) const override {
-    if (subject.constraints().spread.empty() &&
-        std::ranges::any_of(args_.default_constraints, &SpreadConstraint::hard)) {
-      const auto selecting = (bit_of(Kind::service) | owner_kind_of(subject.pod)) & ~bit_of(Kind::job);
-      if (const auto unlisted = subject.catalog().hold_for(selecting)) sieve.hold_pod(*unlisted);
+  void filter(const CycleState& state, FilterResult& result) const override {
+    if (state.constraints().spread.empty() && std::ranges::any_of(args_.default_constraints, &SpreadConstraint::hard)) {
+      const auto selecting = (bit_of(Kind::service) | owner_kind_of(state.pod)) & ~bit_of(Kind::job);
+      if (const auto unlisted = state.store().hold_for(selecting)) result.hold_pod(*unlisted);
     }
-    const auto spreads = spreads_of(subject, true);
+    const auto spreads = spreads_of(state, true);
     if (spreads.empty()) return;
     constexpr std::string_view reason = "node(s) didn't match pod topology spread constraints";
-    const auto keyed = nodes_with_all_keys(subject.nodes(), spreads);
+    const auto keyed = nodes_with_all_keys(state.nodes(), spreads);
     for (const auto& spread : spreads) {
-      sieve.keep_only(subject.nodes().topology(spread.constraint->topology_key).nodes,
-                      cat(reason, " (missing required label)"), Cure::none);
-      sieve.reject(nodes_too_crowded(subject, spread, keyed, sieve.remaining()), reason, Cure::eviction);
+      result.keep_only(state.nodes().topology(spread.constraint->topology_key).nodes,
+                       cat(reason, " (missing required label)"), Resolvable::no);
+      result.reject(nodes_too_crowded(state, spread, keyed, result.remaining()), reason, Resolvable::by_eviction);
     }
   }
 
@@ -135,20 +134,20 @@ class PodTopologySpread final : public Plugin {
 
   bool is_cluster_wide() const override { return true; }
 
-  bool minds(const Subject& subject, const Pod& other) const override {
-    return other.ns == subject.pod.ns && std::ranges::any_of(spreads_of(subject, true), [&](const Spread& spread) {
+  bool minds(const CycleState& state, const Pod& other) const override {
+    return other.ns == state.pod.ns && std::ranges::any_of(spreads_of(state, true), [&](const Spread& spread) {
              return spread.query && spread.query->terms.front().selector->matches(*other.labels);
            });
   }
 
-  void score(const Subject& subject, const NodeSet& feasible, Scores& scores) const override {
-    const auto spreads = spreads_of(subject, false);
+  void score(const CycleState& state, const NodeSet& feasible, Scores& scores) const override {
+    const auto spreads = spreads_of(state, false);
     if (spreads.empty()) return;
-    const bool needs_keys = !args_.system_defaults || !subject.constraints().spread.empty();
-    const auto keyed = needs_keys ? nodes_with_all_keys(subject.nodes(), spreads) : subject.nodes().all();
+    const bool needs_keys = !args_.system_defaults || !state.constraints().spread.empty();
+    const auto keyed = needs_keys ? nodes_with_all_keys(state.nodes(), spreads) : state.nodes().all();
     const auto scored = feasible & keyed;
-    std::vector<double> crowding(subject.nodes().capacity());
-    for (const auto& spread : spreads) add_crowding(subject, spread, keyed, scored, crowding);
+    std::vector<double> crowding(state.nodes().capacity());
+    for (const auto& spread : spreads) add_crowding(state, spread, keyed, scored, crowding);
 
     const auto values = scores.vary(feasible);
     auto least = max_amount;
@@ -165,20 +164,20 @@ class PodTopologySpread final : public Plugin {
 
  private:
   /// The pod's hard or soft constraints: its own, or else the defaults.
-  std::vector<Spread> spreads_of(const Subject& subject, bool hard) const {
-    const auto& own = subject.constraints().spread;
+  std::vector<Spread> spreads_of(const CycleState& state, bool hard) const {
+    const auto& own = state.constraints().spread;
     const auto& constraints = own.empty() ? args_.default_constraints : own;
     std::vector<Spread> spreads;
     if (std::ranges::count(constraints, hard, &SpreadConstraint::hard) == 0) return spreads;
-    const auto siblings = own.empty() ? subject.catalog().siblings_of(subject.pod) : Selector{};
+    const auto siblings = own.empty() ? state.store().siblings_of(state.pod) : Selector{};
     if (own.empty() && siblings.requirements.empty()) return spreads;
     for (const auto& constraint : constraints) {
       if (constraint.hard != hard) continue;
       auto selector = own.empty() ? siblings : constraint.selector;
-      if (selector && !own.empty()) selector->narrow(constraint.match_label_keys, Operator::in, *subject.pod.labels);
+      if (selector && !own.empty()) selector->narrow(constraint.match_label_keys, Operator::in, *state.pod.labels);
       auto& spread = spreads.emplace_back(&constraint);
       if (selector && !selector->requirements.empty())
-        spread.query = {subject.pod.ns, {PodTerm{std::move(selector)}}, true};
+        spread.query = {state.pod.ns, {PodTerm{std::move(selector)}}, true};
     }
     return spreads;
   }

@@ -6,18 +6,18 @@ namespace {
 
 class TaintToleration final : public Plugin {
  public:
-  void filter(const Subject& subject, Sieve& sieve) const override {
-    if (subject.nodes().index().taints().empty()) return;
-    sieve.reject(nodes_repelling(subject.nodes(), subject.constraints().tolerations),
-                 "node(s) had untolerated taint(s)", Cure::none);
+  void filter(const CycleState& state, FilterResult& result) const override {
+    if (state.nodes().index().taints().empty()) return;
+    result.reject(nodes_repelling(state.nodes(), state.constraints().tolerations), "node(s) had untolerated taint(s)",
+                  Resolvable::no);
   }
 
   ChangeKinds retry_on() const override { return change::node_retainted; }
 
-  void score(const Subject& subject, const NodeSet& feasible, Scores& scores) const override {
+  void score(const CycleState& state, const NodeSet& feasible, Scores& scores) const override {
     auto untolerated = scores.keeps_raw() ? scores.vary(feasible) : std::span<std::int64_t>{};
-    for (const auto& [taint, holders] : subject.nodes().index().taints()) {
-      if (taint.is_hard() || tolerated(taint, subject.constraints().tolerations)) continue;
+    for (const auto& [taint, holders] : state.nodes().index().taints()) {
+      if (taint.is_hard() || tolerated(taint, state.constraints().tolerations)) continue;
       if (untolerated.empty()) untolerated = scores.vary(feasible);
       holders.for_each([&](NodeId node) { ++untolerated[node]; });
     }

@@ -6,12 +6,12 @@ namespace {
 /// Holds a pod that asks for something that troupe lacks, since to place it would be to ignore that.
 class UnsupportedFeatures final : public Plugin {
  public:
-  void pre_filter(const Subject& subject, Sieve& sieve) const override {
-    const auto& pod = subject.pod;
+  void pre_filter(const CycleState& state, FilterResult& result) const override {
+    const auto& pod = state.pod;
     if (const auto& hold = pod.constraints->hold) {
-      sieve.hold_pod(*hold);
-    } else if (const auto of_owner = pod.membership->names_a_group() ? std::nullopt : hold_by_owner(subject)) {
-      sieve.hold_pod(*of_owner);
+      result.hold_pod(*hold);
+    } else if (const auto of_owner = pod.membership->names_a_group() ? std::nullopt : hold_by_owner(state)) {
+      result.hold_pod(*of_owner);
     }
   }
 
@@ -20,13 +20,13 @@ class UnsupportedFeatures final : public Plugin {
 
  private:
   /// Volcano's controller gives such a pod a PodGroup a moment after it is created.
-  static std::optional<Hold> hold_by_owner(const Subject& subject) {
-    const auto& pod = subject.pod;
-    if (subject.catalog().is_owned_by_gang(pod)) {
+  static std::optional<Hold> hold_by_owner(const CycleState& state) {
+    const auto& pod = state.pod;
+    if (state.store().is_owned_by_gang(pod)) {
       return Hold{WaitReason::gang, cat("its ", pod.owner->kind, " has the annotation ", annotation::group_min_member,
                                         ", so it waits for Volcano's controller to give it a PodGroup")};
     }
-    return *pod.scheduler_name == volcano_scheduler ? subject.catalog().hold_for(owner_kind_of(pod)) : std::nullopt;
+    return *pod.scheduler_name == volcano_scheduler ? state.store().hold_for(owner_kind_of(pod)) : std::nullopt;
   }
 };
 

@@ -20,20 +20,20 @@ constexpr std::array zone_keys{ZoneKey{"failure-domain.beta.kubernetes.io/zone",
 
 class VolumeZone final : public Plugin {
  public:
-  void pre_filter(const Subject& subject, Sieve& sieve) const override {
-    for (const auto* claim : claims_of(subject)) {
-      if (claim->volume.empty() || subject.catalog().find<Volume>(claim->volume)) continue;
-      sieve.refuse_pod(cat("persistentvolume \"", claim->volume, "\" not found"));
+  void pre_filter(const CycleState& state, FilterResult& result) const override {
+    for (const auto* claim : claims_of(state)) {
+      if (claim->volume.empty() || state.store().find<Volume>(claim->volume)) continue;
+      result.refuse_pod(cat("persistentvolume \"", claim->volume, "\" not found"));
     }
   }
 
-  void filter(const Subject& subject, Sieve& sieve) const override {
-    for (const auto* claim : claims_of(subject)) {
-      const auto* volume = subject.catalog().find<Volume>(claim->volume);
+  void filter(const CycleState& state, FilterResult& result) const override {
+    for (const auto* claim : claims_of(state)) {
+      const auto* volume = state.store().find<Volume>(claim->volume);
       if (!volume) continue;
       for (const auto& zone_key : zone_keys) {
         if (const auto* listed = volume->labels.find(zone_key.key))
-          keep_zones(subject.nodes(), zone_key, *listed, sieve);
+          keep_zones(state.nodes(), zone_key, *listed, result);
       }
     }
   }
@@ -42,14 +42,15 @@ class VolumeZone final : public Plugin {
   bool is_cluster_wide() const override { return true; }
 
  private:
-  static void keep_zones(const NodeTable& nodes, const ZoneKey& zone_key, const std::string& listed, Sieve& sieve) {
+  static void keep_zones(const NodeTable& nodes, const ZoneKey& zone_key, const std::string& listed,
+                         FilterResult& result) {
     const std::vector<std::string> zones = absl::StrSplit(listed, "__");
     if (std::ranges::count(zones, "") > 0) return;
     auto allowed = nodes.all();
     for (const auto& each : zone_keys) allowed -= nodes.topology(each.key).nodes;
     allowed |= nodes_matching(nodes, {zone_key.key, Operator::in, zones});
     allowed |= nodes_matching(nodes, {zone_key.successor, Operator::in, zones}) - nodes.topology(zone_key.key).nodes;
-    sieve.keep_only(allowed, "node(s) had no available volume zone", Cure::none);
+    result.keep_only(allowed, "node(s) had no available volume zone", Resolvable::no);
   }
 };
 

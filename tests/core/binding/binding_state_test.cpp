@@ -11,22 +11,23 @@ namespace {
 /// A binder, and a scheduler whose view is of the moment when the court was made.
 struct Court {
   explicit Court(const std::vector<Object>& objects) {
-    for (const auto& each : objects) arbiter.observe({each});
-    proposer.follow(arbiter.take_log());
+    for (const auto& each : objects) binding_state.observe({each});
+    scheduler_state.follow(binding_state.take_log());
   }
 
   std::vector<Outcome> judge(const std::vector<Unit>& units) {
     std::vector<Outcome> outcomes;
-    const Turn turn{.now = world_origin(), .budget = 100};
-    for (const auto& verdict : arbiter.judge(proposer.sequence(), proposer.propose(units, &turn, false).proposals, {}))
+    const Cycle cycle{.now = world_origin(), .budget = 100};
+    for (const auto& verdict :
+         binding_state.judge(scheduler_state.sequence(), scheduler_state.propose(units, &cycle, false).proposals, {}))
       outcomes.push_back(verdict.outcome);
     return outcomes;
   }
 
   Outcome judge(const std::string& uid) { return judge(std::vector{Unit{uid}}).front(); }
 
-  Arbiter arbiter{profile_with()};
-  Proposer proposer{profile_with(), {}};
+  BindingState binding_state{profile_with()};
+  SchedulerState scheduler_state{profile_with(), {}};
 };
 
 TEST_CASE("a stale proposal is accepted only if it still holds", "[core]") {
@@ -36,31 +37,32 @@ TEST_CASE("a stale proposal is accepted only if it still holds", "[core]") {
     Outcome outcome;
   };
   const auto probe = pod("p").cpu(3).labels("app: web");
-  for_rows<Row>({{"a change that leaves room", {pod("other").cpu(1).on("n1")}, Outcome::accepted},
-                 {"the room is taken", {pod("other").cpu(2).on("n1")}, Outcome::conflict},
-                 {"a repelling pod has come",
-                  {pod("other").on("n1").must("podAntiAffinity", over("web", "kubernetes.io/hostname"))},
-                  Outcome::conflict},
-                 {"the node is cordoned", {node("n1").spec("unschedulable: true")}, Outcome::conflict},
-                 {"the node is gone", {node("n1"), true}, Outcome::conflict},
-                 {"the pod has changed", {pod("p").cpu(1)}, Outcome::conflict},
-                 {"the pod is gone", {probe, true}, Outcome::conflict}},
-                [&](const Row& row) {
-                  Court court{{node("n1"), probe}};
-                  court.arbiter.observe(row.change);
-                  CHECK(court.judge("p") == row.outcome);
-                  CHECK(court.arbiter.take_effects().writes.binds.size() == (row.outcome == Outcome::accepted ? 1 : 0));
-                });
+  for_rows<Row>(
+      {{"a change that leaves room", {pod("other").cpu(1).on("n1")}, Outcome::accepted},
+       {"the room is taken", {pod("other").cpu(2).on("n1")}, Outcome::conflict},
+       {"a repelling pod has come",
+        {pod("other").on("n1").must("podAntiAffinity", over("web", "kubernetes.io/hostname"))},
+        Outcome::conflict},
+       {"the node is cordoned", {node("n1").spec("unschedulable: true")}, Outcome::conflict},
+       {"the node is gone", {node("n1"), true}, Outcome::conflict},
+       {"the pod has changed", {pod("p").cpu(1)}, Outcome::conflict},
+       {"the pod is gone", {probe, true}, Outcome::conflict}},
+      [&](const Row& row) {
+        Court court{{node("n1"), probe}};
+        court.binding_state.observe(row.change);
+        CHECK(court.judge("p") == row.outcome);
+        CHECK(court.binding_state.take_effects().writes.binds.size() == (row.outcome == Outcome::accepted ? 1 : 0));
+      });
 }
 
 TEST_CASE("a failure that rests on a refused placement is not reported", "[core]") {
   Court court{{node("n1"), pod("a").cpu(3), pod("b").cpu(3)}};
-  court.arbiter.observe({pod("a"), true});
+  court.binding_state.observe({pod("a"), true});
   CHECK(court.judge({Unit{"a"}, Unit{"b"}}) == std::vector{Outcome::conflict, Outcome::conflict});
-  CHECK(court.arbiter.take_effects().writes.empty());
+  CHECK(court.binding_state.take_effects().writes.empty());
 }
 
-TEST_CASE("a gang's step is accepted whole or not at all", "[core]") {
+TEST_CASE("a gang's request is accepted whole or not at all", "[core]") {
   struct Row {
     std::string rule;
     ObjectChange change;
@@ -76,18 +78,18 @@ TEST_CASE("a gang's step is accepted whole or not at all", "[core]") {
       [](const Row& row) {
         Court court{{node("n1"), queue("q"), group("g", "minMember: 2, queue: q"), member("g", 0).cpu(2),
                      member("g", 1).cpu(2)}};
-        court.arbiter.observe(row.change);
+        court.binding_state.observe(row.change);
         CHECK(court.judge(std::vector<Unit>{}) == std::vector{row.binds > 0 ? Outcome::accepted : Outcome::conflict});
-        CHECK(court.arbiter.take_effects().writes.binds.size() == row.binds);
+        CHECK(court.binding_state.take_effects().writes.binds.size() == row.binds);
       });
 }
 
 TEST_CASE("nobody is evicted on a stale view that no longer needs it", "[core]") {
   Court court{{node("n1"), pod("v").cpu(2).on("n1"), pod("w").cpu(2).on("n1"), pod("p").cpu(3).priority(9)}};
   const auto change = GENERATE(ObjectChange{node("n2")}, ObjectChange{pod("w"), true}, ObjectChange{node("n1").cpu(5)});
-  court.arbiter.observe(change);
+  court.binding_state.observe(change);
   CHECK(court.judge("p") == Outcome::conflict);
-  CHECK(court.arbiter.take_effects().writes.evictions.empty());
+  CHECK(court.binding_state.take_effects().writes.evictions.empty());
 }
 
 TEST_CASE("a bind's outcome decides what becomes of its room", "[core]") {
@@ -100,11 +102,12 @@ TEST_CASE("a bind's outcome decides what becomes of its room", "[core]") {
   Court court{{node("n1"), node("n2"), pod("p")}};
   court.judge("p");
   const auto* detail = outcome == BindOutcome::unknown || outcome == BindOutcome::gone ? "" : "n2";
-  court.arbiter.settle(WriteResults{{{court.arbiter.take_effects().writes.binds.front(), outcome, detail}}});
-  CHECK(court.arbiter.ledger().assumed_count() == assumed);
-  CHECK(court.arbiter.take_effects().writes.statuses.size() == statuses);
+  court.binding_state.settle(
+      WriteResults{{{court.binding_state.take_effects().writes.binds.front(), outcome, detail}}});
+  CHECK(court.binding_state.ledger().assumed_count() == assumed);
+  CHECK(court.binding_state.take_effects().writes.statuses.size() == statuses);
   if (outcome == BindOutcome::elsewhere)
-    CHECK(court.arbiter.ledger().find_pod("p")->row == court.arbiter.ledger().nodes().find("n2"));
+    CHECK(court.binding_state.ledger().find_pod("p")->row == court.binding_state.ledger().nodes().find("n2"));
 }
 
 }  // namespace

@@ -48,7 +48,7 @@ TEST_CASE("result annotations never pass the limit: history goes first, and the 
 
 TEST_CASE("a dry run tells another scheduler's binds apart", "[core]") {
   const Bench bench{{node("best").cpu(8), node("twin").cpu(8), node("small").cpu(2), node("tiny").cpu(0)}};
-  TrialTally tally;
+  DryRunTally tally;
   for (const auto* name : {"best", "twin", "small", "tiny", "unknown"})
     tally.add(SecondOpinion::on(bench.ledger, bench.profile(), *pod("p").cpu(1).build(), name));
   CHECK(tally.counts == std::array<std::uint64_t, 4>{1, 1, 1, 2});

@@ -22,11 +22,11 @@ TEST_CASE("an assumption holds room until the bind is seen or retracted", "[core
 
   SECTION("seen") {
     CHECK(bench.put(pod("p").cpu(2).labels("late: update").on("n1")).kinds == 0);
-    bench.apply(Retraction{"p"});
+    bench.apply(Forget{"p"});
     CHECK(cpu_used(bench.ledger, "n1") == 2000);
   }
   SECTION("retracted") {
-    CHECK(bench.apply(Retraction{"p"}).kinds == (change::pod_left | change::quotas));
+    CHECK(bench.apply(Forget{"p"}).kinds == (change::pod_left | change::quotas));
     CHECK(cpu_used(bench.ledger, "n1") == 0);
   }
   CHECK(bench.ledger.assumed_count() == 0);
@@ -50,12 +50,12 @@ TEST_CASE("a sum that saturates is right again once the huge pods go", "[core]")
   CHECK(cpu_used(bench.ledger, "n1") == 1000);
 }
 
-TEST_CASE("a doom outlasts stale updates, and a reprieve restores the latest", "[core]") {
+TEST_CASE("an eviction outlasts stale updates, and its failure restores the latest", "[core]") {
   Bench bench{{node("n1"), pod("v").on("n1")}};
-  CHECK(bench.apply(Doom{"v"}).kinds == change::pod_leaving);
+  CHECK(bench.apply(Evicting{"v"}).kinds == change::pod_leaving);
   bench.put(pod("v").on("n1").labels("a: b"));
   CHECK(bench.ledger.find_pod("v")->pod->terminating);
-  bench.apply(Reprieve{"v"});
+  bench.apply(EvictionFailed{"v"});
   CHECK(bench.ledger.find_pod("v")->pod == pod("v").on("n1").labels("a: b").build());
 }
 
@@ -63,7 +63,7 @@ TEST_CASE("a snapshot carries assumptions, volumes, nominations and dooms", "[co
   Bench bench{{node("n1"), static_class(), claim("c", 1), volume("pv", 1), pod("a").cpu(1).claims({"c"}), pod("b"),
                pod("v").on("n1")}};
   for (const auto& entry : std::vector<LogEntry>{Assumption{"a", "n1", {{"default/c", "pv"}}}, Nomination{"b", "n1"},
-                                                 Doom{"v"}, ClusterAccess{bit_of(Kind::service)}})
+                                                 Evicting{"v"}, ClusterAccess{bit_of(Kind::service)}})
     bench.apply(entry);
   Ledger replica;
   replica.apply(bench.ledger.snapshot());
@@ -72,20 +72,20 @@ TEST_CASE("a snapshot carries assumptions, volumes, nominations and dooms", "[co
   CHECK(replica.volumes().promise_for("default/c")->volume == "pv");
   CHECK(replica.nomination_of("b") == "n1");
   CHECK(replica.find_pod("v")->pod->preempted);
-  CHECK(replica.catalog().is_hidden(Kind::service));
+  CHECK(replica.store().is_hidden(Kind::service));
   CHECK_THROWS_AS(replica.apply(bench.ledger.snapshot()), std::logic_error);
 }
 
-TEST_CASE("a trial leaves no trace", "[core]") {
+TEST_CASE("a transaction leaves no trace", "[core]") {
   Bench bench{{node("n1"), node("n2"), pod("a").cpu(1), pod("b"), pod("v").cpu(2).on("n1")}};
   bench.apply(Nomination{"a", "n2"});
   const auto victim = bench.ledger.find_pod("v")->pod;
   {
-    Ledger::Trial trial{bench.ledger};
-    trial.place({"a", "n1"});
-    trial.nominate({"b", "n1"});
-    trial.doom("a");
-    trial.lift(*victim);
+    Ledger::Transaction transaction{bench.ledger};
+    transaction.place({"a", "n1"});
+    transaction.nominate({"b", "n1"});
+    transaction.mark_evicting("a");
+    transaction.remove(*victim);
     CHECK(cpu_used(bench.ledger, "n1") == 1000);
     CHECK(bench.ledger.nomination_of("a").empty());
   }
@@ -108,13 +108,13 @@ TEST_CASE("after any changes, the kept counts give what a fresh ledger gives", "
     return by_node;
   };
   std::mt19937 random{seed};
-  for (int step = 0; step < 12; ++step) {
+  for (int request = 0; request < 12; ++request) {
     // The two clusters share names, so a put relabels, resizes or moves what is there.
     for (int i = 0; i < 15; ++i) {
       const auto& source = random() % 2 == 0 ? objects : others;
       bench.apply(ObjectChange{source[random() % source.size()], random() % 3 == 0});
     }
-    bench.put(Shared<Namespace>{{"shop", step % 2 == 0 ? Labels{} : Labels{{"team", "red"}}}});
+    bench.put(Shared<Namespace>{{"shop", request % 2 == 0 ? Labels{} : Labels{{"team", "red"}}}});
     Ledger fresh;
     fresh.apply(bench.ledger.snapshot());
     for (const auto& each : std::span{objects}.last(40))
@@ -122,13 +122,13 @@ TEST_CASE("after any changes, the kept counts give what a fresh ledger gives", "
   }
 }
 
-TEST_CASE("a count that was pushed out of the census is made again", "[core]") {
+TEST_CASE("a selector count that was pushed out of the cache is made again", "[core]") {
   Bench bench{{node("n1"), pod("a").labels("app: web").on("n1")}};
   const auto count = [&](const std::string& app) {
-    return bench.ledger.census().tally({"default", {PodTerm{Selector::of({{"app", app}})}}});
+    return bench.ledger.selector_counts().tally({"default", {PodTerm{Selector::of({{"app", app}})}}});
   };
   CHECK(count("web").at(0) == 1);
-  for (std::size_t i = 0; i < Census::capacity; ++i) count(cat(i));
+  for (std::size_t i = 0; i < SelectorCounts::capacity; ++i) count(cat(i));
   bench.put(pod("b").labels("app: web").on("n1"));
   CHECK(count("web").at(0) == 2);
 }

@@ -10,7 +10,7 @@
 namespace troupe::test {
 namespace {
 
-void load(Ledger& ledger, const std::vector<Object>& objects) {
+void resources(Ledger& ledger, const std::vector<Object>& objects) {
   Changes changes;
   ledger.apply(ClusterAccess{}, changes);
   for (const auto& each : objects) ledger.apply(ObjectChange{each}, changes);
@@ -80,7 +80,7 @@ TEST_CASE("runtimes follow the rules of the share-out", "[core]") {
         Ledger ledger{{.quota = quota_config(row.args).quota}};
         auto objects = row.objects;
         objects.push_back(node("n1").cpu(10));
-        load(ledger, objects);
+        resources(ledger, objects);
         CHECK(figure_of(ledger, "a", Figure::runtime) == row.a);
         CHECK(figure_of(ledger, "b", Figure::runtime) == row.b);
       });
@@ -104,7 +104,7 @@ TEST_CASE("a quota that upstream's webhook would refuse is mended, and says how"
                    quota("q", "", "", R"(annotations: {Q/namespaces: '["x"]'})")}}},
                 [](const Row& row) {
                   Ledger ledger;
-                  load(ledger, row.objects);
+                  resources(ledger, row.objects);
                   const auto faults = report_on(ledger.quotas(), *ledger.quotas().tree()->find("q")).faults;
                   REQUIRE(faults.size() == 1);
                   CHECK_THAT(faults.front(), Contains(row.rule));
@@ -152,7 +152,7 @@ TEST_CASE("after any order of events the figures equal a computation from scratc
   const QuotaArgs args{
       .scales_min = seed % 5 != 0, .guarantees_usage = seed % 3 == 0, .ignores_terminating = seed % 4 == 0};
   Ledger ledger{{.quota = args}};
-  load(ledger, {});
+  resources(ledger, {});
   std::map<std::string, Object> objects;
   std::int64_t runtimes = 0;
   for (int event = 0; event < 250; ++event) {

@@ -126,7 +126,7 @@ TEST_CASE("changes elsewhere wake pods that wait on affinity or spread", "[core]
     CHECK(bench.wakes(skewed, [&] { return bench.remove(node("b1")); }));
   }
   SECTION("a counted pod terminates") {
-    CHECK(bench.wakes(skewed, [&] { return bench.apply(Doom{"w1"}); }));
+    CHECK(bench.wakes(skewed, [&] { return bench.apply(Evicting{"w1"}); }));
   }
   SECTION("a namespace is labelled") {
     CHECK(bench.wakes(pod("p").must("podAffinity", over("db", "zone", "namespaceSelector: {matchLabels: {team: red}}")),

@@ -13,8 +13,8 @@ namespace {
 class Pipeline {
  public:
   Pipeline(const std::vector<Object>& objects, const SchedulerConfig& config, ScanKernel kernel)
-      : arbiter_{config}, proposer_{config, {kernel}} {
-    for (const auto& each : objects) arbiter_.observe({each});
+      : binder_{config}, scheduler_{config, {kernel}} {
+    for (const auto& each : objects) binder_.observe({each});
   }
 
   std::vector<naive::Attempt> play_round(const std::vector<naive::Attempt>& order, std::size_t batch_size,
@@ -23,25 +23,25 @@ class Pipeline {
     for (std::size_t from = 0; from < order.size(); from += batch_size) {
       std::vector<Unit> units;
       for (auto i = from; i < std::min(order.size(), from + batch_size); ++i) units.push_back({order[i].pod});
-      proposer_.follow(arbiter_.take_log());
-      const auto proposals = proposer_.propose(units, nullptr, explain).proposals;
+      scheduler_.follow(binder_.take_log());
+      const auto proposals = scheduler_.propose(units, nullptr, explain).proposals;
       // Each is judged as stale, so that the binder's own checks must agree too.
       for (const auto& proposal : proposals) {
-        const auto verdicts = arbiter_.judge(proposer_.sequence(), {&proposal, 1}, {});
+        const auto verdicts = binder_.judge(scheduler_.sequence(), {&proposal, 1}, {});
         REQUIRE(verdicts.front().outcome != Outcome::conflict);
         const auto& decision = proposal.decisions.front();
         attempts.push_back({decision.uid, decision.node, *decision.message,
-                            std::string{arbiter_.ledger().nomination_of(decision.uid)}, decision.victims});
+                            std::string{binder_.ledger().nomination_of(decision.uid)}, decision.victims});
       }
     }
     return attempts;
   }
 
-  void remove(const Pod& pod) { arbiter_.observe({Shared<Pod>{pod}, true}); }
+  void remove(const Pod& pod) { binder_.observe({Shared<Pod>{pod}, true}); }
 
  private:
-  Arbiter arbiter_;
-  Proposer proposer_;
+  BindingState binder_;
+  SchedulerState scheduler_;
 };
 
 TEST_CASE("every decision equals the naive reference's, at every batch size", "[core]") {

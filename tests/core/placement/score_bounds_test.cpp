@@ -8,7 +8,7 @@
 namespace troupe::test {
 namespace {
 
-TEST_CASE("the ceilings choose the node that a whole scan does", "[core]") {
+TEST_CASE("the score bounds choose the node that a whole scan does", "[core]") {
   constexpr std::size_t blocks = 5;
   const auto seed = GENERATE(range(1U, 41U));
   CAPTURE(seed);
@@ -26,7 +26,7 @@ TEST_CASE("the ceilings choose the node that a whole scan does", "[core]") {
     node.allocatable["memory"] = (unit * 100) + amount(3);
     columns.add_node(row, node);
   }
-  Ceilings ceilings;
+  ScoreBounds bounds;
   for (int pod = 0; pod < 1000; ++pod) {
     Demand demand{.padded_cpu = amount(60), .padded_memory = amount(60)};
     demand.requests["cpu"] = pod % 5 == 0 ? 0 : demand.padded_cpu;
@@ -39,7 +39,7 @@ TEST_CASE("the ceilings choose the node that a whole scan does", "[core]") {
                         1 + below(3),
                         asks,
                         1 + below(3)};
-    REQUIRE(Ceilings::serves(plan) == (avx2_kernel() != nullptr));
+    REQUIRE(ScoreBounds::serves(plan) == (avx2_kernel() != nullptr));
     if (!avx2_kernel()) return;
     NodeSet candidates{blocks};
     for (std::size_t i = 0; i < blocks; ++i) candidates.set_block(i, below(8) == 0 ? 0 : dice());
@@ -47,9 +47,9 @@ TEST_CASE("the ceilings choose the node that a whole scan does", "[core]") {
 
     Ranking exact;
     const auto feasible = exact.refresh(candidates, plan, columns, scan_scalar);
-    REQUIRE(ceilings.estimate(candidates, plan, columns) == feasible);
+    REQUIRE(bounds.estimate(candidates, plan, columns) == feasible);
     const auto winner = exact.winner(feasible, start);
-    REQUIRE(ceilings.winner(feasible, plan, fastest_kernel(), start) == winner);
+    REQUIRE(bounds.winner(feasible, plan, fastest_kernel(), start) == winner);
     if (winner) columns.add_pod(*winner, demand);
   }
 }

@@ -124,7 +124,7 @@ TEST_CASE("an assumed pod takes the smallest volume, and keeps it from others un
   bench.apply(assumption);
   CHECK(bench.feasible(pod("sharer").claims({"c"})) == "a");
   const auto second = pod("second").claims({"d"}).spec("nodeSelector: {kubernetes.io/hostname: a}");
-  CHECK(bench.wakes(second, [&] { return bench.apply(Retraction{"first"}); }));
+  CHECK(bench.wakes(second, [&] { return bench.apply(Forget{"first"}); }));
 }
 
 TEST_CASE("no storage change that lets a pod fit is missed", "[core]") {

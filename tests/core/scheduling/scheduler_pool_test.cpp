@@ -6,30 +6,30 @@ namespace troupe::test {
 namespace {
 
 /// The leader's own scheduler, and two workers, under an endless backlog.
-struct BusyCrew {
-  BusyCrew() {
-    crew.join("own", false);
-    for (const auto* name : {"a", "b"}) crew.members().at(crew.join(name, true)).is_ready = true;
-    crew.appoint_planner();
+struct BusyPool {
+  BusyPool() {
+    pool.join("own", false);
+    for (const auto* name : {"a", "b"}) pool.members().at(pool.join(name, true)).is_ready = true;
+    pool.appoint_planner();
   }
 
   /// Starts all that may start, ends them at that pace, and returns how many there were.
-  std::size_t round(const BatchPace& pace, const Crew::Work& work = {.backlog = 9}) {
-    std::vector<Crew::Id> started;
-    while (const auto offer = crew.offer(work)) {
-      crew.start(started.emplace_back(offer->member),
+  std::size_t round(const BatchPace& pace, const SchedulerPool::Work& work = {.backlog = 9}) {
+    std::vector<SchedulerPool::Id> started;
+    while (const auto offer = pool.offer(work)) {
+      pool.start(started.emplace_back(offer->member),
                  {.units = std::vector<std::string>(10), .is_alone = work.needs_planner});
     }
-    for (const auto id : started) crew.finish(id, pace);
+    for (const auto id : started) pool.finish(id, pace);
     return started.size();
   }
 
-  Crew crew{{}};
+  SchedulerPool pool{{}};
 };
 
 TEST_CASE("more batches run at once only while deciding holds binds up", "[core]") {
   const BatchPace slow{.deciding = 1s, .found_binder_idle = true};
-  BusyCrew busy;
+  BusyPool busy;
   CHECK(busy.round({.deciding = 1ms, .found_binder_idle = true}) == 1);
   CHECK(busy.round({.deciding = 1s, .found_binder_full = true}) == 1);
   CHECK(busy.round(slow) == 1);
@@ -51,20 +51,20 @@ TEST_CASE("more batches run at once only while deciding holds binds up", "[core]
 }
 
 TEST_CASE("no batch overtakes one of higher priority, and only a worker's falls overdue", "[core]") {
-  Crew crew{{.slow_batch = 0s}};
-  const auto own = crew.join("own", false);
-  const auto worker = crew.join("worker", true);
-  crew.appoint_planner();
-  crew.start(own, {.priority = 7});
-  CHECK_FALSE(crew.offer({.backlog = 9}));
-  CHECK_FALSE(crew.next_overdue());
+  SchedulerPool pool{{.slow_batch = 0s}};
+  const auto own = pool.join("own", false);
+  const auto worker = pool.join("worker", true);
+  pool.appoint_planner();
+  pool.start(own, {.priority = 7});
+  CHECK_FALSE(pool.offer({.backlog = 9}));
+  CHECK_FALSE(pool.next_overdue());
 
-  crew.members().at(worker).is_ready = true;
-  CHECK(crew.offer({.backlog = 9}).value().least_priority == 7);
-  const auto number = crew.start(worker, {.units = {"p"}});
-  CHECK(crew.next_overdue().value().second == worker);
-  CHECK(crew.leave(worker).value().units.size() == 1);
-  CHECK_FALSE(crew.holder_of(number));
+  pool.members().at(worker).is_ready = true;
+  CHECK(pool.offer({.backlog = 9}).value().least_priority == 7);
+  const auto number = pool.start(worker, {.units = {"p"}});
+  CHECK(pool.next_overdue().value().second == worker);
+  CHECK(pool.leave(worker).value().units.size() == 1);
+  CHECK_FALSE(pool.holder_of(number));
 }
 
 TEST_CASE("a snapshot in parts counts as applied only with its last", "[core]") {
