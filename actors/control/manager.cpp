@@ -108,8 +108,7 @@ class Manager {
 
   const ElectionConfig& election_config() const { return options_.scheduling.config->election; }
 
-  void reconcile() {
-    const auto now = self_->clock().now();
+  void advance_phase(Instant now) {
     const bool should_lead = now < term_ends_ && !shutting_down_;
     if (phase_ == Phase::leading && !should_lead) {
       if (!shutting_down_) log::warn("lost the Lease; scheduling stops until it is won again");
@@ -123,6 +122,11 @@ class Manager {
       resign("election", election_, Phase::withdrawing);
     }
     if (phase_ == Phase::withdrawing) resign("heartbeat", heartbeat_, Phase::stopping);
+  }
+
+  void reconcile() {
+    const auto now = self_->clock().now();
+    advance_phase(now);
     environment_.instances.with([&](KnownInstances& all) { all.leads = phase_ == Phase::leading; });
     if (election_config().enabled) leader_gauge_(election_config().name).Set(phase_ == Phase::leading ? 1 : 0);
 

@@ -33,8 +33,6 @@ struct Gang {
   std::string ns;
   std::string name;
 
-  /// False while its PodGroup is missing. It is then in no queue.
-  bool defined = false;
   std::string uid;
   WallTime created;
   GroupSpec spec;
@@ -42,6 +40,8 @@ struct Gang {
   /// Absent if it has its highest member's.
   std::optional<std::int32_t> class_priority;
   QueueNode* queue = nullptr;
+  /// False while its PodGroup is missing. It is then in no queue.
+  bool defined = false;
   /// It is Inqueue. A gang with placed members needs no admission.
   bool admitted = false;
   /// It was Completed, and stays so until it has new pods.

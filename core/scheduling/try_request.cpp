@@ -22,6 +22,16 @@ bool is_replica_of(const Pod& a, const Pod& b, PluginSet rejecters) {
          (!reads_labels || a.labels == b.labels);
 }
 
+bool is_rejected_by(PluginId plugin, const RequestAttempt& attempt) {
+  return std::ranges::any_of(attempt.decisions,
+                             [&](const Decision& each) { return (each.rejecters & bit_of(plugin)) != 0; });
+}
+
+void append_to_messages(std::vector<Decision>& decisions, const std::string& note) {
+  if (note.empty()) return;
+  for (auto& decision : decisions) decision.message = *decision.message + note;
+}
+
 }  // namespace
 
 void QueuePlanner::try_request(Entry& entry) {
@@ -96,11 +106,9 @@ void QueuePlanner::ask(Entry& entry, Decision decision) {
 void QueuePlanner::fail(Entry& entry, const Request& request, Members members, RequestAttempt attempt) {
   const auto& gang = *entry.gang;
   ++entry.failures;
-  const bool by_quota = std::ranges::any_of(
-      attempt.decisions, [](const Decision& each) { return (each.rejecters & bit_of(PluginId::elastic_quota)) != 0; });
+  const bool by_quota = is_rejected_by(PluginId::elastic_quota, attempt);
   const bool awaits = awaits_victims(members) || (by_quota && awaits_quota_victims(ledger_, *members.front()));
-  const bool by_extender = std::ranges::any_of(
-      attempt.decisions, [](const Decision& each) { return (each.rejecters & bit_of(PluginId::extender)) != 0; });
+  const bool by_extender = is_rejected_by(PluginId::extender, attempt);
   if (by_extender && cycle_.poll_extenders) line_.back_off(entry, cycle_.now);
   auto decisions = decisions_after(ledger_, request, members, attempt, entry.wait);
   const bool evicts = !awaits && !by_extender && evict(entry, request, members, attempt, decisions);
@@ -120,8 +128,8 @@ void QueuePlanner::fail(Entry& entry, const Request& request, Members members, R
     note += cat(" Nothing is evicted, because ", ban, ".");
   for (auto& decision : decisions) {
     if (!awaits && !decision.nomination) decision.nomination = "";
-    if (!note.empty()) decision.message = *decision.message + note;
   }
+  append_to_messages(decisions, note);
   tell(entry, std::move(decisions));
 
   if (gang.is_met()) {

@@ -61,6 +61,22 @@ std::optional<Decision> hold_on(const QueueUsage& usage, const Gang& gang) {
                   .reason = WaitReason::gang};
 }
 
+namespace {
+
+/// For the members that have no message of their own.
+std::string message_for_gang(const QueueTree& tree, const Gang& gang, const RequestAttempt& attempt,
+                             const Excess& missing) {
+  if (!attempt.has_nodes) {
+    const auto fitted = attempt.decisions.size() - std::ranges::count(attempt.decisions, "", &Decision::node);
+    return cat(not_ready, ": only ", fitted, " of the ", gang.shortfall().size(), " pods that must start together fit");
+  }
+  if (missing.any() && !attempt.excess.capped)
+    return cat(not_ready, ": the cluster has not its minResources free: ", resource_list(tree, missing));
+  return quota_message(tree, gang, attempt.excess);
+}
+
+}  // namespace
+
 std::vector<Decision> decisions_after(const Ledger& ledger, const Request& request, std::span<const Pod* const> members,
                                       RequestAttempt attempt, GangWait& wait) {
   const auto& gang = *request.gang;
@@ -73,12 +89,7 @@ std::vector<Decision> decisions_after(const Ledger& ledger, const Request& reque
     add_blockers(ledger, attempt, wait);
   }
 
-  const auto fitted = attempt.decisions.size() - std::ranges::count(attempt.decisions, "", &Decision::node);
-  Shared<std::string> common =
-      cat(not_ready, ": only ", fitted, " of the ", gang.shortfall().size(), " pods that must start together fit");
-  if (attempt.has_nodes) common = quota_message(tree, gang, attempt.excess);
-  if (attempt.has_nodes && missing.any() && !attempt.excess.capped)
-    common = cat(not_ready, ": the cluster has not its minResources free: ", resource_list(tree, missing));
+  const Shared<std::string> common = message_for_gang(tree, gang, attempt, missing);
 
   // Nodes are worth adding for the request, and for as many other members as the queue's capability would take.
   const bool needs_nodes = !attempt.has_nodes || (missing.any() && !attempt.excess.capped);

@@ -52,11 +52,8 @@ void Network::send(const std::shared_ptr<Line>& line, RequestId id, const HttpRe
   const auto target = ApiServer::Target::of(request.path);
   if (request.method != "GET" && (target.kind || target.plural == "events"))
     on_write(line->troupe, request, listed_[line->troupe]);
-  if (is_out(target)) {
-    if (target.part == "binding") last_refused_bind = now_;
-    // Until it serves a kind, the server does not answer in JSON.
-    reply_after(20ms, outage.status == 404 ? HttpReply{.status = 404, .body = "404 page not found"}
-                                           : status_reply(outage.status, "Outage"));
+  if (const auto refusal = refusal_in_outage(target)) {
+    reply_after(20ms, *refusal);
     return;
   }
   if (request.stream) {
@@ -89,12 +86,16 @@ void Network::send(const std::shared_ptr<Line>& line, RequestId id, const HttpRe
   });
 }
 
-bool Network::is_out(const ApiServer::Target& target) const {
-  const bool is_custom = target.kind ? target.kind->api_version.find(".sh/") != std::string_view::npos ||
-                                           target.kind->api_version.find("-k8s.io/") != std::string_view::npos ||
-                                           target.kind->kind == Kind::quota
+std::optional<HttpReply> Network::refusal_in_outage(const ApiServer::Target& target) {
+  const auto& group = target.api_version;
+  const bool is_custom = target.kind ? group.find(".sh/") != std::string::npos ||
+                                           group.starts_with("scheduling.x-k8s") || target.kind->kind == Kind::quota
                                      : target.plural.empty();
-  return now_ < outage.until && (outage.status != 404 || is_custom);
+  if (now_ >= outage.until || (outage.status == 404 && !is_custom)) return std::nullopt;
+  if (target.part == "binding") last_refused_bind = now_;
+  // Until it serves a kind, the server does not answer in JSON.
+  return outage.status == 404 ? HttpReply{.status = 404, .body = "404 page not found"}
+                              : status_reply(outage.status, "Outage");
 }
 
 HttpReply Network::serve(const Line& line, const HttpRequest& request) {

@@ -55,7 +55,7 @@ class Network {
   };
 
   void send(const std::shared_ptr<Line>& line, RequestId id, const HttpRequest& request);
-  bool is_out(const ApiServer::Target& target) const;
+  std::optional<HttpReply> refusal_in_outage(const ApiServer::Target& target);
   HttpReply serve(const Line& line, const HttpRequest& request);
   /// False once it has ended.
   bool feed(Line& line, RequestId id, Watch& watch, bool may_fail);
