@@ -65,7 +65,7 @@ class Instances(harness.Case):
             self.add_node(f"n{index}", cpu=SLOTS_A_NODE)
         ports = unused_ports(3)
         leaders = [self.lead("first", ports[0], "--remote-only")]
-        leaders[0].logged("leading as")
+        leaders[0].logged("scheduling on")
         leaders.append(self.lead("second", ports[1], "--remote-only"))
         relays = [Relay(port) for port in ports]
         for relay in relays:
