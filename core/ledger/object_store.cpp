@@ -1,7 +1,5 @@
 #include "core/ledger/object_store.hpp"
 
-#include <bit>
-
 namespace troupe {
 namespace {
 
@@ -27,12 +25,15 @@ std::vector<const T*> selecting(const absl::flat_hash_map<std::string, SelectorI
   return found;
 }
 
-/// Why troupe has none of the first of these kinds, which must be hidden.
+/// Why troupe has none of these kinds, which must be hidden. Missing permissions come first, all at once.
 std::string why_unlisted(KindSet kinds, const ClusterAccess& access) {
-  const auto kind = static_cast<Kind>(std::countr_zero(kinds));
-  return (access.forbidden & bit_of(kind)) != 0
-             ? cat("troupe may not list ", info_of(kind).resource(), " (it needs the permissions list and watch)")
-             : cat("troupe cannot list ", info_of(kind).resource(), " (the API server answers with errors)");
+  const auto forbidden = kinds & access.forbidden;
+  std::vector<std::string> names;
+  for (const auto& info : all_kinds()) {
+    if (((forbidden != 0 ? forbidden : kinds) & bit_of(info.kind)) != 0) names.push_back(info.resource());
+  }
+  return forbidden != 0 ? cat("troupe may not list ", join(names, ", "), " (it needs the permissions list and watch)")
+                        : cat("troupe cannot list ", join(names, ", "), " (the API server answers with errors)");
 }
 
 }  // namespace

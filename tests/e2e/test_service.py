@@ -78,7 +78,7 @@ class Service(harness.Case):
         self.create(f"{rbac}/clusterrolebindings", "least", roleRef={"kind": "ClusterRole", "name": "least"},
                     subjects=[{"kind": "User", "name": NOBODY}])
         self.assertEqual(self.node_of("plain"), "n1")
-        self.waits("stateful", "troupe may not list persistentvolumeclaims")
+        self.waits("stateful", "troupe may not list persistentvolumes, persistentvolumeclaims")
         self.assertEqual(troupe.log().count("cannot list persistentvolumeclaims"), 1)
 
     def test_a_standby_takes_over(self):
