@@ -29,7 +29,6 @@ struct Gang {
   enum class Sort : std::uint8_t { lone, volcano, coscheduling };
 
   std::string key;
-  Sort sort = Sort::lone;
   std::string ns;
   std::string name;
 
@@ -40,6 +39,7 @@ struct Gang {
   /// Absent if it has its highest member's.
   std::optional<std::int32_t> class_priority;
   QueueNode* queue = nullptr;
+  Sort sort = Sort::lone;
   /// False while its PodGroup is missing. It is then in no queue.
   bool defined = false;
   /// It is Inqueue. A gang with placed members needs no admission.

@@ -190,7 +190,7 @@ Excess QueueUsage::admission_excess(const Gang& gang) const {
 
 Gang& QueueUsage::gang_named(Gang::Sort sort, const std::string& ns, const std::string& name, const std::string& key) {
   const auto [entry, is_new] = gangs_.try_emplace(key);
-  if (is_new) entry->second = {key, sort, ns, name};
+  if (is_new) entry->second = {.key = key, .ns = ns, .name = name, .sort = sort};
   return entry->second;
 }
 
