@@ -6,14 +6,15 @@
 
 namespace troupe {
 
-// The protocol of an API adapter, which stands for one server and knows no kind in advance.
+// The protocol of an API adapter: a dynamic client for one API server.
 
-// ApiCall and ApiReply, in api_call.hpp, go between controllers and the adapter. A repeat is as safe as the request.
-// ObjectEvents, in store.hpp, goes from the adapter to a watcher. Its reply is the credit for more. Not safe to repeat.
+// ApiCall and ApiReply (api_call.hpp): controller to adapter and back. Safe to repeat if the request is idempotent.
+// ObjectEvents (store.hpp): adapter to watcher, which replies to get the next batch. Not safe to repeat.
 
 using ObjectListener = Actor<caf::result<void>(ObjectEvents)>;
 
-/// The watch ends with its listener, or when another takes its `watch`. An empty path only ends it. Safe to repeat.
+/// Starts a watch that lasts as long as its listener, and replaces that listener's watch with the same id. An empty
+/// path only stops the old one. Safe to repeat.
 struct WatchObjects {
   std::uint64_t watch = 0;
   ObjectListener listener;

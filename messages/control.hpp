@@ -9,20 +9,20 @@
 
 namespace troupe {
 
-/// Election to manager, after each round. Safe to repeat.
+/// Election to manager, after each attempt to acquire or renew the Lease. Safe to repeat.
 struct Leadership {
-  /// In the past if this process does not lead.
+  /// When leadership expires. In the past if this process is not the leader.
   Instant until;
   /// Another process holds the Lease.
   bool standby = false;
-  /// The Lease's record of a config, if the round has read the Lease.
+  /// The scheduler config stored on the Lease, if this attempt read the Lease.
   std::optional<std::string> config;
 };
 
 using LeadershipListener = Actor<caf::result<void>(Leadership)>;
 
-/// Manager to election and heartbeat, once writes have stopped: give up the Lease or the object, then reply. Safe to
-/// repeat.
+/// Manager to election and heartbeat, once writes have stopped: release the Lease or delete the Scheduler object, then
+/// reply. Safe to repeat.
 struct Resign {};
 
 using Resigner = Actor<caf::result<void>(Resign), caf::result<void>(Tick)>;
@@ -43,7 +43,7 @@ using ManagerActor =
     Actor<caf::result<void>(Shutdown), caf::result<void>(Tick)>::extend_with<LeadershipListener, InquiryListener,
                                                                              ConfigListener, RestartListener, Doorway>;
 
-/// Dialer to worker: what is published at one of its addresses. Safe to repeat.
+/// Dialer to worker: it has connected to a `--join` address, and `doorway` is the actor there. Safe to repeat.
 struct Reached {
   std::string address;
   Doorway doorway;

@@ -6,39 +6,39 @@
 
 namespace troupe {
 
-/// Member controller to scheduling manager, and on to the propagators, after each change. Safe to repeat.
+/// All member clusters. Member controller to scheduling manager to propagators, after each change. Safe to repeat.
 struct MemberRoll {
   std::vector<MemberState> members;
-  /// By name, for those whose configuration is usable.
+  /// By cluster name, for the clusters whose configuration is valid.
   std::map<std::string, ApiActor> adapters;
 };
 
 using RollListener = Actor<caf::result<void>(MemberRoll)>;
 
-/// Propagator to a kind's scheduler, which adds the preference and passes it on to the plugin. Safe to repeat.
+/// Asks for a plan. Propagator to a kind's scheduler, which adds the preference and calls its plugin. Safe to repeat.
 struct Review {
   std::string federated_kind;
   Document target;
-  /// Its FederatedNamespace, or null JSON.
+  /// The target's FederatedNamespace, or null JSON.
   Document space;
   Shared<MemberRoll> roll;
-  /// For each member that has been listed, its managed copy or null JSON.
+  /// For each member cluster that has been listed, its managed copy or null JSON.
   std::map<std::string, Document> copies;
   Document preference;
 };
 
 struct Ruling {
-  /// The target as it should be, or null JSON if it is right.
+  /// The target with the new plan, or null JSON if it needs no update.
   Document planned;
-  /// False if too little is known to plan. Its placement may then be out of date, so no copy may be deleted.
+  /// False if too little is known to plan. The placement may then be stale, so no copy may be deleted.
   bool is_decided = true;
-  /// To be reviewed again, even if nothing changes.
+  /// Requeue the object after a while, even if nothing changes.
   bool needs_recheck = false;
 };
 
 using PluginActor = Actor<caf::result<Ruling>(Review)>;
 
-/// A kind's scheduler to a propagator: review this object again, or all if the key is empty. Safe to repeat.
+/// A kind's scheduler to a propagator: requeue this object, or all objects if the key is empty. Safe to repeat.
 struct Reconsider {
   std::string key;
 };
@@ -46,8 +46,8 @@ struct Reconsider {
 using PropagatorActor =
     Actor<caf::result<void>(Reconsider), caf::result<void>(Tick)>::extend_with<RollListener, ObjectListener>;
 
-/// Scheduling manager to a kind's scheduler. It replaces the plugin of that type config, and a null propagator only
-/// stops it. Safe to repeat.
+/// Scheduling manager to a kind's scheduler: start or replace the plugin for that FederatedTypeConfig, or stop it if
+/// `propagator` is null. Safe to repeat.
 struct SetPlugin {
   std::string type_config;
   std::string federated_kind;

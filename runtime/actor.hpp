@@ -16,7 +16,7 @@ namespace troupe {
 /// Logs exceptions, and keeps a peer's error or stray message from ending the actor, as CAF's defaults would.
 void guard(caf::scheduled_actor& self);
 
-/// Lets the actor be found by the returned id, in its system's registry, until it ends.
+/// Registers the actor with its system until it ends, and returns the id to look it up by.
 caf::actor_id enrol(const caf::actor& actor);
 
 namespace detail {
@@ -39,7 +39,7 @@ typename State::Handle spawn_state(caf::actor_system& system, Arguments... argum
       std::tuple{std::move(arguments)...});
 }
 
-/// Sends its actor a Tick at the earliest time asked for. CAF's timers cannot be cancelled, so it arms few.
+/// Sends its actor a Tick at the earliest time asked for. CAF's timers cannot be cancelled, so it sets few of them.
 class Alarm {
  public:
   template <class Self>
@@ -48,7 +48,7 @@ class Alarm {
     armed_.erase(armed_.begin(), armed_.upper_bound(now));
     if (due == never || (!armed_.empty() && *armed_.begin() <= due)) return;
     armed_.insert(due);
-    // Rounded up, because CAF drops what is below a microsecond, and an early Tick would leave nothing armed.
+    // Round up: CAF truncates to microseconds, and after an early Tick no timer would be left.
     const auto delay = std::chrono::ceil<std::chrono::microseconds>(std::max(due, now) - now);
     self->delayed_send(self, delay, Tick{});
   }

@@ -16,7 +16,7 @@ class ActorHost {
   enum class Mode : std::uint8_t {
     /// Worker threads and the real clock.
     threaded,
-    /// Likewise, and able to reach other processes.
+    /// As `threaded`, and able to reach other processes.
     networked,
     /// The caller's thread and a virtual clock, so that a run repeats exactly.
     stepped,

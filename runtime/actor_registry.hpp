@@ -13,7 +13,7 @@ struct ActorInfo {
   /// Empty for the manager.
   std::string parent;
   unsigned restarts = 0;
-  /// Its key in the actor system's registry.
+  /// The actor's key in CAF's registry.
   std::uint64_t id = 0;
 };
 
@@ -26,7 +26,7 @@ class ActorRegistry {
     actors_[std::move(name)] = std::move(actor);
   }
 
-  /// Its children go with it. With an `id`, another actor that has since taken the name stays.
+  /// Removes the actor and its children. With an `id`, does nothing if another actor has since taken the name.
   void remove(const std::string& name, std::uint64_t id = 0) {
     const std::scoped_lock lock{mutex_};
     const auto found = actors_.find(name);
@@ -34,7 +34,7 @@ class ActorRegistry {
     std::erase_if(actors_, [&](const auto& entry) { return entry.first == name || entry.second.parent == name; });
   }
 
-  /// By name.
+  /// Sorted by name.
   std::vector<ActorInfo> list() const {
     const std::scoped_lock lock{mutex_};
     std::vector<ActorInfo> actors;

@@ -7,7 +7,7 @@
 
 namespace troupe {
 
-/// An actor that is listed and monitored while this lasts, and is stopped with it.
+/// Owns a child actor: registers and monitors it, and stops it on destruction.
 template <class Handle>
 class Child {
  public:

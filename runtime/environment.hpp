@@ -17,24 +17,24 @@ namespace troupe {
 struct Environment {
   /// Unique to this process: the holder of the Lease, and the reporting instance of events.
   std::string identity = "troupe";
-  /// All randomness comes from it.
+  /// Seeds all randomness, so that a run can be repeated.
   std::uint64_t seed = 0;
   /// On the virtual clock, the date at which that clock reads zero.
   std::optional<WallTime> virtual_origin;
-  /// Off in `simulate`, whose run ends when no timer is left. Housekeeping timers never are.
+  /// Whether periodic cleanup timers run. Off in `simulate`, which ends only when no timer is left.
   bool housekeeping = true;
 
   Metrics metrics;
   ActorRegistry actors;
   /// False during a crash loop.
   std::atomic<bool> healthy = true;
-  /// The first lists are applied, or this process stands by for the Lease.
+  /// True once the initial lists are applied, or while this process is a standby.
   std::atomic<bool> ready = false;
   /// False while the API server says that troupe may not create pods/binding.
   std::atomic<bool> may_bind = true;
-  /// No write may start from then on, because the Lease may be another's.
+  /// No write may start after this time, because another process may hold the Lease by then.
   std::atomic<Instant> writes_until = Instant::min();
-  /// What the binder leaves for the HTTP API.
+  /// Written by the binder and read by the HTTP API.
   std::atomic<std::uint64_t> binds = 0;
   Guarded<RecentAttempts> attempts;
   Guarded<DryRunTally> trial;

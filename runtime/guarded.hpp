@@ -4,7 +4,7 @@
 
 namespace troupe {
 
-/// A value that several threads share.
+/// A value behind a mutex.
 template <class T>
 class Guarded {
  public:

@@ -15,8 +15,8 @@
 
 namespace troupe {
 
-/// One metric and its labels. It remembers each series, because the registry's own look-up is slow, so each actor
-/// makes its own. Two with one name share their figures.
+/// A metric with labels. It caches its series, because the registry's look-up is slow, so each actor needs its own
+/// copy. Copies with the same name update the same series.
 template <class Series>
 class Metric {
  public:
@@ -55,7 +55,7 @@ using CounterMetric = Metric<prometheus::Counter>;
 using GaugeMetric = Metric<prometheus::Gauge>;
 using HistogramMetric = Metric<prometheus::Histogram>;
 
-/// Bucket bounds that double.
+/// Exponential histogram buckets with a factor of 2.
 struct Buckets {
   double first;
   int count;

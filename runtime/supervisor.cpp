@@ -68,7 +68,7 @@ Instant Supervisor::reconcile(Instant now) {
   }
   const bool loops = std::ranges::any_of(
       groups_, [](const Group& group) { return group.spec.wanted && group.failures >= crash_loop; });
-  // Only on a change, since another supervisor may have set it.
+  // Report healthy only when our own crash loop ends, since another supervisor may still have one.
   if (std::exchange(has_crash_loop_, loops) || loops) environment_.healthy = !loops;
   return next;
 }

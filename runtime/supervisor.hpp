@@ -36,9 +36,9 @@ class Supervisor {
 
   struct GroupSpec {
     std::string name;
-    /// Groups that were added earlier. This one runs only while they do.
+    /// The groups that this one depends on, which must be added first. It runs only while they do.
     std::vector<std::string> needs;
-    /// Spawns the actors. It is told how often the group has been restarted.
+    /// Spawns the group's actors.
     std::function<std::vector<Child>(unsigned restarts)> start;
     bool wanted = true;
   };
@@ -49,19 +49,18 @@ class Supervisor {
   Supervisor(const Supervisor&) = delete;
   Supervisor& operator=(const Supervisor&) = delete;
 
-  /// Stops what still runs.
   ~Supervisor();
 
   void add(GroupSpec spec) { groups_.push_back({std::move(spec)}); }
   void want(std::string_view group, bool wanted) { find(group).spec.wanted = wanted; }
   void want_none();
 
-  /// Stops the group and starts it again at once. That is no failure.
+  /// Restarts the group at once, without counting a failure.
   void renew(std::string_view group);
-  /// From the owner's down handler.
+  /// Call it from the owner's down handler.
   void child_ended(const caf::actor_addr& child, Instant now);
 
-  /// Starts and stops what is due. Call it after each of the above, and at the time that it returns.
+  /// Starts and stops groups as needed. Call it after each of the above, and again at the time that it returns.
   Instant reconcile(Instant now);
 
   bool is_running(std::string_view group) { return find(group).state == State::running; }
@@ -72,7 +71,7 @@ class Supervisor {
   enum class State : std::uint8_t {
     stopped,
     running,
-    /// It must stop, once the groups that need it have.
+    /// Due to stop, once the groups that depend on it have stopped.
     evicting,
     stopping,
   };

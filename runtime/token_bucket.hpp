@@ -6,7 +6,7 @@
 
 namespace troupe {
 
-/// A rate limit with bursts. It is kept as the time at which all tokens taken so far are paid for.
+/// A rate limit with bursts. Its only state is the time at which the bucket will be full again.
 class TokenBucket {
  public:
   /// A rate that is not positive means no limit.
@@ -15,12 +15,12 @@ class TokenBucket {
         allowance_{std::chrono::duration_cast<Duration>(std::min<std::chrono::duration<double>>(
             interval_ * static_cast<double>(std::max<std::int64_t>(0, burst - 1)), 24h))} {}
 
-  /// `now` if a token is there, else when one will be.
+  /// `now` if a token is available, else the time when one will be.
   Instant next_token(Instant now) const { return paid_until_ <= now + allowance_ ? now : paid_until_ - allowance_; }
 
   bool is_last_token(Instant now) const { return std::max(paid_until_, now) + interval_ > now + allowance_; }
 
-  /// Goes into debt if there is none.
+  /// Takes a token even if none is available, which delays the next one.
   void take(Instant now) { paid_until_ = std::max(paid_until_, now) + interval_; }
 
  private:

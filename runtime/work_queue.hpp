@@ -12,18 +12,18 @@ namespace troupe {
 struct RetryPolicy {
   Duration first = 5ms;
   Duration most = 1000s;
-  /// Shared by the retries of all keys.
+  /// One rate limit for the retries of all keys.
   double per_second = 10;
   std::int64_t burst = 100;
 };
 
-/// Keys that need work. A key is in line at most once, and is not handed out again until its work has ended.
+/// Like client-go's rate-limiting workqueue: a key is queued at most once, and is not handed out while it is processed.
 template <class Key>
 class WorkQueue {
  public:
   explicit WorkQueue(RetryPolicy policy = {}) : policy_{policy}, retries_{policy.per_second, policy.burst} {}
 
-  /// A key that is being worked on comes again afterwards. One that waits for a retry keeps waiting.
+  /// A key that is being processed is requeued afterwards. A key in backoff stays in backoff.
   void add(const Key& key, Instant now) {
     const auto [entry, is_new] = items_.try_emplace(key);
     if (is_new) {
@@ -33,7 +33,7 @@ class WorkQueue {
     }
   }
 
-  /// The key comes by then at the latest, even if it waits for a retry.
+  /// Makes the key due by `due` at the latest, even if it is in backoff.
   void wake(const Key& key, Instant due) {
     if (due == never) return;
     const auto [entry, is_new] = items_.try_emplace(key);
@@ -46,7 +46,7 @@ class WorkQueue {
     }
   }
 
-  /// The longest-due key. End its work with `done` or `retry`.
+  /// The key that has been due the longest. Follow with `done` or `retry`.
   std::optional<Key> take(Instant now) {
     if (next_due() > now) return std::nullopt;
     auto key = std::move(line_.extract(line_.begin()).mapped());
@@ -62,7 +62,7 @@ class WorkQueue {
     wake(key, std::max(again, now));
   }
 
-  /// The key comes again after a delay that doubles with each failure in a row, and is at least `least`.
+  /// Requeues the key with exponential backoff, and a delay of at least `least`.
   void retry(const Key& key, Instant now, Duration least = {}) {
     const auto entry = items_.find(key);
     if (entry == items_.end() || entry->second.place) return;
@@ -71,13 +71,13 @@ class WorkQueue {
     retries_.take(now);
   }
 
-  /// The key comes again then, and no failure is counted.
+  /// Requeues the key for `until`, without counting a failure.
   void postpone(const Key& key, Instant until) {
     if (const auto entry = items_.find(key); entry != items_.end() && !entry->second.place)
       enqueue(key, entry->second, until);
   }
 
-  /// Drops the key, whether it waits or is being worked on.
+  /// Drops the key, whether it is queued or being processed.
   void erase(const Key& key) {
     const auto entry = items_.find(key);
     if (entry == items_.end()) return;
@@ -96,7 +96,7 @@ class WorkQueue {
   }
 
   Instant next_due() const { return line_.empty() ? never : line_.begin()->first.first; }
-  /// Whether at least `count` keys are in line, and all of them are due.
+  /// Whether at least `count` keys are queued, and all of them are due.
   bool is_backed_up(std::size_t count, Instant now) const {
     return line_.size() >= count && line_.rbegin()->first.first <= now;
   }
@@ -106,9 +106,9 @@ class WorkQueue {
   using Place = std::pair<Instant, std::uint64_t>;
 
   struct Item {
-    /// Absent while the key is being worked on.
+    /// Absent while the key is being processed.
     std::optional<Place> place;
-    /// When it comes again, once its work has ended.
+    /// When the key is due again, if it was added while being processed.
     Instant again = never;
     unsigned failures = 0;
   };

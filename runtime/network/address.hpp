@@ -22,12 +22,12 @@ struct ResolvedAddress {
   socklen_t size = sizeof storage;
 
   sockaddr* get() { return reinterpret_cast<sockaddr*>(&storage); }
-  /// Its numeric host.
+  /// The IP address as text.
   std::string host();
   bool is_loopback();
 };
 
-/// At least one. Throws std::runtime_error.
+/// Never returns an empty list. Throws std::runtime_error.
 std::vector<ResolvedAddress> resolve(const NetworkAddress& address);
 
 }  // namespace troupe

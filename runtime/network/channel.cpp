@@ -16,7 +16,7 @@ namespace {
 
 namespace net = caf::io::network;
 
-/// Sent by the side that accepts. In TLS 1.3 nothing else tells the other that its certificate was good.
+/// Sent by the server. In TLS 1.3 nothing else tells the client that its certificate was accepted.
 constexpr char admitted = '+';
 
 /// How CAF's stream reads and writes a channel.
@@ -56,7 +56,7 @@ class ChannelScribe final : public caf::io::scribe {
     stream_.activate(this);
   }
 
-  /// Not graceful: what is unsent to a frozen peer would be kept for ever, and hold up the exit.
+  /// Not graceful: CAF would keep unsent data for a frozen peer for ever, and block the exit.
   void graceful_shutdown() override {
     shutdown(stream_.fd(), SHUT_RDWR);
     detach(&stream_.backend(), false);

@@ -24,19 +24,19 @@ class Descriptor {
   int number_;
 };
 
-/// A connection on its way to CAF. CAF's own TLS module spins for as long as a peer stalls in the handshake, so the
-/// handshake is done here, under a deadline, and CAF gets only peers that have proved who they are.
+/// A connection before it is handed to CAF. CAF's TLS module busy-loops while a peer stalls in the handshake, so the
+/// handshake is done here, under a deadline, and CAF gets only authenticated peers.
 class Channel {
  public:
-  /// The socket must not block. `tls` is null for none. `dialed` is the host that it leads to, or empty if it was
-  /// accepted.
+  /// The socket must be non-blocking. `tls` is null for plain TCP. `dialed` is the peer's host for an outgoing
+  /// connection, and empty for an accepted one.
   Channel(Descriptor socket, MutualTls* tls, const std::string& dialed = {})
       : socket_{std::move(socket)}, tls_{tls ? tls->start(socket_.get(), dialed) : nullptr}, accepts_{dialed.empty()} {}
 
   int socket() const { return socket_.get(); }
-  /// Goes as far as it can. Returns the poll events to wait for, or 0 once it is open. Throws std::runtime_error.
+  /// Advances the handshake. Returns the poll events to wait for, or 0 once it is done. Throws std::runtime_error.
   short shake_hands();
-  /// It must be open.
+  /// Hands the connection to CAF. The handshake must be done.
   caf::io::scribe_ptr into_scribe(caf::actor_system& system) &&;
 
  private:

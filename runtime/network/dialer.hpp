@@ -11,24 +11,24 @@
 
 namespace troupe {
 
-/// Connects to one cluster port, on a thread of its own since that blocks.
+/// Connects a worker to one `--join` address. Connecting blocks, so it has its own thread.
 class Dialer {
  public:
-  /// `tls` is null for none, and must outlive this. Throws InputError if the address needs it.
+  /// `tls` is null for plain TCP, and must outlive the dialer. Throws InputError if it is null off loopback.
   Dialer(std::string address, MutualTls* tls);
   ~Dialer() { stop(); }
 
-  /// Tries until it has reached the published actor, and hands that on. The system must be networked, and last until
-  /// `stop`.
+  /// Retries until it connects, then passes the peer's actor to `on_reached`. The system must be networked, and live
+  /// until `stop`.
   void start(caf::actor_system& system, std::function<void(caf::actor)> on_reached);
-  /// Does that once more, after a pause. Safe to call from any thread.
+  /// Connects again after a pause. Safe to call from any thread.
   void redial();
   void stop();
 
  private:
   /// Throws std::runtime_error.
   caf::actor reach(caf::actor_system& system);
-  /// False if it is to stop.
+  /// False once `stop` has been called.
   bool await_redial();
 
   std::string text_;

@@ -13,7 +13,7 @@ namespace troupe {
 namespace {
 
 constexpr Duration handshake_deadline = 3s;
-/// So that strangers cannot use up the descriptors that scheduling needs.
+/// Limits pending handshakes, so that unauthenticated peers cannot use up the file descriptors.
 constexpr std::size_t most_visitors = 128;
 
 Descriptor listen_on(const NetworkAddress& address, bool has_tls) {
@@ -67,7 +67,7 @@ void Gate::accept_one() {
   ResolvedAddress peer;
   Descriptor accepted{accept4(listener_.get(), peer.get(), &peer.size, SOCK_NONBLOCK | SOCK_CLOEXEC)};
   if (accepted.get() < 0) {
-    // Out of descriptors, the listener would be ready again at once.
+    // Avoid a busy loop: with no file descriptor left, poll would report the listener ready again at once.
     std::this_thread::sleep_for(100ms);
     return;
   }

@@ -11,7 +11,7 @@
 
 namespace troupe {
 
-/// The cluster port. It lets peers through to one actor, once they have shaken hands.
+/// Listens for workers on `--cluster-listen`, and connects each to one actor after the handshake.
 class Gate {
  public:
   /// Throws InputError if it would be open to other machines without TLS, and std::runtime_error if it cannot listen.
@@ -32,7 +32,7 @@ class Gate {
 
   void serve(const caf::actor& published);
   void accept_one();
-  /// False once it has been let in or turned away.
+  /// Advances the handshake. False once the peer has been accepted or refused.
   bool attend(Visitor& visitor, const caf::actor& published);
   void turn_away(const Visitor& visitor, std::string_view cause);
 

@@ -15,7 +15,7 @@ struct TlsFiles {
   std::string certificate;
   std::string key;
   std::string ca;
-  /// A peer's certificate must be for one of these. With none, that of a dialed peer must be for its host.
+  /// A peer's certificate must match one of these names. If empty, a server's must match the host that was dialed.
   std::vector<std::string> peer_names;
 
   bool empty() const { return certificate.empty() && key.empty() && ca.empty(); }
@@ -29,8 +29,8 @@ class MutualTls {
   /// Throws InputError unless the files can be read, and fit together.
   explicit MutualTls(TlsFiles files);
 
-  /// The files are read again once a minute. If they have become unusable, the last good ones stay.
-  /// `dialed` is the host that the socket leads to, or empty if it was accepted.
+  /// The files are reloaded once a minute. If they have become unusable, the last good ones stay in use.
+  /// `dialed` is the peer's host for an outgoing connection, and empty for an accepted one.
   TlsSession start(int socket, const std::string& dialed);
 
  private:
