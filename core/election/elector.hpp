@@ -13,9 +13,9 @@ struct Lease {
   WallTime acquired;
   WallTime renewed;
   std::int64_t transitions = 0;
-  /// The object as the server sent it, so that a write keeps its version and its other fields. Empty for a new one.
+  /// The JSON as last read, so that an update keeps its resourceVersion and other fields. Empty for a new Lease.
   std::string stored;
-  /// The record of a config that came by the API, or empty.
+  /// The annotation that stores a scheduler config set through troupe's API, or empty.
   std::string config;
 };
 
@@ -38,16 +38,16 @@ class Elector {
  public:
   Elector(ElectionConfig config, std::string identity) : config_{std::move(config)}, identity_{std::move(identity)} {}
 
-  /// Given the Lease as just read (absent if there is none), what to write to take or keep it, if that is allowed.
+  /// Given the Lease as just read (absent if none), the Lease to write to acquire or renew it, if that is allowed.
   std::optional<Lease> bid(const std::optional<Lease>& read, Instant now, WallTime date);
-  /// The bid was written. `round_began` is from before the read, so that a slow reply cannot stretch the term.
+  /// Call it once the write has succeeded. `round_began` precedes the read, so a slow reply cannot extend leadership.
   void won(Instant round_began) { term_ends_ = round_began + config_.renew_deadline; }
-  /// What to write to hand the Lease over at once, if it is ours. Ends the term.
+  /// Stops leading. Returns the Lease to write to release it at once, if this process holds it.
   std::optional<Lease> resign(const std::optional<Lease>& read, WallTime date);
 
   bool leads(Instant now) const { return now < term_ends_; }
   Instant term_ends() const { return term_ends_; }
-  /// When another holder's Lease runs out if it does not change.
+  /// When another holder's Lease expires unless it is renewed.
   Instant rival_expires() const { return changed_at_ + last_seen_.duration; }
 
  private:

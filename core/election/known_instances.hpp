@@ -13,14 +13,14 @@ struct KnownInstances {
   bool leads = false;
   /// The identity that held the Lease when it was last read.
   std::string holder;
-  /// By name, the workers that have joined this process, each with the identities of all that it has joined.
+  /// The workers connected to this process, by name, each with the identities of all processes that it is connected to.
   std::map<std::string, std::vector<std::string>> workers;
-  /// The identities of those that this worker has joined.
+  /// In a worker, the identities of the processes that it is connected to.
   std::vector<std::string> joined;
-  /// The names of the Scheduler objects that other `troupe run` processes keep.
+  /// The names of other `troupe run` processes whose Scheduler object has a recent heartbeat.
   std::set<std::string> beating;
 
-  /// The names of all that could lead, and do not.
+  /// The names of the `troupe run` processes other than the leader.
   std::vector<std::string> standbys(const std::string& own_identity) const;
   /// Empty if none is known.
   std::string leader(const std::string& own_identity) const;
@@ -28,7 +28,7 @@ struct KnownInstances {
 
 inline std::string instance_name_in(const std::string& identity) { return identity.substr(0, identity.rfind('_')); }
 
-/// The nearest name that an object may have.
+/// The host name, made into a valid object name.
 std::string instance_name_for(std::string_view host_name);
 
 }  // namespace troupe

@@ -7,8 +7,8 @@
 
 namespace troupe {
 
-/// Whether another program keeps renewing one Lease. At first sight only its date can tell. After that, a renewal
-/// counts from when it is seen, whatever the clocks say.
+/// Tells whether another program still renews a Lease. The first read has to trust its renewTime. After that, a renewal
+/// counts from when it is observed, so clock skew does not matter.
 class LeaseSighting {
  public:
   bool is_live(std::string_view holder, WallTime renewed, std::chrono::seconds duration, Instant now, WallTime date) {

@@ -12,21 +12,21 @@ namespace troupe {
 
 inline const ApiType scheduler_objects{"scheduling.godel.kubewharf.io", "v1alpha1", "Scheduler", "schedulers", false};
 
-/// The object that an instance creates.
+/// The Scheduler object that an instance creates for its heartbeat.
 Tree scheduler_object(const std::string& name, bool is_worker);
 bool is_kept_by_troupe(const Tree& scheduler);
 
-/// Which Scheduler objects are alive. Other machines' clocks count only at first sight.
+/// Tracks which Scheduler objects have a live heartbeat. Their timestamps are trusted only on the first read.
 class RollCall {
  public:
   static constexpr std::chrono::seconds lifetime{120};
 
   struct Count {
-    /// The name of a live one that is not troupe's, or empty.
+    /// The name of a live Scheduler object that is not troupe's, or empty.
     std::string stranger;
-    /// Those of other `troupe run` processes that are alive.
+    /// The names of the other live `troupe run` processes.
     std::set<std::string> members;
-    /// troupe's own that have not changed for a lifetime.
+    /// troupe's Scheduler objects that have not changed for `lifetime`.
     std::vector<Document> dead;
   };
 
@@ -39,7 +39,6 @@ class RollCall {
     Instant changed_at;
   };
 
-  /// By name.
   std::map<std::string, Sighting> sightings_;
 };
 

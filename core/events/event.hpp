@@ -11,7 +11,7 @@ struct EventType {
   std::string_view severity;
   std::string_view reason;
   std::string_view action;
-  /// Whether one object can get it again and again, so that repeats are folded into a series.
+  /// Whether the event can recur for one object. Repeats are then aggregated into a series.
   bool repeats = true;
 };
 
@@ -39,7 +39,7 @@ struct ObjectReference {
   std::string uid;
 };
 
-/// Small, because many may wait behind the binds.
+/// Kept small, because events are written after binds and many may queue up.
 struct Event {
   const EventType* type = nullptr;
   Object regarding;
@@ -47,7 +47,7 @@ struct Event {
   Shared<std::string> note;
   /// Blank if there is none.
   Shared<Pod> related;
-  /// In place of `regarding`, for a kind that is no Object. Otherwise blank.
+  /// Replaces `regarding` for a kind that Object cannot hold. Otherwise blank.
   Shared<ObjectReference> other;
 
   ObjectIdentity subject() const {
@@ -55,7 +55,7 @@ struct Event {
   }
 };
 
-/// One request's worth: a new Event object, or the series of an existing one if `count` is above 1.
+/// One API request: creates an Event or, if `count` is above 1, updates the series of an existing one.
 struct EventWrite {
   Event event;
   /// Nanoseconds of the first occurrence, made unique. The object's name is built from it.

@@ -7,8 +7,8 @@
 
 namespace troupe {
 
-/// Events that wait to be written. Repeats fold into a series, which is written at the second occurrence, then every
-/// half hour, and once more when it has gone quiet.
+/// Events that wait to be written. Repeats are aggregated into a series, which is written at the second occurrence,
+/// then every half hour, and once more when the repeats stop.
 class EventSeries {
  public:
   static constexpr Duration refresh_every = 30min;
@@ -18,7 +18,7 @@ class EventSeries {
   explicit EventSeries(std::size_t capacity = 100'000) : capacity_{capacity} {}
 
   void record(Event event, Instant now, WallTime date);
-  /// Refreshes and ends series. Needed now and then while `has_series()`.
+  /// Refreshes and ends series. Call it periodically while `has_series()`.
   void sweep(Instant now);
   std::vector<EventWrite> take(std::size_t most);
 
@@ -39,7 +39,7 @@ class EventSeries {
 
   std::size_t capacity_;
   std::deque<EventWrite> waiting_;
-  /// By the object's identity and the reason.
+  /// By the object's UID (or name, if it has none) and the event's reason.
   std::map<std::pair<std::string, std::string_view>, Series> series_;
   std::int64_t last_serial_ = 0;
   std::size_t dropped_ = 0;

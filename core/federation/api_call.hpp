@@ -4,18 +4,18 @@
 
 namespace troupe {
 
-/// One request about whole objects. It is never tried again by the adapter.
+/// One API request on unstructured objects. The adapter never retries it.
 struct ApiCall {
   std::string_view method = "GET";
-  /// Segments, and the query's pairs, none of them escaped.
+  /// Path segments and query parameters, not yet URL-escaped.
   std::vector<std::string> path;
   std::vector<std::pair<std::string, std::string>> query;
   /// A merge patch, if the method is PATCH.
   Document body;
   Duration timeout = 30s;
-  /// It waits neither for other calls nor for the rate limit.
+  /// A probe bypasses the queue of other calls and the rate limit.
   bool is_probe = false;
-  /// If it is a write, it fails unless this process leads.
+  /// If set, a write fails unless this process is the leader.
   bool needs_lease = true;
 };
 
@@ -24,7 +24,7 @@ struct ApiReply {
   int status = 0;
   /// A reply that is not JSON comes as one string.
   Document body;
-  /// In words, unless it succeeded.
+  /// Empty on success.
   std::string error;
   bool timed_out = false;
 

@@ -42,7 +42,7 @@ void retain_fields(Tree& copy, const ApiType& type, const Tree& federated, const
   if (type.kind == "ServiceAccount" && items_at(copy, "secrets").empty()) retain(copy, live, "secrets");
 }
 
-/// Unlike RFC 6902's, a `replace` sets a key that an existing object lacks.
+/// Unlike in RFC 6902, `replace` also sets a key that is missing from an existing map.
 void apply_override(Tree& copy, const Tree& given) {
   const Tree::json_pointer path{text_at(given, "path")};
   auto op = text_at(given, "op").empty() ? "replace" : text_at(given, "op");
@@ -94,7 +94,7 @@ std::variant<Tree, CopyFailure> desired_copy(const TypeConfig& type, const Tree&
     if (live) retain_fields(copy, type.target, federated, *live);
     status = "ApplyOverridesFailed";
     for (const auto& patch : overrides_for(federated, member)) apply_override(copy, patch);
-    // An override of the whole metadata must not make it another object, or a write without a precondition.
+    // An override of the whole metadata must not change the name or namespace, or drop the resourceVersion.
     identify();
     if (live) retain(copy["metadata"], part(*live, "metadata"), "resourceVersion");
     copy["metadata"]["labels"][std::string{managed_label}] = "true";

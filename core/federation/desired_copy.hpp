@@ -10,24 +10,24 @@ inline constexpr std::string_view managed_label = "kubefed.io/managed";
 
 inline bool is_managed(const Tree& copy) { return part(copy, "metadata", "labels", managed_label) == "true"; }
 
-/// Why the object's overrides fail every member, or empty.
+/// Why the object's overrides are invalid, or empty. Invalid overrides fail propagation to every member cluster.
 std::string fault_in_overrides(const Tree& federated);
 
-/// Why a member's copy cannot be built.
+/// Why the copy for a member cluster cannot be built.
 struct CopyFailure {
-  /// As the federated object's status has it.
+  /// The value for that cluster in the federated object's status.
   std::string status;
   std::string cause;
 };
 
-/// What the member should hold. `live` is its managed copy, or null.
+/// The object as it should be in the member cluster. `live` is the managed copy that is there now, or null.
 std::variant<Tree, CopyFailure> desired_copy(const TypeConfig& type, const Tree& federated, const std::string& member,
                                              const Tree* live);
 
-/// Differs whenever the federated object calls for another copy in the member.
+/// A hash of the template and overrides, which changes when the member cluster's copy needs an update.
 std::size_t recipe_of(const Tree& federated, const std::string& member);
 
-/// Differs whenever someone else has changed what troupe keeps of a copy.
+/// The copy's UID, generation (or else resourceVersion) and labels, to detect edits by others.
 std::string stamp_of(const Tree& copy);
 
 }  // namespace troupe

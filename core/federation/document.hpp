@@ -10,8 +10,8 @@
 
 namespace troupe {
 
-// Whole objects, for the kinds that troupe writes back and does not know in advance. No reader throws: a part that is
-// missing or of another type reads as empty.
+// Unstructured objects, for kinds that troupe writes back and does not know in advance. No accessor throws: a field
+// that is missing or has the wrong type reads as empty.
 
 using Tree = nlohmann::json;
 using Document = Shared<Tree>;
@@ -50,18 +50,18 @@ inline std::string name_in(const Tree& object) { return text_at(object, "metadat
 inline std::string namespace_in(const Tree& object) { return text_at(object, "metadata", "namespace"); }
 inline bool is_being_deleted(const Tree& object) { return !part(object, "metadata", "deletionTimestamp").is_null(); }
 
-/// The name, after the namespace and a slash if there is one.
+/// NAMESPACE/NAME, or NAME for a cluster-scoped object.
 std::string key_in(const Tree& object);
 Labels labels_in(const Tree& map);
 bool has_finalizer(const Tree& object, std::string_view finalizer);
 
-/// A merge patch that holds only for this version of the object.
+/// A merge patch that adds or removes the finalizer, with the object's resourceVersion as a precondition.
 Tree finalizer_patch(const Tree& object, std::string_view finalizer, bool add);
 
 /// Nothing if it is not a valid label selector.
 std::optional<Selector> selector_in(const Tree& selector);
 
-/// As a query has it.
+/// The selector as a `labelSelector` query parameter.
 std::string selector_text(const Selector& selector);
 
 Event event_on(const Tree& object, const EventType& type, std::string note);

@@ -10,16 +10,16 @@ namespace troupe {
 struct MemberState {
   std::string name;
   Labels labels;
-  /// It has a health result.
+  /// False until the cluster has a health condition.
   bool is_known = false;
   bool is_ready = false;
-  /// It is still ready, and its last probe failed.
+  /// Still ready, although the last probe failed.
   bool is_doubtful = false;
 
   bool operator==(const MemberState&) const = default;
 };
 
-/// How to reach a member.
+/// The endpoint and credentials of a member cluster.
 struct MemberAccess {
   std::string endpoint;
   std::string ca;
@@ -39,19 +39,19 @@ struct Probe {
 
   Outcome outcome = Outcome::ready;
   std::string cause;
-  /// Empty if it is not known.
+  /// The cluster's Kubernetes version, or empty if unknown.
   std::string version;
 };
 
-/// One member's health: a ready one is given up only after three failed probes in a row.
+/// A member cluster's health. A ready cluster turns not ready only after three failed probes in a row.
 class MemberHealth {
  public:
   static constexpr int most_failures = 3;
 
-  /// From the status that the member has.
+  /// Starts from the conditions in the KubeFedCluster's status.
   explicit MemberHealth(const Tree& member);
 
-  /// Returns the status that the member should now have, as a merge patch.
+  /// Records a probe, and returns the KubeFedCluster's new status as a merge patch.
   Tree note(const Probe& probe, WallTime now);
 
   MemberState state_of(const Tree& member) const;
@@ -63,10 +63,10 @@ class MemberHealth {
   int failures_ = 0;
 };
 
-/// The names of the members that a federated object's own placement picks. Nothing if its selector is not valid.
+/// The member clusters that a federated object's `spec.placement` selects. Nothing if its selector is invalid.
 std::optional<std::set<std::string>> placement_of(const Tree& object, std::span<const MemberState> members);
 
-/// Likewise by its selector alone.
+/// The same by `clusterSelector` alone, ignoring the list of clusters.
 std::optional<std::set<std::string>> selected_by(const Tree& object, std::span<const MemberState> members);
 
 }  // namespace troupe

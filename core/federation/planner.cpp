@@ -12,7 +12,7 @@ struct Seat {
   MemberPreference wish;
   std::uint32_t hash;
   std::int64_t replicas = 0;
-  /// Replicas that it kept, which count against its next shares.
+  /// Running replicas that the cluster keeps, which count against its share in later rounds.
   std::int64_t credit = 0;
   std::int64_t overflow = 0;
   bool is_open = true;
@@ -41,7 +41,7 @@ std::vector<Seat> seats_of(const Preference& preference, const std::vector<Conte
   return seats;
 }
 
-/// False if it changed nothing.
+/// One round of distributing the remaining replicas by weight. False if it changed nothing.
 bool deal_round(std::vector<Seat>& seats, std::int64_t& left) {
   Int128 weights = 0;
   for (const auto& seat : seats) weights += seat.is_open ? seat.wish.weight : 0;

@@ -8,7 +8,7 @@
 
 namespace troupe {
 
-/// What a ReplicaSchedulingPreference says of one member.
+/// One entry of a ReplicaSchedulingPreference's `spec.clusters`.
 struct MemberPreference {
   std::int64_t weight = 0;
   std::int64_t min = 0;
@@ -21,27 +21,27 @@ struct Preference {
   std::int64_t total = 0;
   bool rebalances = false;
   bool intersects = false;
-  /// By name or `*`. Empty gives all the same weight.
+  /// By cluster name or `*`. If empty, all clusters have the same weight.
   std::map<std::string, MemberPreference> members;
 };
 
-/// A member that may get replicas.
+/// A member cluster that may get replicas.
 struct Contender {
   std::string name;
-  /// Its replicas that are ready.
+  /// Ready replicas.
   std::int64_t current = 0;
-  /// Absent if no bound is known.
+  /// How many replicas the cluster has room for. Absent if unknown.
   std::optional<std::int64_t> capacity;
 };
 
 struct ReplicaPlan {
-  /// For every contender.
+  /// By cluster name, zeros included.
   std::map<std::string, std::int64_t> replicas;
-  /// What waits in a member beyond its capacity, in case room appears. Only counts above zero.
+  /// Extra replicas left pending in a cluster beyond its capacity, in case room appears. No zeros.
   std::map<std::string, std::int64_t> overflow;
 };
 
-/// KubeFed's split, to the replica. No number may be negative.
+/// Splits the replicas exactly as KubeFed's planner does. No input may be negative.
 ReplicaPlan plan_replicas(const Preference& preference, const std::vector<Contender>& contenders);
 
 }  // namespace troupe

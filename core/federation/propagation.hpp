@@ -7,10 +7,10 @@ namespace troupe {
 
 inline constexpr std::string_view sync_finalizer = "kubefed.io/sync-controller";
 
-/// Where a federated object belongs.
+/// The member clusters that a federated object is placed in.
 struct Placement {
   std::set<std::string> members;
-  /// The reason for the condition Propagation, or empty.
+  /// The reason for the Propagation condition if placement failed, or empty.
   std::string fault;
 
   /// `space` is the object's FederatedNamespace, or null.
@@ -20,18 +20,18 @@ struct Placement {
   bool is_unknown() const { return fault == "ComputePlacementFailed"; }
 };
 
-/// A FederatedNamespace of these only supplies placement.
+/// System namespaces are not propagated: their FederatedNamespace only supplies placement.
 bool is_system_namespace(std::string_view name, std::string_view federation_namespace);
 
 inline bool is_orphaning(const Tree& federated) {
   return part(federated, "metadata", "annotations", "kubefed.io/orphan") == "true";
 }
 
-/// The status that the object should have, given each listed member's. Nothing if it has that already.
+/// The federated object's new status, given the status in each member cluster. Nothing if it is unchanged.
 std::optional<Tree> propagation_status(const Tree& federated, const Placement& placement,
                                        const std::map<std::string, std::string>& members, WallTime now);
 
-/// About what its template has in vain.
+/// Warnings about the template's annotations and finalizers, which are not propagated.
 std::vector<Event> template_warnings(const Tree& federated);
 
 }  // namespace troupe

@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::string_view replicas_path = "/spec/replicas";
 
-/// Until then a pod may only be waiting for an autoscaler.
+/// A pod that has been unschedulable for less than this may only be waiting for the cluster autoscaler.
 constexpr auto unschedulable_after = 60s;
 
 const Tree& condition_of(const Tree& pod, std::string_view type) {
@@ -24,7 +24,7 @@ std::int64_t count_in(const Setting& setting) {
   return setting ? setting.json().get<std::int64_t>() : 0;
 }
 
-/// Sets or removes the override of replicas in one member's entry.
+/// Sets or removes the replicas override in one cluster's entry of `spec.overrides`.
 void override_replicas(Tree& entry, std::optional<std::int64_t> replicas) {
   auto patches = Tree::array();
   for (auto patch : items_at(entry, "clusterOverrides")) {

@@ -5,22 +5,22 @@
 
 namespace troupe {
 
-// What a ReplicaSchedulingPreference reads and writes.
+// The inputs and outputs of the replica planner, read from and written to API objects.
 
 /// Throws FieldError.
 Preference preference_in(const Tree& object);
 
-/// The ready members that it may use. `space` is the target's FederatedNamespace, or null.
+/// The ready member clusters that the preference may use. `space` is the target's FederatedNamespace, or null.
 std::vector<std::string> contenders_for(const Preference& preference, const Tree& target, const Tree* space,
                                         std::span<const MemberState> members);
 
-/// The selector of the pods that must be counted to know how a copy stands. Nothing if all its replicas are ready.
+/// The selector for listing a copy's pods. Nothing if all its replicas are ready, since no list is needed then.
 std::optional<Selector> pods_to_count(const Tree& copy);
 
-/// `pods` are those of that selector.
+/// A cluster's ready replicas and capacity. `pods` are those that `pods_to_count` selects.
 Contender observe_copy(std::string member, const Tree& copy, std::span<const Tree> pods, WallTime now);
 
-/// The target with the plan as its placement and overrides, and all else as it was. Nothing if it has that already.
+/// The target with the plan written into its placement and overrides. Nothing if that changes nothing.
 std::optional<Tree> with_plan(const Tree& target, const ReplicaPlan& plan);
 
 }  // namespace troupe

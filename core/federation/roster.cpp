@@ -77,7 +77,7 @@ Roster::Standing Roster::advance_in(const MemberState& member, const Subject& su
         event_on(*subject.federated, copy_unbuildable, cat("no copy can be built for ", member.name, ": ", cause)));
 
   const bool is_left = aim == SiteOrder::Aim::leave;
-  // A request that has failed before says so while it is tried again.
+  // While a failed request is retried, the status keeps reporting the failure.
   const Standing standing{(is_placed || copy) && !placement.is_unknown() ? std::optional{site.status()} : std::nullopt,
                           (site.is_busy() && site.status().empty()) || (is_left && !placement.is_unknown()),
                           site.is_done()};

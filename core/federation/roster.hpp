@@ -6,53 +6,53 @@
 
 namespace troupe {
 
-/// One federated type's copies in all members, and what is being done about each.
+/// The copies of one federated type in all member clusters, and the sync state of each.
 class Roster {
  public:
   struct Outpost {
-    /// The managed copies.
+    /// The objects in the cluster that have the managed label.
     Store copies;
-    /// Its last list failed.
+    /// A list or watch in the cluster has failed.
     bool is_unreadable = false;
-    /// By key.
+    /// By object key.
     std::map<std::string, Site> sites;
   };
 
-  /// What is known of one object.
+  /// The federated object to reconcile, and its context.
   struct Subject {
-    /// That of its copies.
+    /// The key of its copies in the member clusters.
     std::string key;
-    /// Null if there is none.
+    /// The federated object and its FederatedNamespace. Each is null if it does not exist.
     const Tree* federated = nullptr;
     const Tree* space = nullptr;
-    /// For a Namespace.
+    /// For a Namespace, its UID in the host cluster.
     std::string host_uid;
-    /// A plan is awaited, so the placement may be out of date.
+    /// The replica plan is pending, so the placement may be stale.
     bool is_undecided = false;
   };
 
   struct Course {
-    /// By member.
+    /// Each with the name of its member cluster.
     std::vector<std::pair<std::string, Site::Request>> requests;
     std::vector<Event> events;
     /// The federated object's new status, if it needs one.
     std::optional<Tree> status;
-    /// It is being deleted, and its finalizer may go.
+    /// The federated object is being deleted, and its finalizer can now be removed.
     bool is_released = false;
     Instant next = never;
   };
 
   explicit Roster(TypeConfig type) : type_{std::move(type)} {}
 
-  /// By name, the members that are ready and reachable.
+  /// The member clusters that are ready and reachable, by name.
   std::map<std::string, Outpost> outposts;
 
-  /// What to do now. Each request must be settled with its site.
+  /// Reconciles one object. Pass the reply to each returned request to that cluster's `Site::settle`.
   Course advance(const Subject& subject, std::span<const MemberState> members, Instant now, WallTime date);
 
  private:
   struct Standing {
-    /// Absent if the member has no place in the status.
+    /// Absent if the cluster is left out of `status.clusters`.
     std::optional<std::string> status;
     bool is_pending = false;
     bool is_done = true;

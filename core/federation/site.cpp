@@ -7,7 +7,7 @@ using Act = Site::Act;
 using Aim = SiteOrder::Aim;
 
 struct ActWords {
-  /// Before `Failed` or `TimedOut`.
+  /// The prefix of the status, to which `Failed` or `TimedOut` is appended.
   std::string_view status;
   std::string_view verb;
   EventType success;

@@ -9,16 +9,16 @@ inline constexpr Duration federation_recheck = 10s;
 inline constexpr Duration first_federation_retry = 5s;
 inline constexpr Duration longest_federation_retry = 60s;
 
-/// What is wanted of one object in one member that is ready and listed.
+/// The desired state of one object in one member cluster that is ready and has been listed.
 struct SiteOrder {
   enum class Aim : std::uint8_t {
-    /// Nothing may be done, such as while a plan is awaited.
+    /// Do nothing, for example while the replica plan is pending.
     leave,
     hold_copy,
     hold_none,
-    /// As `hold_none`, and a direct read must confirm it.
+    /// As `hold_none`, and a GET must confirm that the copy is gone.
     prove_none,
-    /// The copy stays, and is no longer managed.
+    /// Orphan the copy: keep it, and remove the managed label.
     release,
   };
 
@@ -26,14 +26,14 @@ struct SiteOrder {
   const TypeConfig* type = nullptr;
   std::string key;
   std::string member;
-  /// Null if there is none.
+  /// Each is null if it does not exist.
   const Tree* federated = nullptr;
   const Tree* copy = nullptr;
-  /// For a Namespace: the UID of the host's own, which may be this one.
+  /// For a Namespace, its UID in the host cluster, to detect that this member cluster is the host.
   std::string host_uid;
 };
 
-/// One object in one member: what troupe last wrote there, and the one request that may be under way.
+/// Syncs one object to one member cluster, with at most one request in flight.
 class Site {
  public:
   enum class Act : std::uint8_t { create, update, remove, label, unlabel, look };
@@ -43,21 +43,21 @@ class Site {
     ApiCall call;
   };
 
-  /// The request that is due, if there is one. Answer it with `settle`.
+  /// The next request to send, if any. Pass its reply to `settle`.
   std::optional<Request> advance(const SiteOrder& order, Instant now);
 
-  /// Returns the event to record, if any. A managed copy in the reply belongs in the member's store.
+  /// Returns the event to record, if any. The caller must put a managed copy from the reply into the cluster's Store.
   std::optional<std::pair<const EventType*, std::string>> settle(Act act, const ApiReply& reply, Instant now);
 
   /// For the federated object's status. Empty if all is well.
   const std::string& status() const { return status_; }
 
-  /// Why no copy could be built, once.
+  /// Why the copy could not be built. Each error is returned only once.
   std::string take_complaint() { return std::exchange(complaint_, {}); }
 
   bool is_busy() const { return is_busy_; }
 
-  /// It is as the last order wanted.
+  /// Whether the cluster matches the last SiteOrder.
   bool is_done() const { return is_done_; }
 
   /// When to advance again if nothing changes.
@@ -68,13 +68,13 @@ class Site {
   std::optional<Request> towards_none(const SiteOrder& order);
   void fail(Act act, const ApiReply& reply, Instant now);
 
-  /// What the last attempt went by. Any change ends a backoff.
+  /// The inputs of the last attempt: the aim, `recipe_of` and `stamp_of`. A change to any resets the backoff.
   std::tuple<SiteOrder::Aim, std::size_t, std::string> basis_;
-  /// The recipe that was last written, and the stamp that the copy then had.
+  /// `recipe_of` and `stamp_of` as of the last successful write.
   std::pair<std::size_t, std::string> written_;
-  /// The object that is in the way, or that a conflict showed to have changed, must be read first.
+  /// GET the object before the next write, as after a conflict or a delete.
   bool must_look_ = false;
-  /// An object without the label, as it was last read.
+  /// An object of the same name without the managed label, as last read.
   Document stranger_;
   bool is_proven_absent_ = false;
   bool is_busy_ = false;

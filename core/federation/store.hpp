@@ -13,30 +13,30 @@ struct ObjectEvents {
     bool removed = false;
   };
 
-  /// The watcher's own name for the watch.
+  /// The id that the watcher gave the watch.
   std::uint64_t watch = 0;
-  /// All that exists, if it has been listed anew. The changes came after.
+  /// The full list, after a list or relist. Apply it before `changes`.
   std::optional<std::vector<Document>> list;
   std::vector<Change> changes;
-  /// It has tried to list, and could not.
+  /// A list or watch request has failed.
   bool failed = false;
 };
 
-/// The objects of one watch, by key. A write's reply may be put in ahead of the watch.
+/// A cache of one watch's objects, by key. The reply to a write may be put in before the watch delivers it.
 class Store {
  public:
-  /// False if it holds that version already, or a later one.
+  /// False if the store already has that resourceVersion or a later one.
   bool put(const Document& object);
   bool erase(const std::string& key) { return objects_.erase(key) > 0; }
 
-  /// Takes a batch from the watch, and returns the keys that changed.
+  /// Applies a batch from the watch, and returns the keys that changed.
   std::vector<std::string> apply(const ObjectEvents& events);
 
   /// Null if there is none.
   const Document* find(const std::string& key) const;
   const std::map<std::string, Document>& all() const { return objects_; }
 
-  /// Until then, that an object is missing means nothing.
+  /// False until the first list. Before that, an object missing from the store may still exist.
   bool is_listed() const { return is_listed_; }
 
  private:

@@ -14,7 +14,7 @@ struct ApiType {
 
   std::string api_version() const { return group.empty() ? version : cat(group, "/", version); }
 
-  /// The segments of a collection's path, or with a key, of an object's.
+  /// The path segments of the collection or, for `path_of`, of one object.
   std::vector<std::string> path(std::string_view ns = {}) const;
   std::vector<std::string> path_of(std::string_view key, std::string_view subresource = {}) const;
 
@@ -28,7 +28,7 @@ inline const ApiType preferences{"scheduling.kubefed.io", "v1alpha1", "ReplicaSc
                                  "replicaschedulingpreferences"};
 }  // namespace kubefed
 
-/// The name of the type config without which no namespaced type is propagated.
+/// The name of the FederatedTypeConfig for Namespaces. Without it no namespaced type is propagated.
 inline constexpr std::string_view namespaces_config = "namespaces";
 
 /// A FederatedTypeConfig, with its defaults.
@@ -36,7 +36,7 @@ struct TypeConfig {
   ApiType target;
   ApiType federated;
 
-  /// Throws InputError if its name or its types do not fit.
+  /// Throws InputError if a type is invalid, the scopes disagree, or the name does not match the target type.
   static TypeConfig of(const Tree& object);
 
   bool is_of_namespaces() const { return target.group.empty() && target.plural == namespaces_config; }

@@ -135,7 +135,7 @@ class NodeSet {
     return a;
   }
 
-  /// In rising order.
+  /// In ascending order.
   template <class Visit>
   void for_each(Visit&& visit) const {
     for (std::size_t i = 0; i < blocks_.size(); ++i) for_each_bit(i, blocks_[i], visit);

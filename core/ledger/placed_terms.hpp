@@ -6,12 +6,12 @@
 
 namespace troupe {
 
-/// The affinity terms of placed pods. Equal terms are kept once, with the number of their owners on each row.
+/// The pod (anti-)affinity terms of placed pods. Equal terms are stored once, with a count of their pods on each node.
 class PlacedTerms {
  public:
   struct Term {
     std::string home;
-    /// It is required if its weight is 0.
+    /// A weight of 0 means a required term.
     PodTerm term;
     /// Anti-affinity.
     bool repels = false;
@@ -31,7 +31,7 @@ class PlacedTerms {
     }
   }
 
-  /// Visits each term that picks the pod, with its owners, in no fixed order.
+  /// Visits each term that matches the pod, with the per-node counts of the pods that have it, in no fixed order.
   template <class Visit>
   void for_each_picking(const Pod& pod, const ObjectStore& store, Visit visit) const {
     by_anchor_.for_each_candidate(*pod.labels, [&](const Owners::value_type& entry) {

@@ -10,7 +10,7 @@
 
 namespace troupe {
 
-/// One resource over all rows. No value is negative.
+/// One resource on all nodes, indexed by NodeId. No value is negative.
 struct Column {
   const std::int64_t* allocatable = nullptr;
   const std::int64_t* used = nullptr;
@@ -26,12 +26,12 @@ class ResourceColumns {
   void add_node(NodeId row, const Node& node);
   void remove_node(NodeId row, const Node& node);
   void add_pod(NodeId row, const Demand& demand);
-  /// `others` are the pods that stay on the row: a sum that has saturated is counted again from them.
+  /// `others` are the pods that stay on the node. A sum that has saturated is recomputed from them.
   void remove_pod(NodeId row, const Demand& demand, std::span<const Pod* const> others);
 
-  /// All zero for a resource that nothing names. Valid until the next change.
+  /// All zero for a resource that no node or pod has. Valid until the next change.
   Column column(std::string_view name) const;
-  /// The same with padded requests.
+  /// The same with the default requests that scoring assumes for containers that set none.
   Column padded_column(std::string_view name) const;
 
   /// Changes whenever a value in the block does, and is never 0.
@@ -41,7 +41,7 @@ class ResourceColumns {
   struct Values {
     std::vector<std::int64_t> allocatable;
     std::vector<std::int64_t> used;
-    /// The nodes and pods that name the resource. It goes with the last of them.
+    /// How many nodes and pods have the resource. The column is dropped at zero.
     std::size_t users = 0;
   };
   using ByName = std::map<std::string, Values, std::less<>>;

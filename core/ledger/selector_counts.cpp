@@ -74,7 +74,7 @@ const SelectorCounts::ByValue& SelectorCounts::holders_of(const std::string& key
   return by_value;
 }
 
-/// The `In` requirement that the fewest pods meet, or null.
+/// The `In` requirement that the fewest pods match, or null.
 const Requirement* SelectorCounts::narrowest(const PodQuery& query) {
   const Requirement* best = nullptr;
   std::size_t fewest = 0;

@@ -8,12 +8,12 @@
 
 namespace troupe {
 
-/// How many pods of some sort each row holds. Rows with none are left out.
+/// A count for each node. Nodes with a count of zero are left out.
 using RowCounts = absl::flat_hash_map<NodeId, std::int32_t>;
 
-/// A set of placed pods: those that match all the terms, of which only the selectors and namespaces are read.
+/// Selects the placed pods that match all the terms. Only the terms' selectors and namespaces are used.
 struct PodQuery {
-  /// The namespace of the pod that asks.
+  /// The namespace of the pod being scheduled.
   std::string home;
   std::vector<PodTerm> terms;
   bool skip_terminating = false;
@@ -21,22 +21,22 @@ struct PodQuery {
   bool operator==(const PodQuery&) const = default;
 };
 
-/// Counts the placed pods that selectors pick. A count is made from a label index when it is first asked for, and
-/// from then on follows each pod that comes or goes, so no placement walks the pods.
+/// Counts, for each node, the placed pods that match a query. A count is built from a label index on first use and then
+/// updated as pods come and go, so scheduling a pod never iterates over all pods.
 class SelectorCounts {
  public:
   static constexpr std::size_t capacity = 4096;
 
-  /// The references must outlive it.
+  /// Both arguments must outlive this object.
   SelectorCounts(const NodeTable& nodes, const ObjectStore& store) : nodes_{nodes}, store_{store} {}
 
   /// `change` is +1 once the pod is on the row, and -1 when it leaves.
   void count(const Pod& pod, NodeId row, std::int32_t change);
 
-  /// Drops the counts that rest on namespaces' labels.
+  /// Drops the counts that depend on namespace labels.
   void namespaces_changed();
 
-  /// Valid until the next call of anything here.
+  /// The result is valid until the next call of any method.
   const RowCounts& tally(const PodQuery& query);
 
   bool matches(const PodQuery& query, const Pod& pod) const;

@@ -7,12 +7,12 @@
 
 namespace troupe {
 
-/// Finds the selectors that may match a set of labels without trying them all. Each is filed under its anchor: one
-/// of its `In` requirements.
+/// Finds the selectors that may match a set of labels without trying them all. Each is indexed by one of its `In`
+/// requirements, called its anchor.
 template <class Item>
 class SelectorIndex {
  public:
-  /// The requirement of the selector that the fewest items are filed under. Null if it has no `In`.
+  /// The selector's `In` requirement with the fewest items indexed under it. Null if it has none.
   const Requirement* least_crowded(const Selector& selector) const {
     const Requirement* best = nullptr;
     for (const auto& requirement : selector.requirements) {
@@ -21,7 +21,7 @@ class SelectorIndex {
     return best;
   }
 
-  /// The anchor must last until the item is erased. With none, the item is a candidate for all labels.
+  /// The anchor must live until the item is erased. An item without one is a candidate for any labels.
   void insert(Item* item, const Requirement* anchor) {
     anchors_[item] = anchor;
     if (!anchor) {

@@ -11,9 +11,9 @@ struct Topology {
 
   /// The nodes that have the key.
   NodeSet nodes;
-  /// By row.
+  /// Indexed by NodeId.
   std::vector<Domain> domain_of;
-  /// By domain.
+  /// The nodes in each domain.
   std::vector<SparseNodeSet> members;
 
   /// How many domains have a node of the set.

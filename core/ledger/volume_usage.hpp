@@ -6,10 +6,10 @@
 
 namespace troupe {
 
-/// Which claims and volumes are in use or spoken for, and indexes over the storage objects.
+/// Which PVCs and PVs are in use or assumed, and indexes over the storage objects.
 class VolumeUsage {
  public:
-  /// An unbound claim that an assumed pod has settled.
+  /// The assumed binding of an unbound PVC, chosen for an assumed pod.
   struct Promise {
     /// Empty if a volume is to be provisioned for `node`.
     std::string volume;
@@ -25,13 +25,13 @@ class VolumeUsage {
   };
   using Volumes = std::set<const Volume*, BySize>;
 
-  /// The object must stay alive until it is taken out again.
+  /// Adds or removes a PV or VolumeAttachment. The object must stay alive until it is removed.
   void index(const Object& object, bool add);
   /// `change` is +1 when the pod is placed on the row, and -1 when it leaves.
   void count(const Pod& pod, NodeId row, std::int32_t change);
 
   void promise(const std::string& uid, const std::string& node, std::vector<VolumeChoice> choices);
-  /// Returns what the pod was promised.
+  /// Forgets the pod's assumed volume bindings, and returns them.
   std::vector<VolumeChoice> release(const std::string& uid);
   std::span<const VolumeChoice> promised_to(const std::string& uid) const;
 
@@ -39,15 +39,15 @@ class VolumeUsage {
   bool is_promised(const Volume& volume) const { return promised_volumes_.contains(volume.name); }
   bool is_in_use(const std::string& claim) const { return users_.contains(claim); }
 
-  /// The volumes of the class that no claim is named on.
+  /// The volumes of the class that have no `claimRef`.
   const Volumes& unclaimed(const std::string& storage_class) const;
   /// The volumes whose `claimRef` has that namespace and name.
   const Volumes& reserved_for(const std::string& claim) const;
   const std::set<const VolumeAttachment*>& attachments_on(const std::string& node) const;
-  /// How often the row's pods use a claim or an inline disk, shared ones counted again.
+  /// How many claims and inline disks the node's pods use. A shared one counts once for each use.
   std::int32_t volume_uses_on(NodeId row) const;
 
-  /// Remembers the nodes that can reach each volume, until the volume or the table's layout changes.
+  /// The nodes that match the volume's node affinity, cached until the volume or `nodes.layout()` changes.
   template <class Compute>
   const SparseNodeSet& reach_of(const Volume& volume, const NodeTable& nodes, Compute compute) const {
     if (std::exchange(layout_, nodes.layout()) != nodes.layout()) reach_.clear();

@@ -19,7 +19,7 @@ struct PreferredNodeTerm {
 };
 
 struct NodeAffinity {
-  /// Alternatives. Absent admits every node, and empty none.
+  /// The terms are ORed. Absent matches every node, and an empty list matches none.
   std::optional<std::vector<NodeTerm>> required;
   std::vector<PreferredNodeTerm> preferred;
 
@@ -51,7 +51,7 @@ struct PodAffinity {
 struct SpreadConstraint {
   std::string topology_key;
   std::int32_t max_skew = 1;
-  /// `DoNotSchedule`, as against `ScheduleAnyway`.
+  /// True for `DoNotSchedule`, false for `ScheduleAnyway`.
   bool hard = true;
   std::optional<Selector> selector;
   std::int32_t min_domains = 1;
@@ -81,9 +81,9 @@ struct ClaimUse {
   bool operator==(const ClaimUse&) const = default;
 };
 
-/// An in-tree volume that a pod's spec describes in place, with no claim.
+/// An in-tree volume that is declared inline in a pod's spec, with no claim.
 struct InlineDisk {
-  /// The field of the volume, such as `awsElasticBlockStore`.
+  /// The volume source's field name, such as `awsElasticBlockStore`.
   std::string source;
   std::string id;
   /// The CSI driver that attaches it, or empty.

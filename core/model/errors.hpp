@@ -14,7 +14,7 @@ class InputError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// The way from the top of an object to one of its fields.
+/// The path from the root of an object to one of its fields.
 class FieldPath {
  public:
   using Step = std::variant<std::string, std::size_t>;
@@ -31,7 +31,7 @@ class FieldPath {
   std::vector<Step> steps_;
 };
 
-/// One field is at fault. Whoever knows the file and the object adds them.
+/// An error in one field. The caller that knows the file and the object adds them to the message.
 class FieldError : public InputError {
  public:
   FieldError(FieldPath path, std::string problem);

@@ -18,7 +18,7 @@ class FlatMap {
   FlatMap() = default;
   FlatMap(std::initializer_list<Entry> entries) : FlatMap{std::vector<Entry>{entries}} {}
 
-  /// Of entries with one name, the last wins.
+  /// If a name is repeated, the last entry wins.
   explicit FlatMap(std::vector<Entry> entries) : entries_{std::move(entries)} {
     if (std::ranges::adjacent_find(entries_, std::greater_equal{}, &Entry::first) == entries_.end()) return;
     std::ranges::reverse(entries_);

@@ -7,7 +7,7 @@
 
 namespace troupe {
 
-/// Gives equal values one copy. Values that nobody holds any more are dropped as the set grows.
+/// Makes equal values share one copy. Values that are no longer referenced are dropped as the set grows.
 template <class T>
 class Interner {
  public:

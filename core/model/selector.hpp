@@ -48,7 +48,7 @@ struct Selector {
   bool operator==(const Selector&) const = default;
 };
 
-/// One alternative of a node affinity. An empty term matches nothing.
+/// A NodeSelectorTerm. An empty term matches nothing.
 struct NodeTerm {
   std::vector<Requirement> on_labels;
   /// `matchFields`, whose only field is `metadata.name`.

@@ -20,7 +20,7 @@ T piece(T number) {
 }
 }  // namespace detail
 
-/// Joins texts and numbers.
+/// Concatenates strings and numbers.
 template <class... Pieces>
 std::string cat(const Pieces&... pieces) {
   return absl::StrCat(detail::piece(pieces)...);
@@ -40,7 +40,7 @@ std::string join(const Texts& texts, std::string_view separator) {
 /// "1 pod", "2 pods".
 std::string counted(std::size_t count, std::string_view noun);
 
-/// The text with control characters spelt out, so that it cannot forge a log line or steer a terminal.
+/// The text with control characters escaped, so that it cannot forge a log line or send terminal escapes.
 std::string printable(std::string_view text);
 
 /// In double quotes, and cut short if it is long: for users' values in messages.
@@ -58,7 +58,7 @@ std::string json_string(std::string_view text);
 /// A whole decimal number with an optional sign, and nothing else.
 std::optional<std::int64_t> parse_integer(std::string_view text);
 
-/// Whether `written` looks like a slip for `meant`: other case or separators, or a letter or two off.
+/// Whether `written` looks like a typo for `meant`: different case or separators, or a letter or two off.
 bool is_near_miss(std::string_view written, std::string_view meant);
 
 /// The 64-bit FNV-1a hash, which is the same in every process.

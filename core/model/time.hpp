@@ -13,7 +13,7 @@ using namespace std::chrono_literals;
 using Duration = std::chrono::nanoseconds;
 /// A reading of the actor clock, which is monotonic and may be virtual.
 using Instant = std::chrono::steady_clock::time_point;
-/// A date, as on cluster objects.
+/// Wall-clock time, as in the timestamps of API objects.
 using WallTime = std::chrono::sys_time<std::chrono::microseconds>;
 
 inline constexpr Instant never = Instant::max();
@@ -30,10 +30,10 @@ std::string format_micro_time(WallTime time);
 /// Go's form, such as `1m30s`.
 std::optional<Duration> parse_duration(std::string_view text);
 
-/// The wait after failure number `failures` (from 1): `first`, doubled each time, up to `most`.
+/// Exponential backoff: `first` after failure number 1, doubled for each further one, up to `most`.
 Duration doubling_delay(Duration first, Duration most, unsigned failures);
 
-/// The reading of the actor clock at a date, given both now. A year off at the most, unless the date is the last.
+/// Converts `when` to the actor clock, given the present on both clocks. At most a year ahead, but max() gives `never`.
 inline Instant instant_of(WallTime when, Instant now, WallTime date) {
   return when == WallTime::max() ? never : now + std::clamp<WallTime::duration>(when - date, 0s, 24h * 365);
 }

@@ -11,7 +11,7 @@
 
 namespace troupe {
 
-/// Finds the node with the top total. Nodes enter in the table's order, and of equals the first from `start` on wins.
+/// Finds the node with the highest score. Enter nodes in NodeId order. A tie goes to the first from `start` on.
 class Contest {
  public:
   explicit Contest(NodeId start) : start_{start} {}
@@ -34,15 +34,15 @@ class Contest {
   std::optional<NodeId> winner_;
 };
 
-/// The scan's results for one signature, kept between pods. It is a tournament in two rounds: each block keeps its
-/// top score and is scanned again only after it has changed, and the blocks then play each other.
+/// Caches the scan's results for one profile and Demand between pods. Each block of nodes keeps its best score and is
+/// rescanned only after it changes, so picking a node mostly compares blocks.
 class Ranking {
  public:
-  /// Brings the blocks of `candidates` up to date, and returns the candidates that have room.
+  /// Rescans the changed blocks of `candidates`, and returns the candidates that the pod fits on.
   NodeSet refresh(NodeSet candidates, const ScanPlan& plan, const ResourceColumns& columns, ScanKernel kernel);
 
-  /// Of the nodes with the top total, the first from `start` on, or else the first. `feasible` must come from the last
-  /// refresh.
+  /// The node with the highest score. A tie goes to the first from `start` on, wrapping round. `feasible` must come
+  /// from the last refresh.
   std::optional<NodeId> winner(const NodeSet& feasible, NodeId start = 0) const;
 
   std::int64_t total(NodeId node) const { return blocks_[node / block_size].totals[node % block_size]; }
@@ -50,7 +50,7 @@ class Ranking {
   void forget() { std::ranges::fill(heads_, Head{}); }
 
  private:
-  /// What the second round reads of a block, packed apart from the totals.
+  /// A block's summary, stored apart from the per-node scores so that comparing blocks reads little memory.
   struct Head {
     std::uint64_t version = 0;
     std::uint64_t fitting = 0;
@@ -61,14 +61,14 @@ class Ranking {
   std::vector<ScannedBlock> blocks_;
 };
 
-/// The rankings of the signatures seen most recently.
+/// An LRU cache of rankings, by profile and Demand.
 class RankingCache {
  public:
   static constexpr std::size_t capacity = 64;
 
-  /// The scan reads nothing but the profile and the demand.
+  /// The profile and the demand are the whole key, since the scan reads nothing else of a pod.
   Ranking& find(std::size_t profile, const Shared<Demand>& demand);
-  /// Whether the next `find` will overwrite it.
+  /// Whether the ranking is the uncached one, which the next `find` may overwrite.
   bool is_one_off(const Ranking& ranking) const { return &ranking == &one_off_; }
 
  private:
@@ -77,7 +77,7 @@ class RankingCache {
 
   Entries by_recency_;
   absl::flat_hash_map<Signature, Entries::iterator> by_signature_;
-  /// A signature earns an entry when it comes a second time, so one-off pods push nothing out.
+  /// A key is cached only when it is seen a second time, so one-off pods do not push out other entries.
   std::array<std::size_t, 1024> seen_hashes_{};
   Ranking one_off_;
 };

@@ -9,7 +9,7 @@ std::int64_t percent(std::int64_t part, std::int64_t whole) {
   return part <= max_amount / 100 ? part * 100 / whole : static_cast<std::int64_t>(Int128{part} * 100 / whole);
 }
 
-/// What would be in use with the pod there, at most all of it.
+/// The node's requested amount with the pod added, capped at allocatable.
 std::int64_t taken(const ScanTerm& term, NodeId node) {
   return std::min(term.column.allocatable[node], saturating_add(term.column.used[node], term.ask));
 }

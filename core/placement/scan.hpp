@@ -13,7 +13,7 @@ namespace troupe {
 
 struct ScanTerm {
   Column column;
-  /// What the pod asks of the resource.
+  /// The pod's request for the resource.
   std::int64_t ask = 0;
   std::int64_t weight = 1;
   /// Set only in `ScanPlan::fit`.
@@ -58,7 +58,7 @@ struct ScannedBlock {
 
 using ScanKernel = void (*)(const ScanPlan& plan, std::size_t block, ScannedBlock& out);
 
-/// Defines the results. Every other kernel gives exactly the same.
+/// The reference implementation. Every other kernel must give exactly the same results.
 void scan_scalar(const ScanPlan& plan, std::size_t block, ScannedBlock& out);
 
 /// Null unless this processor has AVX2.

@@ -17,7 +17,7 @@ constexpr std::size_t lanes = 4;
 // There is no vector integer division, so the scores divide doubles. With a divisor below 2^46 and a quotient of at
 // most 100, rounding cannot reach the next whole number, and the floor is exact. Larger values take the scalar kernel.
 constexpr std::int64_t inexact_bits = ~((std::int64_t{1} << 46) - 1);
-// Below 2^52 a whole number is the low bits of the double 2^52 plus that number.
+// For an integer n below 2^52, the low bits of the double 2^52 + n are n. AVX2 has no int64/double conversion.
 constexpr double two_to_52 = 4503599627370496.0;
 
 TROUPE_AVX2_INLINE Reals all(double value) { return _mm256_set1_pd(value); }
@@ -43,7 +43,7 @@ struct Usage {
   Reals taken;
 };
 
-/// Adds the bits of all that it reads to `seen`.
+/// ORs every value that it reads into `seen`, so that the caller can detect values too large to be exact.
 TROUPE_AVX2_INLINE Usage usage(const ScanTerm& term, std::size_t row, Integers& seen) {
   const auto allocatable = resources(term.column.allocatable + row);
   const auto used = resources(term.column.used + row);
@@ -107,7 +107,7 @@ TROUPE_AVX2_INLINE Reals balance_scores(const Terms& terms, std::size_t row, Int
   return _mm256_floor_pd((all(1) - deviation) * all(100));
 }
 
-/// The default scores, in a form that the compiler unrolls and keeps in registers.
+/// The default scoring strategy, in a form that the compiler unrolls and keeps in registers.
 struct UsualAllocation {
   static constexpr Strategy strategy = Strategy::least_allocated;
   std::array<ScanTerm, 2> terms;
@@ -134,7 +134,7 @@ TROUPE_AVX2_INLINE void scan_with(const ScanPlan& plan, const Allocation& alloca
     const auto fails = _mm256_castsi256_pd(short_of_room);
     failing |= static_cast<std::uint64_t>(_mm256_movemask_pd(fails)) << i;
     top = _mm256_max_pd(top, _mm256_blendv_pd(totals, all(-1), fails));
-    // A lane that is short of room is all ones, which is -1.
+    // A lane where the pod does not fit is all ones, which is -1.
     _mm256_storeu_si256(reinterpret_cast<Integers*>(&out.totals[i]), to_integers(totals) | short_of_room);
   }
   if (_mm256_testz_si256(seen, _mm256_set1_epi64x(inexact_bits)) == 0) {

@@ -33,7 +33,7 @@ __attribute__((target("avx2"))) std::uint64_t fitting_in(const ScanPlan& plan, s
   return ~failing;
 }
 
-/// What would be left of eight nodes, from `row` on.
+/// The percentage that would be free after placing the pod, on the eight nodes from `row` on.
 __attribute__((target("avx2"), always_inline)) inline __m256 percent_left(const ScoreBounds::Percentages& term,
                                                                           std::size_t row, float ask) {
   const auto left = _mm256_loadu_ps(&term.free[row]) - (ask * _mm256_loadu_ps(&term.per_unit[row]));
@@ -100,7 +100,7 @@ NodeSet ScoreBounds::estimate(NodeSet candidates, const ScanPlan& plan, const Re
 
 std::optional<NodeId> ScoreBounds::winner(const NodeSet& feasible, const ScanPlan& plan, ScanKernel kernel,
                                           NodeId start) const {
-  // The likeliest block sets a floor, which spares the scan of those that are best only until it comes.
+  // Scan the block with the highest bound first. Its best score lets us skip every block with a lower bound.
   const std::size_t likeliest = std::ranges::max_element(bounds_) - bounds_.begin();
   ScannedBlock known{};
   ScannedBlock other{};

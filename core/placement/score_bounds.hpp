@@ -6,16 +6,16 @@
 
 namespace troupe {
 
-/// A short cut for a demand whose scan is not worth keeping. Single precision, with no division, bounds each block's
-/// top total from above, and only the blocks that might then win are scanned exactly.
+/// The fast path for a Demand that is not in the RankingCache. A single-precision pass with no division gives an upper
+/// bound on each block's best score, and only the blocks that could still win are scanned exactly.
 class ScoreBounds {
  public:
-  /// It needs AVX2, and the default scoring strategy on two resources.
+  /// Whether the fast path applies: it needs AVX2, and LeastAllocated scoring on two resources.
   static bool serves(const ScanPlan& plan);
 
-  /// Returns the candidates that have room.
+  /// Computes the bounds, and returns the candidates that the pod fits on.
   NodeSet estimate(NodeSet candidates, const ScanPlan& plan, const ResourceColumns& columns);
-  /// As `Ranking::winner`. `feasible` must be part of what the last estimate returned.
+  /// As `Ranking::winner`. `feasible` must be a subset of what the last `estimate` returned.
   std::optional<NodeId> winner(const NodeSet& feasible, const ScanPlan& plan, ScanKernel kernel, NodeId start) const;
 
   /// One resource on one block, in percent of each node's allocatable.

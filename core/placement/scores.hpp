@@ -19,12 +19,12 @@ class Scores {
   std::int64_t of(NodeId node) const { return form_ == Form::varied ? values_[node] : uniform_; }
   std::span<const std::int64_t> values() const { return values_; }
 
-  /// From now on `raw_of` gives a score as it was before its plugin normalised it.
+  /// Makes `raw_of` return scores as they were before the plugin normalised them.
   void keep_raw() { keeps_raw_ = true; }
   bool keeps_raw() const { return keeps_raw_; }
   std::int64_t raw_of(NodeId node) const { return raw_.empty() ? of(node) : raw_[node]; }
 
-  /// For a plugin that is about to normalise its values itself.
+  /// Saves the raw scores. A plugin that normalises its own values must call it first.
   void note_raw() {
     if (keeps_raw_) raw_ = values_;
   }
@@ -34,13 +34,13 @@ class Scores {
     uniform_ = 0;
   }
 
-  /// The same for every node, which spares a pass over them.
+  /// Gives every node the same score, without a pass over the nodes.
   void fill(std::int64_t score) {
     form_ = Form::uniform;
     uniform_ = score;
   }
 
-  /// One value for each row, all zero.
+  /// Returns per-node scores for the plugin to fill in, indexed by NodeId and all zero.
   std::span<std::int64_t> vary(const NodeSet& feasible) {
     form_ = Form::varied;
     values_.assign(feasible.block_count() * block_size, 0);
@@ -49,7 +49,7 @@ class Scores {
 
   enum class Better : std::uint8_t { higher, lower };
 
-  /// Turns raw values from 0 up into percentages of the largest.
+  /// Scales raw scores, which must not be negative, to percentages of the largest.
   void normalise(const NodeSet& feasible, Better better) {
     note_raw();
     std::int64_t largest = 0;

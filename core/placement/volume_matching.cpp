@@ -63,7 +63,7 @@ class DelayedMatcher {
       match_.unmatched |= nodes_ - lacking;
     } else if (const auto* reserved = promise ? state_.store().find<Volume>(promise->volume) : reserved_for(claim)) {
       take(claim, *reserved, lacking);
-      // A second volume would be made for a claim that is about to get this one.
+      // Do not provision on the other nodes: the claim is about to be bound to this volume.
       match_.unmatched |= std::exchange(lacking, state_.nodes().none());
     } else {
       for (const auto* volume : usage_.unclaimed(claim.terms.storage_class)) {
@@ -81,7 +81,7 @@ class DelayedMatcher {
     return nullptr;
   }
 
-  /// Gives the claim the volume on those of the `lacking` nodes that reach it and have not used it yet.
+  /// Matches the claim to the volume on each `lacking` node that can access it, unless an earlier claim has it there.
   bool take(const Claim& claim, const Volume& volume, NodeSet& lacking) {
     bool served = false;
     for (const auto& block : nodes_reaching(volume, state_.ledger).blocks()) {
@@ -114,7 +114,7 @@ class DelayedMatcher {
   const NodeSet& nodes_;
   std::size_t nodes_count_ = nodes_.count();
   DelayedMatch match_;
-  /// For a volume and a block of nodes: those on which an earlier claim of the pod has it.
+  /// By volume and block of nodes: the nodes on which the volume is matched to an earlier claim of the pod.
   absl::flat_hash_map<std::pair<const Volume*, std::size_t>, std::uint64_t> used_;
 };
 

@@ -12,7 +12,7 @@ std::vector<const Claim*> claims_of(const CycleState& state);
 /// Why the pod's claims cannot be used on any node.
 std::optional<Hold> fault_in_claims(const CycleState& state);
 
-/// Whether the claim waits for its first consumer.
+/// Whether the claim is unbound and its StorageClass is WaitForFirstConsumer.
 bool is_delayed(const Claim& claim, const ObjectStore& store);
 
 const SparseNodeSet& nodes_reaching(const Volume& volume, const Ledger& ledger);
@@ -20,13 +20,13 @@ const SparseNodeSet& nodes_reaching(const Volume& volume, const Ledger& ledger);
 struct DelayedMatch {
   /// Nodes on which some claim has no volume and cannot get one.
   NodeSet unmatched;
-  /// Nodes on which one could be provisioned, but for capacity.
+  /// Nodes on which a volume could be provisioned, but CSIStorageCapacity shows too little space.
   NodeSet short_of_space;
-  /// Complete only if one node was asked about, and it is in neither set.
+  /// The volume for each claim. Complete only if `nodes` held a single node, and that node is in neither set above.
   std::vector<VolumeChoice> choices;
 };
 
-/// Finds volumes for the pod's delayed claims, on all the nodes at once.
+/// Finds volumes for the pod's unbound WaitForFirstConsumer claims, on all the nodes at once.
 DelayedMatch match_delayed_claims(const CycleState& state, const NodeSet& nodes);
 
 }  // namespace troupe

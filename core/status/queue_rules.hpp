@@ -15,19 +15,19 @@ enum class QueueAction : std::uint8_t { sync, open, close };
 QueueAction action_named(std::string_view name);
 std::string_view name_of(QueueAction action);
 
-/// One write towards what a Queue should be.
+/// One write that moves a Queue towards its desired state.
 struct QueueWrite {
   Queue wanted;
-  /// It changes the annotation `closed-by-parent`, and not the status.
+  /// The write changes the `closed-by-parent` annotation, not the status.
   bool annotates = false;
-  /// The action that it carries out, which then leaves an event.
+  /// The action that the write completes, for which an event is then recorded.
   QueueAction completes = QueueAction::sync;
 };
 
 /// Why the action is refused, or empty.
 std::string refusal_of(QueueAction action, const Queue& queue, QueueState parent);
 
-/// Nothing if the Queue is as it should be. `usage` is what its status should count.
+/// Nothing if the Queue is up to date. `usage` is what its status should report.
 std::optional<QueueWrite> next_write(const Queue& queue, const QueueTotals& usage, QueueState parent,
                                      QueueAction action);
 
@@ -37,14 +37,14 @@ bool lags_behind_parent(const Queue& queue, QueueState parent);
 Event success_event(const Shared<Queue>& queue, QueueAction action);
 Event failure_event(const Shared<Queue>& queue, QueueAction action, std::string_view error);
 
-/// The Commands that are yet to be deleted, oldest first.
+/// The pending Commands, oldest first. A Command is deleted once it has been carried out.
 class CommandLine {
  public:
   void observe(const ObjectChange& change);
-  /// It has been deleted, though the watch may not say so yet.
+  /// Call it once the Command is deleted, which the watch may not show yet.
   void finish(const Command& command);
 
-  /// Those that no earlier one holds back. `ancestors_of` gives a Queue's ancestors.
+  /// The Commands with no earlier one pending for the same Queue, an ancestor or a descendant.
   std::vector<Shared<Command>> startable(
       const std::function<std::vector<std::string>(const std::string&)>& ancestors_of) const;
 
@@ -52,7 +52,7 @@ class CommandLine {
   using Place = std::tuple<WallTime, std::int64_t, std::string>;
 
   std::map<Place, Shared<Command>> line_;
-  /// By UID. One that is finished keeps its place here until it is seen to go.
+  /// By UID. A finished Command stays here until the watch shows its deletion, so that it is not run twice.
   std::map<std::string, Place> places_;
 };
 

@@ -3,7 +3,7 @@
 namespace troupe {
 namespace {
 
-/// Koordinator's, in cores for cpu.
+/// The `max` that Koordinator gives a profile's quota. For cpu it is in cores.
 constexpr std::int64_t profile_max = 4611686018427387;
 
 Amounts capacity_of(const NodeTable& nodes, const QuotaProfile& profile, bool only_unschedulable) {

@@ -4,22 +4,22 @@
 
 namespace troupe {
 
-/// What an ElasticQuotaProfile calls for.
+/// The ElasticQuota that an ElasticQuotaProfile should have.
 struct ProfileReport {
   Shared<QuotaProfile> profile;
-  /// Its quota as it is, if there is one, and as it should be.
+  /// The quota as it is, if it exists, and as it should be.
   std::optional<Shared<Quota>> current;
   Shared<Quota> wanted;
 
   bool operator==(const ProfileReport&) const = default;
 };
 
-/// All profiles.
+/// The reports for all profiles, not only those that changed.
 struct ProfileNews {
   std::vector<ProfileReport> profiles;
 };
 
-/// By key. Of profiles that name one quota, only the oldest is reported.
+/// Sorted by the quota's key. If several profiles name the same quota, only the oldest is reported.
 std::vector<ProfileReport> review_profiles(const Ledger& ledger);
 
 }  // namespace troupe

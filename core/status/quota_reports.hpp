@@ -7,10 +7,10 @@
 
 namespace troupe {
 
-/// The ledger's figures for one quota object.
+/// The amounts to publish for one ElasticQuota, such as used, request and runtime.
 struct QuotaReport {
   Shared<Quota> quota;
-  /// By Figure, with zeros. Empty if it lost its name to an older quota.
+  /// Indexed by Figure, zeros included. Empty if the quota is ignored because an older one has the same name.
   std::vector<Amounts> figures;
   std::string tree;
   /// Empty for the root.
@@ -24,13 +24,13 @@ struct QuotaReport {
 /// What has changed for the quota controller.
 struct QuotaNews {
   std::vector<QuotaReport> quotas;
-  /// By key.
+  /// The keys of deleted quotas.
   std::vector<std::string> removed;
-  /// The built-in quotas that have no object, and whose namespace may exist.
+  /// The built-in quotas to create: those that have no object yet, and whose namespace may exist.
   std::vector<Shared<Quota>> missing;
 };
 
-/// Edits the reported copy of one of a quota's lists.
+/// A hook that edits one of a quota's resource lists before it is published. Scheduling does not see the edit.
 using QuotaDecorator = std::function<void(const Quota&, Amounts&)>;
 
 std::vector<Amounts> figures_of(const QuotaUsage& usage, const QuotaNode& quota);
