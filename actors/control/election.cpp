@@ -6,10 +6,10 @@
 namespace troupe {
 namespace {
 
-/// A Lease that is handed over must not lie idle for a whole retry period.
+/// Standbys poll this often, so that a released Lease is acquired without waiting for a whole retry period.
 constexpr Duration standby_poll_every = 500ms;
 
-/// Plays one round of read, bid and write every retry period.
+/// Leader election: tries to acquire or renew the Lease every retry period.
 class Election {
  public:
   using Handle = ElectionActor;
@@ -28,7 +28,7 @@ class Election {
 
   Election(const Election&) = delete;
   Election& operator=(const Election&) = delete;
-  // CAF tells nobody of a promise that is dropped.
+  // CAF sends no error for a dropped promise, so the requester would wait for ever.
   ~Election() {
     while (!records_.empty()) answer_first("the leader election has stopped");
   }
@@ -68,7 +68,7 @@ class Election {
   void play_round() {
     in_round_ = true;
     const auto began = self_->clock().now();
-    // Short enough that one hung request leaves time for another within the term.
+    // Short enough that one hung request leaves time for another before the renew deadline.
     const auto timeout = config_.renew_deadline / 2;
     call(std::nullopt, timeout, [=, this](const LeaseReply& read) {
       const auto now = self_->clock().now();
@@ -80,7 +80,7 @@ class Election {
         end_round(read);
         return;
       }
-      // A write that was reported as failed may have landed, so a leader goes by its own record.
+      // A write reported as failed may have been applied, so the leader keeps its own config over the one it read.
       if (!elector_.leads(now) || !record_) record_ = bid->config;
       const bool takes_record = !records_.empty();
       bid->config = takes_record ? records_.front().first : *record_;
@@ -143,7 +143,7 @@ class Election {
   Elector elector_;
   Jitter jitter_;
   std::string rival_;
-  /// Of the config on the Lease, and those that are yet to be written.
+  /// The config on the Lease, and the configs that wait to be written to it.
   std::optional<std::string> record_;
   std::deque<std::pair<std::string, caf::typed_response_promise<std::string>>> records_;
   Instant next_round_ = Instant::min();

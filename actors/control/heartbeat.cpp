@@ -11,7 +11,7 @@ constexpr Duration heartbeat_retry_pause = 100ms;
 constexpr Duration heartbeat_timeout = 5s;
 constexpr Duration scheduler_crd_poll_every = 5s;
 
-/// Keeps this process's Scheduler object, while that CRD is installed.
+/// Creates and renews this process's Scheduler object, while that CRD is installed.
 class Heartbeat {
  public:
   using Handle = HeartbeatActor;
@@ -80,7 +80,7 @@ class Heartbeat {
       });
       next_ = is_served && !is_installed_ ? now() : now() + std::min(options_.interval, scheduler_crd_poll_every);
       if (reply.ok() || reply.status == 404) follow(is_served);
-      // One that an earlier run left, or that could not be deleted.
+      // Delete our object if an earlier run left it behind, or an earlier delete failed.
       if (const auto* own = schedulers_.find(name_); own && stands_back_) holds_object_ = is_kept_by_troupe(**own);
     });
   }
@@ -121,7 +121,7 @@ class Heartbeat {
           "POST", scheduler_objects.path(),
           scheduler_object(name_, environment_.instances.with([](const KnownInstances& all) { return all.is_worker; })),
           [this](const ApiReply& created) {
-            // Only a missing CRD gives that.
+            // A 404 on create means that the CRD is gone.
             created.status == 404 ? follow(false) : stamp(created);
             if (created.status == 404) next_ = now() + heartbeat_retry_pause;
           });
@@ -163,7 +163,7 @@ class Heartbeat {
   Store schedulers_;
   RollCall roll_call_;
   bool is_installed_ = false;
-  /// The other objects have been listed, or could not be.
+  /// The first list of Scheduler objects has finished or failed.
   bool has_looked_round_ = false;
   bool stands_back_ = false;
   bool holds_object_ = false;

@@ -8,7 +8,7 @@ namespace troupe {
 
 struct HeartbeatOptions {
   enum class Mode : std::uint8_t {
-    /// Only while no Scheduler object is alive that is not troupe's.
+    /// On, unless there is a live Scheduler object that is not troupe's.
     automatic,
     on,
     off,

@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::size_t events_per_write = 256;
 
-/// Holds events until the adapter has time for them.
+/// Buffers events, and sends them to the cluster adapter one batch at a time.
 class Recorder {
  public:
   using Handle = RecorderActor;

@@ -9,10 +9,10 @@ namespace {
 
 constexpr std::string_view worker_name = "worker";
 constexpr Duration hello_timeout = 5s;
-/// After a refusal only an upgrade helps.
+/// Long, because a refused worker is refused again until one side is upgraded.
 constexpr Duration refusal_pause = 10s;
 
-/// The root of a worker process. It stays joined to leaders and standbys alike, so a new leader has it at once.
+/// The root actor of a worker process. It stays connected to standbys too, so a new leader can use it at once.
 class Worker {
  public:
   using Handle = WorkerActor;
@@ -95,7 +95,7 @@ class Worker {
 
   void ended(const caf::down_msg& down) {
     supervisor_.child_ended(down.source, now());
-    // A scheduler that has failed, or was given up, is replaced by joining again.
+    // If a pod scheduler has failed or the leader has dropped it, reconnect to get a new one.
     const auto own =
         std::ranges::find_if(schedulers_, [&](const auto& entry) { return entry.second->is(down.source); });
     const auto failed = own != schedulers_.end() && down.reason ? own->first : "";

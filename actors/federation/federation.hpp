@@ -10,16 +10,15 @@
 namespace troupe {
 
 struct FederationOptions {
-  /// Where type configs, members and their Secrets are.
+  /// The namespace of the FederatedTypeConfigs, the KubeFedClusters and their Secrets.
   std::string ns;
-  /// It stands back while KubeFed's controller manager holds its Lease.
+  /// Keep federation off while KubeFed's controller manager holds its leader election lock.
   bool yields = true;
 
   /// Throws InputError.
   std::function<ApiActor(caf::actor_system&, const std::string& name, const MemberAccess&)> spawn_member;
 };
 
-/// What the actors of federation share.
 struct FederationContext {
   Environment* environment = nullptr;
   FederationOptions options;
@@ -38,10 +37,10 @@ SchedulingManagerActor spawn_scheduling_manager(caf::actor_system& system, const
 KindSchedulerActor spawn_replica_scheduler(caf::actor_system& system, const FederationContext& context);
 PluginActor spawn_replica_plugin(caf::actor_system& system, Environment& environment);
 
-/// What a propagator is started for. A change to any of it starts another.
+/// A propagator's settings. Any change to them restarts the propagator.
 struct PropagatorCharter {
   TypeConfig type;
-  /// The federated type of namespaces, for a namespaced target. Without one, objects are only reviewed.
+  /// The FederatedNamespace type, for a namespaced target. Without it, objects are planned but not propagated.
   std::optional<ApiType> spaces;
   /// Null unless the type is registered for scheduling.
   PluginActor scheduler;

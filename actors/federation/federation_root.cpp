@@ -53,7 +53,7 @@ class Federation {
     alarm_.set(self_, std::min(next, next_poll_));
   }
 
-  /// Calls `then` with a success. Only 404 turns federation off: after any other failure nothing is known.
+  /// Discovers the API group, and calls `then` on success. A 404 turns federation off, and other errors change nothing.
   template <class Then>
   void ask_for_group(const ApiType& type, const Then& then) {
     call_api(self_, context_.host, {.path = {"apis", type.group, type.version}, .is_probe = true},
@@ -72,13 +72,13 @@ class Federation {
     });
   }
 
-  /// Its lock is an annotation on a ConfigMap.
+  /// KubeFed's leader election lock is an annotation on a ConfigMap.
   void look_for_kubefed() {
     const ApiType config_maps{"", "v1", "ConfigMap", "configmaps"};
     const auto lock = context_.options.ns + "/kubefed-controller-manager";
     call_api(self_, context_.host, {.path = config_maps.path_of(lock), .is_probe = true},
              [this, lock](const ApiReply& reply) {
-               // Twice in a row, since a restarting server forbids everything for a moment.
+               // Warn only at the second 403 in a row, since a restarting API server briefly forbids everything.
                refusals_ = reply.status == 403 ? refusals_ + 1 : 0;
                if (refusals_ == 2) {
                  log::warn("troupe may not get the ConfigMap ", lock,

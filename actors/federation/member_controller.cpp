@@ -59,7 +59,7 @@ class MemberController {
     explicit Member(const Tree& cluster) : health{cluster} {}
 
     MemberHealth health;
-    /// Absent, or else without an adapter, if there is a fault.
+    /// If `fault` is set, there is no adapter, and `access` may be absent too.
     std::optional<MemberAccess> access;
     std::string fault;
     std::optional<Child<ApiActor>> adapter;
@@ -127,7 +127,7 @@ class MemberController {
   void settle(const std::string& key, const ApiActor& asked, const Probe& result) {
     probes_.done(key, now());
     const auto found = members_.find(key);
-    // If it has another adapter by now, that one's probe is due.
+    // Ignore the result if the adapter has been replaced: the new one has its own probe queued.
     if (found == members_.end() || asked != (found->second.adapter ? found->second.adapter->handle() : ApiActor{}))
       return;
     probes_.wake(key, now() + probe_every);
@@ -169,7 +169,7 @@ class MemberController {
   RollListener listener_;
   Store clusters_;
   Store secrets_;
-  /// By key.
+  /// By the KubeFedCluster's key.
   std::map<std::string, Member> members_;
   std::optional<MemberRoll> published_;
   WorkQueue<std::string> probes_;

@@ -7,13 +7,13 @@
 namespace troupe {
 namespace {
 
-/// Objects whose review or whose write to the host is under way.
+/// Limits the objects with a Review or a write to the host cluster in flight.
 constexpr std::size_t most_objects_at_once = 16;
 
 constexpr EventType invalid_name{"Warning", "InvalidName", "Reading"};
 
-/// Keeps one federated type's copies in the members. An object of a scheduled type is first reviewed by its plugin, on
-/// the very state that is then propagated, so no copy is made or deleted on a plan that is out of date.
+/// Syncs one federated type to the member clusters. If the type has a scheduler, each object is first planned on the
+/// same state that is then propagated, so no copy is created or deleted on a stale plan.
 class Propagator {
  public:
   using Handle = PropagatorActor;
@@ -56,13 +56,13 @@ class Propagator {
   struct Progress {
     Instant review_due = Instant::min();
     bool is_undecided = false;
-    /// The generation whose faults have been reported.
+    /// The generation for which template warnings have been recorded.
     std::optional<std::int64_t> warned;
   };
 
   Instant now() const { return self_->clock().now(); }
 
-  // Work goes by the key of the copies, which for a Namespace is not that of its federated object.
+  // The work queue is keyed by the copy. A Namespace has the key NAME, but its FederatedNamespace has NAME/NAME.
   std::string federated_key(const std::string& key) const {
     return charter_.type.is_of_namespaces() ? cat(key, "/", key) : key;
   }
@@ -72,7 +72,7 @@ class Propagator {
     keys_.wake(key, now());
   }
 
-  /// That key or, as a prefix, all that start with it.
+  /// Requeues the key or, with `is_prefix`, all keys that start with it.
   void touch_all(const std::string& key, bool is_prefix) {
     if (!is_prefix) {
       touch(key);
@@ -188,7 +188,7 @@ class Propagator {
       work();
     };
     ++in_flight_;
-    // A plugin that is stopped meanwhile never answers.
+    // The timeout is needed because a plugin that is stopped meanwhile never replies.
     self_->request(charter_.scheduler, 5min, std::move(request)).then(go_on, [go_on](const caf::error&) {
       go_on({.is_decided = false, .needs_recheck = true});
     });
@@ -254,7 +254,7 @@ class Propagator {
              });
   }
 
-  /// One write to the federated object, or a read of it. Its key then comes again.
+  /// Writes the federated object, or reads it again after a conflict, and then requeues its key.
   void write(const std::string& key, ApiCall call) {
     ++in_flight_;
     const bool is_read = call.method == "GET";
@@ -265,7 +265,7 @@ class Propagator {
       if (reply.status == 409 || (reply.status == 404 && !is_read)) {
         write(key, {.path = charter_.type.federated.path_of(own_key)});
       } else if (reply.ok() || reply.status == 404) {
-        // The reply to the write that ends an object may not have a new version.
+        // Removing the last finalizer deletes the object, and the reply may not have a new resourceVersion.
         if (reply.status == 404 ||
             (is_being_deleted(*reply.body) && items_at(*reply.body, "metadata", "finalizers").empty()))
           objects_.erase(own_key);
@@ -288,7 +288,7 @@ class Propagator {
   FederationContext context_;
   PropagatorCharter charter_;
   Store objects_;
-  /// FederatedNamespaces or, for the type of namespaces itself, the host's Namespaces.
+  /// The FederatedNamespaces or, when propagating Namespaces themselves, the host cluster's Namespaces.
   Store spaces_;
   std::optional<Shared<MemberRoll>> roll_;
   Roster roster_;

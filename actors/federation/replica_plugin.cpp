@@ -7,10 +7,10 @@
 namespace troupe {
 namespace {
 
-/// Short, because the object's other members wait for its plan.
+/// Short, because propagation to the other member clusters waits for the plan.
 constexpr Duration pod_list_timeout = 5s;
 
-/// Plans the replicas of one federated kind: it sees how each copy stands, and says what the target should be.
+/// Plans the replicas of one federated kind from the ready and unschedulable pods in each member cluster.
 class ReplicaPlugin {
  public:
   using Handle = PluginActor;
@@ -32,7 +32,7 @@ class ReplicaPlugin {
     caf::typed_response_promise<Ruling> promise;
     std::vector<Contender> contenders;
     Ruling ruling;
-    /// The answers that are awaited, and one for the asking itself.
+    /// Pod lists in flight, plus one until all have been started.
     int open = 1;
   };
 

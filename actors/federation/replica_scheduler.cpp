@@ -8,7 +8,7 @@ namespace {
 
 constexpr EventType invalid_preference{"Warning", "InvalidPreference", "Reading"};
 
-/// Follows ReplicaSchedulingPreferences, and hands each object that one governs to the plugin of its kind.
+/// Watches ReplicaSchedulingPreferences, and passes each object that has one to the plugin for its kind.
 class ReplicaScheduler {
  public:
   using Handle = KindSchedulerActor;
@@ -84,9 +84,9 @@ class ReplicaScheduler {
   Handle::pointer self_;
   FederationContext context_;
   Store preferences_;
-  /// By key.
+  /// The error in each invalid preference, by key.
   std::map<std::string, std::string> faults_;
-  /// By the name of the type config.
+  /// By FederatedTypeConfig name.
   std::map<std::string, Plugin> plugins_;
 };
 

@@ -16,15 +16,15 @@ struct SchedulingKind {
 
 constexpr SchedulingKind replica_scheduling{"ReplicaSchedulingPreference", spawn_replica_scheduler};
 
-/// By the name of a type config.
+/// By FederatedTypeConfig name.
 const std::map<std::string, const SchedulingKind*> scheduling_registry{{"deployments.apps", &replica_scheduling},
                                                                        {"replicasets.apps", &replica_scheduling}};
 
 constexpr std::string_view upstream_finalizer = "core.kubefed.io/federated-type-config";
 constexpr EventType invalid_type_config{"Warning", "InvalidTypeConfig", "Reading"};
 
-/// Follows FederatedTypeConfigs: a propagator for each that is enabled, and for those in the registry a plugin too,
-/// under one scheduler a kind.
+/// Watches FederatedTypeConfigs, and runs a propagator for each enabled one. Those in `scheduling_registry` also get a
+/// plugin, under one scheduler for each SchedulingKind.
 class SchedulingManager {
  public:
   using Handle = SchedulingManagerActor;
@@ -161,7 +161,7 @@ class SchedulingManager {
       return;
     }
     call_api(self_, context_.host, std::move(call), [this, name](const ApiReply& reply) {
-      // After a conflict the watch brings the newer object.
+      // A conflict needs no retry: the watch delivers the newer object.
       if (reply.ok() || reply.status == 404 || reply.status == 409) {
         names_.done(name, now());
       } else {
@@ -177,7 +177,7 @@ class SchedulingManager {
   Store configs_;
   std::optional<MemberRoll> roll_;
   std::map<const SchedulingKind*, Child<KindSchedulerActor>> schedulers_;
-  // All by the name of a type config.
+  // All by FederatedTypeConfig name.
   std::map<std::string, Running> running_;
   std::map<std::string, std::string> faults_;
   std::map<std::string, unsigned> restarts_;

@@ -5,7 +5,7 @@
 namespace troupe {
 namespace {
 
-/// One Queue's state machine and status. It makes one try at a time, and leaves retries to its controller.
+/// Reconciles one Queue's state and status. It handles one request at a time, and leaves backoff to the controller.
 class QueueKeeper {
  public:
   using Handle = QueueActor;
@@ -14,7 +14,7 @@ class QueueKeeper {
 
   QueueKeeper(const QueueKeeper&) = delete;
   QueueKeeper& operator=(const QueueKeeper&) = delete;
-  // CAF tells nobody of a promise that is dropped.
+  // CAF sends no error for a dropped promise, so the requester would wait for ever.
   ~QueueKeeper() {
     if (promise_.pending()) promise_.deliver(QueueSynced{.outcome = ObjectReply::Outcome::unreachable});
   }

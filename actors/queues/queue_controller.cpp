@@ -38,7 +38,7 @@ class QueueController {
   }
 
  private:
-  /// A Queue's name, and the UID of a Command for it or nothing for a sync.
+  /// A Queue's name, and the UID of a Command for it. The UID is empty for a plain sync.
   using Job = std::pair<std::string, std::string>;
   using Result = ObjectReply::Outcome;
 
@@ -47,16 +47,16 @@ class QueueController {
     unsigned restarts = 0;
     QueueReport report;
     bool busy = false;
-    /// Jobs that came due while it was busy.
+    /// Jobs that came due while the actor was busy.
     std::deque<Job> held;
-    /// Its last sync was dropped, so Commands below it do not wait for it.
+    /// The last sync ran out of retries, so Commands for this Queue and its descendants do not wait for it.
     bool gave_up = false;
     GaugeBoard::Notice gauges;
   };
 
   struct Running {
     Shared<Command> command;
-    /// Only its deletion is left.
+    /// The action is done, and only the Command's deletion is left.
     bool acted = false;
   };
 
@@ -123,7 +123,7 @@ class QueueController {
     return ancestors;
   }
 
-  /// A Command waits until closing or opening has come down to its Queue, so that its effect does not depend on timing.
+  /// A Command waits for an ancestor's close or open to reach its Queue, so that its effect does not depend on timing.
   bool awaits_hierarchy(const std::string& name) const {
     auto levels = ancestors_of(name);
     levels.push_back(name);
@@ -231,7 +231,7 @@ class QueueController {
                  });
   }
 
-  /// Without counting a failure.
+  /// Requeues the job without counting a failure.
   void again_later(const Job& job, Duration delay) { jobs_.postpone(job, now() + delay); }
 
   Handle::pointer self_;

@@ -5,7 +5,7 @@
 
 namespace troupe {
 
-/// Volcano's gauges for one Queue, under its names.
+/// The gauges for one Queue, under Volcano's metric names.
 inline GaugeBoard::Notice post_queue_gauges(GaugeBoard& board, const QueueReport& report) {
   return board.post("queue/" + report.queue->name, [report](const GaugeBoard::Sink& sink) {
     const auto show = [&](const std::string& name, const std::string& help, auto value) {

@@ -6,7 +6,7 @@
 namespace troupe {
 namespace {
 
-/// Gives each ElasticQuotaProfile its tree id, and keeps the quota at the root of its tree.
+/// Labels each ElasticQuotaProfile with its tree id, and creates or updates the root ElasticQuota of that tree.
 class ProfileController {
  public:
   using Handle = ProfileControllerActor;
@@ -32,7 +32,7 @@ class ProfileController {
  private:
   Instant now() const { return self_->clock().now(); }
 
-  /// The write is seen in later news, which brings the next.
+  /// One write at a time: once the watch shows it, a new report triggers the next.
   static std::optional<ObjectCall> next_call(const ProfileReport& report) {
     if (report.profile->tree.empty()) {
       auto labelled = *report.profile;
@@ -64,7 +64,7 @@ class ProfileController {
 
   void settle(const Shared<QuotaProfile>& profile, bool creates, const ObjectReply& reply) {
     const auto key = key_of(profile);
-    // A quota that exists already has yet to be seen on the watch.
+    // AlreadyExists needs no retry: the watch has yet to deliver the quota.
     if (reply.outcome == ObjectReply::Outcome::done || (creates && reply.outcome == ObjectReply::Outcome::conflict)) {
       keys_.done(key, now());
       return;

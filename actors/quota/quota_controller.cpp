@@ -10,11 +10,11 @@ namespace {
 
 constexpr std::size_t quota_writes_in_flight = 8;
 
-/// After a conflict or a 429. Any other failure, and the last of these, waits for the next pass.
+/// Retry delays after a conflict or a 429. Once they are used up, or after any other error, the delay is `next_pass`.
 constexpr std::array<Duration, 3> quick_retries{10ms, 50ms, 250ms};
 constexpr Duration next_pass = 1s;
 
-/// Publishes the ledger's figures on ElasticQuota objects and as gauges, and creates the built-in objects.
+/// Publishes each ElasticQuota's usage on the object and as gauges, and creates the built-in quotas.
 class QuotaController {
  public:
   using Handle = QuotaControllerActor;
@@ -34,7 +34,7 @@ class QuotaController {
     return {
         [this](QuotaNews& news) {
           for (const auto& key : news.removed) entries_.erase(key);
-          // A quota that has lost its name must give up its series before the winner takes them.
+          // Of two quotas with the same name, the ignored one must drop its gauges before the other one exports them.
           std::ranges::stable_partition(news.quotas, [](const QuotaReport& report) { return report.figures.empty(); });
           for (auto& report : news.quotas) follow(std::move(report));
           missing_.clear();
@@ -49,7 +49,7 @@ class QuotaController {
   struct Entry {
     QuotaReport report;
     GaugeBoard::Notice gauges;
-    /// Of the patch that is under way.
+    /// The attempts and start time of the current patch.
     std::size_t tries = 0;
     Instant began;
     bool has_failed = false;
@@ -114,7 +114,7 @@ class QuotaController {
     });
   }
 
-  /// False if it is not missing.
+  /// False if the key is not that of a missing built-in quota.
   bool create(const std::string& key) {
     const auto found = missing_.find(key);
     if (found == missing_.end()) return false;
@@ -130,7 +130,7 @@ class QuotaController {
     return true;
   }
 
-  /// False if nothing differs.
+  /// False if no patch is needed.
   bool patch(const std::string& key) {
     const auto found = entries_.find(key);
     if (found == entries_.end() || found->second.report.quota->spec.unreadable) return false;

@@ -5,7 +5,7 @@
 
 namespace troupe {
 
-/// Koordinator's gauges for one quota, under its names and labels. `report` has been through the decorators already.
+/// The gauges for one quota, under Koordinator's names and labels. The decorators must have been applied to `report`.
 GaugeBoard::Notice post_quota_gauges(GaugeBoard& board, QuotaReport report);
 
 }  // namespace troupe

@@ -95,7 +95,7 @@ std::vector<ObjectChange> ObjectCache::replay() {
   for (std::size_t kind = 0; kind < kind_count; ++kind) {
     if (static_cast<Kind>(kind) != Kind::pod) add_all(static_cast<Kind>(kind));
   }
-  // Last, so that each pod is counted once, where it belongs.
+  // Pods go last, so that their nodes, queues and quotas are known and each pod is counted only once.
   add_all(Kind::pod);
   return all;
 }

@@ -13,27 +13,27 @@ namespace troupe {
 struct Versioned {
   Object object;
   std::string version;
-  /// The whole object, kept only if an extender may need it.
+  /// The object's full JSON, kept only if an extender may need it.
   Shared<std::string> json;
 };
 
-/// An adapter's copy of the cluster. It reports only the changes that scheduling can see.
+/// An adapter's cache of cluster objects. It reports only changes to the fields that scheduling reads.
 class ObjectCache {
  public:
-  /// Hears of every put and removal of a pod, also one that changes only the version.
+  /// Called for every put and removal of a pod, even if only the resourceVersion changed.
   std::function<void(const Pod& pod, bool removed)> on_pod;
   ClusterAccess access;
 
-  /// A pod with a known name and another UID is a removal and then an addition.
+  /// A pod that was recreated with a new UID is reported as a removal and then an addition.
   void put(Versioned item);
   void remove(Kind kind, const std::string& key);
-  /// Takes a whole new list of the kind. What it lacks is removed.
+  /// Applies a full list of the kind. Objects that are not in it are removed.
   void replace(Kind kind, std::vector<Versioned> items);
-  /// Forgets everything, and tells nobody.
+  /// Empties the cache without reporting removals.
   void clear();
 
   const Versioned* find(Kind kind, const std::string& key) const;
-  /// The present state of that very pod: null if it is gone, even if its name is taken again.
+  /// Looks the pod up by name and UID: null if it is gone, even if a new pod has its name.
   const Versioned* find(const Pod& pod) const;
   const Pod* current(const Pod& pod) const {
     const auto* found = find(pod);
@@ -49,7 +49,7 @@ class ObjectCache {
   /// Oldest first.
   std::vector<Object> list(Kind kind) const;
 
-  /// All objects, oldest first. Changes are kept from now on.
+  /// Returns all objects as additions, each kind oldest first, and starts recording changes for `take_changes`.
   std::vector<ObjectChange> replay();
   std::vector<ObjectChange> take_changes() { return std::exchange(changes_, {}); }
   std::size_t backlog() const { return changes_.size(); }

@@ -5,7 +5,7 @@
 
 namespace troupe {
 
-/// An adapter's side of Subscribe: one replay, then one batch of changes for each credit.
+/// An adapter's side of Subscribe: sends all objects once, then one batch of changes for each ChangesApplied.
 class Subscription {
  public:
   void open(const Subscribe& request) { *this = {request.epoch, request.listener}; }
@@ -17,7 +17,7 @@ class Subscription {
     if (is_current(applied.epoch)) has_credit_ = true;
   }
 
-  /// Call it only once every kind has been listed. `complete` may add to the message; it is told if it is the replay.
+  /// Call it only after every kind has been listed. `complete(message, is_first)` may add to the message.
   template <class Self, class Complete>
   void publish(Self* self, ObjectCache& cache, Complete complete) {
     if (!listener_ || !has_credit_ || (replayed_ && cache.backlog() == 0 && access_ == cache.access)) return;
@@ -29,7 +29,7 @@ class Subscription {
     self->send(listener_, std::move(message));
   }
 
-  /// Results from before the replay are dropped: the replay says all that they would.
+  /// Results from before the first batch are dropped, since that batch already reflects them.
   template <class Self>
   void report(Self* self, WriteResults results) {
     if (replayed_ && !results.empty()) self->send(listener_, std::move(results));

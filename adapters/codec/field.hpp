@@ -15,8 +15,8 @@
 
 namespace troupe {
 
-/// One value in a parsed cluster object, possibly absent or null. Every reader throws FieldError if the type is
-/// wrong. The path is worked out only then, so reading costs no bookkeeping.
+/// One value in a parsed API object, possibly absent or null. Every accessor throws FieldError if the type is wrong.
+/// The field's path is computed only then, so reading does not pay for tracking it.
 class Field {
  public:
   explicit Field(simdjson::dom::element root) : root_{root}, value_{root} {}
@@ -24,10 +24,10 @@ class Field {
   explicit operator bool() const { return missing_.empty() && !value_.is_null(); }
   bool is_map() const { return *this && value_.is_object(); }
   bool is_list() const { return *this && value_.is_array(); }
-  /// The same value, with paths that start at it.
+  /// The same value, with the paths in errors relative to it.
   Field as_root() const { return Field{value_}; }
 
-  /// `key` must outlive the result. Of repeated keys the last wins.
+  /// `key` must outlive the result. If a key is repeated, the last wins.
   Field operator[](std::string_view key) const;
 
   template <class Visit>
@@ -55,7 +55,7 @@ class Field {
   std::string required_text() const;
   std::vector<std::string> texts() const;
   bool flag(bool fallback = false) const;
-  /// The fallback is held to the bounds too, so a field can be made required.
+  /// The bounds apply to the fallback too, so a fallback outside them makes the field required.
   std::int64_t integer(std::int64_t fallback = 0, std::int64_t least = -max_amount,
                        std::int64_t most = max_amount) const;
   std::int32_t int32(std::int32_t fallback = 0, std::int32_t least = std::numeric_limits<std::int32_t>::min(),
@@ -63,14 +63,14 @@ class Field {
     return static_cast<std::int32_t>(integer(fallback, least, most));
   }
   std::optional<WallTime> time() const;
-  /// Refuses a negative one.
+  /// Throws if the quantity is negative.
   Quantity quantity() const;
   /// Whether a number or a quantity, which must be present, has a minus sign.
   bool is_negative() const { return json().starts_with(value_.is_string() ? "\"-" : "-"); }
   Labels labels() const;
   ResourceList resources() const;
 
-  /// An option named "" stands for absent.
+  /// An option named "" matches an absent field.
   template <class T>
   T choice(std::initializer_list<std::pair<std::string_view, T>> options) const {
     const auto found = view();

@@ -19,11 +19,11 @@ struct CloseFile {
 };
 using File = std::unique_ptr<std::FILE, CloseFile>;
 
-/// Keeps the start of a long stream in a temporary file, so that one without end reaches its limit in little memory.
+/// Spills a long stream to a temporary file, so that an endless one hits the size limit without using much memory.
 struct Spool {
   File file;
   std::size_t size = 0;
-  /// After one, it only counts.
+  /// The first errno. After an error, bytes are counted but not written.
   int error = 0;
 
   void take(std::string& bytes) {
@@ -43,7 +43,7 @@ struct Spool {
   }
 };
 
-/// The name of the encoding, if it is UTF-16. Without a mark, the zero byte of a first ASCII character tells.
+/// The name of the encoding, if it is UTF-16. Without a BOM, the zero byte of a leading ASCII character shows it.
 const char* wide_encoding_of(std::string_view bytes) {
   if (bytes.size() < 2) return nullptr;
   if (bytes.starts_with("\xff\xfe") || (bytes[0] != 0 && bytes[1] == 0)) return "UTF-16LE";
@@ -100,7 +100,7 @@ std::string read_file(const std::filesystem::path& path, std::size_t limit) {
 std::string to_utf8(std::string bytes) {
   if (const auto* encoding = wide_encoding_of(bytes)) bytes = narrow(bytes, encoding);
   if (bytes.starts_with(utf8_mark)) bytes.erase(0, utf8_mark.size());
-  // Files that were joined with `cat` keep their marks.
+  // Files that were joined with `cat` have byte order marks in the middle.
   const auto inner = cat("\n", utf8_mark);
   if (bytes.find(utf8_mark) == std::string::npos) return bytes;
   return absl::StrReplaceAll(bytes, {{inner, "\n"}});

@@ -8,7 +8,7 @@ namespace {
 struct InTreePlugin {
   std::string_view source;
   std::string_view id_field;
-  /// Empty if it does not migrate.
+  /// Empty if the plugin has no CSI migration.
   std::string_view provisioner;
   std::string_view driver;
   bool exclusive = false;
@@ -36,7 +36,7 @@ std::vector<InlineDisk> decode_disks(const Field& volume) {
     InlineDisk disk{std::string{key}, source[plugin->id_field].text(), std::string{plugin->driver}, plugin->exclusive,
                     source["readOnly"].flag()};
     if (key == "awsElasticBlockStore") {
-      // `aws://ZONE/vol-1` is the driver's `vol-1`. Not even readers share such a volume.
+      // The CSI driver knows `aws://ZONE/vol-1` as `vol-1`. Pods cannot share an EBS volume, even read-only.
       disk.id.erase(0, disk.id.rfind('/') + 1);
       disk.read_only = false;
     }

@@ -54,7 +54,7 @@ struct ErrorFinder : nlohmann::detail::json_sax_acceptor<nlohmann::json> {
   bool parse_error(std::size_t position, const std::string&, const nlohmann::detail::exception& exception) {
     std::string_view problem = exception.what();
     if (const auto dash = problem.find(" - "); dash != std::string_view::npos) problem.remove_prefix(dash + 3);
-    // What was last read is left out: it may be a secret.
+    // Cut the parser's quote of the input from the message: it may be a secret.
     error = {position == 0 ? 0 : position - 1, std::string{problem.substr(0, problem.find("; last read"))}};
     return false;
   }

@@ -7,14 +7,14 @@
 
 #include "core/model/errors.hpp"
 
-// Finds values in JSON text without parsing them, for what a parser forgets: their bytes, and so their lines.
+// Finds values in raw JSON text. A parser discards their positions, which error messages need for line numbers.
 
 namespace troupe {
 
-/// The top-level objects of a text that holds nothing else, judged by brackets and quotes alone.
+/// Splits concatenated JSON objects by matching brackets and quotes. Nothing if the text holds anything else.
 std::optional<std::vector<std::string_view>> split_objects(std::string_view text);
 
-/// The value at `path` in valid JSON or, if there is none, the last value on the way to it.
+/// The value at `path` in valid JSON or, if there is none, its nearest existing ancestor.
 std::string_view find_value(std::string_view json, const FieldPath& path);
 
 /// The items of a valid array, or the keys and values in turn of a valid object.
@@ -28,7 +28,7 @@ struct SyntaxError {
   std::string problem;
 };
 
-/// The first fault in one JSON document.
+/// The first syntax error in one JSON document.
 std::optional<SyntaxError> find_syntax_error(std::string_view json);
 
 }  // namespace troupe

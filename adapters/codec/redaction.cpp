@@ -27,7 +27,7 @@ constexpr std::array private_fields{"env",
                                     "mountOptions",
                                     "parameters"};
 
-/// Maps whose keys are the user's own.
+/// Maps with user-defined keys, in which a key such as `env` must be kept.
 constexpr std::array open_maps{"labels", "matchLabels", "nodeSelector", "selector", "quotaLabels", "minTaskMember"};
 
 bool matters(std::string_view annotation) {
@@ -55,7 +55,7 @@ void redact(nlohmann::ordered_json& object) {
     left.pop_back();
     std::vector<std::string> dropped;
     for (const auto& [key, part] : value.items()) {
-      // A container's state can hold its last words. A Queue's is one word of its own.
+      // A container's `state` can hold its termination message. A Queue's `state` is a plain string, and is kept.
       if (std::ranges::count(private_fields, key) > 0 && (key != "state" || part.is_object())) dropped.push_back(key);
     }
     for (const auto& key : dropped) value.erase(key);

@@ -4,8 +4,8 @@
 
 namespace troupe {
 
-/// Takes out of an object what may hold a secret and no scheduling reads: environment, commands, probes, volumes'
-/// options, and every annotation that is not known to matter.
+/// Removes the fields that may hold secrets and that scheduling does not read: env, commands, probes, volume options,
+/// and every annotation that is not known to matter.
 void redact(nlohmann::ordered_json& object);
 
 /// The same, from and to the text of valid JSON.

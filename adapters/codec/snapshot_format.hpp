@@ -10,7 +10,7 @@ namespace troupe {
 struct SnapshotList {
   Kind kind;
   std::string_view field;
-  /// Before `LastResourceVersion`, in the watch route's query.
+  /// The prefix of this kind's `...LastResourceVersion` query parameter in /api/v1/listwatchresources.
   std::string_view short_name;
 };
 
@@ -22,7 +22,7 @@ inline constexpr std::array<SnapshotList, 7> snapshot_lists{{{Kind::name_space, 
                                                              {Kind::node, "nodes", "nodes"},
                                                              {Kind::pod, "pods", "pods"}}};
 
-/// Objects that every cluster has are neither written nor read.
+/// Objects that every cluster has are neither exported nor imported.
 inline bool is_left_out_of_snapshots(Kind kind, std::string_view name) {
   return kind == Kind::priority_class ? name.starts_with("system-")
                                       : kind == Kind::name_space && (name == "default" || name.starts_with("kube-"));

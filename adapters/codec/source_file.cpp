@@ -42,7 +42,7 @@ SourceFile::SourceFile(const std::filesystem::path& path, std::size_t limit)
 
 void SourceFile::for_each_document(const std::function<void(const Field&, std::string_view)>& visit) {
   JsonParser parser{limits::nesting + 1};
-  // A large file is mostly one JSON object, and is then spared the search for its end.
+  // A large file is usually a single JSON object, so try that first and skip the scan for document boundaries.
   if (const auto whole = trimmed(text_); documents_.empty() && whole.starts_with('{')) {
     if (const auto root = parser.parse(whole)) {
       visit(*root, whole);
@@ -52,7 +52,7 @@ void SourceFile::for_each_document(const std::function<void(const Field&, std::s
   split();
   for (std::size_t i = 0; i < documents_.size(); ++i) {
     auto root = parser.parse(documents_[i]);
-    // YAML in flow style has the brackets of JSON.
+    // Flow-style YAML looks like JSON to `split`, so try it as YAML.
     if (!root && documents_.size() == 1 && !converted_) {
       read_as_yaml();
       root = parser.parse(documents_.at(0));

@@ -7,7 +7,7 @@
 
 namespace troupe {
 
-/// A YAML or JSON file, held as JSON that has the lines of the original.
+/// A YAML or JSON file, held as JSON with the original's line numbers.
 class SourceFile {
  public:
   /// Both throw InputError.
@@ -18,13 +18,13 @@ class SourceFile {
 
   const std::string& name() const { return name_; }
 
-  /// Another file made of it has the same objects on the same lines.
+  /// A SourceFile built from this text has the same objects on the same lines.
   const std::string& text() const { return text_; }
 
   /// Visits each document with its text, which lasts as long as the file. Throws InputError.
   void for_each_document(const std::function<void(const Field&, std::string_view json)>& visit);
 
-  /// Calls `read` with the text of the file's only document, and gives a FieldError the file and the line.
+  /// Calls `read` with the text of the file's only document, and adds the file and line to any FieldError.
   void read_single(const std::function<void(std::string_view json)>& read);
 
   /// `FILE:LINE` of the field at `path` in `json`, which is a part of this file's text.

@@ -114,7 +114,7 @@ class Converter {
     return copy;
   }
 
-  /// Its line feeds stay, so that later lines keep their numbers.
+  /// Overwrites the range with spaces but keeps its line feeds, so that later lines keep their numbers.
   void blank(std::size_t start, std::size_t end) {
     for (auto i = start; i < end; ++i) out_[i] = out_[i] == '\n' ? '\n' : ' ';
   }
@@ -189,7 +189,7 @@ class Converter {
       events_.next();
       write_member(members, key, [&] { write_value(depth + 1); });
     }
-    // The last comma may be followed by what a merge left blank.
+    // Drop the trailing comma. Blanked-out members and line feeds may follow it.
     if (const auto last = out_.find_last_not_of(" \n"); out_[last] == ',') out_[last] = ' ';
     out_ += '}';
   }
@@ -225,7 +225,7 @@ class Converter {
         std::remove_if(out_.begin() + static_cast<std::ptrdiff_t>(start), out_.end(), [](char c) { return c != '\n'; }),
         out_.end());
     auto sources = value.starts_with('[') ? split_items(value) : std::vector<std::string_view>{value};
-    // Of several sources the first wins, so it is written last.
+    // Among merged maps the first wins, so it is written last.
     std::ranges::reverse(sources);
     for (const auto source : sources) {
       if (!source.starts_with('{')) fail("`<<` needs a map or a list of maps");

@@ -7,7 +7,7 @@
 
 namespace troupe {
 
-/// A fault at a known line. Whoever knows the file adds it.
+/// An error at a known line. The caller adds the file name.
 class LineError : public InputError {
  public:
   LineError(std::size_t line, const std::string& problem) : InputError{problem}, line_{line} {}

@@ -34,7 +34,7 @@ std::optional<std::string> resolve_real(std::string_view digits, bool negative) 
   const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value);
   if (error != std::errc{} || end != digits.end()) return std::nullopt;
   std::array<char, 32> text{};
-  // Beyond 64 bits a parser takes a number only with an exponent.
+  // The JSON parser accepts a number beyond 64 bits only with an exponent.
   const auto format = value < 1e18 ? std::chars_format::general : std::chars_format::scientific;
   return std::string{text.data(), std::to_chars(text.begin(), text.end(), negative ? -value : value, format).ptr};
 }

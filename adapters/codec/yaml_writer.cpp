@@ -9,7 +9,7 @@ namespace troupe {
 namespace {
 
 bool needs_quotes(const std::string& text) {
-  // Other readers than kubectl take 1:30 for a number and 2025-01-31 for a date.
+  // Some YAML parsers, unlike kubectl's, read 1:30 as a number and 2025-01-31 as a date.
   const bool numeric_start = text.substr(0, 1).find_first_of("+-.0123456789") == 0;
   return resolve_plain_scalar(text) || text == "<<" || text == "=" ||
          (numeric_start && text.find_first_of(":-._") != std::string::npos);

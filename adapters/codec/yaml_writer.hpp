@@ -6,7 +6,7 @@
 
 namespace troupe {
 
-/// Block-style YAML, ending in a line feed. Text that a reader could take for something else is quoted.
+/// Block-style YAML, ending in a line feed. Strings that a parser could take for another type are quoted.
 std::string to_yaml(const nlohmann::ordered_json& value);
 
 }  // namespace troupe

@@ -24,7 +24,7 @@ std::string load_pem(const PemSource& source, std::size_t index, std::string_vie
   }
 }
 
-/// The error, or empty if the reply was good and `read` took it.
+/// The error, or empty if the reply was a 200 and `read` accepted it.
 template <class Read>
 std::string failure_of(const HttpReply& reply, Read read) {
   if (reply.status == 0) return reply.error;

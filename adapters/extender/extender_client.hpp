@@ -10,25 +10,25 @@
 
 namespace troupe {
 
-/// Reads the certificate files that the config's extenders name into it. Throws InputError if one cannot be used.
+/// Loads the extenders' TLS files into the config. Throws InputError if one cannot be used.
 void read_extender_files(SchedulerConfig& config);
 
-/// Whether some extender may be sent the whole object.
+/// Whether any extender may be sent the object's full JSON, which the cache must then keep.
 bool is_sent_whole(std::span<const ExtenderConfig> extenders, const Object& object);
 
 /// Calls the extenders. Each has a transport of its own, so that none waits for another.
 class ExtenderClient {
  public:
   using Connect = std::function<std::unique_ptr<Transport>(const Connection&)>;
-  /// `error` is empty on success. After a failure the bind may still land for as long as `doubt`.
+  /// `error` is empty on success. After a failure, the bind may still be applied for as long as `doubt`.
   using OnBound = std::function<void(std::string error, Duration doubt)>;
 
-  /// Further calls to one extender wait.
+  /// The limit for each extender. Further calls are queued.
   static constexpr std::size_t most_in_flight = 16;
 
   ExtenderClient(Connect connect, JsonSource json_of) : connect_{std::move(connect)}, json_of_{std::move(json_of)} {}
 
-  /// Their files must have been read. Calls that are under way end as they began. Returns whether they are new.
+  /// Needs `read_extender_files` first. Calls in flight finish under the old config. Returns whether it changed.
   bool configure(const std::vector<ExtenderConfig>& extenders);
   const std::vector<ExtenderConfig>& configs() const { return configs_; }
 
@@ -36,10 +36,10 @@ class ExtenderClient {
   void consult(Shared<Pod> pod, ExtenderRequest extender_request, std::vector<Shared<Pod>> victims, bool keeps_replies,
                std::function<void(ExtenderResult)> on_extender_result);
   void bind(const Binding& binding, OnBound on_bound);
-  /// No bind starts from then on.
+  /// No bind starts after `until`.
   void permit_binds(Instant until) { permit_ends_ = until; }
 
-  /// Hands on the replies that have come.
+  /// Runs the callbacks for the replies that have arrived.
   void receive(Instant now);
   bool has_binds_open() const { return open_binds_ > 0; }
 
@@ -66,7 +66,7 @@ class ExtenderClient {
 
   Connect connect_;
   std::vector<ExtenderConfig> configs_;
-  /// Those of earlier configs first, until their calls have ended.
+  /// Links of earlier configs come first, and are kept until their calls have finished.
   std::vector<std::shared_ptr<Link>> links_;
   JsonSource json_of_;
   RequestId last_id_ = 0;

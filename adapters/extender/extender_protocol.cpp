@@ -10,7 +10,7 @@ namespace {
 /// An extender's scores run to 10, and plugins' to 100.
 constexpr std::int64_t extender_score_scale = 10;
 
-/// Go's decoder ignores case, and extenders rely on it.
+/// Looks up a key ignoring case, as Go's JSON decoder does. Extenders rely on that.
 Field member(const Field& object, std::string_view key) {
   auto found = object[key];
   object.for_each_member([&](std::string_view name, const Field& value) {
@@ -29,7 +29,7 @@ void read_reply(std::string_view body, Read read) {
   read(*root);
 }
 
-/// An object that has just gone is sent as its name alone.
+/// An object that has just been deleted is sent with only its identifying metadata.
 std::string whole(const JsonSource& json_of, const Pod& pod) {
   auto json = json_of(Kind::pod, pod.full_name());
   return json.empty() ? cat(R"({"metadata":{"namespace":)", json_string(pod.ns), R"(,"name":)", json_string(pod.name),

@@ -8,13 +8,13 @@
 
 namespace troupe {
 
-// The bodies of calls to an extender, and what its replies mean. Each reader throws std::runtime_error for a reply
-// that reports an error or makes no sense, and has then changed nothing.
+// Encodes requests to an extender and decodes its replies. Each `read_` function throws std::runtime_error, and changes
+// nothing, if the reply reports an error or is malformed.
 
 /// An object's whole JSON, or empty if it is gone.
 using JsonSource = std::function<std::string(Kind kind, const std::string& key)>;
 
-/// For the filter and prioritize verbs: the nodes that are still kept.
+/// The ExtenderArgs for filter and prioritize, with the nodes that have not been filtered out.
 std::string nodes_request(const ExtenderConfig& extender, const Pod& pod, std::span<const ExtenderNodeResult> nodes,
                           const JsonSource& json_of);
 void read_filter_reply(const ExtenderConfig& extender, std::string_view body, std::vector<ExtenderNodeResult>& nodes);

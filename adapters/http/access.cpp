@@ -44,7 +44,7 @@ bool is_public_route(std::string_view path) {
 std::optional<Denial> deny(const AccessRules& rules, const Visit& visit) {
   if (rules.is_loopback && !visit.host.empty() && !is_loopback_name(without_port(visit.host)))
     return Denial{403, "on loopback, the Host must be a loopback name"};
-  // A proxy in front may have ended TLS.
+  // An https origin is accepted on plain HTTP too, since a proxy in front may have terminated TLS.
   if (visit.origin && *visit.origin != "https://" + visit.host &&
       (rules.is_tls || *visit.origin != "http://" + visit.host))
     return Denial{403, "requests from another origin are refused"};

@@ -10,7 +10,7 @@ namespace troupe {
 struct AccessRules {
   bool is_loopback = true;
   bool is_tls = false;
-  /// It is read for each request, so that it can be rotated. Off loopback, with none, nobody may.
+  /// Read on every request, so that the token can be rotated. If unset off loopback, only public routes are served.
   std::string token_file;
 };
 
@@ -20,7 +20,7 @@ struct Visit {
   /// Absent if the request has no such header.
   std::optional<std::string> origin;
   std::string authorization;
-  /// Whether it comes from troupe's own user or root. Asked only on loopback, and without a token.
+  /// Whether the client runs as troupe's own user or root. Called only on loopback, when there is no token file.
   std::function<bool()> is_from_owner = [] { return false; };
 };
 
@@ -36,7 +36,7 @@ bool is_public_route(std::string_view path);
 
 std::optional<Denial> deny(const AccessRules& rules, const Visit& visit);
 
-/// Throws InputError if it cannot be read or is empty.
+/// Throws InputError if the file cannot be read, or does not hold exactly one token.
 std::string read_token(const std::string& file);
 
 }  // namespace troupe

@@ -177,7 +177,7 @@ HttpServer::HttpServer(const ServerOptions& options, Environment& environment, B
                                                          : httplib::Server::HandlerResponse::Handled;
   });
   server.set_default_headers({{"X-Content-Type-Options", "nosniff"}, {"Cache-Control", "no-store"}});
-  // The default adds SO_REUSEPORT, with which a second troupe would share the port without a word.
+  // httplib's default sets SO_REUSEPORT, which would let a second troupe share the port silently.
   server.set_socket_options([](socket_t socket) {
     const int on = 1;
     setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
@@ -200,7 +200,7 @@ HttpServer::HttpServer(const ServerOptions& options, Environment& environment, B
 }
 
 HttpServer::~HttpServer() {
-  // A stop before the server runs is lost.
+  // httplib ignores a stop that comes before the server is running.
   while (!parts_->server.is_running() && !parts_->ended) std::this_thread::yield();
   parts_->server.stop();
   parts_->thread.join();

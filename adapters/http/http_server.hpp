@@ -21,22 +21,22 @@ struct ServerOptions {
 
 using Inquire = std::function<std::string(Ledger&, const Profiles&)>;
 
-/// The config in force is not the one that If-Match names.
+/// The current config does not match the request's If-Match.
 class StaleConfig : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-/// The actors and the cluster, as the server's threads reach them. Each call blocks, and throws std::runtime_error if
-/// the actors cannot answer.
+/// How the server's threads call the actors and the cluster. Each call blocks, and throws std::runtime_error if the
+/// actors cannot answer.
 struct Backend {
   std::function<std::string(Inquire)> ask;
   std::function<Shared<SchedulerConfig>()> config;
-  /// Returns the config that is then in force. Throws InputError if it is refused, or StaleConfig.
+  /// Returns the resulting config. Throws InputError if the change is refused, or StaleConfig.
   std::function<Shared<SchedulerConfig>(ConfigChange)> reconfigure;
-  /// Null in a worker, which has none of the above either, and serves only what comes from the environment.
+  /// Null in a worker, where the functions above are unset too, and only routes that read the Environment are served.
   ObjectSource* objects = nullptr;
-  /// It needs no answer from them.
+  /// Works even if the actors are stuck.
   std::function<std::size_t()> count_actors = [] { return 0; };
 };
 

@@ -14,9 +14,9 @@ namespace troupe {
 class ObjectSource {
  public:
   struct Watcher {
-    /// The kinds, each with the version to start from, or none to start with all that exists.
+    /// The kinds to watch, each with a resourceVersion to start from. An empty one starts with all existing objects.
     std::map<Kind, std::string> from;
-    /// Either ends the watch by returning false.
+    /// Either callback ends the watch by returning false.
     std::function<bool(Kind, std::string_view type, std::string_view object)> on_change;
     std::function<bool()> is_wanted;
   };
@@ -29,13 +29,13 @@ class ObjectSource {
   virtual void list(Kind kind, const std::function<void(const Field& object)>& visit) = 0;
   virtual void watch(const Watcher& watcher) = 0;
 
-  /// False if the objects are not troupe's to change. `configure` is called with a snapshot's config once all is known
-  /// to be readable, and before anything changes. Both may throw InputError.
+  /// Returns false on a live cluster. `configure` is called with the snapshot's config after the whole input has been
+  /// validated, and before anything changes. Both may throw InputError.
   virtual bool import(const std::string& /*text*/, const std::function<void(std::string_view json)>& /*configure*/) {
     return false;
   }
 
-  /// Back to the objects at the start, where they are troupe's to change.
+  /// Restores the initial objects. Does nothing on a live cluster.
   virtual void reset() {}
 };
 

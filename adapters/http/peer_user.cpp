@@ -14,7 +14,7 @@
 namespace troupe {
 namespace {
 
-/// An address as /proc/net/tcp6 spells it. An IPv4 one is mapped.
+/// An address in the format of /proc/net/tcp6. An IPv4 address is given as IPv4-mapped.
 std::string spelling_of(const sockaddr_storage& address) {
   std::array<std::uint32_t, 4> words{0, 0, htonl(0xffff), 0};
   const auto& v4 = reinterpret_cast<const sockaddr_in&>(address);

@@ -6,7 +6,7 @@
 
 namespace troupe {
 
-/// The user who has the other end of a TCP connection within this machine. Nothing if that end is closed or elsewhere.
+/// The user that owns the other end of a local TCP connection. Nothing if that end is closed or on another machine.
 std::optional<uid_t> peer_user_of(int socket);
 
 }  // namespace troupe

@@ -33,7 +33,7 @@ nlohmann::json summary_of(const QuotaUsage& usage, const QuotaNode& quota) {
   return summary;
 }
 
-/// By name.
+/// A JSON object keyed by quota name.
 template <class Predicate>
 nlohmann::json summaries_of(const Ledger& ledger, bool with_pods, Predicate is_wanted) {
   const auto& usage = ledger.quotas();

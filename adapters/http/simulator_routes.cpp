@@ -13,7 +13,7 @@
 namespace troupe {
 namespace {
 
-/// On disk, because a large cluster's objects would not fit in memory, and a failure must come before the reply.
+/// Buffers the snapshot on disk: a large cluster would not fit in memory, and errors must be known before replying.
 std::shared_ptr<std::FILE> spool_snapshot(const Backend& backend) {
   auto* opened = std::tmpfile();
   if (!opened) throw std::runtime_error{"cannot create a temporary file"};

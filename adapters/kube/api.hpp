@@ -7,7 +7,7 @@
 #include "core/model/kind.hpp"
 #include "runtime/work_queue.hpp"
 
-// What all callers know of the API server: its paths and its errors.
+// API server paths and error handling.
 
 namespace troupe {
 
@@ -16,7 +16,7 @@ std::string collection_path(std::string_view api_version, std::string_view plura
 std::string object_path(Kind kind, std::string_view ns, std::string_view name);
 inline std::string pod_path(const Pod& pod) { return object_path(Kind::pod, pod.ns, pod.name); }
 
-/// It fails with 409 if the object has another UID.
+/// A DELETE with a UID precondition, so it fails with 409 if the object was recreated.
 HttpRequest delete_request(std::string path, std::string_view uid);
 
 /// A failed reply's Status, or its plain text.
@@ -27,7 +27,7 @@ struct ApiError {
   static ApiError of(const HttpReply& reply);
 };
 
-/// The cause in words, for a log or a condition.
+/// An error message for a log line or a condition.
 std::string describe_failure(const HttpReply& reply);
 
 /// Whether the same request may succeed later: it was throttled or cut off, or the credentials were stale.
@@ -35,7 +35,7 @@ inline bool is_transient(const HttpReply& reply) {
   return reply.status == 0 || reply.status == 401 || reply.status == 408 || reply.status == 429 || reply.status >= 500;
 }
 
-/// Whether a write that did not succeed may have been carried out all the same.
+/// Whether a write that failed may have been applied anyway.
 inline bool may_have_landed(const HttpReply& reply) {
   return reply.status == 0 ? reply.sent : reply.status == 408 || reply.status >= 500;
 }
@@ -44,7 +44,7 @@ inline bool may_have_landed(const HttpReply& reply) {
 /// just started, does not count.
 bool says_not_found(const HttpReply& reply);
 
-/// One text of a reply's JSON body, or empty.
+/// The string at `section.key` in a reply's JSON body, or empty. An empty `section` means the top level.
 std::string text_in(const HttpReply& reply, std::string_view section, std::string_view key);
 
 /// Text that is not UTF-8, as a proxy's error page may be, is repaired rather than refused.
@@ -55,12 +55,12 @@ inline constexpr std::string_view strategic_merge_patch = "application/strategic
 
 inline constexpr RetryPolicy write_retries{.first = 100ms, .most = 10s, .per_second = 200, .burst = 500};
 
-/// Tells an error that lasts from one that a restarting server gives for a moment.
+/// Tells a persistent error from a brief one, such as a restarting API server returns.
 class FailureStreak {
  public:
   static constexpr Duration long_enough = 2s;
 
-  /// Returns whether the failures have gone on for seconds.
+  /// Records a failure, and returns whether they have gone on for `long_enough`.
   bool add(Instant now) {
     began_ = std::min(began_, now);
     return now - began_ >= long_enough;

@@ -32,7 +32,7 @@ Tree document_in(std::string_view json) {
   return tree.is_discarded() ? Tree{} : tree;
 }
 
-/// One watcher's collection. It gathers what is yet to be sent.
+/// One watcher's list and watch. It buffers events until the watcher is ready for them.
 class DocumentWatch final : public ListWatch {
  public:
   DocumentWatch(WatchObjects order, const std::string& server, JsonParser& parser, std::uint64_t seed)
@@ -47,7 +47,7 @@ class DocumentWatch final : public ListWatch {
 
  private:
   void add_page(const Field& page) override {
-    // The items of a built-in list do not say what they are.
+    // The items in a list of a built-in kind have no apiVersion or kind.
     const auto kind = page["kind"].view();
     page["items"].for_each([&](const Field& item) {
       auto object = document_in(item.json());
@@ -115,12 +115,12 @@ class ApiAdapter {
     return {
         [this](const ApiCall& call) {
           auto promise = self_->make_response_promise<ApiReply>();
-          // Discovery has at most three segments.
+          // Discovery paths have at most three segments.
           const bool is_for_object = call.method != "POST" && call.path.size() > 3;
           (call.is_probe ? probes_ : calls_)
               .add({request_for(call), [this, promise, is_for_object](const HttpReply& reply, Instant) mutable {
                       auto result = reply_from(reply);
-                      // Callers take 404 for a deletion, and would delete the object's copies.
+                      // Callers take 404 as a deletion and delete the copies, so it must be a real NotFound Status.
                       if (is_for_object && reply.status == 404 && !says_not_found(reply)) result.status = 503;
                       promise.deliver(std::move(result));
                       return Flow::stop;

@@ -8,7 +8,7 @@
 
 namespace troupe {
 
-/// `name` is the server's in log lines. Its writes obey the environment's permit.
+/// `name` identifies the API server in logs. Writes that need the Lease fail after `environment.writes_until`.
 ApiActor spawn_api_adapter(caf::actor_system& system, Environment& environment, std::string name, Connection connection,
                            const ClientConfig& limits);
 

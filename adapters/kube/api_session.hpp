@@ -6,22 +6,22 @@
 
 namespace troupe {
 
-/// One request at a time to the API server.
+/// A blocking API client that sends one request at a time.
 class ApiSession {
  public:
   explicit ApiSession(Connection connection);
 
   HttpReply send(HttpRequest request);
 
-  // These throw std::runtime_error for any other failure.
+  // The methods below throw std::runtime_error for any failure but a missing object or kind.
 
   /// Nothing if the object is gone.
   std::optional<Object> call(const ObjectCall& call);
 
-  /// Lists the kinds into the mirror. Those that the server does not have are marked absent.
+  /// Lists the kinds into the mirror's cache. Kinds that the server does not serve are marked absent.
   void list(std::initializer_list<Kind> kinds, Mirror& mirror);
 
-  /// Visits a collection's objects, page by page. Returns its version, or nothing if the server does not have it.
+  /// Visits a collection's objects, page by page. Returns the list's resourceVersion, or nothing after a 404.
   std::optional<std::string> visit(std::string_view api_version, std::string_view plural,
                                    const std::function<void(const Field&)>& visit);
 

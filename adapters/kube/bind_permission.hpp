@@ -4,17 +4,17 @@
 
 namespace troupe {
 
-/// Asks the API server whether troupe may bind pods, so that it evicts none for a pod that it could not bind.
+/// Checks with a SelfSubjectAccessReview that troupe may bind pods, so that it never evicts for a pod it cannot bind.
 class BindPermission final : public Caller {
  public:
-  /// False if a dry run or an extender makes binding none of its business. Cancel its calls before turning it off.
+  /// Pass false if troupe does not bind, as in a dry run or when an extender does. Cancel the calls in flight first.
   void set_needed(bool needed);
-  /// Asks again, unless the last answer is a second old at the most.
+  /// Checks again, unless the last result is under a second old.
   void recheck(Instant now);
 
-  /// A question is open.
+  /// A check is pending.
   bool is_awaited() const { return is_awaited_; }
-  /// True too if the server will not tell.
+  /// Also true if the server has never given a verdict.
   bool is_granted() const { return is_granted_; }
 
   Instant next_due() const override { return due_; }

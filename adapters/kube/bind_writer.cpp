@@ -14,7 +14,7 @@ HttpRequest bind_request(const Binding& binding) {
                       json_string(pod.uid), R"(},"target":{"kind":"Node","name":)", json_string(binding.node), "}}")};
 }
 
-/// Admission comes before the write, so whatever its code, such a bind has not landed.
+/// Admission runs before the write, so a bind that a webhook stopped was not applied, whatever the status code.
 bool is_stopped_by_webhook(const HttpReply& reply) {
   const auto message = ApiError::of(reply).message;
   return message.find("failed calling webhook") != std::string::npos || message.starts_with("admission webhook");
@@ -32,7 +32,7 @@ BindWriter::BindWriter(OpenBinds& open, const ObjectCache& cache, Instant now) :
 }
 
 void BindWriter::add(Binding binding, Instant now) {
-  // The cache may be ahead of the binder, and would never speak of this pod again.
+  // The cache may already show the pod as bound or deleted, and no further event would come for it.
   const auto* pod = cache_.current(*binding.pod);
   const auto uid = binding.pod->uid;
   if (!open_.try_emplace(uid, OpenBind{binding}).second) return;
@@ -90,14 +90,14 @@ std::optional<Call> BindWriter::next_call(Instant now) {
   if (!uid) return std::nullopt;
   auto& bind = open_.at(*uid);
   const bool reads = !bind.conflict.empty();
-  // The API server binds to any name, and the node may have gone while the bind waited.
+  // The API server does not check that the node exists, and it may have been deleted while the bind was queued.
   if (!reads && !cache_.find(Kind::node, bind.binding.node)) {
     refuse(bind, cat("node ", in_quotes(bind.binding.node), " is gone"), now);
     return std::nullopt;
   }
   return Call{reads ? HttpRequest{.path = pod_path(*bind.binding.pod)} : bind_request(bind.binding),
               [this, reads, uid = std::move(*uid)](const HttpReply& reply, Instant at) {
-                // The watch may have settled it first.
+                // The watch may have shown the outcome first.
                 if (const auto found = open_.find(uid); found != open_.end()) {
                   reads ? on_pod_read(found->second, reply, at) : on_bind_reply(found->second, reply, at);
                 }
@@ -133,7 +133,7 @@ void BindWriter::on_pod_read(OpenBind& bind, const HttpReply& reply, Instant now
   if (says_not_found(reply) || is_going || (!uid.empty() && uid != bind.binding.pod->uid)) {
     close(bind, BindOutcome::gone);
   } else if (uid.empty()) {
-    // The pod may be bound, so its room stays taken until a read or the watch tells.
+    // The pod may be bound, so it stays assumed until a GET or the watch shows the outcome.
     retry(bind, reply, now);
   } else if (!node.empty()) {
     confirm(bind, node);
@@ -157,7 +157,7 @@ void BindWriter::refuse(OpenBind& bind, std::string cause, Instant now) {
   }
 }
 
-/// A bind that is still tried must not fail in silence. Once is enough, since some errors differ each time.
+/// Reports the error of a bind that is still being retried. Only once, since some errors differ each time.
 void BindWriter::report(OpenBind& bind, std::string cause) {
   if (!std::exchange(bind.is_reported, true))
     results_.push_back({bind.binding, BindOutcome::unknown, std::move(cause)});

@@ -11,43 +11,43 @@ namespace troupe {
 
 struct OpenBind {
   Binding binding;
-  /// The server has confirmed it, and only the watch has yet to.
+  /// The bind has succeeded, but the watch does not show it yet.
   bool landed = false;
-  /// It was refused as a conflict, or failed at the extender, so the pod must be read to learn where it stands.
+  /// The error after a 409 or an extender failure. If set, the pod must be read to see whether it is bound.
   std::string conflict;
-  /// An attempt had no clear answer, and may still be carried out until then.
+  /// An attempt had no clear result, and may still be applied until this time.
   Instant in_doubt_until = Instant::min();
-  /// The pod has been told of an error.
+  /// An error has already been reported for the pod.
   bool is_reported = false;
 };
 
-/// By pod UID: binds that are neither seen on the watch nor surely failed. It outlives an adapter that crashes.
-/// Sorted, so that the next adapter takes them up in the same order in every run.
+/// By pod UID: binds that the watch has not shown and that have not definitely failed. Survives an adapter crash.
+/// Sorted, so that the next adapter resumes them in a deterministic order.
 using OpenBinds = std::map<std::string, OpenBind>;
 
-/// Sends binds, and keeps at each until its outcome is certain.
+/// Sends binds, and retries each until its outcome is certain.
 class BindWriter final : public Caller {
  public:
-  /// Takes up the binds that an earlier writer left open.
+  /// Resumes the binds that an earlier writer left open.
   BindWriter(OpenBinds& open, const ObjectCache& cache, Instant now);
 
   void add(Binding binding, Instant now);
-  /// Those added since the last call that the extender is to make.
+  /// The binds added since the last call that an extender must make.
   std::vector<Binding> take_extender_binds() { return std::exchange(for_extender_, {}); }
-  /// `error` is empty if the extender has bound the pod. Otherwise it may yet do so, for as long as `doubt`.
+  /// `error` is empty if the extender has bound the pod. Otherwise it may still do so, for as long as `doubt`.
   void extender_replied(const Pod& pod, std::string error, Duration doubt, Instant now);
-  /// From the cache.
+  /// Call it for each pod event from the cache.
   void pod_changed(const Pod& pod, bool removed);
-  /// Forgets every bind. Those in flight run their course unheard.
+  /// Forgets every bind. Requests in flight are not cancelled, and their replies are ignored.
   void clear();
 
-  /// Those whose pod is still unbound in the cache. It drops the others, so call it only when the cache is whole.
+  /// The binds whose pod is still unbound in the cache. Drops the others, so call it only when the cache is synced.
   std::vector<Binding> unsettled();
   std::vector<BindResult> take_results() { return std::exchange(results_, {}); }
   /// Whether a bind has had 403 since the last call.
   bool take_forbidden() { return std::exchange(was_forbidden_, false); }
 
-  /// So many wait for a connection that the server will be busy for a while.
+  /// Whether so many binds are queued that the API server will be busy for a while.
   bool is_backed_up(Instant now) const { return queue_.is_backed_up(96, now); }
 
   Instant next_due() const override { return queue_.next_due(); }

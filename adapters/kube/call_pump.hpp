@@ -9,17 +9,17 @@
 namespace troupe {
 
 enum class LaneKind : std::uint8_t {
-  /// Never waits for the rate limit or the write permit.
+  /// Exempt from the rate limit, and does not need leadership.
   lease,
   read,
-  /// Needs the write permit, and goes only while every earlier write lane has nothing due.
+  /// Needs leadership, and is sent only while no earlier write lane has a request due.
   write,
-  /// Needs the write permit, but neither waits for other lanes nor holds them up. Under the rate limit, it gets at
-  /// most every other request.
+  /// Needs leadership, but neither waits for other lanes nor blocks them. When rate limited, it gets at most every
+  /// other request.
   side_write,
 };
 
-/// Moves calls from the callers to the transport, in order of priority and within the rate limit.
+/// Sends the Callers' requests by priority, within the rate limit. Each Caller has a lane with its own in-flight limit.
 class CallPump {
  public:
   CallPump(Transport& transport, double per_second, std::int64_t burst)
@@ -31,15 +31,14 @@ class CallPump {
   }
 
   void permit_writes(Instant until) { permit_ends_ = until; }
-  /// While they are paused, none starts.
   void pause_writes(bool paused) { writes_are_paused_ = paused; }
   /// Hands the transport's replies to their callers.
   void receive(Instant now);
-  /// Starts all that can start, and returns when to call again if no reply comes first.
+  /// Starts every request that can start, and returns when to call again if no reply comes first.
   Instant send(Instant now);
-  /// Its handlers are not called again.
+  /// The reply handlers of the cancelled calls are not called again.
   void cancel_calls_of(const Caller& caller);
-  /// Cancels its calls too.
+  /// Also cancels the lane's calls in flight.
   void remove_lane(const Caller& caller);
 
   bool has_writes_in_flight() const;
@@ -57,7 +56,7 @@ class CallPump {
     std::function<Flow(const HttpReply&, Instant)> on_reply;
   };
 
-  /// Returns when the lane can go on, or `never` if that takes a reply.
+  /// Returns the time at which the lane can send again, or `never` if it must wait for a reply.
   Instant drain(Lane& lane, Instant now);
   bool has_write_due(Instant now) const;
 

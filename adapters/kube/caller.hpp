@@ -16,7 +16,7 @@ struct Call {
   std::function<Flow(const HttpReply&, Instant now)> on_reply;
 };
 
-/// A source of requests. It is asked only when one can go out, so what it sends is never stale.
+/// A source of requests. It is asked for one only when that can be sent at once, so requests are never stale.
 class Caller {
  public:
   Caller() = default;
@@ -24,7 +24,7 @@ class Caller {
   Caller& operator=(const Caller&) = delete;
   virtual ~Caller() = default;
 
-  /// When it will next have a call, as far as it knows.
+  /// When the next request is due, as far as is known now.
   virtual Instant next_due() const = 0;
   /// Called only when due. It may find that there is nothing to send after all.
   virtual std::optional<Call> next_call(Instant now) = 0;

@@ -55,7 +55,7 @@ Connection load_connection(const ConnectionSource& source) {
     if (!url) throw InputError{"--master must be an https:// or http:// URL"};
     connection.server = *url;
   }
-  // Credentials never travel in the clear. Impersonation does, for a proxy that adds credentials of its own.
+  // Never send credentials over plain HTTP. Impersonation headers are kept, for a proxy that adds its own credentials.
   if (connection.server.starts_with("http://"))
     return {.server = connection.server, .proxy = connection.proxy, .impersonation = connection.impersonation};
   return connection;

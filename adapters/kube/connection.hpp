@@ -8,7 +8,7 @@
 
 namespace troupe {
 
-/// PEM or a token, given in place or in a file that may rotate.
+/// PEM or a token, given inline or in a file that may be rotated.
 struct Material {
   std::string data;
   std::filesystem::path file;
@@ -26,7 +26,7 @@ struct ExecPlugin {
   std::string install_hint;
 };
 
-/// Where the API server is, and who troupe is to it.
+/// The API server's address, and troupe's credentials for it.
 struct Connection {
   /// Without a slash at the end. It may have a path prefix.
   std::string server;
@@ -34,7 +34,7 @@ struct Connection {
   Material ca;
   bool insecure = false;
   std::string tls_server_name;
-  /// Empty for that of the environment.
+  /// If empty, HTTPS_PROXY, HTTP_PROXY and NO_PROXY apply.
   std::string proxy;
   Material token;
   Material certificate;
@@ -44,12 +44,12 @@ struct Connection {
   std::string basic_authorization;
   /// Whole header lines.
   std::vector<std::string> impersonation;
-  /// Parts of the check of the server's certificate.
+  /// Skip the check of the server certificate's host name, or of its validity period.
   bool skips_name = false;
   bool skips_validity = false;
 };
 
-/// The command line's and the process's say in which connection to use.
+/// The flags and environment variables that choose the connection.
 struct ConnectionSource {
   /// Must exist if given.
   std::string kubeconfig;

@@ -10,7 +10,7 @@
 namespace troupe {
 namespace {
 
-/// A burst of refused requests must not become a burst of plugin runs.
+/// A burst of 401s must not cause a burst of exec plugin runs.
 constexpr Duration least_between_runs = 1s;
 
 /// Keeps the last good value if the file is unreadable or empty, as it may be while it is replaced.
@@ -48,7 +48,7 @@ const std::string& Credentials::authority(Instant now) {
   authority_good_until_ = now + reread_every;
   auto fresh = authority_;
   reread(connection_.ca, fresh);
-  // A file that is being written in place may lack its end.
+  // A file that is being rewritten in place may be truncated.
   if (fresh.find("-----END ") != std::string::npos) authority_ = std::move(fresh);
   return authority_;
 }

@@ -4,26 +4,26 @@
 
 namespace troupe {
 
-/// Keeps the identity current as files rotate and plugins' credentials expire. It blocks, so it belongs to the
-/// transport's thread.
+/// Reloads credentials as files are rotated and exec plugin tokens expire. It blocks, so use it only on the transport's
+/// thread.
 class Credentials {
  public:
   static constexpr Duration reread_every = 1min;
 
-  /// The connection must outlive it.
+  /// `connection` must outlive this object.
   explicit Credentials(const Connection& connection)
       : connection_{connection}, identity_{connection.token.data, connection.certificate.data, connection.key.data} {}
 
-  /// Throws std::runtime_error if there is none to be had.
+  /// Throws std::runtime_error if the credentials cannot be loaded.
   const Identity& current(Instant now, WallTime date);
-  /// The server answered 401 to the identity.
+  /// Call it after a 401, so that the credentials are reloaded.
   void rejected() { was_rejected_ = true; }
-  /// The certificates that vouch for the server. Their file is read again every minute.
+  /// The CA bundle. Its file is reloaded every minute.
   const std::string& authority(Instant now);
-  /// The server's certificate was refused, so that file may have just been replaced.
+  /// Call it when the server's certificate fails verification, since the CA file may just have been rotated.
   void distrusted() { authority_good_until_ = Instant::min(); }
 
-  /// From any thread: gives up on a plugin that is running.
+  /// Kills a running exec plugin. Safe to call from any thread.
   void cancel() { cancelled_ = true; }
 
  private:

@@ -48,7 +48,7 @@ void CurlLoop::turn() {
                              &running);
   }
   if (Clock::now() < due_) return;
-  // libcurl does not repeat a deadline that has not moved, so it is asked for the next one.
+  // libcurl does not call the timer callback again for an unchanged deadline, so ask for the next one.
   curl_multi_socket_action(multi(), CURL_SOCKET_TIMEOUT, 0, &running);
   long milliseconds = -1;
   curl_multi_timeout(multi(), &milliseconds);

@@ -8,7 +8,7 @@
 
 namespace troupe {
 
-/// A libcurl multi handle driven by epoll, so that a turn costs nothing for the transfers that are quiet.
+/// A libcurl multi handle driven by epoll, so that idle transfers, such as quiet watches, cost nothing.
 class CurlLoop {
  public:
   CurlLoop();
@@ -20,7 +20,7 @@ class CurlLoop {
 
   /// Waits for a socket, one of libcurl's timers or `wake`, and then advances the transfers that are ready.
   void turn();
-  /// From any thread.
+  /// Safe to call from any thread.
   void wake() const;
 
  private:

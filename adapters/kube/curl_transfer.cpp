@@ -57,9 +57,9 @@ CurlTransfer::CurlTransfer(const Connection& connection)
   set(CURLOPT_NOSIGNAL, 1L);
   set(CURLOPT_PATH_AS_IS, 1L);
   set(CURLOPT_USERAGENT, "troupe");
-  // One request a connection: a paused watch then buffers nothing, and a timeout closes only the dead connection.
+  // No HTTP/2 multiplexing: a paused watch then buffers nothing, and a timeout closes only the dead connection.
   set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
-  // The least allowed: bodies are small, and every handle has such a buffer.
+  // libcurl's minimum: request bodies are small, and every handle has its own buffer.
   set(CURLOPT_UPLOAD_BUFFERSIZE, 16384L);
   set(CURLOPT_CONNECTTIMEOUT, 15L);
   set(CURLOPT_TCP_KEEPALIVE, 1L);
@@ -172,7 +172,7 @@ std::size_t CurlTransfer::on_data(char* data, std::size_t, std::size_t size, voi
   return size;
 }
 
-/// The last moment before the request goes out, which may be long after it was queued if the process was frozen.
+/// Checks leadership just before the request is sent, which may be long after it was queued if the process was frozen.
 int CurlTransfer::on_connected(void* self, char*, char*, int, int) {
   auto& transfer = *static_cast<CurlTransfer*>(self);
   const auto& request = transfer.request_;

@@ -13,7 +13,7 @@ namespace troupe {
 /// A libcurl handle that is set up for one server, and serves one request after another.
 class CurlTransfer {
  public:
-  /// The connection must outlive it.
+  /// `connection` must outlive this object.
   explicit CurlTransfer(const Connection& connection);
   CurlTransfer(const CurlTransfer&) = delete;
   CurlTransfer& operator=(const CurlTransfer&) = delete;
@@ -23,7 +23,7 @@ class CurlTransfer {
   bool is_stream() const { return request_.stream; }
   Duration elapsed() const;
 
-  /// With `fresh_connection`, no pooled connection is trusted.
+  /// With `fresh_connection`, no pooled connection is reused.
   void prepare(RequestId id, HttpRequest request, const Identity& identity, const std::string& authority,
                bool fresh_connection);
   /// What a successful stream has received since the last call.

@@ -10,11 +10,11 @@
 namespace troupe {
 namespace {
 
-/// Streams pause while this much waits to be taken.
+/// Watches pause while more than this is buffered for `take`.
 constexpr std::size_t inbox_bytes = 2 << 20;
 constexpr long idle_connections = 128;
-/// With this many requests in flight the server is the limit, and a nap of a small part of their latency costs it
-/// nothing. Replies then come in batches, and every thread wakes less often.
+/// With this many requests in flight the server is the bottleneck, so sleeping for a fraction of their latency costs no
+/// throughput. Replies then come in batches, and every thread wakes less often.
 constexpr std::size_t crowd = 12;
 constexpr Duration longest_nap = 4ms;
 
@@ -69,7 +69,7 @@ class CurlTransport final : public Transport {
         transfer->pause(inbox_full && transfer->is_stream());
         streams_ += transfer->is_stream() ? 1 : 0;
       }
-      // A stream that goes on hands over what it had held back.
+      // Unpausing a stream delivers the data that libcurl had buffered.
       collect();
       deliver();
       if (active_.size() >= streams_ + crowd)
@@ -118,7 +118,7 @@ class CurlTransport final : public Transport {
       if (ready_.emplace_back(entry.mapped()->finish(result)).status == 401) credentials_.rejected();
       ready_.back().timed_out = result == CURLE_OPERATION_TIMEDOUT;
       if (result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE) credentials_.distrusted();
-      // When one connection dies silently, its idle neighbours usually have too.
+      // When one connection dies silently, the idle ones in the pool usually have too.
       if (result == CURLE_OPERATION_TIMEDOUT) distrust_pool_until_ = std::chrono::steady_clock::now() + 5s;
       curl_multi_remove_handle(loop_.multi(), entry.key());
       spare_.push_back(std::move(entry.mapped()));
@@ -148,14 +148,14 @@ class CurlTransport final : public Transport {
   std::vector<HttpReply> inbox_;
   std::size_t untaken_bytes_ = 0;
 
-  // The transport's thread alone.
+  // Used only by the transport's thread.
   Credentials credentials_;
   std::map<CURL*, std::unique_ptr<CurlTransfer>> active_;
   std::vector<std::unique_ptr<CurlTransfer>> spare_;
   std::vector<HttpReply> ready_;
   Instant distrust_pool_until_ = Instant::min();
   std::size_t streams_ = 0;
-  /// Of the last request.
+  /// The latency of the last request that was not a watch.
   Duration latency_{};
 
   std::jthread thread_;

@@ -5,7 +5,7 @@
 namespace troupe {
 namespace {
 
-/// Those of the kinds that the reply lists. After any failure but 404 nothing is known.
+/// The `wanted` kinds that the reply lists. A 404 means none, and any other failure means unknown.
 std::optional<KindSet> kinds_in(const HttpReply& reply, KindSet wanted) {
   if (reply.status == 404) return 0;
   JsonParser parser;
@@ -32,7 +32,7 @@ void Discovery::Group::read(const HttpReply& reply, Instant now) {
     served |= *listed;
     absent &= ~*listed;
   } else if (reply.status != 0 && errors.add(now)) {
-    // Their lists will tell, and until they do, the pods that they could limit wait.
+    // Discovery keeps failing, so try to list the kinds. Until that works, the pods that they could limit stay pending.
     served |= kinds & ~absent;
   }
   const auto in_doubt = kinds & ~absent & ~listed.value_or(0);

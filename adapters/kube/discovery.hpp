@@ -7,20 +7,20 @@
 
 namespace troupe {
 
-/// Polls which custom kinds the server has. Unlike a watch on CRDs, this needs no RBAC.
+/// Polls API discovery for the custom kinds that the server serves. Unlike a watch on CRDs, this needs no RBAC.
 class Discovery final : public Caller {
  public:
   static constexpr Duration poll_every = 5s;
 
   void follow(Kind kind) { groups_[std::string{info_of(kind).api_version}].kinds |= bit_of(kind); }
-  /// Asks again now, unless it has within the last half second.
+  /// Polls the kind's group now, unless it was polled within the last half second.
   void hurry(Kind kind, Instant now);
-  /// Cancel its calls first.
+  /// Cancel the calls in flight first.
   void clear() { groups_.clear(); }
 
-  /// Whether it knows of each kind if the server has it, and has an answer since any was hurried.
+  /// Whether every kind is known to be served or absent, and every `hurry` has had its reply.
   bool is_current() const;
-  /// The kinds to list. One is left out only once the server has said for seconds that it lacks it.
+  /// The kinds to list. A kind is dropped only once discovery has omitted it for a few seconds.
   KindSet served() const;
 
   Instant next_due() const override;

@@ -27,7 +27,7 @@ std::string series_of(const EventWrite& write) {
              R"("})");
 }
 
-/// Written by hand, because there is one for every bind.
+/// Builds the JSON directly for speed, because there is one event for every bind.
 std::string event_body(const EventWrite& write, std::string_view instance) {
   const auto& [type, regarding, reporter, note, related, other] = write.event;
   return cat(R"({"apiVersion":"events.k8s.io/v1","kind":"Event","metadata":{"name":)", json_string(event_name(write)),
@@ -75,7 +75,7 @@ void EventWriter::on_reply(std::int64_t serial, std::int32_t count_sent, const H
   const auto found = entries_.find(serial);
   if (found == entries_.end()) return;
   auto& entry = found->second;
-  // A conflict means that an earlier try landed.
+  // AlreadyExists means that an earlier attempt succeeded.
   const bool landed = reply.ok() || reply.status == 409;
   const bool expired = entry.exists && reply.status == 404;
   if (expired || (landed && entry.write.count > count_sent)) {

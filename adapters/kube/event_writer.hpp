@@ -21,7 +21,7 @@ class EventWriter final : public Caller {
  private:
   struct Entry {
     EventWrite write;
-    /// As far as is known, so that a repeat only patches the series.
+    /// Whether the Event is believed to exist, in which case a repeat only patches its series.
     bool exists = false;
   };
 

@@ -104,7 +104,7 @@ void EvictionWriter::on_reply(const std::string& uid, const HttpReply& reply, In
   if (found == open_.end()) return;
   auto& [eviction, step] = found->second;
   const bool marking = step == OpenEviction::Step::mark && !eviction.asks;
-  // A budget refuses with 429, and a pod under two budgets gives 500.
+  // A PodDisruptionBudget refuses an eviction with 429, and a pod that matches two gives 500.
   const bool is_refusal = eviction.asks && (reply.status == 429 || reply.status == 500);
   if ((is_transient(reply) && !is_refusal) || (marking && reply.status == 409)) {
     failures_.note(cat("evict pod ", eviction.victim->full_name(), " for now"), reply, now);
@@ -118,7 +118,7 @@ void EvictionWriter::on_reply(const std::string& uid, const HttpReply& reply, In
     return;
   }
 
-  // Another pod of that name fails the patch as an invalid UID, and the delete as a conflict.
+  // If the pod was recreated, the patch fails with 422 on `metadata.uid`, and the delete with 409.
   const bool replaced =
       marking ? reply.status == 422 && ApiError::of(reply).message.find("metadata.uid") != std::string::npos
               : reply.status == 409;

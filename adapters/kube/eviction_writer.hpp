@@ -17,25 +17,25 @@ struct OpenEviction {
   Step step = Step::await_permission;
 };
 
-/// By victim UID: evictions that are neither seen on the watch nor surely failed. It outlives an adapter that crashes.
-/// Sorted, so that the next adapter takes them up in the same order in every run.
+/// By victim UID: evictions that the watch has not shown and that have not definitely failed. Survives an adapter
+/// crash. Sorted, so that the next adapter resumes them in a deterministic order.
 using OpenEvictions = std::map<std::string, OpenEviction>;
 
-/// Marks each victim and then deletes it, or asks the Eviction API.
+/// Sets the DisruptionTarget condition on each victim and then deletes it, or uses the Eviction API.
 class EvictionWriter final : public Caller {
  public:
-  /// Takes up the evictions that an earlier writer left open.
+  /// Resumes the evictions that an earlier writer left open.
   EvictionWriter(OpenEvictions& open, const ObjectCache& cache, const Environment& environment, Instant now);
 
-  /// It waits for the next `release`.
+  /// The eviction does not start until the next `release`.
   void add(Eviction eviction);
-  /// Starts those that wait, or refuses them if troupe may not bind.
+  /// Starts the waiting evictions, or fails them if troupe may not bind pods.
   void release(bool may_bind, Instant now);
-  /// From the cache.
+  /// Call it for each pod event from the cache.
   void pod_changed(const Pod& pod, bool removed);
   void clear();
 
-  /// Drops those whose victim is gone, so call it only when the cache is whole.
+  /// The open evictions. Drops those whose victim is gone, so call it only when the cache is synced.
   std::vector<Eviction> unsettled();
   std::vector<EvictionResult> take_results() { return std::exchange(results_, {}); }
 

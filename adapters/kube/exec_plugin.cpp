@@ -35,7 +35,7 @@ std::vector<std::string> environment_with(const std::vector<std::string>& added)
   return all;
 }
 
-/// A child process and the pipe from its standard output. It is killed if it outlives this.
+/// A child process and the pipe from its standard output. The destructor kills the process if it still runs.
 class ChildProcess {
  public:
   explicit ChildProcess(const ExecPlugin& plugin) {
@@ -79,7 +79,7 @@ class ChildProcess {
     waitpid(id_, nullptr, 0);
   }
 
-  /// All its output, once it has exited with status 0.
+  /// Waits for the process and returns its output. Throws unless it exits with status 0.
   std::string finish(const std::atomic<bool>& cancelled) {
     const auto deadline = std::chrono::steady_clock::now() + plugin_timeout;
     std::string text;

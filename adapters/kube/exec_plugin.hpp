@@ -7,7 +7,7 @@
 
 namespace troupe {
 
-/// What proves who troupe is.
+/// Client credentials.
 struct Identity {
   std::string token;
   std::string certificate;
@@ -21,8 +21,8 @@ struct ExecCredential {
   std::optional<WallTime> expires;
 };
 
-/// Runs the plugin, without a shell, and waits for it. Throws std::runtime_error, never with its output.
-/// It is killed after two minutes, or once `cancelled` is set.
+/// Runs the plugin, without a shell, and waits for it. Throws std::runtime_error, which never quotes its output.
+/// The plugin is killed after two minutes, or once `cancelled` is set.
 ExecCredential run_exec_plugin(const ExecPlugin& plugin, const std::atomic<bool>& cancelled);
 
 }  // namespace troupe

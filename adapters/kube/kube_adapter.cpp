@@ -8,9 +8,9 @@
 namespace troupe {
 namespace {
 
-/// With this many changes waiting for the binder's credit, the adapter stops reading, and the watches pause.
+/// With this many changes waiting for the binder, the adapter stops reading, and the watches pause.
 constexpr std::size_t max_backlog = 50'000;
-/// While binds queue for the server, nothing is gained by telling the binder of each, and batches cost less.
+/// While binds are backed up, report to the binder only this often: batches cost less, and delay no bind.
 constexpr Duration news_under_backlog = 40ms;
 
 struct KubeSettings {
@@ -45,7 +45,7 @@ class KubeAdapter {
     return {
         [this](const Subscribe& request) {
           subscription_.open(request);
-          // They may need objects whole that the cache holds only in part.
+          // New extenders may need full objects that the cache has not kept, so relist.
           if (extenders_.configure(request.extenders) && !request.extenders.empty()) client_.list_again();
           if (std::exchange(stands_by_, false)) client_.catch_up(now());
           follow();
@@ -82,7 +82,7 @@ class KubeAdapter {
           work();
         },
         [this](const WriteEvents& request) {
-          // A process that has stood down must not write these when it leads again, perhaps much later.
+          // Drop events while not leading, or they would be written at the next election win, perhaps much later.
           if (subscription_.is_open()) {
             for (const auto& write : request.writes) client_.events.add(write, now());
           }
@@ -109,7 +109,7 @@ class KubeAdapter {
           if (subscription_.is_open()) return;
           stands_by_ = true;
           follow();
-          // The leader reports them.
+          // Only the leader records these events.
           client_.mirror.warnings.clear();
           work();
         },
@@ -152,7 +152,7 @@ class KubeAdapter {
   }
 
   void work() {
-    // Changes are passed on only once it is synced, so until then it must read on.
+    // The backlog drains only once the cache is synced, so until then keep reading.
     if (client_.mirror.cache.backlog() < max_backlog || !client_.synced()) client_.receive(now());
     extenders_.receive(now());
     alarm_.set(self_, client_.pump.send(now()));

@@ -8,7 +8,7 @@
 
 namespace troupe {
 
-/// Returns the function that spawns the adapter. Each actor that it spawns takes over the open writes of the last.
+/// Returns the function that spawns the adapter. A restarted adapter resumes the unfinished binds and evictions.
 std::function<ClusterActor(caf::actor_system&)> kube_adapter_factory(Connection connection,
                                                                      const SchedulerConfig& config,
                                                                      Environment& environment,

@@ -26,7 +26,7 @@ struct Kubeconfig {
     if (!json.empty()) document = nlohmann::json::parse(json);
   }
 
-  /// Gives a FieldError the file and the line.
+  /// Adds the file and line to any FieldError.
   template <class Read>
   auto read(Read read_from) const {
     try {
@@ -61,7 +61,7 @@ void read_named(const std::deque<Kubeconfig>& files, const std::string& section,
                        others.empty() ? "none" : join(others, ", "))};
 }
 
-/// Kubeconfigs carry many tools' fields, so only a slip in one of ours is refused.
+/// Kubeconfigs carry many tools' fields, so an unknown key is refused only if it looks like a typo for one of `keys`.
 void refuse_near_misses(const Setting& section, const std::vector<std::string_view>& keys) {
   auto allowed = keys;
   const auto present = section.keys();
@@ -100,7 +100,7 @@ std::string header_value(const Setting& setting) {
   return value;
 }
 
-/// Returns what a credential plugin may be told of the cluster.
+/// Returns the `spec.cluster` to pass to an exec plugin that sets `provideClusterInfo`.
 nlohmann::json read_cluster(const Setting& cluster, const fs::path& folder, Connection& connection) {
   refuse_near_misses(cluster, {"server", "certificate-authority", "certificate-authority-data",
                                "insecure-skip-tls-verify", "tls-server-name", "proxy-url"});

@@ -6,11 +6,11 @@
 namespace troupe {
 namespace {
 
-/// The server ends each watch after at most 30 s, so one that has gone silent misses its deadline within 45 s. That is
-/// as soon as client-go finds out by HTTP/2 pings.
+/// Each watch asks for a timeout of 20 to 30 s, so a dead connection is detected within 45 s. client-go takes as long
+/// with HTTP/2 pings.
 constexpr Duration shortest_watch = 20s;
 constexpr Duration watch_deadline_slack = 15s;
-/// A version that the server has never reached, as after a restore of etcd, gives not even bookmarks.
+/// Relist after this long without events. A watch from a future resourceVersion (etcd restore) gets not even bookmarks.
 constexpr Duration longest_silence = 300s;
 /// Ten times the largest object that the API server stores.
 constexpr std::size_t max_event_bytes = 32 << 20;
@@ -64,7 +64,7 @@ std::optional<Call> ListWatch::next_call(Instant now) {
 void ListWatch::on_page(const HttpReply& reply, Instant now) {
   const auto page = reply.ok() ? parser_.parse(reply.body) : std::nullopt;
   if (!page) {
-    // After a passing failure the same page is asked for again. An expired token means starting over.
+    // After a transient error, retry the same page. An expired continue token means starting over.
     if (!is_transient(reply)) list_again();
     note_failure(reply, now);
     back_off(reply.ok() ? "the reply is not JSON" : describe_failure(reply), now, reply.retry_after);
@@ -189,7 +189,7 @@ void ListWatch::list_again() {
 }
 
 void ListWatch::note_failure(const HttpReply& reply, Instant now) {
-  // Only the server's own answers tell anything about the collection.
+  // Only HTTP errors count towards giving up: a connection error says nothing about the collection.
   if (reply.status == 0) streak_.end();
   const bool lasts = reply.status != 0 && streak_.add(now);
   is_missing_ = lasts && reply.status == 404;

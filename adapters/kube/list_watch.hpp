@@ -7,26 +7,26 @@
 
 namespace troupe {
 
-/// Follows one collection: a paged list, then watch after watch, and a new list when a watch cannot resume.
+/// Lists and watches one collection, as client-go's reflector does. It relists when a watch cannot resume.
 class ListWatch : public Caller {
  public:
-  /// `prefix` is the collection's path, up to where more of the query may follow. The parser must outlive this.
+  /// `prefix` is the collection's URL path, ending in `?` or `&`. The parser must outlive this object.
   ListWatch(std::string prefix, std::string label, JsonParser& parser, std::uint64_t seed)
       : prefix_{std::move(prefix)}, label_{std::move(label)}, parser_{parser}, jitter_{seed} {}
 
-  /// Begins with a list. Cancel its calls before either.
+  /// `start` begins with a list. Cancel the calls in flight before `start` or `stop`.
   void start();
   void stop();
-  /// It is not synced again until it has seen all that was written before. A collection of one page is listed anew.
-  /// Of a larger one the first page gives only the version, and a watch must reach that, or have nothing more to tell.
-  /// Cancel its calls first.
+  /// Clears `synced` until all earlier writes have been seen. A collection of one page is relisted. For a larger one,
+  /// the first page gives only a resourceVersion, and the watch resumes until it reaches that or goes quiet.
+  /// Cancel the calls in flight first.
   void catch_up(Instant now);
 
-  /// Whether it has all that was written up to a moment ago, or nobody need wait for that any longer.
+  /// Whether the collection is up to date, or `gives_up` has said not to wait for it.
   bool synced() const { return synced_; }
-  /// Whether, since the last call, it has reached the server after a time in which it may have missed changes.
+  /// Whether, since the last call, a list has succeeded after a gap in which events may have been missed.
   bool take_recovery() { return std::exchange(has_recovered_, false); }
-  /// Whether the server has answered its lists with 404 for seconds.
+  /// Whether requests have returned 404 for a few seconds.
   bool is_missing() const { return is_missing_; }
   bool is_on() const { return on_; }
 
@@ -34,14 +34,14 @@ class ListWatch : public Caller {
   std::optional<Call> next_call(Instant now) final;
 
  private:
-  // What is done with the objects. The first and the last may throw FieldError.
+  // Hooks for storing the objects. `add_page` and `take` may throw FieldError.
   virtual void add_page(const Field& page) = 0;
   virtual void end_list() = 0;
   virtual void drop_pages() = 0;
   virtual void take(const Field& object, bool removed) = 0;
 
-  /// A list or a watch has failed, and `lasts` if that has gone on for seconds. Returns whether nobody need wait for
-  /// the collection any longer, though it is still tried.
+  /// Called when a list or watch fails. `lasts` is true once that has gone on for a few seconds. Returns true to count
+  /// the collection as synced anyway. Retries go on either way.
   virtual bool gives_up(const HttpReply& reply, bool lasts) = 0;
   virtual bool is_worth_a_line(unsigned failures) const = 0;
 
@@ -55,7 +55,7 @@ class ListWatch : public Caller {
   void list_again();
   void note_failure(const HttpReply& reply, Instant now);
   void note_healthy_watch();
-  /// It may have missed changes.
+  /// Records that events may have been missed.
   void note_gap();
   void back_off(std::string_view cause, Instant now, Duration least = {});
 
@@ -73,9 +73,9 @@ class ListWatch : public Caller {
   bool is_in_gap_ = false;
   bool has_recovered_ = false;
 
-  /// Empty while listing.
+  /// The resourceVersion to watch from. Empty while listing.
   std::string version_;
-  /// While it catches up: the version to watch from, and the one to reach.
+  /// During `catch_up`: the resourceVersion to resume the watch from, and the one to reach.
   std::string warm_version_;
   std::optional<std::int64_t> goal_;
   bool watch_had_changes_ = false;

@@ -23,7 +23,7 @@ struct Relay {
             .stream = true};
   }
 
-  /// False if the watcher has had enough.
+  /// False if the watcher has ended the watch.
   bool pass_on(std::string_view part, JsonParser& parser, const ObjectSource::Watcher& watcher) {
     std::string_view rest = unfinished.append(part);
     for (auto end = rest.find('\n'); end != std::string_view::npos;

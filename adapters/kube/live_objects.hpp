@@ -5,7 +5,7 @@
 
 namespace troupe {
 
-/// Asks the API server, on connections of its own, so that no reader holds up scheduling.
+/// Reads from the API server on separate connections, so that clients of the HTTP API cannot hold up scheduling.
 class LiveObjects final : public ObjectSource {
  public:
   explicit LiveObjects(Connection connection) : connection_{std::move(connection)} {}

@@ -5,7 +5,7 @@
 
 namespace troupe {
 
-/// Gives a variable's value, or nothing if it is unset.
+/// Returns an environment variable's value, or empty if it is unset.
 using Variables = std::function<std::string(const std::string& name)>;
 
 /// The proxy that HTTPS_PROXY, HTTP_PROXY and NO_PROXY name for a server, or empty. The rules are kubectl's, which

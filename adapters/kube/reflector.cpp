@@ -30,7 +30,7 @@ void Reflector::add_page(const Field& page) {
 
 void Reflector::end_list() {
   log::debug("listed ", listed_.size(), " ", info_of(kind_).plural);
-  // Its buffers have grown to a page, and from now on it reads single objects.
+  // Free the parser's page-sized buffers: from now on it parses only watch events.
   mirror_.parser = JsonParser{};
   mirror_.cache.replace(kind_, std::exchange(listed_, {}));
   if (is_hidden()) log::info("troupe can list ", info_of(kind_).plural, " now");
@@ -69,7 +69,7 @@ std::optional<Versioned> Reflector::decode(const Field& object) {
 
 bool Reflector::gives_up(const HttpReply& reply, bool lasts) {
   const auto& info = info_of(kind_);
-  // A CRD whose conversion webhook is down fails in any way, and must not hold up pods that it cannot limit.
+  // A CRD whose conversion webhook is down can fail with any status, and must not block pods that it does not affect.
   const bool is_custom = (bit_of(kind_) & custom_kinds) != 0;
   if (!lasts || info.if_hidden.empty() || (!is_custom && reply.status != 403 && reply.status != 404)) return false;
   // After a 404 its CRD may have been deleted and installed again, with objects that the cache lacks.
@@ -82,7 +82,7 @@ bool Reflector::gives_up(const HttpReply& reply, bool lasts) {
   return true;
 }
 
-/// When the server is down every kind fails alike, so those that troupe can do without speak only if it lasts.
+/// When the server is down every kind fails alike, so optional kinds log only if the failure persists.
 bool Reflector::is_worth_a_line(unsigned failures) const {
   return !is_hidden() && (info_of(kind_).if_hidden.empty() || failures % 8 == 4);
 }

@@ -16,18 +16,18 @@ struct Mirror {
   JsonParser parser;
   /// Whether an object's whole JSON is to be kept. Unset for none.
   std::function<bool(const Object&)> keeps_json;
-  /// About objects that could not be read whole.
+  /// Warning events for objects that could not be fully decoded.
   std::vector<Event> warnings;
 };
 
-/// Keeps one kind in the cache. If errors last, it gives up waiting for a kind that troupe can do without. A kind that
-/// was listed once then keeps its objects, and any other is marked hidden.
+/// Keeps one kind in the cache. After persistent errors, troupe stops waiting for an optional kind. If the kind was
+/// listed before, its cached objects stay. Otherwise it is marked in `ClusterAccess::hidden`.
 class Reflector final : public ListWatch {
  public:
   Reflector(Kind kind, Mirror& mirror, std::uint64_t seed);
 
   Kind kind() const { return kind_; }
-  /// Empties its part of the cache, and starts or stops. Cancel its calls first.
+  /// Removes the kind's objects from the cache, and starts or stops. Cancel the calls in flight first.
   void reset(bool on);
 
  private:

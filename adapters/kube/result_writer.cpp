@@ -53,7 +53,7 @@ void ResultWriter::on_reply(const std::string& uid, const HttpReply& reply, Inst
   }
 }
 
-/// False if there is nothing to write: it is another pod, or has no room.
+/// False if there is nothing to write: the pod was recreated, or its annotations are full.
 bool ResultWriter::prepare(Entry& entry, std::string_view pod) {
   JsonParser parser;
   const auto object = parser.parse(pod);

@@ -8,10 +8,10 @@
 
 namespace troupe {
 
-/// Writes result annotations. Each pod is read first, since its history and the room that is left are on it.
+/// Writes result annotations. Each pod is read first, to extend its result history within the annotation size limit.
 class ResultWriter final : public Caller {
  public:
-  /// It is dropped if too many wait.
+  /// Drops the record if too many are queued.
   void add(AttemptRecord record, Instant now);
   void clear();
 
@@ -21,7 +21,7 @@ class ResultWriter final : public Caller {
  private:
   struct Entry {
     std::deque<AttemptRecord> records;
-    /// Made from the pod as it was read, for that many of the records.
+    /// Built from the pod as last read. It includes the first `covered` records.
     std::string patch;
     std::size_t covered = 0;
   };

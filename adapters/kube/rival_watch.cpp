@@ -54,8 +54,8 @@ void RivalWatch::on_reply(const HttpReply& reply, Instant now) {
                 ", so only its pods can show that scheduler to be running: ", describe_failure(reply));
     }
   } else if (is_refused) {
-    // A role may allow only `get`. But a restarting server forbids everything for a moment, and that form would miss
-    // a Lease in another namespace.
+    // RBAC may allow only `get`. Fall back to that only if the refusal persists: a restarting API server briefly
+    // forbids everything, and a `get` would miss a Lease in another namespace.
     narrowed_ = refusals_.add(now);
   } else {
     refusals_.end();

@@ -17,22 +17,22 @@ struct Rival {
   std::string_view app;
 };
 
-/// Follows whether another scheduler holds its Lease, or has a pod that runs.
+/// Tracks whether another scheduler holds its Lease, or has a running pod.
 class RivalWatch final : public Caller {
  public:
   static constexpr Duration poll_every = 5s;
 
   RivalWatch(const Environment& environment, Rival rival) : environment_{environment}, rival_{rival} {}
 
-  /// Cancel its calls before turning it off.
+  /// Cancel the calls in flight before turning it off.
   void set_on(bool on);
-  /// From the cache.
+  /// Call it for each pod event from the cache.
   void pod_changed(const Pod& pod, bool removed);
   void forget_pods() { pods_.clear(); }
 
   /// False from when it is turned on until the first answer about the Lease.
   bool is_known() const { return known_; }
-  /// What shows that it runs, or empty.
+  /// The evidence that the other scheduler is running, for a message. Empty if there is none.
   std::string sign_of_life(Instant now) const;
 
   Instant next_due() const override { return due_; }
@@ -48,13 +48,13 @@ class RivalWatch final : public Caller {
   bool on_ = false;
   bool known_ = true;
   bool holds_lease_ = false;
-  /// Lists of Leases have been refused for seconds, so the next call reads the usual namespace.
+  /// Listing Leases has been refused for a few seconds, so the next call gets the Lease in `usual_namespace`.
   bool narrowed_ = false;
   FailureStreak refusals_;
   Instant due_ = never;
   /// By namespace.
   std::map<std::string, LeaseSighting> sightings_;
-  /// By name, each with the date from which it counts as stuck terminating.
+  /// The other scheduler's pods by name, each with the time from which it counts as stuck terminating.
   std::map<std::string, WallTime> pods_;
 };
 

@@ -84,7 +84,7 @@ void StatusWriter::on_reply(const StatusWrite& sent, const std::string& cached_v
   if (!reply.ok()) {
     if (reply.status != 409 && reply.status != 404)
       failures_.note(cat("write the status of pod ", sent.pod->full_name()), reply, now);
-    // A restarting server forbids everything for a moment. A missing permission must not be tried for ever.
+    // A restarting API server briefly forbids everything, so retry a 403, but not for ever.
     const bool may_pass = reply.status == 403 && queue_.failures(uid) < most_refusals;
     if (reply.status == 409 || is_transient(reply) || may_pass) {
       queue_.retry(uid, now, reply.retry_after);

@@ -8,8 +8,8 @@
 
 namespace troupe {
 
-/// Patches the status of waiting pods. Each patch names the version that it was made for, so one that arrives late
-/// cannot mark a bound pod as unscheduled.
+/// Patches the status of pending pods. Each patch has a resourceVersion precondition, so one that arrives late cannot
+/// mark a bound pod as unscheduled.
 class StatusWriter final : public Caller {
  public:
   StatusWriter(const ObjectCache& cache, const Environment& environment) : cache_{cache}, environment_{environment} {}
@@ -17,10 +17,10 @@ class StatusWriter final : public Caller {
   /// Replaces what is still unsent for the pod.
   void set(StatusWrite write, Instant now);
   void cancel(const std::string& uid);
-  /// From the cache.
+  /// Call it for each pod event from the cache.
   void pod_changed(const Pod& pod, bool removed);
   void clear();
-  /// Those that the cache does not show yet.
+  /// The writes that the cache does not show yet.
   std::vector<StatusWrite> unsettled() const;
 
   Instant next_due() const override { return queue_.next_due(); }
@@ -30,8 +30,8 @@ class StatusWriter final : public Caller {
   struct Entry {
     StatusWrite wanted;
     bool written = false;
-    /// The cached version when the last write went through, and the version that the write made. While the cache
-    /// still has the first, it is behind.
+    /// The cached resourceVersion at the last successful write, and the one that the write returned. While the cache
+    /// still has the first, it is stale.
     std::string stale_version;
     std::string own_version;
   };

@@ -20,22 +20,22 @@ struct HttpRequest {
   std::string path;
   std::string body;
   std::string_view content_type = "application/json";
-  /// Just past the API server's own limit.
+  /// Just over the API server's own 60 s request timeout.
   Duration timeout = 65s;
   /// A successful reply comes in parts as it arrives.
   bool stream = false;
-  /// It fails unsent if it cannot start by then.
+  /// The request fails without being sent if it cannot start by this time.
   Instant not_after = never;
-  /// Likewise, by what this holds when it would start.
+  /// A second such deadline, which is read just before sending and so may move meanwhile.
   const std::atomic<Instant>* permit = nullptr;
 };
 
 struct HttpReply {
   RequestId id = 0;
-  /// 0 if no whole reply came.
+  /// 0 if no complete reply came.
   int status = 0;
   std::string body;
-  /// Why no whole reply came.
+  /// Why no complete reply came.
   std::string error;
   /// False if the server surely never saw the request.
   bool sent = true;

@@ -7,8 +7,8 @@
 
 namespace troupe {
 
-/// Reserves volumes and annotates claims. Each patch names the version that it was made for, so none can take what
-/// somebody else has just taken.
+/// Sets `claimRef` on PVs and the selected-node annotation on PVCs. Each patch has a resourceVersion precondition, so
+/// it cannot take a volume or claim that someone else has just taken.
 class VolumeWriter final : public Caller {
  public:
   explicit VolumeWriter(const ObjectCache& cache) : cache_{cache} {}
