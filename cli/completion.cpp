@@ -5,7 +5,7 @@
 namespace troupe {
 namespace {
 
-/// CLI11 tells them only in the type's name, as `TEXT:{a,b}`.
+/// CLI11 exposes an option's choices only in its type name, as `TEXT:{a,b}`.
 std::vector<std::string> choices_of(const CLI::Option& option) {
   const auto type = option.get_type_name();
   const auto start = type.find('{');
@@ -54,7 +54,7 @@ void print_completions(const CLI::App& app, std::span<const std::string> words, 
   for (const auto& word : words.first(words.size() - 1)) {
     const auto named = command->get_subcommands([&](const CLI::App* each) { return each->get_name() == word; });
     if (!named.empty()) command = named.front();
-    // Bash makes a word of the sign in --output=json.
+    // Bash passes the `=` in --output=json as a separate word.
     if (word != "=") before = word;
   }
   const auto typed = words.back() == "=" ? "" : words.back();

@@ -8,13 +8,13 @@
 
 namespace troupe {
 
-/// The first argument of the call that the scripts make.
+/// The hidden subcommand that the completion scripts call.
 inline constexpr std::string_view complete_command = "__complete";
 
 /// `shell` is bash, zsh or fish.
 void print_completion_script(std::string_view shell, std::ostream& out);
 
-/// What the last of the words may become, one a line. Nothing where the shell should offer files.
+/// Prints the completions of the last word, one on each line. Prints nothing where the shell should complete files.
 void print_completions(const CLI::App& app, std::span<const std::string> words, std::ostream& out);
 
 }  // namespace troupe

@@ -9,12 +9,12 @@
 
 namespace troupe {
 
-// The life of a process that runs until it is told to stop.
+// Startup and shutdown of the long-running subcommands.
 
 /// Call it before any thread starts, so that only `run_until_stopped` sees the signals.
 void block_signals();
 
-/// `name` is empty for the host's. Throws InputError.
+/// Sets the identity and the seed. An empty `name` means the host name. Throws InputError.
 void name_this_process(Environment& environment, const std::string& name);
 
 /// Waits for SIGTERM or SIGINT, sends the root actor Shutdown, and returns once it has ended. Meanwhile `attend` is

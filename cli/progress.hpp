@@ -13,7 +13,7 @@ namespace troupe {
 /// One line on a terminal that says what a long run is doing. A run of under a second shows nothing.
 class Progress {
  public:
-  /// Null shows nothing.
+  /// Shows nothing if `terminal` is null.
   explicit Progress(std::ostream* terminal) {
     if (terminal) painter_ = std::jthread{[this, terminal](const std::stop_token& stop) { paint(*terminal, stop); }};
   }

@@ -7,12 +7,12 @@ namespace troupe {
 
 void save_snapshot(const ClusterOptions& cluster, bool as_json, std::ostream& out, std::ostream& notes) {
   std::vector<KindInfo> kinds{all_kinds().begin(), all_kinds().end()};
-  // They bear on the pods that a preview adds.
+  // Admission applies these to the pods that a simulation adds to the snapshot.
   kinds.insert(kinds.end(),
                {{{}, "LimitRange", "v1", "limitranges", true, "new pods get no default resources"},
                 {{}, "RuntimeClass", "node.k8s.io/v1", "runtimeclasses", false, "new pods cannot name one"}});
   ApiSession api{connect(cluster)};
-  // Nothing is printed until all is read, so that a failure leaves no half of a snapshot.
+  // Print nothing until all is read, so that a failure leaves no partial snapshot.
   std::string items;
   std::size_t count = 0;
   for (const auto& info : kinds) {

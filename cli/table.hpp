@@ -10,7 +10,7 @@ namespace troupe {
 
 using Cells = std::vector<std::string>;
 
-/// In columns, with users' text made safe for a terminal.
+/// Prints the rows in columns, with control characters escaped.
 void print_aligned(std::vector<Cells> rows, std::string_view indent, std::ostream& out);
 
 }  // namespace troupe

@@ -13,7 +13,7 @@
 namespace troupe {
 namespace {
 
-/// A kubeconfig that merely lies about may be that of another cluster than the leader's.
+/// A default kubeconfig alone does not turn the heartbeat on: it may be for a different cluster than the leader's.
 bool keeps_heartbeat(const WorkerCommandOptions& options) {
   if (options.instance.heartbeat != HeartbeatOptions::Mode::automatic)
     return options.instance.heartbeat == HeartbeatOptions::Mode::on;

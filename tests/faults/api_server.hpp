@@ -14,7 +14,7 @@ namespace troupe::test {
 
 using Json = nlohmann::json;
 
-/// A cluster in memory behind the API server's protocol. It holds plain JSON, and so shares no accounting with troupe.
+/// A fake API server in memory. It stores plain JSON, and so shares no accounting code with troupe.
 class ApiServer {
  public:
   /// By name: there is one namespace for each kind.
@@ -25,17 +25,17 @@ class ApiServer {
     std::string name;
     /// Null if it was removed.
     Json object;
-    /// As a watch tells it.
+    /// The change as a watch event.
     std::string line;
   };
 
   WallTime date;
-  /// Hears of each pod that has just been bound.
+  /// Called with each pod that has just been bound.
   std::function<void(const Json& pod)> on_bind;
 
   HttpReply answer(const HttpRequest& request);
 
-  /// It gets a UID and a date, and replaces any other of its name.
+  /// Sets the UID and creationTimestamp, and replaces any object of the same name.
   void create(Kind kind, Json object);
   /// A merge patch, if the object exists.
   void patch(Kind kind, const std::string& name, const Json& change);

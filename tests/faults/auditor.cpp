@@ -4,7 +4,7 @@ namespace troupe::test {
 namespace {
 
 constexpr std::int64_t unlimited = 1'000'000;
-/// Longer than faults keep one write of a gang behind the others, but for the rarest runs of them.
+/// Longer than faults delay one of a gang's writes behind the others, in all but the rarest cases.
 constexpr Duration writes_take = 30s;
 
 /// Whole cores, as a number or as text. 0 if absent.
@@ -99,7 +99,7 @@ void Auditor::check_write(const std::string& identity, const HttpRequest& reques
 
   const auto target = ApiServer::Target::of(request.path);
   if (!target.kind || !target.name.starts_with("foreign")) return;
-  // A PodGroup without pods is nobody's, and troupe may not have heard of a pod yet.
+  // A PodGroup without pods belongs to no scheduler, and troupe may not have seen a new pod yet.
   const bool is_known = std::ranges::any_of(server_.all(Kind::pod), [&](const auto& entry) {
     return group_of(entry.second) == target.name && server_.date > created_at(entry.second) + writes_take;
   });

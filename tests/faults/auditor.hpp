@@ -7,7 +7,6 @@
 
 namespace troupe::test {
 
-/// Throws unless it holds.
 template <class... Pieces>
 void insist(bool holds, const Pieces&... otherwise) {
   if (!holds) throw std::runtime_error{cat(otherwise...)};
@@ -16,30 +15,30 @@ void insist(bool holds, const Pieces&... otherwise) {
 /// Checks the invariants of docs/architecture.md by counting the API server's objects from scratch.
 class Auditor {
  public:
-  /// Both must outlive it.
+  /// Both arguments must outlive the auditor.
   Auditor(const ApiServer& server, const Network& network) : server_{server}, network_{network} {}
 
-  /// Call it after the tenants have acted and before the network carries anything more. `is_rebuilding` is whether
-  /// troupe may have dropped writes that it had not sent, or been refused a bind.
+  /// Call it after the tenants have acted and before the network delivers anything more. `is_rebuilding` is whether
+  /// troupe may have dropped unsent writes, or had a bind refused.
   void follow(bool is_rebuilding);
 
   /// troupe may not have seen a change yet, so each limit counts at its highest since the pod was created.
   void check_bind(const Json& pod);
   void check_write(const std::string& identity, const HttpRequest& request, KindSet listed) const;
 
-  // These are for a cluster at rest.
+  // Checks for when the faults have stopped and troupe has gone idle.
   void check_gangs() const;
   void check_books(const Ledger& ledger) const;
-  /// The totals and requests that shares are worked out from.
+  /// Checks the totals and requests that fair shares are computed from.
   void check_shares(const Ledger& ledger) const;
   void check_all_run() const;
 
  private:
   struct Gang {
-    /// It has lost a member to its users, or its binds or evictions may have failed part-way.
+    /// May run below minMember: a user deleted one of its pods, or its binds or evictions may have failed part-way.
     bool is_excused = false;
     WallTime changed_at;
-    /// The lowest that troupe may have seen at a bind: pods can reach it before their PodGroup, created again, does.
+    /// The lowest minMember that troupe may have seen at a bind: new pods can arrive before their recreated PodGroup.
     std::int64_t minimum = max_amount;
   };
 
@@ -50,7 +49,7 @@ class Auditor {
 
   const ApiServer& server_;
   const Network& network_;
-  /// For each pod's UID, what troupe had been told of each kind when it was created.
+  /// By pod UID: the resourceVersion of each kind that troupe had received when the pod was created.
   std::map<std::string, std::map<Kind, std::int64_t>> horizons_;
   std::map<std::string, Gang> gangs_;
   /// The pods that troupe has begun to evict.

@@ -7,7 +7,7 @@
 
 namespace troupe::test {
 
-/// The same throws for a seed with every standard library.
+/// Random numbers that are the same for a seed with every standard library.
 class Dice {
  public:
   explicit Dice(unsigned seed) : engine_{seed} {}

@@ -6,7 +6,7 @@ class Network::End final : public Transport {
  public:
   End(Network& network, std::shared_ptr<Line> line) : network_{network}, line_{std::move(line)} {}
 
-  // What it has sent still arrives.
+  // Requests that were already sent still reach the server.
   ~End() override {
     line_->on_replies = [] {};
     line_->watches.clear();
@@ -75,7 +75,7 @@ void Network::send(const std::shared_ptr<Line>& line, RequestId id, const HttpRe
     reply_after(delay, reply);
     return;
   }
-  // It is carried out all the same, and perhaps only after its sender has been told that it failed.
+  // The request is applied although its sender gets an error, and perhaps only after that error.
   const bool misleads = dice_.percent(fault_rate);
   if (misleads) reply_after(dice_.up_to(2 * delay), dice_.one_of(std::array{lost, failure}));
   tasks_.emplace(now_ + delay, [=, this] {

@@ -8,33 +8,33 @@
 
 namespace troupe::test {
 
-/// What lies between each troupe and the API server. It delays, refuses, loses and cuts.
+/// The network between each troupe process and the API server. It delays, refuses and drops requests, and cuts watches.
 class Network {
  public:
   /// The chance, in percent, that a request or five seconds of a watch go wrong.
   int fault_rate = 0;
-  /// A spell in which the server answers with one status. 429 and 403 are for all, and 404 for custom kinds and their
-  /// discovery, as from a server that has just started.
+  /// A period in which the server answers with one status, as if it had just started. 429 and 403 apply to all
+  /// requests, and 404 to custom kinds and their discovery.
   struct Outage {
     int status = 0;
     Instant until;
   } outage;
-  /// By the number of the troupe: nothing gets through until then.
+  /// By process index: the process is cut off from the server until this time.
   std::map<std::size_t, Instant> cut_until;
-  /// Hears of each write to an object or an event as it starts, with the kinds that its sender has listed whole.
+  /// Called as each write of an object or an event starts, with the kinds that its sender has fully listed.
   std::function<void(std::size_t sender, const HttpRequest&, KindSet listed)> on_write;
   std::function<void(const std::string&)> trace;
   Instant last_refused_bind = Instant::min();
 
-  /// Both must outlive the network, and that its transports.
+  /// Both arguments must outlive the network, and the network must outlive its transports.
   Network(ApiServer& server, Dice& dice) : server_{server}, dice_{dice} {}
 
   TransportFactory transports_of(std::size_t troupe);
-  /// Carries all that is due by then.
+  /// Delivers every request, reply and watch event that is due by `now`.
   void advance_to(Instant now);
   bool is_idle() const { return tasks_.empty(); }
 
-  /// The newest version of the kind that any troupe has been told of, with all before it.
+  /// The resourceVersion up to which some troupe process has received every change to the kind.
   std::int64_t told(Kind kind) const { return told_.at(static_cast<std::size_t>(kind)); }
 
  private:
@@ -57,7 +57,7 @@ class Network {
   void send(const std::shared_ptr<Line>& line, RequestId id, const HttpRequest& request);
   std::optional<HttpReply> refusal_in_outage(const ApiServer::Target& target);
   HttpReply serve(const Line& line, const HttpRequest& request);
-  /// False once it has ended.
+  /// Sends the watch its new events. False once the watch has ended.
   bool feed(Line& line, RequestId id, Watch& watch, bool may_fail);
   void note_told(Kind kind, std::int64_t version);
   static void deliver(Line& line, RequestId id, HttpReply reply);

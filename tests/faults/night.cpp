@@ -8,7 +8,7 @@
 namespace troupe::test {
 namespace {
 
-/// Longer than any backoff, doubt about a write, or time after which a gang is overdue.
+/// Longer than any backoff, any wait for a write with an unknown result, and the gangs' `sla-waiting-time`.
 constexpr Duration rest = 90s;
 
 class Night {
@@ -21,9 +21,9 @@ class Night {
     };
     network_.trace = [this, trace](const std::string& text) { trace(cat(now_.time_since_epoch() / 1ms, " ", text)); };
     network_.on_write = [this](std::size_t sender, const HttpRequest& request, KindSet listed) {
-      // A series of events is closed minutes after its last.
+      // Events do not count: a series gets its last write minutes after its last occurrence.
       if (request.path.find("/events") == std::string::npos) last_write_ = now_;
-      // It is called inside an actor, which would take an exception for a crash of its own.
+      // Check later: this runs inside an actor, where an exception would count as that actor's crash.
       checks_.emplace_back([=, this] { auditor_.check_write(world_.environment(sender).identity, request, listed); });
     };
     options_.config = quota_config(dice_.percent(50) ? "monitorAllQuotas: true, delayEvictTime: 5s" : "");
@@ -49,8 +49,8 @@ class Night {
     is_morning_ = true;
     come_to_rest();
     auditor_.check_gangs();
-    // A new troupe tries every pod, so it would bind one that the old one had failed to wake. It may also reserve
-    // other nodes than the old one, and so free some.
+    // A restarted troupe tries every pod, so it would bind one that the old process failed to requeue. Skip the check
+    // if nodes were reserved for a gang: the new process may reserve others, and so free some.
     const auto binds = has_reservation_ ? std::nullopt : std::optional{binds_};
     network_.trace("at rest");
     world_.shut_down(troupe_);
@@ -83,7 +83,7 @@ class Night {
     for (const auto end = now_ + time; now_ < end;) {
       if (now_ >= next_tending_) {
         tenants_->tend();
-        // A ledger that was counted only for the audit would hide every drift.
+        // Keep the inspector's ledger alive: one rebuilt only for the audit would hide any drift.
         world_.keep_replica(troupe_);
         next_tending_ = now_ + 1s;
       }
@@ -107,7 +107,7 @@ class Night {
       network_.trace(cat(info_of(kind).name, " ", trimmed(history[traced_[kind]++].line)));
   }
 
-  /// Between any two messages.
+  /// Injects an outage, a crash, a partition or a restart between any two actor messages.
   void have_accident() {
     for (int steps = dice_.between(0, 12); steps > 0; --steps) world_.step();
     auto actors = world_.environment(troupe_).actors.list();
@@ -138,7 +138,7 @@ class Night {
     pass(1ms);
   }
 
-  /// Audits now, and returns what throws the finding later.
+  /// Audits now, and returns a function that rethrows any failure later, outside the actor.
   std::function<void()> audit(const Ledger& ledger) {
     has_reservation_ = !ledger.reserved().gang.empty();
     try {
@@ -166,9 +166,9 @@ class Night {
   bool has_reservation_ = false;
   bool is_morning_ = false;
   std::size_t started_ = 0;
-  /// The newest, which is the one that should lead.
+  /// The index of the newest process, which should be the leader.
   std::size_t troupe_ = 0;
-  // Last, because its actors use all the rest to their end.
+  // Declared last, because its actors use the other members until they stop.
   World world_;
 };
 

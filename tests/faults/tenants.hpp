@@ -5,17 +5,17 @@
 
 namespace troupe::test {
 
-/// The cluster's users, admins, job controller and kubelets. They use few names, so that each comes back.
+/// Simulates the cluster's users, admins, job controller and kubelets. They use few names, so objects get recreated.
 class Tenants {
  public:
-  /// Creates the nodes, queues and quotas. Both must outlive it.
+  /// Creates the nodes, queues and quotas. Both arguments must outlive this object.
   Tenants(ApiServer& server, Dice& dice);
 
-  /// One thing that a user or an admin might do.
+  /// Performs one random user or admin action.
   void act();
-  /// Ends terminating pods, and gives each job the pods that it lacks.
+  /// Removes terminating pods, and recreates each job's missing pods.
   void tend();
-  /// Lifts every limit, and adds nodes for all.
+  /// Lifts every limit, and adds enough nodes for all pods.
   void make_room();
 
  private:
@@ -23,7 +23,7 @@ class Tenants {
   void add_queue(const std::string& name);
   void add_quota(const std::string& name);
   void add_job(const std::string& name);
-  /// One for another scheduler, which never places it.
+  /// A job for another scheduler, which never schedules it.
   void add_foreign_job(const std::string& name);
   void end_job(const std::string& name);
   Json random_pod();
