@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "core/config/config.hpp"
-#include "core/config/live_config.hpp"
+#include "core/config_file/live_config.hpp"
 #include "core/model/shared.hpp"
 #include "runtime/metrics.hpp"
 

@@ -2,10 +2,11 @@
 #include <nlohmann/json.hpp>
 
 #include "adapters/codec/decoder.hpp"
+#include "adapters/codec/dialects/dialect_codec.hpp"
 #include "adapters/codec/yaml_writer.hpp"
 #include "cli/commands.hpp"
 #include "cli/crd_schema.hpp"
-#include "core/election/roll_call.hpp"
+#include "core/election/heartbeat_tracker.hpp"
 
 namespace troupe {
 namespace {
@@ -17,7 +18,9 @@ Schema definition(Kind kind, const Schema& properties, const std::vector<Schema>
   const auto slash = api_version.find('/');
   const ApiType type{api_version.substr(0, slash), api_version.substr(slash + 1), std::string{info.name},
                      std::string{info.plural}, info.namespaced};
-  return troupe::definition(type, kind == Kind::queue || kind == Kind::co_group, properties, columns, short_names);
+  const bool has_status =
+      kind == Kind::queue || ((bit_of(kind) & group_kinds) != 0 && codec_of(kind).has_status_subresource);
+  return troupe::definition(type, has_status, properties, columns, short_names);
 }
 
 Schema queue_definition() {

@@ -11,6 +11,7 @@
 #include "adapters/memory/object_texts.hpp"
 #include "cli/progress.hpp"
 #include "cli/simulation.hpp"
+#include "core/config_file/config_file.hpp"
 
 namespace troupe {
 namespace {

@@ -2,6 +2,7 @@
 #include "adapters/codec/source_file.hpp"
 #include "adapters/extender/extender_client.hpp"
 #include "cli/commands.hpp"
+#include "core/config_file/config_file.hpp"
 
 namespace troupe {
 

@@ -12,14 +12,14 @@
 namespace troupe {
 namespace {
 
-Contender parse_contender(const std::string& text) {
+MemberReplicas parse_contender(const std::string& text) {
   const std::vector<std::string> parts = absl::StrSplit(text, ',');
   const auto refuse = [&] {
     return InputError{
         cat("--cluster needs NAME[,current=N][,capacity=N], with no N negative; found ", in_quotes(text))};
   };
   if (parts.front().empty() || parts.front().find('=') != std::string::npos) throw refuse();
-  Contender contender{parts.front()};
+  MemberReplicas contender{parts.front()};
   for (const auto& fact : std::span{parts}.subspan(1)) {
     const auto count = parse_integer(fact.substr(fact.find('=') + 1)).value_or(-1);
     if (count < 0 || (!fact.starts_with("current=") && !fact.starts_with("capacity="))) throw refuse();
@@ -57,10 +57,10 @@ Preference read_preference(const std::string& path) {
 }  // namespace
 
 void print_plan(const std::string& file, const std::vector<std::string>& clusters, bool as_json, std::ostream& out) {
-  std::vector<Contender> contenders;
+  std::vector<MemberReplicas> contenders;
   for (const auto& text : clusters) {
     const auto& added = contenders.emplace_back(parse_contender(text));
-    if (std::ranges::count(contenders, added.name, &Contender::name) > 1)
+    if (std::ranges::count(contenders, added.name, &MemberReplicas::name) > 1)
       throw InputError{cat("--cluster names ", in_quotes(added.name), " twice")};
   }
   const auto preference = read_preference(file);

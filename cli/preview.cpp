@@ -42,7 +42,7 @@ Outlook outlook_of(const Future& future, const Fates& evicted = {}) {
 Object find_named(const ObjectCache& cache, const std::string& reference) {
   const std::vector<std::string> words = absl::StrSplit(reference, '/');
   const auto kind = absl::AsciiStrToLower(words.front());
-  for (const auto& info : all_kinds()) {
+  for (const auto& info : kind_infos) {
     if (words.size() < 2 || words.size() > (info.namespaced ? 3U : 2U) ||
         (kind != info.plural && kind != absl::AsciiStrToLower(std::string{info.name})))
       continue;

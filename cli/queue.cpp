@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "adapters/codec/dialects/dialect_codec.hpp"
 #include "adapters/extender/blocking_transport.hpp"
 #include "adapters/kube/api_session.hpp"
 #include "adapters/kube/object_client.hpp"
@@ -50,11 +51,12 @@ bool send_command(ApiSession& api, const Queue& queue, QueueAction action) {
 
 void list_queues(const ClusterOptions& cluster, const std::vector<std::string>& scheduler_names, std::ostream& out) {
   ApiSession api{connect(cluster)};
-  Mirror mirror;
+  ReflectorCache mirror;
   api.list({Kind::queue}, mirror);
   if (mirror.cache.access.absent != 0)
     throw std::runtime_error{"the cluster has no Queue CRD; `troupe crds | kubectl apply -f -` installs it"};
-  api.list({Kind::pod_group, Kind::co_group, Kind::node, Kind::name_space, Kind::pod}, mirror);
+  for (const auto* codec : dialect_codecs()) api.list({codec->dialect->kind}, mirror);
+  api.list({Kind::node, Kind::name_space, Kind::pod}, mirror);
   const auto serves = [&](const Pod& pod) {
     return scheduler_names.empty() || std::ranges::count(scheduler_names, *pod.scheduler_name) > 0;
   };

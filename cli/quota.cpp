@@ -7,7 +7,7 @@ namespace troupe {
 void list_quotas(const ClusterOptions& cluster, const std::string& config, std::ostream& out) {
   Ledger ledger{{.quota = config.empty() ? QuotaArgs{} : load_config(config).quota}};
   ApiSession api{connect(cluster)};
-  Mirror mirror;
+  ReflectorCache mirror;
   api.list({Kind::quota}, mirror);
   if (mirror.cache.access.absent != 0)
     throw std::runtime_error{"the cluster has no ElasticQuota CRD; `troupe crds | kubectl apply -f -` installs it"};

@@ -3,6 +3,7 @@
 #include "adapters/codec/quota_codec.hpp"
 #include "adapters/kube/api.hpp"
 #include "cli/report.hpp"
+#include "core/placement/plugins/registry.hpp"
 #include "core/status/quota_reports.hpp"
 
 // Written piece by piece: with explanations the whole would not fit in memory as a tree.

@@ -3,6 +3,7 @@
 #include "cli/report.hpp"
 #include "cli/table.hpp"
 #include "cli/tree_tables.hpp"
+#include "core/placement/plugins/registry.hpp"
 
 namespace troupe {
 namespace {

@@ -8,8 +8,9 @@
 #include "cli/commands.hpp"
 #include "cli/service.hpp"
 #include "cli/version.hpp"
+#include "core/config_file/config_file.hpp"
 #include "core/model/names.hpp"
-#include "runtime/network/gate.hpp"
+#include "runtime/network/worker_listener.hpp"
 
 namespace troupe {
 namespace {
@@ -80,7 +81,7 @@ void run_service(const RunOptions& options, std::ostream& out) {
   block_signals();
   Environment environment;
   name_this_process(environment, options.instance.name);
-  std::optional<Gate> gate;
+  std::optional<WorkerListener> gate;
   if (!options.cluster_listen.empty())
     gate.emplace(NetworkAddress::parse(options.cluster_listen, "--cluster-listen"), options.instance.tls);
   log::info("troupe ", version(),

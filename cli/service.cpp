@@ -5,10 +5,11 @@
 #include <caf/scoped_actor.hpp>
 #include <caf/send.hpp>
 
+#include "adapters/codec/dialects/dialect_codec.hpp"
 #include "adapters/extender/extender_client.hpp"
 #include "cli/config_watch.hpp"
 #include "runtime/actor_host.hpp"
-#include "runtime/network/gate.hpp"
+#include "runtime/network/worker_listener.hpp"
 
 namespace troupe {
 namespace {
@@ -69,6 +70,7 @@ void serve(ServiceOptions service, Environment& environment) {
 
   ActorHost host{service.gate ? ActorHost::Mode::networked : ActorHost::Mode::threaded};
   service.manager.scheduling.prepare = read_extender_files;
+  service.manager.group_status = next_group_status;
   const auto manager = spawn_manager(host.system(), environment, std::move(service.manager));
   line.connect(manager);
   const auto root = caf::actor_cast<caf::actor>(manager);

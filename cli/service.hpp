@@ -6,7 +6,7 @@
 
 namespace troupe {
 
-class Gate;
+class WorkerListener;
 
 /// The actors on real time, behind the HTTP server.
 struct ServiceOptions {
@@ -20,7 +20,7 @@ struct ServiceOptions {
   /// Called once they have ended, to let go of any handle to one.
   std::function<void()> on_stopped;
   /// Null if it takes no workers.
-  Gate* gate = nullptr;
+  WorkerListener* gate = nullptr;
 };
 
 /// Returns once SIGTERM or SIGINT has stopped it.

@@ -3,6 +3,7 @@
 #include <caf/send.hpp>
 
 #include "actors/control/control.hpp"
+#include "adapters/codec/dialects/dialect_codec.hpp"
 #include "adapters/extender/blocking_transport.hpp"
 #include "adapters/memory/memory_adapter.hpp"
 #include "adapters/memory/volume_controller.hpp"
@@ -17,7 +18,8 @@ WallTime run_to_rest(EmbeddedCluster& cluster, const SimulationOptions& options)
   const auto manager = spawn_manager(
       host.system(), environment,
       {{.config = options.config, .max_errors = 3, .explain = options.explain},
-       [&](caf::actor_system& system) { return spawn_memory_adapter(system, cluster, make_blocking_transport); }});
+       [&](caf::actor_system& system) { return spawn_memory_adapter(system, cluster, make_blocking_transport); },
+       next_group_status});
   while (environment.healthy && (host.step() || host.skip_to_timer())) {
     if (options.on_progress) options.on_progress();
   }

@@ -6,7 +6,7 @@
 namespace troupe {
 
 void save_snapshot(const ClusterOptions& cluster, bool as_json, std::ostream& out, std::ostream& notes) {
-  std::vector<KindInfo> kinds{all_kinds().begin(), all_kinds().end()};
+  std::vector<KindInfo> kinds{kind_infos.begin(), kind_infos.end()};
   // Admission applies these to the pods that a simulation adds to the snapshot.
   kinds.insert(kinds.end(),
                {{{}, "LimitRange", "v1", "limitranges", true, "new pods get no default resources"},

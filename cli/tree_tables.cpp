@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "adapters/codec/dialects/dialect_codec.hpp"
 #include "core/status/queue_reporter.hpp"
 #include "core/status/quota_reports.hpp"
 
@@ -62,10 +63,12 @@ void fill(Ledger& ledger, const ObjectCache& cache, WallTime date) {
   Changes changes;
   ledger.apply(cache.access, changes);
   ledger.apply(QuotaDate{date}, changes);
-  for (const auto kind : {Kind::node, Kind::name_space, Kind::priority_class, Kind::queue, Kind::pod_group,
-                          Kind::co_group, Kind::quota, Kind::quota_profile, Kind::pod}) {
-    for (auto& object : cache.list(kind)) ledger.apply(ObjectChange{std::move(object)}, changes);
+  // Pods go last, so that none is counted twice.
+  for (const auto& info : kind_infos) {
+    if (info.kind == Kind::pod) continue;
+    for (auto& object : cache.list(info.kind)) ledger.apply(ObjectChange{std::move(object)}, changes);
   }
+  for (auto& pod : cache.list(Kind::pod)) ledger.apply(ObjectChange{std::move(pod)}, changes);
 }
 
 std::vector<Cells> quota_table(const Ledger& ledger) {
@@ -93,7 +96,7 @@ std::vector<Cells> queue_table(const Ledger& ledger) {
   tree.update_shares();
   std::map<const QueueNode*, GangCounts> counts;
   for (const auto& [key, gang] : ledger.queues().gangs()) {
-    const bool is_going = gang.sort == Gang::Sort::lone && gang.placed.empty() && gang.waiting.empty();
+    const bool is_going = gang.is_lone() && gang.placed.empty() && gang.waiting.empty();
     if (is_going || gang.phase() == GangPhase::completed) continue;
     ++(gang.placed.empty() ? counts[gang.queue].waiting : counts[gang.queue].running);
   }
@@ -108,12 +111,10 @@ std::vector<Cells> queue_table(const Ledger& ledger) {
 
 std::vector<Cells> gang_table(const ObjectCache& cache) {
   std::vector<Cells> rows{{"NAMESPACE", "POD GROUP", "QUEUE", "MINIMUM", "PHASE"}};
-  for (const auto kind : {Kind::pod_group, Kind::co_group}) {
-    for (const auto& object : cache.list(kind)) {
-      const auto identity = ObjectIdentity::of(object);
-      const auto& group = *group_in(object);
-      rows.push_back({std::string{identity.ns}, std::string{identity.name}, group.spec.queue,
-                      cat(group.spec.min_member), group.status.phase});
+  for (const auto* codec : dialect_codecs()) {
+    for (const auto& object : cache.list(codec->dialect->kind)) {
+      const auto& group = *as<PodGroup>(object);
+      rows.push_back({group.ns, group.name, group.spec.queue, cat(group.spec.root.min), group.status.phase});
     }
   }
   return rows;

@@ -49,7 +49,7 @@ void run_worker(const WorkerCommandOptions& options) {
   const auto root = spawn_worker(host.system(), environment, std::move(worker));
   for (auto& [address, dialer] : dialers)
     dialer.start(host.system(), [root, address](const caf::actor& published) {
-      caf::anon_send(root, Reached{address, caf::actor_cast<Doorway>(published)});
+      caf::anon_send(root, Reached{address, caf::actor_cast<WorkerEndpoint>(published)});
     });
   run_until_stopped(caf::actor_cast<caf::actor>(root), [](bool) {});
   for (auto& [address, dialer] : dialers) dialer.stop();

@@ -1,4 +1,5 @@
 find_package(absl REQUIRED)
+find_package(Boost 1.81 REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(CURL 7.77 REQUIRED)
 find_package(nlohmann_json REQUIRED)

@@ -39,14 +39,13 @@ using RecorderActor = Actor<caf::result<void>(RecordEvents), caf::result<void>(T
 /// To the manager, which stops everything in order and then ends. Safe to repeat.
 struct Shutdown {};
 
-using ManagerActor =
-    Actor<caf::result<void>(Shutdown), caf::result<void>(Tick)>::extend_with<LeadershipListener, InquiryListener,
-                                                                             ConfigListener, RestartListener, Doorway>;
+using ManagerActor = Actor<caf::result<void>(Shutdown), caf::result<void>(Tick)>::extend_with<
+    LeadershipListener, InquiryListener, ConfigListener, RestartListener, WorkerEndpoint>;
 
-/// Dialer to worker: it has connected to a `--join` address, and `doorway` is the actor there. Safe to repeat.
+/// Dialer to worker: it has connected to a `--join` address, and `endpoint` is the actor there. Safe to repeat.
 struct Reached {
   std::string address;
-  Doorway doorway;
+  WorkerEndpoint endpoint;
 };
 
 using WorkerActor =

@@ -8,9 +8,9 @@
 
 namespace troupe {
 
-// QueueNews and GroupNews, in reports.hpp, go from the binder to the controllers. Both are safe to repeat.
-using QueueControllerActor = Actor<caf::result<void>(QueueNews), caf::result<void>(Tick)>;
-using GroupControllerActor = Actor<caf::result<void>(GroupNews), caf::result<void>(Tick)>;
+// QueueUpdates and GroupUpdates, in reports.hpp, go from the binder to the controllers. Both are safe to repeat.
+using QueueControllerActor = Actor<caf::result<void>(QueueUpdates), caf::result<void>(Tick)>;
+using GroupControllerActor = Actor<caf::result<void>(GroupUpdates), caf::result<void>(Tick)>;
 
 /// Queue controller to a queue, one at a time: one try at the action and at all that follows from it. Safe to repeat.
 struct SyncQueue {
@@ -31,7 +31,7 @@ using QueueActor = Actor<caf::result<QueueSynced>(SyncQueue)>;
 
 }  // namespace troupe
 
-TROUPE_LOCAL_MESSAGE(QueueNews)
-TROUPE_LOCAL_MESSAGE(GroupNews)
+TROUPE_LOCAL_MESSAGE(QueueUpdates)
+TROUPE_LOCAL_MESSAGE(GroupUpdates)
 TROUPE_LOCAL_MESSAGE(SyncQueue)
 TROUPE_LOCAL_MESSAGE(QueueSynced)

@@ -6,12 +6,12 @@
 
 namespace troupe {
 
-// QuotaNews and ProfileNews go from the binder to the controllers. Both are safe to repeat.
+// QuotaUpdates and ProfileUpdates go from the binder to the controllers. Both are safe to repeat.
 
-using QuotaControllerActor = Actor<caf::result<void>(QuotaNews), caf::result<void>(Tick)>;
-using ProfileControllerActor = Actor<caf::result<void>(ProfileNews), caf::result<void>(Tick)>;
+using QuotaControllerActor = Actor<caf::result<void>(QuotaUpdates), caf::result<void>(Tick)>;
+using ProfileControllerActor = Actor<caf::result<void>(ProfileUpdates), caf::result<void>(Tick)>;
 
 }  // namespace troupe
 
-TROUPE_LOCAL_MESSAGE(QuotaNews)
-TROUPE_LOCAL_MESSAGE(ProfileNews)
+TROUPE_LOCAL_MESSAGE(QuotaUpdates)
+TROUPE_LOCAL_MESSAGE(ProfileUpdates)

@@ -22,7 +22,7 @@ struct LogUpdate {
 };
 
 /// Dispatcher to scheduler, after the log that it rests on. One is in flight at a time. Not safe to repeat.
-struct Assignment {
+struct ScheduleBatch {
   Epoch epoch = 0;
   std::uint64_t batch = 0;
   std::vector<Unit> units;
@@ -33,7 +33,7 @@ struct Assignment {
   double first_choice = 0;
 };
 
-/// Scheduler to binder: the answer to an Assignment. A repeat is refused as a conflict.
+/// Scheduler to binder: the answer to a ScheduleBatch. A repeat is refused as a conflict.
 struct Proposals {
   Epoch epoch = 0;
   std::uint64_t batch = 0;
@@ -58,7 +58,7 @@ struct LedgerUpdate {
   BatchPace pace;
 };
 
-using PodSchedulerActor = Actor<caf::result<void>(LogUpdate), caf::result<void>(Assignment)>;
+using PodSchedulerActor = Actor<caf::result<void>(LogUpdate), caf::result<void>(ScheduleBatch)>;
 
 /// Scheduler service to dispatcher. Not safe to repeat.
 struct SchedulerJoined {
@@ -82,7 +82,7 @@ using ProposalListener = Actor<caf::result<void>(Proposals)>;
 using BinderActor = Actor<caf::result<void>(Tick)>::extend_with<ClusterListener, ProposalListener>;
 
 TROUPE_WIRE_MESSAGE(LogUpdate)
-TROUPE_WIRE_MESSAGE(Assignment)
+TROUPE_WIRE_MESSAGE(ScheduleBatch)
 TROUPE_WIRE_MESSAGE(Proposals)
 
 }  // namespace troupe

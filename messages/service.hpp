@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/config/live_config.hpp"
+#include "core/config_file/live_config.hpp"
 #include "messages/scheduling.hpp"
 #include "messages/workers.hpp"
 
@@ -35,7 +35,7 @@ struct StartSchedulers {
 };
 
 using SchedulerServiceActor =
-    Actor<caf::result<void>(StartSchedulers)>::extend_with<ConfigListener, Doorway, PeerListener>;
+    Actor<caf::result<void>(StartSchedulers)>::extend_with<ConfigListener, WorkerEndpoint, PeerListener>;
 
 /// Scheduler service to manager: start a new epoch on this config, and then reply. Safe to repeat.
 struct RestartScheduling {

@@ -77,7 +77,7 @@ void save(Sink& sink, const T& value) {
     save(sink, value.first);
     save(sink, value.second);
   } else {
-    std::apply([&](const auto&... field) { (save(sink, field), ...); }, tie_fields(value));
+    std::apply([&](const auto&... field) { (save(sink, field), ...); }, boost::pfr::structure_tie(value));
   }
 }
 
@@ -133,7 +133,8 @@ T load(Source& source) {
     value.first = load<typename T::first_type>(source);
     value.second = load<typename T::second_type>(source);
   } else {
-    std::apply([&]<class... Fields>(Fields&... field) { ((field = load<Fields>(source)), ...); }, tie_fields(value));
+    std::apply([&]<class... Fields>(Fields&... field) { ((field = load<Fields>(source)), ...); },
+               boost::pfr::structure_tie(value));
   }
   return value;
 }
@@ -176,6 +177,8 @@ void describe(std::string& text) {
     text += cat(sizeof(T));
   } else if constexpr (Leaf<T>) {
     text += std::is_same_v<T, std::string> ? "text" : "actor";
+  } else if constexpr (std::is_same_v<T, std::vector<PodSet>>) {
+    text += "children";  // PodSet is recursive, and is being described already.
   } else if constexpr (is_a<T, std::vector>) {
     describe<typename T::value_type>(text += "list");
   } else if constexpr (is_a<T, FlatMap>) {
@@ -183,7 +186,7 @@ void describe(std::string& text) {
   } else if constexpr (is_a<T, Shared> || is_a<T, std::optional> || is_a<T, std::variant> || is_a<T, std::pair>) {
     describe_all(static_cast<T*>(nullptr));
   } else {
-    describe_all(static_cast<decltype(tie_fields(std::declval<T&>()))*>(nullptr));
+    describe_all(static_cast<decltype(boost::pfr::structure_tie(std::declval<T&>()))*>(nullptr));
   }
   text += ')';
 }
@@ -195,7 +198,7 @@ const std::string& wire_protocol() {
   static constexpr int version = 1;
   static const auto protocol = [] {
     std::string layout;
-    describe<std::variant<PeersJoined, HostScheduler, Hosted, LogUpdate, Assignment, Proposals>>(layout);
+    describe<std::variant<PeersJoined, HostScheduler, Hosted, LogUpdate, ScheduleBatch, Proposals>>(layout);
     std::uint32_t checksum = 0;
     for (const unsigned char each : layout) checksum = (checksum * 31) + each;
     return cat(version, ".", checksum);
@@ -215,8 +218,8 @@ caf::error inspect(caf::serializer& sink, Hosted& message) { return save_whole(s
 caf::error inspect(caf::deserializer& source, Hosted& message) { return load_whole(source, message); }
 caf::error inspect(caf::serializer& sink, LogUpdate& message) { return save_whole(sink, message); }
 caf::error inspect(caf::deserializer& source, LogUpdate& message) { return load_whole(source, message); }
-caf::error inspect(caf::serializer& sink, Assignment& message) { return save_whole(sink, message); }
-caf::error inspect(caf::deserializer& source, Assignment& message) { return load_whole(source, message); }
+caf::error inspect(caf::serializer& sink, ScheduleBatch& message) { return save_whole(sink, message); }
+caf::error inspect(caf::deserializer& source, ScheduleBatch& message) { return load_whole(source, message); }
 caf::error inspect(caf::serializer& sink, Proposals& message) { return save_whole(sink, message); }
 caf::error inspect(caf::deserializer& source, Proposals& message) { return load_whole(source, message); }
 

@@ -50,7 +50,7 @@ struct Hosted {
   PodSchedulerActor scheduler;
 };
 
-using Doorway = Actor<caf::result<Welcome>(Hello)>;
+using WorkerEndpoint = Actor<caf::result<Welcome>(Hello)>;
 using PeerListener = Actor<caf::result<void>(PeersJoined)>;
 using SchedulerHost = Actor<caf::result<Hosted>(HostScheduler)>;
 
@@ -69,6 +69,6 @@ CAF_ADD_TYPE_ID(Wire, (troupe::PeersJoined))
 CAF_ADD_TYPE_ID(Wire, (troupe::HostScheduler))
 CAF_ADD_TYPE_ID(Wire, (troupe::Hosted))
 CAF_ADD_TYPE_ID(Wire, (troupe::LogUpdate))
-CAF_ADD_TYPE_ID(Wire, (troupe::Assignment))
+CAF_ADD_TYPE_ID(Wire, (troupe::ScheduleBatch))
 CAF_ADD_TYPE_ID(Wire, (troupe::Proposals))
 CAF_END_TYPE_ID_BLOCK(Wire)

@@ -11,7 +11,7 @@
 #include <prometheus/histogram.h>
 #include <prometheus/registry.h>
 
-#include "runtime/gauge_board.hpp"
+#include "runtime/object_gauges.hpp"
 
 namespace troupe {
 
@@ -70,14 +70,14 @@ class Metrics {
   GaugeMetric gauge(const std::string& name, const std::string& help, Labels labels = {});
   HistogramMetric histogram(const std::string& name, const std::string& help, Buckets buckets, Labels labels = {});
 
-  GaugeBoard& board() { return board_; }
+  ObjectGauges& board() { return board_; }
 
   /// Prometheus' text format.
   std::string render() const;
 
  private:
   prometheus::Registry registry_;
-  GaugeBoard board_;
+  ObjectGauges board_;
 };
 
 }  // namespace troupe

@@ -22,7 +22,7 @@ void Supervisor::want_none() {
 }
 
 void Supervisor::renew(std::string_view group) {
-  if (auto& found = find(group); found.state == State::running) found.state = State::evicting;
+  if (auto& found = find(group); found.state == State::running) found.state = State::awaiting_stop;
 }
 
 void Supervisor::child_ended(const caf::actor_addr& child, Instant now) {
@@ -34,7 +34,7 @@ void Supervisor::child_ended(const caf::actor_addr& child, Instant now) {
       const auto delay = doubling_delay(first_backoff, max_backoff, ++group.failures);
       log::error(ended->name, " ended unexpectedly; restarting in ", in_seconds(delay), " s");
       group.not_before = now + delay;
-      group.state = State::evicting;
+      group.state = State::awaiting_stop;
       ++group.restarts;
     }
     environment_.actors.remove(ended->name);
@@ -46,11 +46,11 @@ void Supervisor::child_ended(const caf::actor_addr& child, Instant now) {
 void Supervisor::stop_what_may_not_run() {
   for (auto& group : groups_) {
     if (group.state != State::running || may_run(group)) continue;
-    group.state = State::evicting;
+    group.state = State::awaiting_stop;
     if (group.spec.wanted) ++group.restarts;
   }
   for (auto& group : std::views::reverse(groups_)) {
-    if (group.state == State::evicting && !is_needed(group)) stop(group);
+    if (group.state == State::awaiting_stop && !is_needed(group)) stop(group);
     if (group.state == State::stopping && group.children.empty()) group.state = State::stopped;
   }
 }

@@ -72,7 +72,7 @@ class Supervisor {
     stopped,
     running,
     /// Due to stop, once the groups that depend on it have stopped.
-    evicting,
+    awaiting_stop,
     stopping,
   };
 

@@ -16,6 +16,8 @@ struct ManagerOptions {
   SchedulingOptions scheduling;
   /// Called again each time the adapter is restarted.
   std::function<ClusterActor(caf::actor_system&)> spawn_cluster;
+  /// The adapters know each dialect's status.
+  GroupStatusRule group_status = nullptr;
   /// Each list that is reported for a quota passes through them. troupe itself has none.
   std::vector<QuotaDecorator> quota_decorators;
   /// Null if it is turned off.

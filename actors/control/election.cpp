@@ -72,7 +72,8 @@ class Election {
     const auto timeout = config_.renew_deadline / 2;
     call(std::nullopt, timeout, [=, this](const LeaseReply& read) {
       const auto now = self_->clock().now();
-      auto bid = read.error.empty() ? elector_.bid(read.lease, now, environment_.date(now)) : std::nullopt;
+      auto bid =
+          read.error.empty() ? elector_.try_acquire_or_renew(read.lease, now, environment_.date(now)) : std::nullopt;
       if (!bid || !elector_.leads(now)) {
         while (!records_.empty()) answer_first(read.error.empty() ? "this troupe does not hold it" : read.error);
       }

@@ -1,6 +1,6 @@
 #include "actors/api_calls.hpp"
 #include "actors/control/control.hpp"
-#include "core/election/roll_call.hpp"
+#include "core/election/heartbeat_tracker.hpp"
 #include "runtime/log.hpp"
 
 namespace troupe {
@@ -161,7 +161,7 @@ class Heartbeat {
   ApiActor host_;
   std::string name_;
   Store schedulers_;
-  RollCall roll_call_;
+  HeartbeatTracker roll_call_;
   bool is_installed_ = false;
   /// The first list of Scheduler objects has finished or failed.
   bool has_looked_round_ = false;

@@ -56,13 +56,13 @@ class Manager {
           reconcile();
         },
         [this](Tick) { reconcile(); },
-        [this](const Leadership& news) {
+        [this](const Leadership& updates) {
           // A term that ran out is over, even if the next one begins before this actor has noticed.
           reconcile();
-          if (phase_ != Phase::leading && news.config) adopt_config(*news.config);
-          term_ends_ = news.until;
+          if (phase_ != Phase::leading && updates.config) adopt_config(*updates.config);
+          term_ends_ = updates.until;
           if (phase_ == Phase::leading) permit_writes();
-          if (phase_ == Phase::standing_by && news.standby) {
+          if (phase_ == Phase::standing_by && updates.standby) {
             environment_.ready = true;
             self_->send(cluster_, StandBy{});
           }
@@ -232,8 +232,8 @@ class Manager {
     if (config.controllers.queues && !config.dry_run) {
       children.push_back(
           Supervisor::Child::of(queue_controller_name, peers.queues = spawn_queue_controller(system, controllers)));
-      children.push_back(
-          Supervisor::Child::of("pod-group-controller", peers.groups = spawn_group_controller(system, controllers)));
+      children.push_back(Supervisor::Child::of(
+          "pod-group-controller", peers.groups = spawn_group_controller(system, controllers, options_.group_status)));
     }
     const auto binder = spawn_binder(system, context, peers);
     children.push_back(Supervisor::Child::of("binder", binder));

@@ -75,7 +75,7 @@ class Worker {
   void join(const Reached& reached) {
     const auto& address = reached.address;
     self_
-        ->request(reached.doorway, hello_timeout,
+        ->request(reached.endpoint, hello_timeout,
                   Hello{wire_protocol(), instance_name_in(environment_.identity), own_handle()})
         .then(
             [this, address](const Welcome& welcome) {
@@ -112,10 +112,10 @@ class Worker {
   }
 
   void publish() {
-    PeersJoined news{own_handle()};
-    for (const auto& [address, peer] : peers_) news.identities.push_back(peer.identity);
-    for (const auto& [address, peer] : peers_) self_->send(peer.service, news);
-    environment_.instances.with([&](KnownInstances& all) { all.joined = news.identities; });
+    PeersJoined updates{own_handle()};
+    for (const auto& [address, peer] : peers_) updates.identities.push_back(peer.identity);
+    for (const auto& [address, peer] : peers_) self_->send(peer.service, updates);
+    environment_.instances.with([&](KnownInstances& all) { all.joined = updates.identities; });
     environment_.ready = !peers_.empty();
   }
 

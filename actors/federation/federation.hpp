@@ -32,13 +32,13 @@ inline constexpr std::string_view scheduling_manager_name = "scheduling-manager"
 
 FederationActor spawn_federation(caf::actor_system& system, const FederationContext& context);
 MemberControllerActor spawn_member_controller(caf::actor_system& system, const FederationContext& context,
-                                              const RollListener& listener);
+                                              const MemberListListener& listener);
 SchedulingManagerActor spawn_scheduling_manager(caf::actor_system& system, const FederationContext& context);
 KindSchedulerActor spawn_replica_scheduler(caf::actor_system& system, const FederationContext& context);
 PluginActor spawn_replica_plugin(caf::actor_system& system, Environment& environment);
 
 /// A propagator's settings. Any change to them restarts the propagator.
-struct PropagatorCharter {
+struct PropagatorConfig {
   TypeConfig type;
   /// The FederatedNamespace type, for a namespaced target. Without it, objects are planned but not propagated.
   std::optional<ApiType> spaces;
@@ -47,10 +47,10 @@ struct PropagatorCharter {
 
   bool propagates() const { return !type.target.namespaced || spaces; }
 
-  bool operator==(const PropagatorCharter&) const = default;
+  bool operator==(const PropagatorConfig&) const = default;
 };
 
 PropagatorActor spawn_propagator(caf::actor_system& system, const FederationContext& context,
-                                 const PropagatorCharter& charter);
+                                 const PropagatorConfig& charter);
 
 }  // namespace troupe

@@ -1,5 +1,5 @@
 #include "actors/federation/federation.hpp"
-#include "core/election/lease_sighting.hpp"
+#include "core/election/lease_observer.hpp"
 #include "runtime/actor.hpp"
 #include "runtime/log.hpp"
 #include "runtime/supervisor.hpp"
@@ -120,7 +120,7 @@ class Federation {
   Handle::pointer self_;
   FederationContext context_;
   Supervisor supervisor_;
-  LeaseSighting rival_;
+  LeaseObserver rival_;
   bool stands_back_ = false;
   int refusals_ = 0;
   Instant next_poll_ = Instant::min();

@@ -20,7 +20,7 @@ class MemberController {
  public:
   using Handle = MemberControllerActor;
 
-  MemberController(Handle::pointer self, FederationContext context, RollListener listener)
+  MemberController(Handle::pointer self, FederationContext context, MemberListListener listener)
       : self_{self}, context_{std::move(context)}, listener_{std::move(listener)} {
     self_->set_down_handler([this](caf::down_msg& down) {
       for (auto& [key, member] : members_) {
@@ -154,7 +154,7 @@ class MemberController {
   }
 
   void publish() {
-    MemberRoll roll;
+    MemberList roll;
     for (const auto& [key, member] : members_) {
       const auto& state = roll.members.emplace_back(member.health.state_of(**clusters_.find(key)));
       if (member.adapter) roll.adapters[state.name] = member.adapter->handle();
@@ -166,12 +166,12 @@ class MemberController {
 
   Handle::pointer self_;
   FederationContext context_;
-  RollListener listener_;
+  MemberListListener listener_;
   Store clusters_;
   Store secrets_;
   /// By the KubeFedCluster's key.
   std::map<std::string, Member> members_;
-  std::optional<MemberRoll> published_;
+  std::optional<MemberList> published_;
   WorkQueue<std::string> probes_;
   Alarm alarm_;
 };
@@ -179,7 +179,7 @@ class MemberController {
 }  // namespace
 
 MemberControllerActor spawn_member_controller(caf::actor_system& system, const FederationContext& context,
-                                              const RollListener& listener) {
+                                              const MemberListListener& listener) {
   return spawn_state<MemberController>(system, context, listener);
 }
 

@@ -1,5 +1,5 @@
 #include "actors/federation/federation.hpp"
-#include "core/federation/roster.hpp"
+#include "core/federation/type_syncer.hpp"
 #include "runtime/actor.hpp"
 #include "runtime/log.hpp"
 #include "runtime/work_queue.hpp"
@@ -7,7 +7,7 @@
 namespace troupe {
 namespace {
 
-/// Limits the objects with a Review or a write to the host cluster in flight.
+/// Limits the objects with a PlanRequest or a write to the host cluster in flight.
 constexpr std::size_t most_objects_at_once = 16;
 
 constexpr EventType invalid_name{"Warning", "InvalidName", "Reading"};
@@ -18,8 +18,8 @@ class Propagator {
  public:
   using Handle = PropagatorActor;
 
-  Propagator(Handle::pointer self, FederationContext context, PropagatorCharter charter)
-      : self_{self}, context_{std::move(context)}, charter_{std::move(charter)}, roster_{charter_.type} {
+  Propagator(Handle::pointer self, FederationContext context, PropagatorConfig charter)
+      : self_{self}, context_{std::move(context)}, charter_{std::move(charter)}, syncer_{charter_.type} {
     self_->send(context_.host, WatchObjects{object_watch, ObjectListener{self_}, charter_.type.federated.path()});
     if (charter_.spaces || charter_.type.is_of_namespaces())
       self_->send(context_.host, WatchObjects{space_watch, ObjectListener{self_},
@@ -28,12 +28,12 @@ class Propagator {
 
   Handle::behavior_type behavior() {
     return {
-        [this](const Reconsider& request) {
+        [this](const RequeueObject& request) {
           touch_all(request.key, request.key.empty());
           work();
         },
         [this](Tick) { work(); },
-        [this](const MemberRoll& roll) {
+        [this](const MemberList& roll) {
           follow(roll);
           work();
         },
@@ -83,7 +83,7 @@ class Propagator {
       touch(charter_.type.is_of_namespaces() ? name_in(*object->second) : object->first);
   }
 
-  void follow(const MemberRoll& roll) {
+  void follow(const MemberList& roll) {
     roll_ = roll;
     std::map<std::string, Link> wanted;
     for (const auto& member : roll.members) {
@@ -95,11 +95,11 @@ class Propagator {
         continue;
       }
       self_->send(link.api, WatchObjects{link.watch, ObjectListener{self_}});
-      roster_.outposts.erase(name);
+      syncer_.outposts.erase(name);
     }
     links_ = std::move(wanted);
     for (auto& [name, link] : links_) {
-      if (!roster_.outposts.try_emplace(name).second) continue;
+      if (!syncer_.outposts.try_emplace(name).second) continue;
       link.watch = ++last_watch_;
       self_->send(link.api, WatchObjects{link.watch, ObjectListener{self_}, charter_.type.target.path(),
                                          cat(managed_label, "=true")});
@@ -116,7 +116,7 @@ class Propagator {
     }
     for (const auto& [name, link] : links_) {
       if (link.watch != events.watch) continue;
-      auto& outpost = roster_.outposts.at(name);
+      auto& outpost = syncer_.outposts.at(name);
       for (const auto& key : outpost.copies.apply(events)) touch(key);
       if (events.list || (events.failed && !std::exchange(outpost.is_unreadable, true))) touch_all("", true);
     }
@@ -171,13 +171,13 @@ class Propagator {
 
   void review(const std::string& key, const Document& object) {
     const auto* space = space_of(*object);
-    Review request{charter_.type.federated.kind, object, space ? *space : Document{}, *roll_};
-    for (const auto& [name, outpost] : roster_.outposts) {
+    PlanRequest request{charter_.type.federated.kind, object, space ? *space : Document{}, *roll_};
+    for (const auto& [name, outpost] : syncer_.outposts) {
       const auto* copy = outpost.copies.find(key);
       if (outpost.copies.is_listed()) request.copies[name] = copy ? *copy : Document{};
     }
     progress_[key].review_due = never;
-    const auto go_on = [this, key](const Ruling& ruling) {
+    const auto go_on = [this, key](const PlanResult& ruling) {
       --in_flight_;
       auto& progress = progress_[key];
       const bool is_stale = progress.review_due == Instant::min();
@@ -207,7 +207,7 @@ class Propagator {
       keys_.done(key, now());
       return;
     }
-    auto course = roster_.advance({key, federated, space ? space->get() : nullptr,
+    auto course = syncer_.advance({key, federated, space ? space->get() : nullptr,
                                    own ? text_at(**own, "metadata", "uid") : "", progress.is_undecided},
                                   (*roll_)->members, now(), context_.environment->date(now()));
     if (const auto generation = federated ? number_at(*federated, "metadata", "generation") : std::nullopt;
@@ -230,18 +230,18 @@ class Propagator {
     }
   }
 
-  void send_to_member(const std::string& key, const std::string& member, Site::Request request) {
+  void send_to_member(const std::string& key, const std::string& member, CopySyncer::Request request) {
     const auto& link = links_.at(member);
-    const bool had_copy = roster_.outposts.at(member).copies.find(key) != nullptr;
+    const bool had_copy = syncer_.outposts.at(member).copies.find(key) != nullptr;
     call_api(self_, link.api, std::move(request.call),
              [this, key, member, had_copy, act = request.act, watch = link.watch](const ApiReply& reply) {
                if (!links_.contains(member) || links_.at(member).watch != watch) return;
-               auto& outpost = roster_.outposts.at(member);
+               auto& outpost = syncer_.outposts.at(member);
                // The reply may be older than a deletion that the watch has shown.
                const bool has_gone = had_copy && !outpost.copies.find(key);
-               if (reply.ok() && act != Site::Act::remove && is_managed(*reply.body) && !has_gone)
+               if (reply.ok() && act != CopySyncer::Act::remove && is_managed(*reply.body) && !has_gone)
                  outpost.copies.put(reply.body);
-               if (act != Site::Act::remove && act != Site::Act::create &&
+               if (act != CopySyncer::Act::remove && act != CopySyncer::Act::create &&
                    (reply.status == 404 || (reply.ok() && !is_managed(*reply.body))))
                  outpost.copies.erase(key);
                const auto event = outpost.sites[key].settle(act, reply, now());
@@ -269,8 +269,8 @@ class Propagator {
         if (reply.status == 404 ||
             (is_being_deleted(*reply.body) && items_at(*reply.body, "metadata", "finalizers").empty()))
           objects_.erase(own_key);
-        const bool is_news = !objects_.find(own_key) || objects_.put(reply.body);
-        keys_.wake(key, is_news || !is_read ? now() : now() + first_federation_retry);
+        const bool is_updates = !objects_.find(own_key) || objects_.put(reply.body);
+        keys_.wake(key, is_updates || !is_read ? now() : now() + first_federation_retry);
         keys_.done(key, now());
       } else {
         log::warn("cannot write ", charter_.type.federated.kind, " ", own_key, ": ", reply.error);
@@ -286,12 +286,12 @@ class Propagator {
 
   Handle::pointer self_;
   FederationContext context_;
-  PropagatorCharter charter_;
+  PropagatorConfig charter_;
   Store objects_;
   /// The FederatedNamespaces or, when propagating Namespaces themselves, the host cluster's Namespaces.
   Store spaces_;
-  std::optional<Shared<MemberRoll>> roll_;
-  Roster roster_;
+  std::optional<Shared<MemberList>> roll_;
+  TypeSyncer syncer_;
   std::map<std::string, Link> links_;
   std::uint64_t last_watch_ = space_watch;
   std::map<std::string, Progress> progress_;
@@ -303,7 +303,7 @@ class Propagator {
 }  // namespace
 
 PropagatorActor spawn_propagator(caf::actor_system& system, const FederationContext& context,
-                                 const PropagatorCharter& charter) {
+                                 const PropagatorConfig& charter) {
   return spawn_state<Propagator>(system, context, charter);
 }
 

@@ -18,8 +18,8 @@ class ReplicaPlugin {
   ReplicaPlugin(Handle::pointer self, Environment* environment) : self_{self}, environment_{*environment} {}
 
   Handle::behavior_type behavior() {
-    return {[this](const Review& review) {
-      auto promise = self_->make_response_promise<Ruling>();
+    return {[this](const PlanRequest& review) {
+      auto promise = self_->make_response_promise<PlanResult>();
       survey(review, std::make_shared<Survey>(preference_in(*review.preference), review.target, promise));
       return promise;
     }};
@@ -29,14 +29,14 @@ class ReplicaPlugin {
   struct Survey {
     Preference preference;
     Document target;
-    caf::typed_response_promise<Ruling> promise;
-    std::vector<Contender> contenders;
-    Ruling ruling;
+    caf::typed_response_promise<PlanResult> promise;
+    std::vector<MemberReplicas> contenders;
+    PlanResult ruling;
     /// Pod lists in flight, plus one until all have been started.
     int open = 1;
   };
 
-  void survey(const Review& review, const std::shared_ptr<Survey>& state) {
+  void survey(const PlanRequest& review, const std::shared_ptr<Survey>& state) {
     const auto& members = review.roll->members;
     const auto names = contenders_for(state->preference, *review.target,
                                       review.space->is_null() ? nullptr : review.space.get(), members);

@@ -32,15 +32,15 @@ class ReplicaScheduler {
           plugin.propagator = request.propagator;
           start(plugin, 0);
         },
-        [this](Review& review) -> caf::result<Ruling> {
+        [this](PlanRequest& review) -> caf::result<PlanResult> {
           const auto key = key_in(*review.target);
           const auto plugin =
               std::ranges::find(plugins_, review.federated_kind, [](const auto& entry) { return entry.second.kind; });
           if (plugin == plugins_.end() || !preferences_.is_listed())
-            return Ruling{.is_decided = false, .needs_recheck = true};
+            return PlanResult{.is_decided = false, .needs_recheck = true};
           const auto* preference = preferences_.find(key);
           if (!preference || faults_.contains(key) || part(**preference, "spec", "targetKind") != review.federated_kind)
-            return Ruling{};
+            return PlanResult{};
           review.preference = *preference;
           return self_->delegate(plugin->second.actor->handle(), std::move(review));
         },
@@ -49,7 +49,7 @@ class ReplicaScheduler {
           const auto keys = preferences_.apply(events);
           for (const auto& key : keys) check(key);
           for (const auto& key : was_listed || !preferences_.is_listed() ? keys : std::vector<std::string>{""}) {
-            for (const auto& [name, plugin] : plugins_) self_->send(plugin.propagator, Reconsider{key});
+            for (const auto& [name, plugin] : plugins_) self_->send(plugin.propagator, RequeueObject{key});
           }
         },
     };

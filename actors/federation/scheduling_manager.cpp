@@ -1,5 +1,5 @@
 #include "actors/federation/federation.hpp"
-#include "core/federation/site.hpp"
+#include "core/federation/copy_syncer.hpp"
 #include "core/model/errors.hpp"
 #include "runtime/child.hpp"
 #include "runtime/log.hpp"
@@ -36,7 +36,7 @@ class SchedulingManager {
 
   Handle::behavior_type behavior() {
     return {
-        [this](const MemberRoll& roll) {
+        [this](const MemberList& roll) {
           roll_ = roll;
           for (const auto& [name, running] : running_) self_->send(running.propagator->handle(), roll);
         },
@@ -54,7 +54,7 @@ class SchedulingManager {
 
  private:
   struct Running {
-    PropagatorCharter charter;
+    PropagatorConfig charter;
     std::optional<Child<PropagatorActor>> propagator;
   };
 
@@ -103,8 +103,8 @@ class SchedulingManager {
           kind, self_, *context_.environment,
           ActorInfo{std::string{kind->name}, "kind-scheduler", parent, restarts_[std::string{kind->name}]},
           kind->spawn(self_->system(), context_));
-    const PropagatorCharter charter{type, type.target.namespaced ? federated_namespaces() : std::nullopt,
-                                    kind ? PluginActor{schedulers_.at(kind).handle()} : PluginActor{}};
+    const PropagatorConfig charter{type, type.target.namespaced ? federated_namespaces() : std::nullopt,
+                                   kind ? PluginActor{schedulers_.at(kind).handle()} : PluginActor{}};
     auto& running = running_[name];
     if (running.propagator && running.charter == charter) return;
     running.charter = charter;
@@ -175,7 +175,7 @@ class SchedulingManager {
   Handle::pointer self_;
   FederationContext context_;
   Store configs_;
-  std::optional<MemberRoll> roll_;
+  std::optional<MemberList> roll_;
   std::map<const SchedulingKind*, Child<KindSchedulerActor>> schedulers_;
   // All by FederatedTypeConfig name.
   std::map<std::string, Running> running_;

@@ -6,20 +6,21 @@
 namespace troupe {
 namespace {
 
-/// Few, so that what is written is the latest.
+/// Few, so that a status waits here, where a newer one can replace it.
 constexpr std::size_t group_writes_in_flight = 8;
 
-/// Writes the phases, counts and conditions that the ledger reports to PodGroups of both kinds.
+/// Writes the phases, counts and conditions that the ledger reports to PodGroups.
 class GroupController {
  public:
   using Handle = GroupControllerActor;
 
-  GroupController(Handle::pointer self, ControllerContext context) : self_{self}, context_{std::move(context)} {}
+  GroupController(Handle::pointer self, ControllerContext context, GroupStatusRule next_status)
+      : self_{self}, context_{std::move(context)}, next_status_{next_status} {}
 
   Handle::behavior_type behavior() {
     return {
-        [this](GroupNews& news) {
-          for (auto& report : news.groups) follow(std::move(report));
+        [this](GroupUpdates& updates) {
+          for (auto& report : updates.groups) follow(std::move(report));
           work();
         },
         [this](Tick) { work(); },
@@ -41,8 +42,9 @@ class GroupController {
     }
     if (known != groups_.end() && ObjectIdentity::of(object).precedes(ObjectIdentity::of(known->second.group.object)))
       object = known->second.group.object;
-    for (const auto& flaw : group_in(object)->flaws) {
-      if (known != groups_.end() && std::ranges::count(group_in(known->second.group.object)->flaws, flaw) > 0) continue;
+    for (const auto& flaw : as<PodGroup>(object)->flaws) {
+      if (known != groups_.end() && std::ranges::count(as<PodGroup>(known->second.group.object)->flaws, flaw) > 0)
+        continue;
       record(flaw.unsupported ? event::unsupported : event::invalid_group, object, flaw.message);
     }
     groups_[key] = std::move(report);
@@ -65,12 +67,12 @@ class GroupController {
     const auto found = groups_.find(key);
     if (found == groups_.end()) return false;
     const auto object = found->second.group.object;
-    const auto& current = *group_in(object);
-    const auto status = status_after(current.status, found->second.status, context_.environment->date(now()));
-    if (status == current.status || current.spec.unreadable) return false;
-    const auto wanted = with_group_status(object, status);
+    auto wanted = *as<PodGroup>(object);
+    auto status = next_status_(wanted, found->second.state, context_.environment->date(now()));
+    if (status == wanted.status || wanted.spec.unreadable) return false;
+    wanted.status = std::move(status);
     ++in_flight_;
-    call_cluster(self_, context_.cluster, {ObjectCall::Verb::write_status, wanted},
+    call_cluster(self_, context_.cluster, {ObjectCall::Verb::write_status, object_of(std::move(wanted))},
                  [this, key, object](const ObjectReply& reply) {
                    --in_flight_;
                    settle(key, object, reply);
@@ -90,8 +92,8 @@ class GroupController {
     if (!reply.object || found == groups_.end()) return;
     if (auto& known = found->second.group.object; ObjectIdentity::of(known).precedes(ObjectIdentity::of(*reply.object)))
       known = *reply.object;
-    for (const auto& condition : group_in(*reply.object)->status.conditions) {
-      const bool is_new = std::ranges::count(group_in(before)->status.conditions, condition) == 0;
+    for (const auto& condition : as<PodGroup>(*reply.object)->status.conditions) {
+      const bool is_new = std::ranges::count(as<PodGroup>(before)->status.conditions, condition) == 0;
       if (is_new && condition.type == "Unschedulable" && condition.status == "True")
         record(event::gang_unschedulable, before, condition.message);
     }
@@ -103,6 +105,7 @@ class GroupController {
 
   Handle::pointer self_;
   ControllerContext context_;
+  GroupStatusRule next_status_;
   absl::flat_hash_map<Key, GroupReport> groups_;
   WorkQueue<Key> keys_{{.first = 100ms, .most = 10s}};
   std::size_t in_flight_ = 0;
@@ -111,8 +114,9 @@ class GroupController {
 
 }  // namespace
 
-GroupControllerActor spawn_group_controller(caf::actor_system& system, const ControllerContext& context) {
-  return spawn_state<GroupController>(system, context);
+GroupControllerActor spawn_group_controller(caf::actor_system& system, const ControllerContext& context,
+                                            GroupStatusRule next_status) {
+  return spawn_state<GroupController>(system, context, next_status);
 }
 
 }  // namespace troupe

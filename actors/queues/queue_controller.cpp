@@ -27,10 +27,10 @@ class QueueController {
 
   Handle::behavior_type behavior() {
     return {
-        [this](const QueueNews& news) {
-          for (const auto& name : news.removed) stop(name);
-          for (const auto& report : news.queues) follow(report);
-          for (const auto& change : news.commands) follow(change);
+        [this](const QueueUpdates& updates) {
+          for (const auto& name : updates.removed) stop(name);
+          for (const auto& report : updates.queues) follow(report);
+          for (const auto& change : updates.commands) follow(change);
           work();
         },
         [this](Tick) { work(); },
@@ -51,7 +51,7 @@ class QueueController {
     std::deque<Job> held;
     /// The last sync ran out of retries, so Commands for this Queue and its descendants do not wait for it.
     bool gave_up = false;
-    GaugeBoard::Notice gauges;
+    ObjectGauges::GaugeHandle gauges;
   };
 
   struct Running {
@@ -237,7 +237,7 @@ class QueueController {
   Handle::pointer self_;
   ControllerContext context_;
   std::map<std::string, Child> children_;
-  CommandLine commands_;
+  PendingCommands commands_;
   /// By UID.
   std::map<std::string, Running> running_;
   WorkQueue<Job> jobs_;

@@ -1,13 +1,13 @@
 #pragma once
 
 #include "core/status/queue_reports.hpp"
-#include "runtime/gauge_board.hpp"
+#include "runtime/object_gauges.hpp"
 
 namespace troupe {
 
 /// The gauges for one Queue, under Volcano's metric names.
-inline GaugeBoard::Notice post_queue_gauges(GaugeBoard& board, const QueueReport& report) {
-  return board.post("queue/" + report.queue->name, [report](const GaugeBoard::Sink& sink) {
+inline ObjectGauges::GaugeHandle post_queue_gauges(ObjectGauges& board, const QueueReport& report) {
+  return board.post("queue/" + report.queue->name, [report](const ObjectGauges::Sink& sink) {
     const auto show = [&](const std::string& name, const std::string& help, auto value) {
       sink("volcano_queue_" + name, help, {{"queue_name", report.queue->name}}, static_cast<double>(value));
     };

@@ -15,9 +15,9 @@ class ProfileController {
 
   Handle::behavior_type behavior() {
     return {
-        [this](const ProfileNews& news) {
+        [this](const ProfileUpdates& updates) {
           const auto before = std::exchange(reports_, {});
-          for (const auto& report : news.profiles) {
+          for (const auto& report : updates.profiles) {
             const auto key = key_of(report.profile);
             reports_[key] = report;
             if (const auto known = before.find(key); known == before.end() || known->second != report)

@@ -32,13 +32,15 @@ class QuotaController {
 
   Handle::behavior_type behavior() {
     return {
-        [this](QuotaNews& news) {
-          for (const auto& key : news.removed) entries_.erase(key);
+        [this](QuotaUpdates& updates) {
+          for (const auto& key : updates.removed) entries_.erase(key);
           // Of two quotas with the same name, the ignored one must drop its gauges before the other one exports them.
-          std::ranges::stable_partition(news.quotas, [](const QuotaReport& report) { return report.figures.empty(); });
-          for (auto& report : news.quotas) follow(std::move(report));
+          std::ranges::stable_partition(updates.quotas,
+                                        [](const QuotaReport& report) { return report.figures.empty(); });
+          for (auto& report : updates.quotas) follow(std::move(report));
           missing_.clear();
-          for (const auto& quota : news.missing) keys_.add(missing_.emplace(key_of(quota), quota).first->first, now());
+          for (const auto& quota : updates.missing)
+            keys_.add(missing_.emplace(key_of(quota), quota).first->first, now());
           work();
         },
         [this](Tick) { work(); },
@@ -48,7 +50,7 @@ class QuotaController {
  private:
   struct Entry {
     QuotaReport report;
-    GaugeBoard::Notice gauges;
+    ObjectGauges::GaugeHandle gauges;
     /// The attempts and start time of the current patch.
     std::size_t tries = 0;
     Instant began;

@@ -3,11 +3,11 @@
 namespace troupe {
 namespace {
 
-void read_gauges(const QuotaReport& report, const std::string& resource, const GaugeBoard::Sink& sink) {
+void read_gauges(const QuotaReport& report, const std::string& resource, const ObjectGauges::Sink& sink) {
   const auto labels = [&](std::string_view field) {
-    return GaugeBoard::Labels{{"field", std::string{field}}, {"is_parent", report.is_parent ? "true" : "false"},
-                              {"name", report.quota->name},  {"parent", report.parent},
-                              {"resource", resource},        {"tree", report.tree}};
+    return ObjectGauges::Labels{{"field", std::string{field}}, {"is_parent", report.is_parent ? "true" : "false"},
+                                {"name", report.quota->name},  {"parent", report.parent},
+                                {"resource", resource},        {"tree", report.tree}};
   };
   const auto status = [&](std::string_view field, const Amounts& amounts) {
     sink("scheduler_elastic_quota_status", "Each quota's figures.", labels(field),
@@ -26,9 +26,9 @@ void read_gauges(const QuotaReport& report, const std::string& resource, const G
 
 }  // namespace
 
-GaugeBoard::Notice post_quota_gauges(GaugeBoard& board, QuotaReport report) {
+ObjectGauges::GaugeHandle post_quota_gauges(ObjectGauges& board, QuotaReport report) {
   const auto key = "quota/" + report.quota->name;
-  return board.post(key, [report = std::move(report)](const GaugeBoard::Sink& sink) {
+  return board.post(key, [report = std::move(report)](const ObjectGauges::Sink& sink) {
     for (const auto& [resource, used] : report.figures.front()) read_gauges(report, resource, sink);
   });
 }

@@ -11,11 +11,11 @@ namespace {
 /// Enough to keep the API server busy, and few enough that an urgent pod does not wait long behind them.
 constexpr std::size_t bind_window = 256;
 // The figures change with every bind, and are worked out for all queues or all quotas at once.
-constexpr Duration queue_news_every = 200ms;
-constexpr Duration quota_news_every = 500ms;
+constexpr Duration queue_updates_every = 200ms;
+constexpr Duration quota_updates_every = 500ms;
 
 // A write to a Queue or a PodGroup costs the API server several binds' worth, so under a backlog they give way.
-constexpr Duration busy_news_every = 1s;
+constexpr Duration busy_updates_every = 1s;
 constexpr Duration longest_silence = 30s;
 
 class Binder {
@@ -169,27 +169,28 @@ class Binder {
   LedgerUpdate make_update(std::uint64_t batch = 0, std::vector<Verdict> verdicts = {}) {
     metrics_.show(state_.ledger());
     LedgerUpdate update{context_.epoch, state_.take_log(), batch, std::move(verdicts), wants_more()};
-    send_news();
+    send_updates();
     return update;
   }
 
-  void send_news() {
+  void send_updates() {
     auto& queue_reporter = state_.queue_reporter();
     const auto now = self_->clock().now();
     const bool is_busy = unanswered_ >= bind_window / 4;
-    if (peers_.queues && queue_reporter.has_news() &&
-        may_send(next_queue_news_, is_busy ? busy_news_every : queue_news_every)) {
-      const bool only_urgent = is_busy && now < next_full_news_;
-      if (!only_urgent) next_full_news_ = now + longest_silence;
-      if (auto news = queue_reporter.take_queue_news(); !news.empty()) self_->send(peers_.queues, std::move(news));
-      if (auto news = queue_reporter.take_group_news(only_urgent); !news.groups.empty())
-        self_->send(peers_.groups, std::move(news));
-      if (queue_reporter.has_news()) alarm_.set(self_, next_queue_news_);
+    if (peers_.queues && queue_reporter.has_updates() &&
+        may_send(next_queue_updates_, is_busy ? busy_updates_every : queue_updates_every)) {
+      const bool only_urgent = is_busy && now < next_full_updates_;
+      if (!only_urgent) next_full_updates_ = now + longest_silence;
+      if (auto updates = queue_reporter.take_queue_updates(); !updates.empty())
+        self_->send(peers_.queues, std::move(updates));
+      if (auto updates = queue_reporter.take_group_updates(only_urgent); !updates.groups.empty())
+        self_->send(peers_.groups, std::move(updates));
+      if (queue_reporter.has_updates()) alarm_.set(self_, next_queue_updates_);
     }
     auto& quota_reporter = state_.quota_reporter();
-    if (peers_.quotas && quota_reporter.has_news() && may_send(next_quota_news_, quota_news_every)) {
-      if (auto news = quota_reporter.take_quota_news()) self_->send(peers_.quotas, std::move(*news));
-      if (auto news = quota_reporter.take_profile_news()) self_->send(peers_.profiles, std::move(*news));
+    if (peers_.quotas && quota_reporter.has_updates() && may_send(next_quota_updates_, quota_updates_every)) {
+      if (auto updates = quota_reporter.take_quota_updates()) self_->send(peers_.quotas, std::move(*updates));
+      if (auto updates = quota_reporter.take_profile_updates()) self_->send(peers_.profiles, std::move(*updates));
       if (auto warnings = quota_reporter.take_warnings(); !warnings.empty())
         self_->send(peers_.recorder, RecordEvents{std::move(warnings)});
     }
@@ -219,9 +220,9 @@ class Binder {
   absl::flat_hash_map<std::string, OpenBind> open_binds_;
   std::size_t unanswered_ = 0;
   bool synced_ = false;
-  Instant next_queue_news_ = Instant::min();
-  Instant next_quota_news_ = Instant::min();
-  Instant next_full_news_ = Instant::min();
+  Instant next_queue_updates_ = Instant::min();
+  Instant next_quota_updates_ = Instant::min();
+  Instant next_full_updates_ = Instant::min();
   Alarm alarm_;
 };
 

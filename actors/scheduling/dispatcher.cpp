@@ -198,9 +198,9 @@ class Dispatcher {
     auto& [scheduler, unsent] = lines_.at(offer->member);
     if (!unsent.empty()) send_log(offer->member, unsent.take());
     self_->send(scheduler,
-                Assignment{context_.epoch, pool_.start(offer->member, std::move(batch)), std::move(units),
-                           context_.options.explain, plans_queues ? std::optional{next_cycle(date)} : std::nullopt,
-                           offer->first_choice});
+                ScheduleBatch{context_.epoch, pool_.start(offer->member, std::move(batch)), std::move(units),
+                              context_.options.explain, plans_queues ? std::optional{next_cycle(date)} : std::nullopt,
+                              offer->first_choice});
     return true;
   }
 

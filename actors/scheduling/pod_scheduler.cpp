@@ -25,12 +25,12 @@ class PodScheduler {
           if (!update.plans_queues) state_.leave_queues();
           state_.follow(update.span);
         },
-        [this](const Assignment& assignment) {
-          if (assignment.epoch != epoch_) return;
+        [this](const ScheduleBatch& batch) {
+          if (batch.epoch != epoch_) return;
           const auto began = self_->clock().now();
-          auto [proposals, cycle] = state_.propose(assignment.units, assignment.cycle ? &*assignment.cycle : nullptr,
-                                                   assignment.explain, assignment.first_choice);
-          self_->send(binder_, Proposals{epoch_, assignment.batch, state_.sequence(), std::move(proposals), cycle,
+          auto [proposals, cycle] =
+              state_.propose(batch.units, batch.cycle ? &*batch.cycle : nullptr, batch.explain, batch.first_choice);
+          self_->send(binder_, Proposals{epoch_, batch.batch, state_.sequence(), std::move(proposals), cycle,
                                          self_->clock().now() - began});
         },
     };

@@ -34,7 +34,7 @@ class SchedulerService {
     return {
         [this](const StartSchedulers& request) { start(request); },
         [this](const Hello& hello) { return workers_.admit(hello); },
-        [this](const PeersJoined& news) { workers_.note(news); },
+        [this](const PeersJoined& updates) { workers_.note(updates); },
         [this](GetConfig) { return ConfigInForce{current_}; },
         [this](ConfigChange& request) {
           auto promise = self_->make_response_promise<ConfigInForce>();

@@ -12,7 +12,7 @@ namespace troupe {
 
 struct SchedulingOptions {
   Shared<SchedulerConfig> config;
-  /// The most units in one assignment. Placements do not depend on it.
+  /// The most units in one batch. Placements do not depend on it.
   std::size_t batch_size = 256;
   std::size_t schedulers = 1;
   /// A pod is left pending after this many errors, or never if 0.

@@ -1,5 +1,7 @@
 #include "actors/scheduling/scheduling_metrics.hpp"
 
+#include "core/placement/plugins/registry.hpp"
+
 namespace troupe {
 namespace {
 

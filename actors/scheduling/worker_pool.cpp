@@ -31,10 +31,10 @@ Welcome WorkerPool::admit(const Hello& hello) {
   return {"", environment_.identity, caf::actor_cast<caf::actor>(SchedulerServiceActor{self_})};
 }
 
-void WorkerPool::note(const PeersJoined& news) {
+void WorkerPool::note(const PeersJoined& updates) {
   for (const auto& [name, worker] : workers_) {
-    if (worker.address() == news.worker.address())
-      environment_.instances.with([&](KnownInstances& all) { all.workers[name] = news.identities; });
+    if (worker.address() == updates.worker.address())
+      environment_.instances.with([&](KnownInstances& all) { all.workers[name] = updates.identities; });
   }
 }
 

@@ -18,7 +18,7 @@ class WorkerPool {
   }
 
   Welcome admit(const Hello& hello);
-  void note(const PeersJoined& news);
+  void note(const PeersJoined& updates);
   /// From the service's down handler.
   void ended(const caf::actor_addr& actor);
 

@@ -1,7 +1,7 @@
 #include "adapters/codec/decode_pod.hpp"
 
 #include "adapters/codec/decode_constraints.hpp"
-#include "adapters/codec/queue_codec.hpp"
+#include "adapters/codec/dialects/dialect_codec.hpp"
 #include "adapters/codec/unsupported_marks.hpp"
 #include "core/model/queues.hpp"
 
@@ -95,7 +95,7 @@ void decode_pod(const Field& object, PodSpec& into) {
   into.overhead = spec["overhead"].resources();
   decode_grants(status["containerStatuses"], into.containers, false);
   decode_grants(status["initContainerStatuses"], into.init_containers, true);
-  into.membership = decode_membership(metadata);
+  into.membership = decode_membership(object);
   if (into.membership.names_a_group()) pod.phase = phase_named(status["phase"].view());
 
   pod.created = metadata["creationTimestamp"].time().value_or(WallTime{});

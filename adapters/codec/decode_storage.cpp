@@ -1,6 +1,7 @@
 #include "adapters/codec/decode_storage.hpp"
 
 #include "adapters/codec/decode_constraints.hpp"
+#include "adapters/codec/decoder.hpp"
 #include "adapters/codec/in_tree_volumes.hpp"
 
 namespace troupe {

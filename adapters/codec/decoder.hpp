@@ -16,6 +16,11 @@ struct ObjectName {
   }
 };
 
+// One for each watched kind. Each leaves the name, namespace, UID and version to its caller, and throws FieldError.
+#define TROUPE_KIND(kind, Type, ...) Type decode_##kind(const Field& object);
+#define TROUPE_DIALECT(...)
+#include "core/model/kinds.inc"
+
 /// Turns JSON into the compact objects that scheduling reads. Equal parts of all its results are shared.
 class Decoder {
  public:

@@ -1,22 +1,12 @@
 #include "adapters/codec/queue_codec.hpp"
 
-#include <absl/strings/ascii.h>
 #include <nlohmann/json.hpp>
 
 #include "adapters/codec/decoder.hpp"
-#include "adapters/codec/unsupported_marks.hpp"
+#include "adapters/codec/dialects/dialect_codec.hpp"
 
 namespace troupe {
 namespace {
-
-/// Negative quantities are left out.
-Amounts decode_amounts(const Field& list) {
-  ResourceList kept;
-  list.for_each_member([&](std::string_view name, const Field& value) {
-    if (value && !value.is_negative()) kept[name] = value.quantity();
-  });
-  return to_amounts(kept);
-}
 
 template <class Drop>
 Amounts without(const Amounts& amounts, Drop drop) {
@@ -27,54 +17,15 @@ Amounts without(const Amounts& amounts, Drop drop) {
   return kept;
 }
 
-WallTime creation_of(const Field& object) {
-  return object["metadata"]["creationTimestamp"].time().value_or(WallTime{});
-}
-
-Field max_wait_in(const Field& metadata) {
-  const auto prefixed = metadata["annotations"]["volcano.sh/sla-waiting-time"];
-  return prefixed ? prefixed : metadata["annotations"]["sla-waiting-time"];
-}
-
-std::optional<Duration> decode_max_wait(const Field& metadata) {
-  const auto field = max_wait_in(metadata);
-  const auto max_wait = field ? parse_duration(field.view()) : std::nullopt;
-  return max_wait >= 0s ? max_wait : std::nullopt;
-}
-
-/// Volcano's controllers add a pod's usage under these names, which nothing on a node has.
-bool is_resource_quota_name(const std::string& name, std::int64_t /*amount*/) {
-  return name.starts_with("count/") || name.starts_with("requests.") || name.starts_with("limits.");
-}
-
-GroupSpec decode_group_spec(const Field& object) {
-  const auto spec = object["spec"];
-  GroupSpec decoded{.min_member = std::max(1, spec["minMember"].int32()),
-                    .min_resources = without(decode_amounts(spec["minResources"]), is_resource_quota_name),
-                    .priority_class = spec["priorityClassName"].text(),
-                    .max_wait = decode_max_wait(object["metadata"]).value_or(default_max_wait),
-                    .unsupported = unsupported_in_group(object)};
-  if (!spec["queue"].view().empty()) decoded.queue = spec["queue"].view();
-  std::int64_t sum = 0;
-  spec["minTaskMember"].for_each_member([&](std::string_view role, const Field& count) {
-    if (count.int32() <= 0 || role.empty()) return;
-    decoded.min_roles[role] = count.int32();
-    sum += count.int32();
-  });
-  if (sum > decoded.min_member) decoded.min_roles = {};
-  return decoded;
-}
-
-GroupCondition decode_group_condition(const Field& each) {
-  return {each["type"].text(),
-          each["status"].text(),
-          each["reason"].text(),
-          each["message"].text(),
-          each["lastTransitionTime"].text(),
-          each["transitionID"].text()};
-}
-
 }  // namespace
+
+Amounts decode_amounts(const Field& list) {
+  ResourceList kept;
+  list.for_each_member([&](std::string_view name, const Field& value) {
+    if (value && !value.is_negative()) kept[name] = value.quantity();
+  });
+  return to_amounts(kept);
+}
 
 Queue decode_queue(const Field& object) {
   const auto spec = object["spec"];
@@ -101,21 +52,8 @@ Queue decode_queue(const Field& object) {
   return queue;
 }
 
-Group decode_group(const Field& object) {
-  const auto status = object["status"];
-  Group group{creation_of(object),
-              decode_group_spec(object),
-              {status["phase"].text(), status["running"].int32(), status["succeeded"].int32(), status["failed"].int32(),
-               status["conditions"].collect(decode_group_condition)}};
-  if (!group.spec.unsupported.empty()) group.flaws.push_back({true, unsupported_gang(group.spec.unsupported).message});
-  if (object["spec"]["networkTopology"]["mode"].view() == "soft")
-    group.flaws.push_back(
-        {true, "troupe does not support a soft spec.networkTopology, and places the pods without it"});
-  if (const auto max_wait = max_wait_in(object["metadata"]); max_wait && !decode_max_wait(object["metadata"])) {
-    group.flaws.push_back({false, cat("sla-waiting-time ", in_quotes(max_wait.view()),
-                                      " is not a duration such as 10m, so the default of 5m holds")});
-  }
-  return group;
+PriorityLevel decode_priority_class(const Field& object) {
+  return {.value = object["value"].int32(), .is_default = object["globalDefault"].flag()};
 }
 
 Command decode_command(const Field& object) {
@@ -127,19 +65,6 @@ Command decode_command(const Field& object) {
       .created = creation_of(object), .action = object["action"].text(), .queue = is_ours ? target["name"].text() : ""};
 }
 
-Membership decode_membership(const Field& metadata) {
-  const auto annotations = metadata["annotations"];
-  const auto labels = metadata["labels"];
-  const auto either = [&](std::string_view key) { return (annotations[key] ? annotations[key] : labels[key]).text(); };
-  const auto preemptable = absl::AsciiStrToLower(either("volcano.sh/preemptable"));
-  return {.group = annotations["scheduling.k8s.io/group-name"].text(),
-          .co_group = labels["scheduling.x-k8s.io/pod-group"].text(),
-          .role = either("volcano.sh/task-spec"),
-          .queue = annotations[annotation::queue_name].text(),
-          .preemptable = preemptable != "false" && preemptable != "f" && preemptable != "0",
-          .max_wait = decode_max_wait(metadata)};
-}
-
 nlohmann::json encode_status(const Object& object) {
   if (const auto* queue = as<Queue>(object)) {
     nlohmann::json status{{"state", name_of(queue->state)}, {"allocated", nlohmann::json::object()}};
@@ -149,17 +74,8 @@ nlohmann::json encode_status(const Object& object) {
       status["allocated"][name] = amount == 0 ? nlohmann::json{} : nlohmann::json(amount_text(name, amount));
     return status;
   }
-  const auto& [phase, running, succeeded, failed, conditions] = group_in(object)->status;
-  nlohmann::json status{{"phase", phase}, {"running", running}, {"succeeded", succeeded}, {"failed", failed}};
-  for (const auto& each : conditions) {
-    auto& condition = status["conditions"].emplace_back(nlohmann::json{{"type", each.type},
-                                                                       {"status", each.status},
-                                                                       {"reason", each.reason},
-                                                                       {"message", each.message},
-                                                                       {"transitionID", each.transition_id}});
-    if (!each.transition_time.empty()) condition["lastTransitionTime"] = each.transition_time;
-  }
-  return status;
+  const auto& group = *as<PodGroup>(object);
+  return codec_of(group.dialect->kind).encode(group.status);
 }
 
 }  // namespace troupe

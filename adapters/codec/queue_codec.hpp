@@ -7,15 +7,14 @@
 
 namespace troupe {
 
-// Volcano's objects and the scheduler-plugins PodGroup. Each decoder leaves who the object is to its caller, and throws
-// FieldError.
+/// A resource list without its negative quantities. Throws FieldError.
+Amounts decode_amounts(const Field& list);
 
-Queue decode_queue(const Field& object);
-Group decode_group(const Field& object);
-Command decode_command(const Field& object);
-Membership decode_membership(const Field& metadata);
+inline WallTime creation_of(const Field& object) {
+  return object["metadata"]["creationTimestamp"].time().value_or(WallTime{});
+}
 
-/// The status of a Queue or a PodGroup of either kind, as a merge patch would set it.
+/// The status of a Queue or a PodGroup, as a merge patch would set it.
 nlohmann::json encode_status(const Object& object);
 
 }  // namespace troupe

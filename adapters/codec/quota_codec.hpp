@@ -7,11 +7,6 @@
 
 namespace troupe {
 
-// Koordinator's objects. Both decoders leave who the object is to their caller, and throw FieldError.
-
-Quota decode_quota(const Field& object);
-QuotaProfile decode_quota_profile(const Field& object);
-
 /// As quantities.
 nlohmann::json encode_amounts(const Amounts& amounts);
 

@@ -1,6 +1,7 @@
 #include "adapters/codec/wait_report_codec.hpp"
 
 #include "adapters/codec/decoder.hpp"
+#include "core/placement/plugins/registry.hpp"
 
 namespace troupe {
 namespace {

@@ -1,3 +1,4 @@
+#include "adapters/codec/dialects/dialect_codec.hpp"
 #include "adapters/codec/wait_report_codec.hpp"
 #include "adapters/http/routes.hpp"
 
@@ -22,11 +23,11 @@ struct ExplainQuery {
 
   std::string about(Ledger& ledger, const Profiles& profiles, const Pod* pod, const Gang* gang) const {
     nlohmann::ordered_json reply{{"namespace", ns}, {"name", name}, {"node", nullptr}, {"message", ""}};
-    if (gang && gang->sort != Gang::Sort::lone && gang->defined) {
+    if (gang && !gang->is_lone() && gang->defined) {
       reply["gang"] = {{"name", gang->name},
                        {"queue", gang->queue->name},
                        {"phase", name_of(gang->phase())},
-                       {"minMember", gang->spec.min_member},
+                       {"minMember", gang->spec.root.min},
                        {"placed", gang->placed.size()},
                        {"waiting", gang->waiting.size()}};
     }
@@ -74,9 +75,11 @@ void add_explain_routes(httplib::Server& server, const Backend& backend, Environ
   server.Get("/api/v1/explain/([^/]+)/podgroup/([^/]+)", [&](HttpIn request, HttpOut response) {
     const auto query = ExplainQuery::of(request, environment);
     const auto inquiry = [query](Ledger& ledger, const Profiles& profiles) {
-      const auto* gang = ledger.queues().find(gang_key(Kind::pod_group, query.ns, query.name));
-      if (!gang) gang = ledger.queues().find(gang_key(Kind::co_group, query.ns, query.name));
-      return gang ? query.about(ledger, profiles, representative_of(ledger, *gang), gang) : "";
+      for (const auto* codec : dialect_codecs()) {
+        if (const auto* gang = ledger.queues().find(gang_key(*codec->dialect, query.ns, query.name)))
+          return query.about(ledger, profiles, representative_of(ledger, *gang), gang);
+      }
+      return std::string{};
     };
     reply_to_inquiry(response, backend, inquiry, cat("there is no pod group ", query.ns, "/", query.name));
   });

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "core/config/live_config.hpp"
+#include "core/config_file/live_config.hpp"
 #include "core/placement/profile.hpp"
 #include "runtime/environment.hpp"
 

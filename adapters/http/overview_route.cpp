@@ -130,7 +130,7 @@ void add_waiting(const Ledger& ledger, const Profiles& profiles, nlohmann::json&
   std::ranges::partial_sort_copy(std::views::values(waiters), first, MemberOrder{}, &Waiter::pod, &Waiter::pod);
   overview.update({{"waitingPods", pods}, {"waitingRows", waiters.size()}, {"waiting", nlohmann::json::array()}});
   for (const auto& [pod, gang, count] : first) {
-    const bool is_group = gang && gang->sort != Gang::Sort::lone;
+    const bool is_group = gang && !gang->is_lone();
     overview["waiting"].push_back(
         {{"namespace", pod->ns},
          {"name", is_group ? gang->name : pod->name},

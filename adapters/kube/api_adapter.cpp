@@ -7,10 +7,10 @@
 #include <openssl/pem.h>
 
 #include "adapters/kube/api.hpp"
-#include "adapters/kube/call_pump.hpp"
 #include "adapters/kube/curl_transport.hpp"
 #include "adapters/kube/kubeconfig.hpp"
 #include "adapters/kube/list_watch.hpp"
+#include "adapters/kube/request_sender.hpp"
 #include "runtime/actor.hpp"
 
 namespace troupe {
@@ -69,7 +69,7 @@ class DocumentWatch final : public ListWatch {
     return false;
   }
 
-  bool is_worth_a_line(unsigned failures) const override { return failures % 8 == 2; }
+  bool should_log_failure(unsigned failures) const override { return failures % 8 == 2; }
 
   std::vector<Document> pages_;
 };
@@ -199,7 +199,7 @@ class ApiAdapter {
   CallLine probes_;
   CallLine calls_;
   std::list<std::shared_ptr<DocumentWatch>> watches_;
-  CallPump pump_;
+  RequestSender pump_;
   Alarm alarm_;
 };
 

@@ -19,7 +19,7 @@ std::optional<Object> ApiSession::call(const ObjectCall& call) {
   return std::move(reply.object);
 }
 
-void ApiSession::list(std::initializer_list<Kind> kinds, Mirror& mirror) {
+void ApiSession::list(std::initializer_list<Kind> kinds, ReflectorCache& mirror) {
   for (const auto kind : kinds) {
     Reflector reflector{kind, mirror, 1};
     for (reflector.start(); !reflector.synced();) {

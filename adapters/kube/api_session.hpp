@@ -19,7 +19,7 @@ class ApiSession {
   std::optional<Object> call(const ObjectCall& call);
 
   /// Lists the kinds into the mirror's cache. Kinds that the server does not serve are marked absent.
-  void list(std::initializer_list<Kind> kinds, Mirror& mirror);
+  void list(std::initializer_list<Kind> kinds, ReflectorCache& mirror);
 
   /// Visits a collection's objects, page by page. Returns the list's resourceVersion, or nothing after a 404.
   std::optional<std::string> visit(std::string_view api_version, std::string_view plural,

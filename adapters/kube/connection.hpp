@@ -9,7 +9,7 @@
 namespace troupe {
 
 /// PEM or a token, given inline or in a file that may be rotated.
-struct Material {
+struct InlineOrFile {
   std::string data;
   std::filesystem::path file;
 
@@ -31,14 +31,14 @@ struct Connection {
   /// Without a slash at the end. It may have a path prefix.
   std::string server;
   /// Empty for the system's roots.
-  Material ca;
+  InlineOrFile ca;
   bool insecure = false;
   std::string tls_server_name;
   /// If empty, HTTPS_PROXY, HTTP_PROXY and NO_PROXY apply.
   std::string proxy;
-  Material token;
-  Material certificate;
-  Material key;
+  InlineOrFile token;
+  InlineOrFile certificate;
+  InlineOrFile key;
   std::optional<ExecPlugin> exec;
   /// The value of an Authorization header, for a user name and a password.
   std::string basic_authorization;

@@ -3,15 +3,21 @@
 #include "runtime/log.hpp"
 
 namespace troupe {
+namespace {
 
-CrdFollower::CrdFollower(const Controllers& controllers, const Environment& environment, CallPump& pump,
+/// Watched only for Queues, but not CRDs themselves.
+constexpr KindSet always_served = bit_of(Kind::priority_class) | bit_of(Kind::job);
+
+}  // namespace
+
+CrdFollower::CrdFollower(const Controllers& controllers, const Environment& environment, RequestSender& pump,
                          std::deque<Reflector>& reflectors, ObjectCache& cache)
     : controllers_{controllers},
       pump_{pump},
       reflectors_{reflectors},
       cache_{cache},
-      features_{{{bit_of(Kind::queue) | bit_of(Kind::pod_group),
-                  volcano_kinds,
+      features_{{{queue_usage_kinds,
+                  queue_kinds,
                   controllers.queues_yield,
                   "Volcano",
                   "queues",
@@ -27,13 +33,11 @@ CrdFollower::CrdFollower(const Controllers& controllers, const Environment& envi
 }
 
 void CrdFollower::start() {
-  for (const auto& [kind, is_on] : {std::pair{Kind::queue, controllers_.queues},
-                                    {Kind::pod_group, controllers_.queues},
-                                    {Kind::co_group, controllers_.queues},
-                                    {Kind::command, controllers_.queues && controllers_.commands},
-                                    {Kind::quota, controllers_.quota},
-                                    {Kind::quota_profile, controllers_.quota}}) {
-    if (is_on) discovery_.follow(kind);
+  for (const auto& info : kind_infos) {
+    const bool is_on = (bit_of(info.kind) & quota_kinds) != 0
+                           ? controllers_.quota
+                           : controllers_.queues && (info.kind != Kind::command || controllers_.commands);
+    if (is_on && (bit_of(info.kind) & custom_kinds & ~always_served) != 0) discovery_.follow(info.kind);
   }
   follow(0);
 }
@@ -50,7 +54,7 @@ void CrdFollower::stop() {
 
 /// A kind that is followed goes only once its own lists agree with discovery.
 KindSet CrdFollower::served() const {
-  auto kinds = discovery_.served() | bit_of(Kind::priority_class) | bit_of(Kind::job);
+  auto kinds = discovery_.served() | always_served;
   for (const auto& reflector : reflectors_) {
     const auto bit = bit_of(reflector.kind());
     if (reflector.is_on() && !reflector.is_missing() && (cache_.access.forbidden & bit) == 0) kinds |= bit;
@@ -100,8 +104,8 @@ void CrdFollower::pod_changed(const Pod& pod, bool removed, Instant now) {
   if (removed || !pod.needs_node()) return;
   // A CRD that the pod needs may have been installed since the last poll.
   const auto& says = *pod.membership;
-  for (const auto& [kind, is_needed] : {std::pair{Kind::pod_group, !says.group.empty() || !says.queue.empty()},
-                                        {Kind::co_group, !says.co_group.empty()},
+  for (const auto& [kind, is_needed] : {std::pair{Kind::queue, !says.queue.empty()},
+                                        {says.dialect->kind, says.names_a_group()},
                                         {Kind::quota, pod.labels->contains(quota_key::name)}}) {
     if (is_needed && (cache_.access.absent & bit_of(kind)) != 0) discovery_.hurry(kind, now);
   }

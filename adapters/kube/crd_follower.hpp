@@ -2,10 +2,10 @@
 
 #include <deque>
 
-#include "adapters/kube/call_pump.hpp"
 #include "adapters/kube/discovery.hpp"
+#include "adapters/kube/other_scheduler_watch.hpp"
 #include "adapters/kube/reflector.hpp"
-#include "adapters/kube/rival_watch.hpp"
+#include "adapters/kube/request_sender.hpp"
 #include "core/config/config.hpp"
 
 namespace troupe {
@@ -15,7 +15,7 @@ namespace troupe {
 class CrdFollower {
  public:
   /// The references must outlive it. It adds its lanes to the pump.
-  CrdFollower(const Controllers& controllers, const Environment& environment, CallPump& pump,
+  CrdFollower(const Controllers& controllers, const Environment& environment, RequestSender& pump,
               std::deque<Reflector>& reflectors, ObjectCache& cache);
 
   void start();
@@ -38,14 +38,14 @@ class CrdFollower {
     /// For the log: whose it is, and its name in `--controllers`.
     std::string_view owner;
     std::string_view name;
-    RivalWatch rival;
+    OtherSchedulerWatch rival;
   };
 
   KindSet served() const;
   void follow(KindSet wanted);
 
   Controllers controllers_;
-  CallPump& pump_;
+  RequestSender& pump_;
   std::deque<Reflector>& reflectors_;
   ObjectCache& cache_;
   Discovery discovery_;

@@ -14,7 +14,7 @@ namespace {
 constexpr Duration least_between_runs = 1s;
 
 /// Keeps the last good value if the file is unreadable or empty, as it may be while it is replaced.
-void reread(const Material& material, std::string& value) {
+void reread(const InlineOrFile& material, std::string& value) {
   if (material.file.empty()) return;
   try {
     const auto content = to_utf8(read_file(material.file, limits::config_bytes));

@@ -14,7 +14,7 @@ std::optional<KindSet> kinds_in(const HttpReply& reply, KindSet wanted) {
   try {
     KindSet listed = 0;
     (*list)["resources"].for_each([&](const Field& resource) {
-      for (const auto& info : all_kinds()) listed |= info.plural == resource["name"].view() ? bit_of(info.kind) : 0;
+      for (const auto& info : kind_infos) listed |= info.plural == resource["name"].view() ? bit_of(info.kind) : 0;
     });
     return listed & wanted;
   } catch (const FieldError&) {

@@ -20,7 +20,7 @@ KubeClient::KubeClient(Transport& transport, const ClientConfig& config, const C
     crds_->pod_changed(pod, removed, now_);
   };
   pump.add_lane(leases, LaneKind::lease, 4);
-  for (const auto& kind : all_kinds()) {
+  for (const auto& kind : kind_infos) {
     pump.add_lane(reflectors_.emplace_back(kind.kind, mirror, environment.seed + reflectors_.size() + 1),
                   LaneKind::read, 1);
   }
@@ -106,7 +106,7 @@ void KubeClient::set_binds(bool binds_pods) {
 
 ObjectClient& KubeClient::calls_for(Kind kind) {
   if ((bit_of(kind) & quota_kinds) != 0) return quota_calls_;
-  return kind == Kind::pod_group || kind == Kind::co_group ? group_calls_ : queue_calls_;
+  return (bit_of(kind) & group_kinds) != 0 ? group_calls_ : queue_calls_;
 }
 
 void KubeClient::stand_down() {

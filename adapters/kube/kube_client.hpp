@@ -4,13 +4,13 @@
 
 #include "adapters/kube/bind_permission.hpp"
 #include "adapters/kube/bind_writer.hpp"
-#include "adapters/kube/call_pump.hpp"
 #include "adapters/kube/crd_follower.hpp"
 #include "adapters/kube/event_writer.hpp"
 #include "adapters/kube/eviction_writer.hpp"
 #include "adapters/kube/lease_client.hpp"
 #include "adapters/kube/object_client.hpp"
 #include "adapters/kube/reflector.hpp"
+#include "adapters/kube/request_sender.hpp"
 #include "adapters/kube/result_writer.hpp"
 #include "adapters/kube/status_writer.hpp"
 #include "adapters/kube/volume_writer.hpp"
@@ -58,7 +58,7 @@ class KubeClient {
   /// Queues and Commands, PodGroups, and quotas each have their own, so that none waits behind a backlog of another.
   ObjectClient& calls_for(Kind kind);
 
-  Mirror mirror;
+  ReflectorCache mirror;
   LeaseClient leases;
   BindWriter binds;
   EvictionWriter evictions;
@@ -66,7 +66,7 @@ class KubeClient {
   StatusWriter statuses;
   EventWriter events;
   ResultWriter results;
-  CallPump pump;
+  RequestSender pump;
 
  private:
   bool are_all_listed() const;

@@ -79,8 +79,8 @@ std::string file_content(const Setting& setting, const fs::path& file) {
   }
 }
 
-Material read_pem(const Setting& section, const std::string& key, const fs::path& folder) {
-  Material material;
+InlineOrFile read_pem(const Setting& section, const std::string& key, const fs::path& folder) {
+  InlineOrFile material;
   const auto data = section[key + "-data"];
   if (!absl::Base64Unescape(data.text(), &material.data)) data.fail("is not base64");
   if (const auto file = section[key].text(); !file.empty()) {

@@ -211,7 +211,7 @@ void ListWatch::note_gap() {
 
 void ListWatch::back_off(std::string_view cause, Instant now, Duration least) {
   const auto delay = std::max(least, jitter_(doubling_delay(800ms, 15s, ++failures_), 1));
-  if (is_worth_a_line(failures_)) {
+  if (should_log_failure(failures_)) {
     log::warn("cannot follow ", label_, ": ", cause, "; trying again in ",
               std::chrono::ceil<std::chrono::seconds>(delay).count(), " s");
   }

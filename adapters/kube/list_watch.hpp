@@ -43,7 +43,7 @@ class ListWatch : public Caller {
   /// Called when a list or watch fails. `lasts` is true once that has gone on for a few seconds. Returns true to count
   /// the collection as synced anyway. Retries go on either way.
   virtual bool gives_up(const HttpReply& reply, bool lasts) = 0;
-  virtual bool is_worth_a_line(unsigned failures) const = 0;
+  virtual bool should_log_failure(unsigned failures) const = 0;
 
   void on_page(const HttpReply& reply, Instant now);
   Flow on_stream(const HttpReply& reply, Instant now);

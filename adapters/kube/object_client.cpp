@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "adapters/codec/dialects/dialect_codec.hpp"
 #include "adapters/codec/queue_codec.hpp"
 #include "adapters/codec/quota_codec.hpp"
 
@@ -27,8 +28,7 @@ HttpRequest request_for(const ObjectCall& call) {
         as<Queue>(call.object)->closed_by_parent ? "true" : "false";
   } else {
     patch["status"] = encode_status(call.object);
-    // Volcano's PodGroup has no status subresource.
-    if (kind != Kind::pod_group) path += "/status";
+    if (kind == Kind::queue || codec_of(kind).has_status_subresource) path += "/status";
   }
   return {.method = "PATCH", .path = std::move(path), .body = to_body(patch), .content_type = merge_patch};
 }

@@ -4,7 +4,7 @@
 
 namespace troupe {
 
-Reflector::Reflector(Kind kind, Mirror& mirror, std::uint64_t seed)
+Reflector::Reflector(Kind kind, ReflectorCache& mirror, std::uint64_t seed)
     : ListWatch{collection_path(info_of(kind).api_version, info_of(kind).plural) + "?",
                 std::string{info_of(kind).plural}, mirror.parser, seed},
       kind_{kind},
@@ -83,7 +83,7 @@ bool Reflector::gives_up(const HttpReply& reply, bool lasts) {
 }
 
 /// When the server is down every kind fails alike, so optional kinds log only if the failure persists.
-bool Reflector::is_worth_a_line(unsigned failures) const {
+bool Reflector::should_log_failure(unsigned failures) const {
   return !is_hidden() && (info_of(kind_).if_hidden.empty() || failures % 8 == 4);
 }
 

@@ -10,7 +10,7 @@
 namespace troupe {
 
 /// What the reflectors of one adapter share.
-struct Mirror {
+struct ReflectorCache {
   ObjectCache cache;
   Decoder decoder;
   JsonParser parser;
@@ -24,7 +24,7 @@ struct Mirror {
 /// listed before, its cached objects stay. Otherwise it is marked in `ClusterAccess::hidden`.
 class Reflector final : public ListWatch {
  public:
-  Reflector(Kind kind, Mirror& mirror, std::uint64_t seed);
+  Reflector(Kind kind, ReflectorCache& mirror, std::uint64_t seed);
 
   Kind kind() const { return kind_; }
   /// Removes the kind's objects from the cache, and starts or stops. Cancel the calls in flight first.
@@ -36,14 +36,14 @@ class Reflector final : public ListWatch {
   void drop_pages() override { listed_.clear(); }
   void take(const Field& object, bool removed) override;
   bool gives_up(const HttpReply& reply, bool lasts) override;
-  bool is_worth_a_line(unsigned failures) const override;
+  bool should_log_failure(unsigned failures) const override;
 
   std::optional<Versioned> decode(const Field& object);
   void unhide();
   bool is_hidden() const { return (mirror_.cache.access.hidden & bit_of(kind_)) != 0; }
 
   Kind kind_;
-  Mirror& mirror_;
+  ReflectorCache& mirror_;
   std::vector<Versioned> listed_;
   bool was_listed_ = false;
 };

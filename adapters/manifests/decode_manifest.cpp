@@ -6,7 +6,7 @@
 namespace troupe {
 namespace {
 
-void decode_job(const Field& object, Workload& job) {
+void decode_job(const Field& object, WorkloadResource& job) {
   const auto spec = object["spec"];
   job.replicas = spec["suspend"].flag() ? 0 : spec["parallelism"].int32(1, 0);
   if (spec["completions"] || !spec["parallelism"]) job.completions = spec["completions"].int32(1, 0);
@@ -20,9 +20,10 @@ void decode_job(const Field& object, Workload& job) {
 
 }  // namespace
 
-Workload decode_workload(WorkloadKind kind, const Manifest& manifest, const Field& object) {
+WorkloadResource decode_workload(WorkloadKind kind, const Manifest& manifest, const Field& object) {
   const auto spec = object["spec"];
-  Workload workload{.kind = kind, .ns = manifest.ns, .name = manifest.name, .owner = decode_owner(object["metadata"])};
+  WorkloadResource workload{
+      .kind = kind, .ns = manifest.ns, .name = manifest.name, .owner = decode_owner(object["metadata"])};
   if (!spec["template"]) spec["template"].fail("is required");
   decode_pod(spec["template"], workload.pod_template);
   const auto& labels = workload.pod_template.labels;

@@ -7,7 +7,7 @@
 
 namespace troupe {
 
-Workload decode_workload(WorkloadKind kind, const Manifest& manifest, const Field& object);
+WorkloadResource decode_workload(WorkloadKind kind, const Manifest& manifest, const Field& object);
 
 void add_rule(RuleKind kind, const Manifest& manifest, const Field& object, AdmissionRules& rules);
 

@@ -148,7 +148,7 @@ Json final_state(Scenario& scenario, const Scenario::Item& item, const Object* c
   if (!manifest.name.empty()) json["metadata"]["name"] = manifest.name;
   if (current && item.object != *current) write_storage_state(json, *current);
   const auto* queue = current ? as<Queue>(*current) : nullptr;
-  if (queue || (current && group_in(*current))) json["status"] = Json(encode_status(*current));
+  if (queue || (current && as<PodGroup>(*current))) json["status"] = Json(encode_status(*current));
   if (queue && queue->closed_by_parent != as<Queue>(*item.object)->closed_by_parent) {
     json["metadata"]["annotations"][std::string{annotation::closed_by_parent}] =
         queue->closed_by_parent ? "true" : "false";

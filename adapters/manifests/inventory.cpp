@@ -36,7 +36,7 @@ const std::vector<NeededKind>& needed_kinds() {
                            {"LimitRange", "v1", true, RuleKind::limit_range},
                            {"RuntimeClass", "node.k8s.io/v1", false, RuleKind::runtime_class}});
     // Last, so that a ReplicaSet is taken for a workload.
-    for (const auto& kind : all_kinds()) all.push_back({kind.name, kind.api_version, kind.namespaced, kind.kind});
+    for (const auto& kind : kind_infos) all.push_back({kind.name, kind.api_version, kind.namespaced, kind.kind});
     return all;
   }();
   return kinds;

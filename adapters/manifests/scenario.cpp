@@ -79,7 +79,7 @@ void Scenario::read_all_but_pods() {
 Object Scenario::read_object(Kind kind, const Manifest& manifest) {
   const auto json = parse(manifest);
   auto object = decoder_.decode(kind, json, {manifest.ns, manifest.name});
-  if (const auto* group = group_in(object)) {
+  if (const auto* group = as<PodGroup>(object)) {
     for (const auto& flaw : group->flaws) notes_.push_back(cat("warning: ", manifest.describe(), ": ", flaw.message));
   }
   if (kind == Kind::node) nodes_.push_back(std::get<Shared<Node>>(object));
@@ -177,25 +177,18 @@ Claim Scenario::admit_claim(const Field& object, const std::string& ns, const st
 }
 
 /// Gives a Queue, a PodGroup or a Command the date and the UID that it lacks.
-Object Scenario::dated(const Object& object, const Item& item) const {
-  return std::visit(
-      [&](const auto& held) -> Object {
+Object Scenario::dated(Object object, const Item& item) const {
+  std::visit(
+      [&](auto& held) {
         if constexpr (requires { held->version; }) {
           auto copy = *held;
-          WallTime* created = nullptr;
-          if constexpr (requires { copy.group; }) {
-            created = &copy.group.created;
-          } else {
-            created = &copy.created;
-          }
-          if (*created == WallTime{}) *created = birth_of(item);
+          if (copy.created == WallTime{}) copy.created = birth_of(item);
           if (copy.uid.empty()) copy.uid = cat("input-", item.position);
-          return Shared<decltype(copy)>{std::move(copy)};
-        } else {
-          return held;
+          held = std::move(copy);
         }
       },
       object);
+  return object;
 }
 
 Shared<Pod> Scenario::create(PodSpec spec, const Item& item) {

@@ -16,7 +16,7 @@ class Scenario {
     /// Absent for a kind that the scheduler does not follow.
     std::optional<Object> object;
     /// For a pod made from a template.
-    const Workload* workload = nullptr;
+    const WorkloadResource* workload = nullptr;
     Shared<WorkloadExpander::Vacancy> vacancy;
     /// Of its manifest in the input.
     std::int64_t position = 0;
@@ -46,7 +46,7 @@ class Scenario {
   void create_claims();
   Claim admit_claim(const Field& object, const std::string& ns, const std::string& name) const;
   Shared<Pod> create(PodSpec spec, const Item& item);
-  Object dated(const Object& object, const Item& item) const;
+  Object dated(Object object, const Item& item) const;
   /// Undated objects age in input order.
   WallTime birth_of(const Item& item) const { return start_ + std::chrono::microseconds{item.position}; }
   Field parse(const Manifest& manifest);
@@ -58,7 +58,7 @@ class Scenario {
   std::vector<Item> items_;
   std::vector<Object> extras_;
   std::string default_storage_class_;
-  std::vector<Workload> workloads_;
+  std::vector<WorkloadResource> workloads_;
   /// For each workload, the index of its item.
   std::vector<std::size_t> workload_items_;
   std::vector<Shared<Node>> nodes_;

@@ -147,7 +147,9 @@ ObjectReply EmbeddedCluster::answer(const ObjectCall& call) {
     }
     object = Shared<Queue>{std::move(queue)};
   } else {
-    object = with_group_status(object, group_in(call.object)->status);
+    auto group = *as<PodGroup>(object);
+    group.status = as<PodGroup>(call.object)->status;
+    object = object_of(std::move(group));
   }
   object = stamped(object);
   cache_.put({object});
@@ -164,19 +166,17 @@ ObjectReply EmbeddedCluster::create(const Object& object) {
   return {.object = made};
 }
 
-Object EmbeddedCluster::stamped(const Object& object) {
-  return std::visit(
-      [&](const auto& held) -> Object {
+Object EmbeddedCluster::stamped(Object object) {
+  std::visit(
+      [&](auto& held) {
         if constexpr (requires { held->version; }) {
           auto copy = *held;
-          last_version_ = std::max(last_version_, copy.version) + 1;
-          copy.version = last_version_;
-          return Shared<decltype(copy)>{std::move(copy)};
-        } else {
-          return held;
+          copy.version = last_version_ = std::max(last_version_, copy.version) + 1;
+          held = std::move(copy);
         }
       },
       object);
+  return object;
 }
 
 LeaseReply EmbeddedCluster::call(const LeaseCall& call) {

@@ -74,7 +74,7 @@ class EmbeddedCluster {
   /// False if a disruption budget forbids it.
   bool draw_on_budgets(const Pod& victim);
   /// Gives it the next version, if its kind keeps one.
-  Object stamped(const Object& object);
+  Object stamped(Object object);
 
   ObjectCache cache_;
   absl::flat_hash_map<std::string, Shared<Explanation>> explanations_;

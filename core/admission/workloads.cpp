@@ -10,7 +10,7 @@ std::string workload_key(std::string_view ns, std::string_view kind, std::string
 }
 
 /// Stands for the hash that a controller computes from the template: one value for each workload.
-std::string revision_of(const Workload& workload) {
+std::string revision_of(const WorkloadResource& workload) {
   std::uint32_t hash = 0;
   for (const char c : workload.name) hash = (hash * 131) + static_cast<unsigned char>(c);
   return absl::StrCat(absl::Hex(hash, absl::kZeroPad8), "rs");
@@ -46,7 +46,7 @@ std::string target_of(const Pod& pod) {
   return required->front().on_name.front().values.at(0);
 }
 
-std::int64_t wanted_at_once(const Workload& workload) {
+std::int64_t wanted_at_once(const WorkloadResource& workload) {
   if (workload.kind != WorkloadKind::job) return workload.replicas;
   // Without `completions`, a Job starts nothing new once any pod has succeeded.
   if (!workload.completions) return workload.succeeded > 0 ? 0 : workload.replicas;
@@ -61,7 +61,7 @@ std::string_view name_of(WorkloadKind kind) {
   return names.at(static_cast<std::size_t>(kind));
 }
 
-WorkloadExpander::WorkloadExpander(std::span<const Workload> workloads, std::span<const Shared<Pod>> pods,
+WorkloadExpander::WorkloadExpander(std::span<const WorkloadResource> workloads, std::span<const Shared<Pod>> pods,
                                    std::span<const Shared<Node>> nodes)
     : nodes_{nodes} {
   if (workloads.empty()) return;
@@ -90,7 +90,7 @@ WorkloadExpander::WorkloadExpander(std::span<const Workload> workloads, std::spa
   }
 }
 
-std::size_t WorkloadExpander::vacancy_count(const Workload& workload) const {
+std::size_t WorkloadExpander::vacancy_count(const WorkloadResource& workload) const {
   if (is_idle(workload)) return 0;
   if (workload.kind == WorkloadKind::daemon_set) return nodes_without_daemon(workload).size();
   auto missing = wanted_at_once(workload);
@@ -98,7 +98,7 @@ std::size_t WorkloadExpander::vacancy_count(const Workload& workload) const {
   return std::max<std::int64_t>(0, missing);
 }
 
-std::vector<WorkloadExpander::Vacancy> WorkloadExpander::take_vacancies(const Workload& workload) {
+std::vector<WorkloadExpander::Vacancy> WorkloadExpander::take_vacancies(const WorkloadResource& workload) {
   std::vector<Vacancy> vacancies;
   if (is_idle(workload)) return vacancies;
   const auto offer = [&](Vacancy vacancy) {
@@ -124,12 +124,12 @@ std::vector<WorkloadExpander::Vacancy> WorkloadExpander::take_vacancies(const Wo
 }
 
 /// A workload whose own controller is in the input leaves the counting to that.
-bool WorkloadExpander::is_idle(const Workload& workload) const {
+bool WorkloadExpander::is_idle(const WorkloadResource& workload) const {
   return workload.terminating ||
          workloads_.contains(workload_key(workload.ns, workload.owner.kind, workload.owner.name));
 }
 
-std::vector<const Pod*> WorkloadExpander::pods_of(const Workload& workload) const {
+std::vector<const Pod*> WorkloadExpander::pods_of(const WorkloadResource& workload) const {
   const auto listed = [](const auto& index, const std::string& key) {
     const auto found = index.find(key);
     return found == index.end() ? std::span<const Pod* const>{} : found->second;
@@ -148,7 +148,7 @@ std::vector<const Pod*> WorkloadExpander::pods_of(const Workload& workload) cons
   return pods;
 }
 
-std::vector<const Node*> WorkloadExpander::nodes_without_daemon(const Workload& workload) const {
+std::vector<const Node*> WorkloadExpander::nodes_without_daemon(const WorkloadResource& workload) const {
   absl::flat_hash_set<std::string> served;
   for (const auto* pod : pods_of(workload)) {
     if (!pod->finished) served.insert(target_of(*pod));
@@ -162,7 +162,7 @@ std::vector<const Node*> WorkloadExpander::nodes_without_daemon(const Workload& 
   return nodes;
 }
 
-PodSpec instantiate(const Workload& workload, const WorkloadExpander::Vacancy& vacancy) {
+PodSpec instantiate(const WorkloadResource& workload, const WorkloadExpander::Vacancy& vacancy) {
   auto spec = workload.pod_template;
   spec.pod.uid.clear();
   spec.pod.ns = workload.ns;
@@ -194,7 +194,7 @@ PodSpec instantiate(const Workload& workload, const WorkloadExpander::Vacancy& v
   return spec;
 }
 
-std::optional<Object> controller_of(const Workload& workload) {
+std::optional<Object> controller_of(const WorkloadResource& workload) {
   auto selector = workload.selector;
   switch (workload.kind) {
     case WorkloadKind::deployment:

@@ -23,7 +23,7 @@ enum class WorkloadKind : std::uint8_t {
 std::string_view name_of(WorkloadKind kind);
 
 /// An object whose controller would create pods.
-struct Workload {
+struct WorkloadResource {
   WorkloadKind kind{};
   std::string ns;
   std::string name;
@@ -48,7 +48,7 @@ struct Workload {
 class WorkloadExpander {
  public:
   /// The spans must outlive the expander.
-  WorkloadExpander(std::span<const Workload> workloads, std::span<const Shared<Pod>> pods,
+  WorkloadExpander(std::span<const WorkloadResource> workloads, std::span<const Shared<Pod>> pods,
                    std::span<const Shared<Node>> nodes);
 
   /// A pod that is missing. `target` is the node, for a DaemonSet.
@@ -59,14 +59,14 @@ class WorkloadExpander {
   };
 
   /// Quick, however many replicas are asked for.
-  std::size_t vacancy_count(const Workload& workload) const;
+  std::size_t vacancy_count(const WorkloadResource& workload) const;
   /// Each name is given out once. StatefulSets, whose names are fixed, should ask first.
-  std::vector<Vacancy> take_vacancies(const Workload& workload);
+  std::vector<Vacancy> take_vacancies(const WorkloadResource& workload);
 
  private:
-  std::vector<const Pod*> pods_of(const Workload& workload) const;
-  bool is_idle(const Workload& workload) const;
-  std::vector<const Node*> nodes_without_daemon(const Workload& workload) const;
+  std::vector<const Pod*> pods_of(const WorkloadResource& workload) const;
+  bool is_idle(const WorkloadResource& workload) const;
+  std::vector<const Node*> nodes_without_daemon(const WorkloadResource& workload) const;
 
   std::span<const Shared<Node>> nodes_;
   /// Keys are namespace/kind/name of a workload, or namespace/name of a pod.
@@ -78,9 +78,9 @@ class WorkloadExpander {
 };
 
 /// The pod as the workload's controller would submit it. It has no UID yet.
-PodSpec instantiate(const Workload& workload, const WorkloadExpander::Vacancy& vacancy);
+PodSpec instantiate(const WorkloadResource& workload, const WorkloadExpander::Vacancy& vacancy);
 
 /// The controller of the workload's pods, if scheduling reads it: itself, or a Deployment's ReplicaSet.
-std::optional<Object> controller_of(const Workload& workload);
+std::optional<Object> controller_of(const WorkloadResource& workload);
 
 }  // namespace troupe

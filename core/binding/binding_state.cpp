@@ -33,7 +33,7 @@ void BindingState::complete_before_cleanup(const Pod& removed) {
 }
 
 void BindingState::adopt(const PodWrites& unsettled) {
-  for (const auto& binding : unsettled.binds) append(Assumption{binding.pod->uid, binding.node});
+  for (const auto& binding : unsettled.binds) append(Assignment{binding.pod->uid, binding.node});
   for (const auto& status : unsettled.statuses) append(Nomination{status.pod->uid, status.nominated_node});
   for (const auto& eviction : unsettled.evictions) {
     mark_evicting(eviction.victim->uid);
@@ -137,16 +137,15 @@ Verdict BindingState::carry_out(const Proposal& proposal, Instant now) {
 
 void BindingState::place(const Shared<Pod>& pod, const std::string& node, Instant now) {
   const auto& profile = *profiles_.serving(*pod);
-  auto assumption = profile.assumption_for({*pod, ledger_}, *ledger_.nodes().find(node));
+  auto assignment = profile.assignment_for({*pod, ledger_}, *ledger_.nodes().find(node));
   Binding binding{pod, node, profile.extenders(*pod, &ExtenderConfig::binds) != 0};
-  if (assumption.volumes.empty()) {
+  if (assignment.volumes.empty()) {
     bind(std::move(binding));
   } else {
-    std::ranges::move(
-        volume_waits_.begin(std::move(binding), assumption.volumes, now + profile.config().args.volume_bind_timeout),
-        std::back_inserter(effects_.writes.volumes));
+    std::ranges::move(volume_waits_.begin(std::move(binding), assignment.volumes, now + assignment.pre_bind_timeout),
+                      std::back_inserter(effects_.writes.volumes));
   }
-  append(std::move(assumption));
+  append(std::move(assignment));
 }
 
 void BindingState::make_room(const Shared<Pod>& pod, const Decision& decision, bool queued) {
@@ -222,7 +221,7 @@ void BindingState::settle(const BindResult& result) {
   if (!record || !record->assumed()) return;
   if (result.outcome != BindOutcome::unknown) append(Forget{pod->uid});
   if (result.outcome == BindOutcome::elsewhere) {
-    append(Assumption{pod->uid, result.detail});
+    append(Assignment{pod->uid, result.detail});
   } else if (!result.detail.empty()) {
     report_failure(
         record->pod, WaitReason::error,

@@ -52,7 +52,7 @@ bool request_holds(Ledger& ledger, const Profiles& profiles, const Proposal& pro
     const auto row = ledger.nodes().find(assignment_of(decision));
     if (!row || !profile.admits(state, *row) || tree.excess(*gang.queue, tree.names().resources_of(state.pod)).any())
       return false;
-    transaction.place(profile.assumption_for(state, *row));
+    transaction.place(profile.assignment_for(state, *row));
   }
   return gang.is_met();
 }

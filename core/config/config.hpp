@@ -4,9 +4,8 @@
 #include <vector>
 
 #include "core/config/extenders.hpp"
-#include "core/config/plugin_catalog.hpp"
+#include "core/config/extension_points.hpp"
 #include "core/config/quota_args.hpp"
-#include "core/model/constraints.hpp"
 #include "core/model/time.hpp"
 
 namespace troupe {
@@ -18,57 +17,12 @@ struct WeightedPlugin {
   bool operator==(const WeightedPlugin&) const = default;
 };
 
-struct WeightedResource {
-  std::string name;
-  std::int64_t weight = 1;
-};
-
-enum class Strategy : std::uint8_t { least_allocated, most_allocated, capacity_ratio };
-
-struct ShapePoint {
-  std::int64_t utilization = 0;
-  std::int64_t score = 0;
-};
-
-struct FitArgs {
-  Strategy strategy = Strategy::least_allocated;
-  std::vector<WeightedResource> resources{{"cpu", 1}, {"memory", 1}};
-  std::vector<ShapePoint> shape;
-  std::vector<std::string> ignored_resources;
-  std::vector<std::string> ignored_groups;
-};
-
-struct PodAffinityArgs {
-  std::int32_t hard_weight = 1;
-  bool ignore_existing_preferences = false;
-};
-
-struct SpreadArgs {
-  bool system_defaults = true;
-  std::vector<SpreadConstraint> default_constraints;
-};
-
-struct PreemptionArgs {
-  std::int32_t min_candidates_percent = 10;
-  std::int32_t min_candidates = 100;
-};
-
-struct PluginArgs {
-  FitArgs fit;
-  std::vector<std::string> balanced_resources{"cpu", "memory"};
-  NodeAffinity added_affinity;
-  PodAffinityArgs pod_affinity;
-  SpreadArgs spread;
-  PreemptionArgs preemption;
-  Duration volume_bind_timeout = 600s;
-  std::optional<QuotaArgs> quota;
-};
-
 struct ProfileConfig {
   std::string name;
   /// For each Point, the plugins that run there, in order.
   std::vector<std::vector<WeightedPlugin>> plugins;
-  PluginArgs args;
+  /// By plugin name, its `args` as JSON.
+  FlatMap<std::string> args;
 
   const std::vector<WeightedPlugin>& at(Point point) const { return plugins.at(static_cast<std::size_t>(point)); }
   bool runs(PluginId id, Point point) const {
@@ -147,27 +101,5 @@ struct SchedulerConfig {
   /// What the user should know of it.
   std::vector<std::string> warnings;
 };
-
-/// One default profile of that name, and nothing else given.
-SchedulerConfig default_config(const std::string& name = "default-scheduler");
-
-/// What `troupe run` uses with no config file: safe beside another scheduler.
-SchedulerConfig standalone_config();
-
-/// Reads a KubeSchedulerConfiguration from JSON. Throws FieldError.
-SchedulerConfig parse_config(std::string_view json);
-
-/// `current` with the profiles and extenders of another config, which may leave out its kind and version. If that
-/// names no profile, the names of `current` stay. Throws FieldError.
-SchedulerConfig revised(const SchedulerConfig& current, std::string_view json);
-
-/// The other top-level fields that such a config sets differently from `current`. They take a restart.
-std::vector<std::string> fields_needing_restart(const SchedulerConfig& current, std::string_view json);
-
-/// The document without extenders' private keys.
-std::string public_document(const SchedulerConfig& config);
-
-/// Throws FieldError unless the three periods fit together.
-void validate(const ElectionConfig& election);
 
 }  // namespace troupe

@@ -4,6 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/model/names.hpp"
+
 namespace troupe {
 
 Setting::operator bool() const { return value_ && !value_->is_null(); }
@@ -90,6 +92,11 @@ void Setting::expect(bool right_type, std::string_view type) const {
   if (value_->is_string()) found = "text";
   if (value_->is_number() || value_->is_boolean()) found = value_->dump();
   fail(cat("must be ", type, "; found ", found));
+}
+
+std::string Setting::qualified_name() const {
+  if (!is_qualified_name(text())) fail(cat(in_quotes(text()), " is not a valid name"));
+  return text();
 }
 
 }  // namespace troupe

@@ -30,6 +30,8 @@ class Setting {
 
   std::string text(std::string fallback = {}) const;
   std::vector<std::string> texts() const;
+  /// A label key or a resource name.
+  std::string qualified_name() const;
   bool flag(bool fallback) const;
   double number(double fallback) const;
   std::int32_t integer(std::int32_t fallback, std::int32_t least = std::numeric_limits<std::int32_t>::min(),

@@ -2,7 +2,7 @@
 
 namespace troupe {
 
-std::optional<Lease> Elector::bid(const std::optional<Lease>& read, Instant now, WallTime date) {
+std::optional<Lease> Elector::try_acquire_or_renew(const std::optional<Lease>& read, Instant now, WallTime date) {
   auto lease = read.value_or(Lease{.holder = identity_, .acquired = date});
   if (lease.holder != last_seen_.holder || lease.renewed != last_seen_.renewed ||
       lease.duration != last_seen_.duration) {

@@ -39,7 +39,7 @@ class Elector {
   Elector(ElectionConfig config, std::string identity) : config_{std::move(config)}, identity_{std::move(identity)} {}
 
   /// Given the Lease as just read (absent if none), the Lease to write to acquire or renew it, if that is allowed.
-  std::optional<Lease> bid(const std::optional<Lease>& read, Instant now, WallTime date);
+  std::optional<Lease> try_acquire_or_renew(const std::optional<Lease>& read, Instant now, WallTime date);
   /// Call it once the write has succeeded. `round_began` precedes the read, so a slow reply cannot extend leadership.
   void won(Instant round_began) { term_ends_ = round_began + config_.renew_deadline; }
   /// Stops leading. Returns the Lease to write to release it at once, if this process holds it.

@@ -8,14 +8,10 @@ namespace {
 /// The gang's PodGroup, with `edit` applied to its spec.
 template <class Edit>
 Object edited_group(const Ledger& ledger, const Gang& gang, Edit edit) {
-  const auto* known = ledger.store().find(gang.group_kind(), cat(gang.ns, "/", gang.name));
-  const auto edited = [&]<class T>(const T* object) -> Object {
-    auto copy = object ? *object : T{.ns = gang.ns, .name = gang.name};
-    edit(copy.group.spec);
-    return Shared<T>{std::move(copy)};
-  };
-  return gang.sort == Gang::Sort::volcano ? edited(known ? as<PodGroup>(*known) : nullptr)
-                                          : edited(known ? as<CoGroup>(*known) : nullptr);
+  const auto* known = ledger.store().find(gang.dialect->kind, cat(gang.ns, "/", gang.name));
+  auto group = known ? *as<PodGroup>(*known) : PodGroup{.ns = gang.ns, .name = gang.name, .dialect = gang.dialect};
+  edit(group.spec);
+  return object_of(std::move(group));
 }
 
 /// The pod, with `edit` applied to what it says of gangs and queues.
@@ -51,13 +47,13 @@ Fix move_to_leaf(const Ledger& ledger, const Gang& gang, const Pod& pod) {
   const auto* leaf = gang.queue;
   while (!leaf->children.empty()) leaf = leaf->children.front();
   const auto text = cat("put it in a queue that has no children, such as ", leaf->name);
-  if (gang.sort == Gang::Sort::coscheduling || leaf == gang.queue)
+  if ((!gang.is_lone() && gang.dialect->queue_field.empty()) || leaf == gang.queue)
     return Fix::in_words("put it in a queue that has no children");
-  if (gang.sort == Gang::Sort::lone)
+  if (gang.is_lone())
     return Fix::of(Remedy::Verb::patch, edited_membership(pod, [&](Membership& says) { says.queue = leaf->name; }),
                    annotation_patch(annotation::queue_name, leaf->name), text);
-  return Fix::of(Remedy::Verb::patch, edited_group(ledger, gang, [&](GroupSpec& spec) { spec.queue = leaf->name; }),
-                 {{"spec", {{"queue", leaf->name}}}}, text);
+  return Fix::of(Remedy::Verb::patch, edited_group(ledger, gang, [&](WorkloadSpec& spec) { spec.queue = leaf->name; }),
+                 {{"spec", {{gang.dialect->queue_field, leaf->name}}}}, text);
 }
 
 }  // namespace
@@ -84,8 +80,8 @@ std::optional<Finding> find_obstacle(const Ledger& ledger, const Gang& gang, con
   Finding finding{obstacle->reason == WaitReason::queue ? Blocker::queue : Blocker::group,
                   std::move(obstacle->message)};
   if (!gang.defined && obstacle->reason == WaitReason::gang) {
-    const auto group = edited_group(ledger, gang, [&](GroupSpec& spec) { spec.min_member = gang.members; });
-    finding.fixes = {Fix::of(Remedy::Verb::create, group, {{"spec", {{"minMember", gang.members}}}},
+    const auto group = edited_group(ledger, gang, [&](WorkloadSpec& spec) { spec.root.min = gang.members; });
+    finding.fixes = {Fix::of(Remedy::Verb::create, group, {{"spec", {{gang.dialect->min_field, gang.members}}}},
                              cat("create the PodGroup ", gang.ns, "/", gang.name))};
   }
   if (!is_of_queue || gang.queue->object->spec.unreadable) return finding;
@@ -103,19 +99,22 @@ std::optional<Finding> find_missing_members(const Ledger& ledger, const Gang& ga
   const auto missing = gang.shortfall_of_members();
   if (missing.size() == 0) return std::nullopt;
   nlohmann::json patch;
-  auto summary = cat("its gang has ", gang.spec.min_member - missing.members, " of the ",
-                     counted(gang.spec.min_member, "pod"), " that must start together");
+  auto summary = cat("its gang has ", gang.spec.root.min - missing.members, " of the ",
+                     counted(gang.spec.root.min, "pod"), " that must start together");
   auto text = cat("create ", counted(missing.size(), "more pod"), " in ", gang.name, ", or lower its");
-  const auto group = edited_group(ledger, gang, [&](GroupSpec& spec) {
+  const auto group = edited_group(ledger, gang, [&](WorkloadSpec& spec) {
+    const auto& dialect = *gang.dialect;
     if (missing.members > 0) {
-      patch["minMember"] = spec.min_member -= static_cast<std::int32_t>(missing.members);
-      text += cat(" minMember to ", spec.min_member);
+      patch[dialect.min_field] = spec.root.min -= static_cast<std::int32_t>(missing.members);
+      text += cat(" ", dialect.min_field, " to ", spec.root.min);
     }
-    for (const auto& [role, count] : missing.roles) {
+    for (auto& role : spec.root.children) {
+      const auto count = missing.roles.get(role.name);
       if (count <= 0) continue;
-      summary += cat(", and lacks ", count, " of the role ", role);
-      text += cat(patch.is_null() ? "" : " and", " minTaskMember of ", role, " to ", spec.min_roles[role] -= count);
-      patch["minTaskMember"][role] = spec.min_roles[role];
+      summary += cat(", and lacks ", count, " of the role ", role.name);
+      text +=
+          cat(patch.is_null() ? " " : " and ", dialect.role_min_field, " of ", role.name, " to ", role.min -= count);
+      patch[dialect.role_min_field][role.name] = role.min;
     }
   });
   return Finding{Blocker::members, summary, {Fix::of(Remedy::Verb::patch, group, {{"spec", patch}}, text)}};
@@ -132,9 +131,9 @@ Finding reservation_finding(const Ledger& ledger, const Gang& holder, WallTime n
   }
   const auto max_wait = std::chrono::ceil<std::chrono::minutes>(now - holder.created) + 10min;
   const auto object =
-      holder.sort == Gang::Sort::lone
+      holder.is_lone()
           ? edited_membership(**holder.waiting.begin(), [&](Membership& says) { says.max_wait = max_wait; })
-          : edited_group(ledger, holder, [&](GroupSpec& spec) { spec.max_wait = max_wait; });
+          : edited_group(ledger, holder, [&](WorkloadSpec& spec) { spec.max_wait = max_wait; });
   const auto value = cat(max_wait.count(), "m");
   finding.fixes = {Fix::of(Remedy::Verb::patch, object, annotation_patch("volcano.sh/sla-waiting-time", value),
                            cat("let ", name, " wait longer: set its volcano.sh/sla-waiting-time to ", value))};

@@ -7,25 +7,6 @@ namespace {
 /// With more pods than this to place, whole nodes are suggested.
 constexpr std::int64_t few_pods = 3;
 
-/// How big a change it takes to satisfy the filter on one node. 0 for one that only more resources resolve.
-int effort_for(PluginId id) {
-  switch (id) {
-    case PluginId::node_resources_fit:
-      return 0;
-    case PluginId::node_unschedulable:
-      return 1;
-    case PluginId::node_ports:
-    case PluginId::inter_pod_affinity:
-      return 2;
-    case PluginId::taint_toleration:
-      return 3;
-    case PluginId::node_affinity:
-      return 4;
-    default:
-      return 20;
-  }
-}
-
 /// What the node lacks for the pod.
 Amounts shortage_on(const CycleState& state, const ScanPlan& plan, NodeId node) {
   Amounts shortage;
@@ -69,33 +50,6 @@ std::int64_t pods_per_copy(const Pod& pod, const Node& node) {
              : std::min<std::int64_t>(1, most);
 }
 
-Fix untaint(Node node, const Constraints& constraints) {
-  constexpr std::array effects{"", "NoSchedule", "PreferNoSchedule", "NoExecute"};
-  const auto taint = std::ranges::find_if(
-      node.taints, [&](const Taint& each) { return each.is_hard() && !tolerated(each, constraints.tolerations); });
-  const auto text = cat("tolerate the taint ", taint->key, ", or remove it from ", node.name);
-  node.taints.erase(taint);
-  auto left = nlohmann::json::array();
-  for (const auto& [key, value, effect] : node.taints)
-    left.push_back({{"key", key}, {"value", value}, {"effect", effects.at(static_cast<std::size_t>(effect))}});
-  return Fix::of(Remedy::Verb::patch, Shared<Node>{std::move(node)}, {{"spec", {{"taints", left}}}}, text);
-}
-
-std::optional<Fix> relabel(Node node, const Constraints& constraints) {
-  auto needed = Selector::of(constraints.node_selector).requirements;
-  if (const auto& terms = constraints.node_affinity.required; terms && !terms->empty())
-    std::ranges::copy(terms->front().on_labels, std::back_inserter(needed));
-  const auto unmet =
-      std::ranges::find_if(needed, [&](const Requirement& each) { return !each.accepts(node.labels.find(each.key)); });
-  if (unmet == needed.end() || (unmet->op != Operator::in && unmet->op != Operator::exists) ||
-      unmet->key == "kubernetes.io/hostname")
-    return std::nullopt;
-  const auto value = node.labels[unmet->key] = unmet->values.empty() ? "true" : unmet->values.front();
-  const auto text = cat("give a node the label ", unmet->key, "=", value, ", such as ", node.name);
-  return Fix::of(Remedy::Verb::patch, Shared<Node>{std::move(node)},
-                 {{"metadata", {{"labels", {{unmet->key, value}}}}}}, text);
-}
-
 std::optional<Fix> end_neighbour(const Profile& profile, const CycleState& state, PluginId id, NodeId row) {
   for (const auto* other : state.nodes().pods_on(row)) {
     if (other->node.empty() || other->terminating || !profile.plugin(id)->minds(state, *other)) continue;
@@ -107,16 +61,11 @@ std::optional<Fix> end_neighbour(const Profile& profile, const CycleState& state
 
 /// For one filter that fails the node, other than for its resources.
 Fix satisfy(const Profile& profile, const CycleState& state, const Rejection& rejection, NodeId row) {
-  auto node = *state.nodes().node(row);
-  const auto name = node.name;
+  const auto& name = state.nodes().name(row);
+  if (auto own = profile.plugin(rejection.plugin)->fix(state, *state.nodes().node(row)))
+    return Fix::of(Remedy::Verb::patch, Shared<Node>{std::move(own->node)}, nlohmann::json::parse(own->patch),
+                   own->text);
   std::optional<Fix> fix;
-  if (rejection.plugin == PluginId::node_unschedulable) {
-    node.unschedulable = false;
-    return Fix::of(Remedy::Verb::patch, Shared<Node>{std::move(node)}, {{"spec", {{"unschedulable", false}}}},
-                   "uncordon " + name);
-  }
-  if (rejection.plugin == PluginId::taint_toleration) return untaint(std::move(node), state.constraints());
-  if (rejection.plugin == PluginId::node_affinity) fix = relabel(std::move(node), state.constraints());
   if (rejection.resolvable == Resolvable::by_eviction) fix = end_neighbour(profile, state, rejection.plugin, row);
   return fix.value_or(Fix::in_words(
       cat(name, " is the nearest, and is ruled out by ", plugin_info(rejection.plugin).name, ": ", rejection.reason)));
@@ -154,7 +103,8 @@ Finding node_finding(const Profile& profile, const CycleState& state, std::int64
   }
   std::vector<int> efforts(nodes.capacity());
   for (const auto& rejection : rejections)
-    rejection.nodes.for_each([&](NodeId row) { efforts[row] += effort_for(rejection.plugin); });
+    rejection.nodes.for_each(
+        [&](NodeId row) { efforts[row] += static_cast<int>(plugin_info(rejection.plugin).fix_cost); });
 
   // A node that is too small even when empty is further off than one that is cordoned or tainted.
   std::optional<std::tuple<int, double, NodeId>> nearest;
@@ -168,8 +118,8 @@ Finding node_finding(const Profile& profile, const CycleState& state, std::int64
   const auto row = std::get<NodeId>(*nearest);
   const auto fault = std::ranges::find_if(rejections, [&](const Rejection& each) { return each.nodes.contains(row); });
   const auto per_copy = pods_per_copy(state.pod, *nodes.node(row));
-  const bool is_crowded =
-      fault == rejections.end() || (fault->resolvable == Resolvable::by_eviction && effort_for(fault->plugin) == 2);
+  const bool is_crowded = fault == rejections.end() || (fault->resolvable == Resolvable::by_eviction &&
+                                                        plugin_info(fault->plugin).fix_cost == FixCost::move_pod);
   if (is_crowded && lacking > few_pods && per_copy > 0) {
     finding.fixes = {copies_of(nodes, row, (lacking + per_copy - 1) / per_copy)};
   } else if (fault != rejections.end()) {

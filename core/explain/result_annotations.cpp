@@ -5,6 +5,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/placement/plugins/registry.hpp"
+
 namespace troupe {
 namespace {
 

@@ -105,14 +105,14 @@ std::variant<Tree, CopyFailure> desired_copy(const TypeConfig& type, const Tree&
   }
 }
 
-std::size_t recipe_of(const Tree& federated, const std::string& member) {
+std::size_t desired_hash(const Tree& federated, const std::string& member) {
   auto text = cat(part(federated, "spec", "template").dump(), part(federated, "spec", "retainReplicas").dump(),
                   fault_in_overrides(federated));
   for (const auto& patch : overrides_for(federated, member)) text += patch.dump();
   return absl::Hash<std::string>{}(text);
 }
 
-std::string stamp_of(const Tree& copy) {
+std::string observed_version(const Tree& copy) {
   const auto& metadata = part(copy, "metadata");
   const auto generation = number_at(metadata, "generation").value_or(0);
   return cat(text_at(metadata, "uid"), "/",

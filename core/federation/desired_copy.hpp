@@ -25,9 +25,9 @@ std::variant<Tree, CopyFailure> desired_copy(const TypeConfig& type, const Tree&
                                              const Tree* live);
 
 /// A hash of the template and overrides, which changes when the member cluster's copy needs an update.
-std::size_t recipe_of(const Tree& federated, const std::string& member);
+std::size_t desired_hash(const Tree& federated, const std::string& member);
 
 /// The copy's UID, generation (or else resourceVersion) and labels, to detect edits by others.
-std::string stamp_of(const Tree& copy);
+std::string observed_version(const Tree& copy);
 
 }  // namespace troupe

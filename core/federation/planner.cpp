@@ -7,8 +7,8 @@
 namespace troupe {
 namespace {
 
-struct Seat {
-  const Contender* member;
+struct MemberShare {
+  const MemberReplicas* member;
   MemberPreference wish;
   std::uint32_t hash;
   std::int64_t replicas = 0;
@@ -27,22 +27,22 @@ std::uint32_t fnv1(const std::string& text) {
   return hash;
 }
 
-std::vector<Seat> seats_of(const Preference& preference, const std::vector<Contender>& contenders) {
+std::vector<MemberShare> seats_of(const Preference& preference, const std::vector<MemberReplicas>& contenders) {
   const auto wishes =
       preference.members.empty() ? std::map<std::string, MemberPreference>{{"*", {.weight = 1}}} : preference.members;
-  std::vector<Seat> seats;
+  std::vector<MemberShare> seats;
   for (const auto& member : contenders) {
     const auto wish = wishes.find(wishes.contains(member.name) ? member.name : "*");
     if (wish != wishes.end()) seats.push_back({&member, wish->second, fnv1(member.name + preference.key)});
   }
-  std::ranges::sort(seats, [](const Seat& a, const Seat& b) {
+  std::ranges::sort(seats, [](const MemberShare& a, const MemberShare& b) {
     return std::tie(b.wish.weight, a.hash, a.member->name) < std::tie(a.wish.weight, b.hash, b.member->name);
   });
   return seats;
 }
 
 /// One round of distributing the remaining replicas by weight. False if it changed nothing.
-bool deal_round(std::vector<Seat>& seats, std::int64_t& left) {
+bool deal_round(std::vector<MemberShare>& seats, std::int64_t& left) {
   Int128 weights = 0;
   for (const auto& seat : seats) weights += seat.is_open ? seat.wish.weight : 0;
   const Int128 dealt = left;
@@ -65,7 +65,7 @@ bool deal_round(std::vector<Seat>& seats, std::int64_t& left) {
 
 }  // namespace
 
-ReplicaPlan plan_replicas(const Preference& preference, const std::vector<Contender>& contenders) {
+ReplicaPlan plan_replicas(const Preference& preference, const std::vector<MemberReplicas>& contenders) {
   auto seats = seats_of(preference, contenders);
   auto left = preference.total;
   for (auto& seat : seats) left -= seat.replicas = std::min({seat.wish.min, seat.capacity(), left});

@@ -26,7 +26,7 @@ struct Preference {
 };
 
 /// A member cluster that may get replicas.
-struct Contender {
+struct MemberReplicas {
   std::string name;
   /// Ready replicas.
   std::int64_t current = 0;
@@ -42,6 +42,6 @@ struct ReplicaPlan {
 };
 
 /// Splits the replicas exactly as KubeFed's planner does. No input may be negative.
-ReplicaPlan plan_replicas(const Preference& preference, const std::vector<Contender>& contenders);
+ReplicaPlan plan_replicas(const Preference& preference, const std::vector<MemberReplicas>& contenders);
 
 }  // namespace troupe

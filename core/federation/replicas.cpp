@@ -74,10 +74,10 @@ std::optional<Selector> pods_to_count(const Tree& copy) {
   return selector_in(part(copy, "spec", "selector"));
 }
 
-Contender observe_copy(std::string member, const Tree& copy, std::span<const Tree> pods, WallTime now) {
+MemberReplicas observe_copy(std::string member, const Tree& copy, std::span<const Tree> pods, WallTime now) {
   const auto replicas = number_at(copy, "spec", "replicas").value_or(0);
   if (!pods_to_count(copy)) return {std::move(member), replicas};
-  Contender seen{std::move(member)};
+  MemberReplicas seen{std::move(member)};
   std::int64_t unschedulable = 0;
   for (const auto& pod : pods) {
     const auto& scheduled = condition_of(pod, "PodScheduled");

@@ -18,7 +18,7 @@ std::vector<std::string> contenders_for(const Preference& preference, const Tree
 std::optional<Selector> pods_to_count(const Tree& copy);
 
 /// A cluster's ready replicas and capacity. `pods` are those that `pods_to_count` selects.
-Contender observe_copy(std::string member, const Tree& copy, std::span<const Tree> pods, WallTime now);
+MemberReplicas observe_copy(std::string member, const Tree& copy, std::span<const Tree> pods, WallTime now);
 
 /// The target with the plan written into its placement and overrides. Nothing if that changes nothing.
 std::optional<Tree> with_plan(const Tree& target, const ReplicaPlan& plan);

@@ -11,6 +11,7 @@ namespace troupe {
 using ChangeKinds = std::uint16_t;
 
 namespace change {
+inline constexpr ChangeKinds none = 0;
 inline constexpr ChangeKinds node_added = 1U << 0U;
 inline constexpr ChangeKinds node_resized = 1U << 1U;
 inline constexpr ChangeKinds node_relabelled = 1U << 2U;

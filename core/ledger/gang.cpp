@@ -14,10 +14,10 @@ void Shortfall::count(const Pod& pod, int change) {
 }
 
 Shortfall Gang::shortfall() const {
-  Shortfall lacking{spec.min_member - std::ssize(placed) - succeeded, spec.min_roles};
-  for (const auto& [role, least] : spec.min_roles) {
-    if (const auto filled = roles_filled.find(role); filled != roles_filled.end())
-      lacking.roles[role] -= filled->second;
+  Shortfall lacking{spec.root.min - std::ssize(placed) - succeeded};
+  for (const auto& role : spec.root.children) {
+    const auto filled = roles_filled.find(role.name);
+    lacking.roles[role.name] = role.min - (filled == roles_filled.end() ? 0 : filled->second);
   }
   return lacking;
 }
@@ -31,7 +31,7 @@ Shortfall Gang::shortfall_of_members() const {
 
 GangPhase Gang::phase() const {
   if (!placed.empty()) return is_met() ? GangPhase::running : GangPhase::unknown;
-  if (waiting.empty() && (completed || succeeded + failed >= spec.min_member)) return GangPhase::completed;
+  if (waiting.empty() && (completed || succeeded + failed >= spec.root.min)) return GangPhase::completed;
   return admitted ? GangPhase::inqueue : GangPhase::pending;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/ledger/queue_tree.hpp"
-#include "core/model/kind.hpp"
+#include "core/model/pod_group.hpp"
 
 namespace troupe {
 
@@ -26,20 +26,20 @@ struct Shortfall {
 
 /// The pods of one PodGroup, or a lone pod in a queue.
 struct Gang {
-  enum class Sort : std::uint8_t { lone, volcano, coscheduling };
-
   std::string key;
   std::string ns;
   std::string name;
 
   std::string uid;
   WallTime created;
-  GroupSpec spec;
+  /// Blank for a lone pod.
+  Shared<Dialect> dialect;
+  WorkloadSpec spec;
   Resources min_resources;
   /// Absent if it has its highest member's.
   std::optional<std::int32_t> class_priority;
   QueueNode* queue = nullptr;
-  Sort sort = Sort::lone;
+
   /// False while its PodGroup is missing. It is then in no queue.
   bool defined = false;
   /// It is Inqueue. A gang with placed members needs no admission.
@@ -67,7 +67,7 @@ struct Gang {
   /// Of those that are not nominated.
   Resources waiting_resources;
 
-  Kind group_kind() const { return sort == Sort::volcano ? Kind::pod_group : Kind::co_group; }
+  bool is_lone() const { return dialect->name.empty(); }
   std::int32_t priority() const {
     return class_priority.value_or(member_priorities.empty() ? 0 : member_priorities.rbegin()->first);
   }
@@ -78,7 +78,7 @@ struct Gang {
   /// It runs below its minimum.
   bool is_broken() const { return !placed.empty() && !is_met(); }
   GangPhase phase() const;
-  bool may_be_tried() const { return sort != Sort::volcano || admitted || !placed.empty(); }
+  bool may_be_tried() const { return !dialect->needs_admission || admitted || !placed.empty(); }
   WallTime overdue_at() const {
     return is_broken() ? WallTime{} : created + std::chrono::floor<WallTime::duration>(spec.max_wait);
   }

@@ -18,28 +18,13 @@ ChangeKinds differences(const Node& before, const Node& after) {
   return kinds;
 }
 
-ChangeKinds change_of(Kind kind) {
-  switch (kind) {
-    case Kind::name_space:
-      return change::namespaces;
-    case Kind::service:
-    case Kind::replica_set:
-    case Kind::stateful_set:
-    case Kind::replication_controller:
-    case Kind::job:
-      return change::selectors;
-    case Kind::volume:
-    case Kind::claim:
-    case Kind::storage_class:
-    case Kind::csi_node:
-    case Kind::csi_driver:
-    case Kind::storage_capacity:
-    case Kind::volume_attachment:
-      return change::storage;
-    default:
-      return 0;
-  }
-}
+/// By Kind.
+constexpr std::array change_by_kind{
+    change::none,
+    change::none,
+#define TROUPE_KIND(kind, Type, wakes, ...) change::wakes,
+#include "core/model/kinds.inc"
+};
 
 PodState pod_state_of(const PodRecord& record) {
   if (record.pod->terminating) return PodState::none;
@@ -112,14 +97,14 @@ LogSpan Ledger::snapshot() const {
     entries.emplace_back(ObjectChange{evicting == evicting_.end() ? record->pod : evicting->second});
     if (record->assumed()) {
       const auto volumes = volumes_.promised_to(uid);
-      entries.emplace_back(Assumption{uid, nodes_.name(*record->row), {volumes.begin(), volumes.end()}});
+      entries.emplace_back(Assignment{uid, nodes_.name(*record->row), {volumes.begin(), volumes.end()}});
     }
     if (record->nominated) entries.emplace_back(Nomination{uid, nodes_.name(*record->nominated)});
     if (evicting != evicting_.end()) entries.emplace_back(Evicting{uid});
   }
   for (const auto& [key, gang] : queues_.gangs()) {
-    if (gang.sort == Gang::Sort::volcano) entries.emplace_back(Enqueued{key, gang.admitted});
-    if (gang.sort != Gang::Sort::lone) entries.emplace_back(Completion{key, gang.completed});
+    if (gang.dialect->needs_admission) entries.emplace_back(Enqueued{key, gang.admitted});
+    if (!gang.is_lone()) entries.emplace_back(Completion{key, gang.completed});
   }
   return {.from = 0, .to = sequence_, .entries = std::move(entries)};
 }
@@ -164,16 +149,16 @@ void Ledger::enact(const ObjectChange& change, Changes& changes) {
     quotas_.observe(change, before ? &*before : nullptr, changes);
     if (!removed) volumes_.index(object, true);
     if (kind_of(object) == Kind::name_space) selector_counts_.namespaces_changed();
-    changes.kinds |= change_of(kind_of(object));
+    changes.kinds |= change_by_kind.at(object.index());
   }
 }
 
-void Ledger::enact(const Assumption& assumption, Changes& changes) {
-  auto* record = record_of(assumption.uid);
+void Ledger::enact(const Assignment& assignment, Changes& changes) {
+  auto* record = record_of(assignment.uid);
   if (!record || record->row || record->pod->finished) return;
-  changes.note(change::pod_placed, occupy(*record, assumption.node), record->pod);
+  changes.note(change::pod_placed, occupy(*record, assignment.node), record->pod);
   drop_nomination(*record, changes);
-  volumes_.promise(assumption.uid, assumption.node, assumption.volumes);
+  volumes_.promise(assignment.uid, assignment.node, assignment.volumes);
   update_pod_state(*record, &changes);
 }
 
@@ -213,9 +198,9 @@ void Ledger::enact(const Completion& completion, Changes& changes) {
   if (!completion.former_members.empty()) changes.kinds |= change::gangs;
 }
 
-void Ledger::enact(const Evicting& mark_evicting, Changes& changes) {
-  const auto* record = record_of(mark_evicting.uid);
-  if (!record || !evicting_.try_emplace(mark_evicting.uid, record->pod).second) return;
+void Ledger::enact(const Evicting& entry, Changes& changes) {
+  const auto* record = record_of(entry.uid);
+  if (!record || !evicting_.try_emplace(entry.uid, record->pod).second) return;
   put_pod(as_evicting(*record->pod), changes);
 }
 

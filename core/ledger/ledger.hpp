@@ -100,7 +100,7 @@ class Ledger {
     ~Transaction() { rollback(0); }
 
     /// The pod must be waiting.
-    void place(const Assumption& assumption);
+    void place(const Assignment& assignment);
     void nominate(const Nomination& nomination);
     /// For these two the pod must be placed.
     void mark_evicting(std::string_view uid);
@@ -126,10 +126,10 @@ class Ledger {
 
  private:
   void enact(const ObjectChange& change, Changes& changes);
-  void enact(const Assumption& assumption, Changes& changes);
+  void enact(const Assignment& assignment, Changes& changes);
   void enact(const Forget& forget, Changes& changes);
   void enact(const Nomination& nomination, Changes& changes);
-  void enact(const Evicting& mark_evicting, Changes& changes);
+  void enact(const Evicting& entry, Changes& changes);
   void enact(const EvictionFailed& failed, Changes& changes);
   static void enact(const WriteFailed&, Changes&) {}
   void enact(const ClusterAccess& access, Changes& changes);

@@ -12,12 +12,13 @@ namespace troupe {
 /// How many log entries a ledger has applied. Ledgers with the same number hold the same.
 using Sequence = std::uint64_t;
 
-/// The pod counts on the node from now on, ahead of the cluster's word that it is bound there.
-struct Assumption {
+/// The pod is assumed on the node: it counts there from now on, before the watch shows it bound.
+struct Assignment {
   std::string uid;
   std::string node;
-  /// These are taken with it.
+  /// These are taken with it, and must be bound within the timeout.
   std::vector<VolumeChoice> volumes;
+  Duration pre_bind_timeout{};
 };
 
 /// The pod is no longer assumed, as after kube-scheduler's ForgetPod.
@@ -71,7 +72,7 @@ struct Reserved {
   std::vector<std::pair<std::string, std::string>> assignments;
 };
 
-using LogEntry = std::variant<ObjectChange, Assumption, Forget, Nomination, Evicting, EvictionFailed, WriteFailed,
+using LogEntry = std::variant<ObjectChange, Assignment, Forget, Nomination, Evicting, EvictionFailed, WriteFailed,
                               Enqueued, Completion, ClusterAccess, QuotaDate, Reserved>;
 
 /// The entries that take a ledger from `from` to `to`. A snapshot is a span from 0 with fewer entries than `to`.

@@ -29,7 +29,7 @@ std::vector<const T*> selecting(const absl::flat_hash_map<std::string, SelectorI
 std::string why_unlisted(KindSet kinds, const ClusterAccess& access) {
   const auto forbidden = kinds & access.forbidden;
   std::vector<std::string> names;
-  for (const auto& info : all_kinds()) {
+  for (const auto& info : kind_infos) {
     if (((forbidden != 0 ? forbidden : kinds) & bit_of(info.kind)) != 0) names.push_back(info.resource());
   }
   return forbidden != 0 ? cat("troupe may not list ", join(names, ", "), " (it needs the permissions list and watch)")
@@ -75,8 +75,7 @@ bool ObjectStore::is_left_to_its_scheduler(const Pod& pod) const {
 std::string ObjectStore::eviction_ban() const {
   if (!access_.may_bind) return "troupe may not bind pods (it needs the permission create on pods/binding)";
   // Without one of these, a victim could be the wrong one, or a part of its gang.
-  const auto missing = access_.hidden & (bit_of(Kind::disruption_budget) | bit_of(Kind::priority_class) |
-                                         bit_of(Kind::pod_group) | bit_of(Kind::co_group));
+  const auto missing = access_.hidden & (bit_of(Kind::disruption_budget) | bit_of(Kind::priority_class) | group_kinds);
   return missing == 0 ? "" : why_unlisted(missing, access_);
 }
 

@@ -37,26 +37,22 @@ void count_member(Gang& gang, const Pod& pod, PodState pod_state, const Resource
 
 }  // namespace
 
-std::string gang_key(Kind kind, std::string_view ns, std::string_view name) {
-  return cat(kind == Kind::pod_group ? "volcano/" : "coscheduling/", ns, "/", name);
+std::string gang_key(const Dialect& dialect, std::string_view ns, std::string_view name) {
+  return cat(dialect.name, "/", ns, "/", name);
 }
 
 Gang* QueueUsage::gang_for(const Pod& pod) {
   const auto& says = *pod.membership;
   if (pod.finished && former_members_.contains(pod.uid)) return nullptr;
-  if (!says.group.empty())
-    return &gang_named(Gang::Sort::volcano, pod.ns, says.group, gang_key(Kind::pod_group, pod.ns, says.group));
-  if (!says.co_group.empty()) {
-    return &gang_named(Gang::Sort::coscheduling, pod.ns, says.co_group,
-                       gang_key(Kind::co_group, pod.ns, says.co_group));
-  }
-  if (!has_volcano() || pod.finished || (says.queue.empty() && says.critical)) return nullptr;
+  if (says.names_a_group())
+    return &gang_named(says.dialect, pod.ns, says.group, gang_key(*says.dialect, pod.ns, says.group));
+  if (!has_queues() || pod.finished || (says.queue.empty() && says.critical)) return nullptr;
   const auto queue = queue_in(pod.ns, says.queue);
   const bool could_be_in_one = store_.is_hidden(Kind::queue) || store_.is_hidden(Kind::name_space);
   const bool is_in_none = says.queue.empty() && queue == default_queue && !store_.find<Queue>(queue);
   if ((is_in_none && !could_be_in_one) || !serves(pod)) return nullptr;
 
-  auto& gang = gang_named(Gang::Sort::lone, pod.ns, pod.name, pod.uid);
+  auto& gang = gang_named({}, pod.ns, pod.name, pod.uid);
   post(gang, -1);
   gang.defined = true;
   gang.created = pod.created;
@@ -81,7 +77,7 @@ void QueueUsage::count(Gang* gang, const Pod& pod, PodState pod_state, bool serv
 }
 
 void QueueUsage::tidy(const Gang& gang) {
-  if (gang.members > 0 || (gang.defined && gang.sort != Gang::Sort::lone)) return;
+  if (gang.members > 0 || (gang.defined && !gang.is_lone())) return;
   const auto found = gangs_.find(gang.key);
   post(gang, -1);
   move_to(found->second, nullptr);
@@ -96,14 +92,10 @@ bool QueueUsage::observe(const ObjectChange& change, const Object* before, Chang
     if (change.removed || tree_.put(*queue)) changes.kinds |= change::queues;
     return (*queue)->name == default_queue && (change.removed || !before);
   }
-  if (const auto* group = group_in(object)) {
-    const auto identity = ObjectIdentity::of(object);
-    auto& gang =
-        gang_named(kind == Kind::pod_group ? Gang::Sort::volcano : Gang::Sort::coscheduling, std::string{identity.ns},
-                   std::string{identity.name}, gang_key(kind, identity.ns, identity.name));
-    if (!change.removed && before && ObjectIdentity::of(*before).uid == identity.uid &&
-        group_in(*before)->spec == group->spec && !store_.is_yielded(kind))
-      return false;
+  if (const auto* group = as<PodGroup>(object)) {
+    auto& gang = gang_named(group->dialect, group->ns, group->name, gang_key(*group->dialect, group->ns, group->name));
+    const auto* known = before && !change.removed ? as<PodGroup>(*before) : nullptr;
+    if (known && known->uid == group->uid && known->spec == group->spec && !store_.is_yielded(kind)) return false;
     changes.gangs.push_back(gang.key);
     changes.kinds |= gang.placed.empty() ? change::gangs : change::queues;
     define(gang);
@@ -119,7 +111,7 @@ bool QueueUsage::observe(const ObjectChange& change, const Object* before, Chang
 void QueueUsage::review_groups(Changes& changes) {
   changes.kinds |= change::queues;
   for (auto& [key, gang] : gangs_) {
-    if (gang.sort == Gang::Sort::lone) continue;
+    if (gang.is_lone()) continue;
     define(gang);
     changes.gangs.push_back(key);
   }
@@ -152,7 +144,8 @@ const Gang* QueueUsage::find(const std::string& key) const {
 std::optional<Hold> QueueUsage::obstacle(const Gang& gang) const {
   if (auto unlisted = store_.hold_for(kinds_behind(gang))) return unlisted;
   if (!gang.defined) return Hold{WaitReason::gang, cat("pod group ", gang.name, " not found")};
-  if (store_.is_yielded(Kind::queue) && (gang.sort != Gang::Sort::coscheduling || gang.queue->exists())) {
+  if (store_.is_yielded(Kind::queue) &&
+      (gang.is_lone() || store_.is_yielded(gang.dialect->kind) || gang.queue->exists())) {
     return Hold{
         WaitReason::queue,
         cat("troupe stands back while Volcano's scheduler runs, and places nothing in queue ", gang.queue->name)};
@@ -165,11 +158,11 @@ std::optional<Hold> QueueUsage::obstacle(const Gang& gang) const {
 }
 
 KindSet QueueUsage::kinds_behind(const Gang& gang) const {
-  const auto own = gang.sort == Gang::Sort::coscheduling ? bit_of(Kind::co_group) : 0;
-  if (!has_volcano()) return own;
+  const auto own = gang.is_lone() ? 0 : bit_of(gang.dialect->kind);
+  if (!has_queues()) return own;
   // A namespace may name a Queue to stand for `default`.
   const bool is_in_default = gang.queue && gang.queue->name == default_queue;
-  return own | bit_of(Kind::queue) | bit_of(Kind::pod_group) | (is_in_default ? bit_of(Kind::name_space) : 0);
+  return own | queue_usage_kinds | (is_in_default ? bit_of(Kind::name_space) : 0);
 }
 
 Excess QueueUsage::admission_excess(const Gang& gang) const {
@@ -188,37 +181,37 @@ Excess QueueUsage::admission_excess(const Gang& gang) const {
   return excess;
 }
 
-Gang& QueueUsage::gang_named(Gang::Sort sort, const std::string& ns, const std::string& name, const std::string& key) {
+Gang& QueueUsage::gang_named(const Shared<Dialect>& dialect, const std::string& ns, const std::string& name,
+                             const std::string& key) {
   const auto [entry, is_new] = gangs_.try_emplace(key);
-  if (is_new) entry->second = {.key = key, .ns = ns, .name = name, .sort = sort};
+  if (is_new) entry->second = {.key = key, .ns = ns, .name = name, .dialect = dialect};
   return entry->second;
 }
 
 std::string QueueUsage::queue_in(const std::string& ns, const std::string& named) const {
   if (!named.empty() && named != default_queue) return named;
-  const auto* space = has_volcano() ? store_.find<Namespace>(ns) : nullptr;
+  const auto* space = has_queues() ? store_.find<Namespace>(ns) : nullptr;
   return space && !space->queue.empty() ? space->queue : std::string{default_queue};
 }
 
 /// Reads the gang's PodGroup anew.
 void QueueUsage::define(Gang& gang) {
-  const auto* object = store_.find(gang.group_kind(), cat(gang.ns, "/", gang.name));
-  const Group none;
-  const auto& group = object ? *group_in(*object) : none;
-  const auto uid = object ? ObjectIdentity::of(*object).uid : "";
+  const auto* object = store_.find(gang.dialect->kind, cat(gang.ns, "/", gang.name));
+  const PodGroup none;
+  const auto& group = object ? *as<PodGroup>(*object) : none;
   auto* queue = object ? &tree_.node(queue_in(gang.ns, group.spec.queue)) : nullptr;
   post(gang, -1);
-  const bool is_new = !gang.defined || gang.uid != uid;
+  const bool is_new = !gang.defined || gang.uid != group.uid;
   // While troupe stands back, admission is Volcano's.
-  gang.admitted = is_new || store_.is_yielded(gang.group_kind()) ? group.status.phase == name_of(GangPhase::inqueue)
-                                                                 : gang.admitted && queue == gang.queue;
-  if (is_new) gang.completed = group.has_completed();
+  gang.admitted =
+      is_new || store_.is_yielded(gang.dialect->kind) ? group.status.admitted : gang.admitted && queue == gang.queue;
+  if (is_new) gang.completed = group.status.completed;
   gang.defined = object != nullptr;
-  gang.uid = uid;
+  gang.uid = group.uid;
   gang.created = group.created;
   gang.spec = group.spec;
   gang.min_resources = tree_.names().resources_of(group.spec.min_resources);
-  gang.class_priority = gang.sort == Gang::Sort::volcano ? priority_of(group.spec.priority_class) : std::nullopt;
+  gang.class_priority = group.spec.priority_class ? priority_of(*group.spec.priority_class) : std::nullopt;
   move_to(gang, queue);
   post(gang, +1);
 }
@@ -255,7 +248,7 @@ void QueueUsage::post(const Gang& gang, int sign) {
   }
   if (gang.nominated > 0) tree_.add_used(*queue, gang.nominated_resources, sign);
   if (gang.may_be_tried()) queue->own_waiting.add(gang.waiting_resources, sign);
-  if (gang.sort != Gang::Sort::volcano) return;
+  if (!gang.dialect->needs_admission) return;
 
   const auto phase = gang.phase();
   queue->phases.at(static_cast<std::size_t>(phase)) += sign;

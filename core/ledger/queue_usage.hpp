@@ -66,13 +66,14 @@ class QueueUsage {
   std::size_t waiting() const { return waiting_; }
 
  private:
-  Gang& gang_named(Gang::Sort sort, const std::string& ns, const std::string& name, const std::string& key);
+  Gang& gang_named(const Shared<Dialect>& dialect, const std::string& ns, const std::string& name,
+                   const std::string& key);
   std::string queue_in(const std::string& ns, const std::string& named) const;
   void define(Gang& gang);
   void move_to(Gang& gang, QueueNode* queue);
   std::optional<std::int32_t> priority_of(const std::string& priority_class) const;
   void post(const Gang& gang, int sign);
-  bool has_volcano() const { return !store_.is_absent(Kind::queue) && !store_.is_absent(Kind::pod_group); }
+  bool has_queues() const { return (store_.access().absent & queue_usage_kinds) == 0; }
   /// The kinds that tell which Queue the gang is in, and what that allows.
   KindSet kinds_behind(const Gang& gang) const;
 
@@ -85,7 +86,6 @@ class QueueUsage {
   std::size_t waiting_ = 0;
 };
 
-/// The key of a PodGroup's gang, of either kind.
-std::string gang_key(Kind kind, std::string_view ns, std::string_view name);
+std::string gang_key(const Dialect& dialect, std::string_view ns, std::string_view name);
 
 }  // namespace troupe

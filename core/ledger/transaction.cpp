@@ -4,12 +4,12 @@ namespace troupe {
 
 // Each undo looks its record up again, because an eviction moves records.
 
-void Ledger::Transaction::place(const Assumption& assumption) {
-  if (!ledger_.nomination_of(assumption.uid).empty()) nominate({assumption.uid, ""});
-  auto& record = ledger_.pods_.at(assumption.uid);
-  ledger_.occupy(record, assumption.node);
+void Ledger::Transaction::place(const Assignment& assignment) {
+  if (!ledger_.nomination_of(assignment.uid).empty()) nominate({assignment.uid, ""});
+  auto& record = ledger_.pods_.at(assignment.uid);
+  ledger_.occupy(record, assignment.node);
   ledger_.update_pod_state(record);
-  ledger_.volumes_.promise(assumption.uid, assumption.node, assumption.volumes);
+  ledger_.volumes_.promise(assignment.uid, assignment.node, assignment.volumes);
   undo_.emplace_back([this, pod = record.pod.get()] {
     auto& placed = ledger_.pods_.at(pod->uid);
     ledger_.vacate(placed);

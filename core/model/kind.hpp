@@ -1,50 +1,29 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
-#include <span>
 #include <string>
 #include <string_view>
 
+#include "core/model/text.hpp"
+
 namespace troupe {
 
-/// The kinds of object that the scheduler follows, in the order of `Object`'s alternatives.
+/// The kinds of object that the scheduler watches, in the order of `Object`'s alternatives.
 enum class Kind : std::uint8_t {
   node,
   pod,
-  name_space,
-  service,
-  replica_set,
-  stateful_set,
-  replication_controller,
-  disruption_budget,
-  volume,
-  claim,
-  storage_class,
-  csi_node,
-  csi_driver,
-  storage_capacity,
-  volume_attachment,
-  priority_class,
-  queue,
-  pod_group,
-  co_group,
-  command,
-  quota,
-  quota_profile,
-  job,
+#define TROUPE_KIND(kind, ...) kind,
+#include "core/model/kinds.inc"
 };
 
 /// One bit for each Kind.
-using KindSet = std::uint32_t;
+using KindSet = std::uint64_t;
 
 constexpr KindSet bit_of(Kind kind) { return KindSet{1} << static_cast<unsigned>(kind); }
 
-inline constexpr KindSet quota_kinds = bit_of(Kind::quota) | bit_of(Kind::quota_profile);
-/// The kinds that are followed only while Volcano's CRDs are installed.
-inline constexpr KindSet volcano_kinds = bit_of(Kind::priority_class) | bit_of(Kind::queue) | bit_of(Kind::pod_group) |
-                                         bit_of(Kind::command) | bit_of(Kind::job);
-/// The kinds that are followed only while some CRD is.
-inline constexpr KindSet custom_kinds = volcano_kinds | bit_of(Kind::co_group) | quota_kinds;
+/// What a kind is watched for. All but `pods` are on only while their CRDs are installed.
+enum class Feature : std::uint8_t { pods, queues, gangs, quota };
 
 /// How the API names a Kind.
 struct KindInfo {
@@ -53,15 +32,44 @@ struct KindInfo {
   std::string_view api_version;
   std::string_view plural;
   bool namespaced;
-  /// What troupe does without the kind. Empty if it cannot do without.
+  /// What troupe does if it cannot list the kind. Empty if it cannot do without.
   std::string_view if_hidden;
+  Feature feature = Feature::pods;
 
   /// As RBAC and kubectl name it, such as `csinodes.storage.k8s.io`.
-  std::string resource() const;
+  std::string resource() const {
+    const auto slash = api_version.find('/');
+    return slash == std::string_view::npos ? std::string{plural} : cat(plural, ".", api_version.substr(0, slash));
+  }
 };
 
-std::span<const KindInfo> all_kinds();
-const KindInfo& info_of(Kind kind);
+inline constexpr auto kind_infos = std::to_array<KindInfo>({
+    {Kind::node, "Node", "v1", "nodes", false},
+    {Kind::pod, "Pod", "v1", "pods", true},
+#define TROUPE_KIND(kind, Type, change, ...) {Kind::kind, __VA_ARGS__},
+#include "core/model/kinds.inc"
+});
+inline constexpr std::size_t kind_count = kind_infos.size();
+
+constexpr const KindInfo& info_of(Kind kind) { return kind_infos.at(static_cast<std::size_t>(kind)); }
+
+constexpr KindSet kinds_of(Feature feature) {
+  KindSet kinds = 0;
+  for (const auto& info : kind_infos) kinds |= info.feature == feature ? bit_of(info.kind) : 0;
+  return kinds;
+}
+
+inline constexpr KindSet quota_kinds = kinds_of(Feature::quota);
+inline constexpr KindSet queue_kinds = kinds_of(Feature::queues);
+inline constexpr KindSet custom_kinds = queue_kinds | kinds_of(Feature::gangs) | quota_kinds;
+/// The PodGroups of all dialects.
+inline constexpr KindSet group_kinds = 0
+#define TROUPE_KIND(...)
+#define TROUPE_DIALECT(kind, ...) | bit_of(Kind::kind)
+#include "core/model/kinds.inc"
+    ;
+/// Without all of these, no Queue's usage is known.
+inline constexpr KindSet queue_usage_kinds = bit_of(Kind::queue) | (queue_kinds & group_kinds);
 
 /// What troupe cannot see of the cluster, or may not do in it.
 struct ClusterAccess {

@@ -5,50 +5,47 @@
 #include <variant>
 
 #include "core/model/node.hpp"
+#include "core/model/overloaded.hpp"
 #include "core/model/pod.hpp"
-#include "core/model/pod_sets.hpp"
+#include "core/model/pod_group.hpp"
 #include "core/model/queues.hpp"
 #include "core/model/quota.hpp"
+#include "core/model/selecting.hpp"
 #include "core/model/storage.hpp"
 
 namespace troupe {
 
-/// Any object that the scheduler follows.
-using Object =
-    std::variant<Shared<Node>, Shared<Pod>, Shared<Namespace>, Shared<Service>, Shared<ReplicaSet>, Shared<StatefulSet>,
-                 Shared<ReplicationController>, Shared<DisruptionBudget>, Shared<Volume>, Shared<Claim>,
-                 Shared<StorageClass>, Shared<CsiNode>, Shared<CsiDriver>, Shared<StorageCapacity>,
-                 Shared<VolumeAttachment>, Shared<PriorityLevel>, Shared<Queue>, Shared<PodGroup>, Shared<CoGroup>,
-                 Shared<Command>, Shared<Quota>, Shared<QuotaProfile>, Shared<BatchJob>>;
-
-inline constexpr std::size_t kind_count = std::variant_size_v<Object>;
+/// Any object that the scheduler watches. Its index is its Kind, so PodGroup is here once for each dialect.
+using Object = std::variant<Shared<Node>, Shared<Pod>
+#define TROUPE_KIND(kind, Type, ...) , Shared<Type>
+#include "core/model/kinds.inc"
+                            >;
 
 inline Kind kind_of(const Object& object) { return static_cast<Kind>(object.index()); }
 
-/// Null if the object is of another kind.
+/// Null if the object is of another type.
 template <class T>
 const T* as(const Object& object) {
-  const auto* held = std::get_if<Shared<T>>(&object);
-  return held ? held->get() : nullptr;
+  return std::visit(
+      Overloaded{[](const Shared<T>& held) { return held.get(); }, [](const auto&) -> const T* { return nullptr; }},
+      object);
 }
 
-/// Of a PodGroup of either kind. Null for any other object.
-inline const Group* group_in(const Object& object) {
-  if (const auto* held = as<PodGroup>(object)) return &held->group;
-  const auto* held = as<CoGroup>(object);
-  return held ? &held->group : nullptr;
+template <std::size_t index = 0>
+Object blank_object(Kind kind) {
+  if constexpr (index + 1 < kind_count) {
+    if (static_cast<std::size_t>(kind) != index) return blank_object<index + 1>(kind);
+  }
+  return Object{std::in_place_index<index>};
 }
 
-/// A PodGroup of either kind with another status.
-inline Object with_group_status(const Object& object, GroupStatus status) {
-  const auto changed = [&]<class T>(T group) -> Object {
-    group.group.status = std::move(status);
-    return Shared<T>{std::move(group)};
-  };
-  return kind_of(object) == Kind::pod_group ? changed(*as<PodGroup>(object)) : changed(*as<CoGroup>(object));
+inline Object object_of(PodGroup group) {
+  auto object = blank_object(group.dialect->kind);
+  std::visit(Overloaded{[&](Shared<PodGroup>& held) { held = std::move(group); }, [](auto&) {}}, object);
+  return object;
 }
 
-/// Who an object is. What its kind does not keep is empty.
+/// An object's metadata. Fields that its type does not keep are empty.
 struct ObjectIdentity {
   std::string_view ns;
   std::string_view name;

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/model/constraints.hpp"
+#include "core/model/kind.hpp"
 #include "core/model/resources.hpp"
 #include "core/model/shared.hpp"
 #include "core/model/text.hpp"
@@ -41,12 +42,26 @@ struct Owner {
   bool operator==(const Owner&) const = default;
 };
 
+/// How one kind of PodGroup behaves. Its adapter fills this in, so that core need not know it by name.
+struct Dialect {
+  std::string name;
+  Kind kind = Kind::pod;
+  /// A PodGroup must be admitted to its Queue before its pods are tried, and counts in the Queue's status.
+  bool needs_admission = false;
+  /// `minResources` must be free in the cluster before the gang starts.
+  bool needs_free_resources = false;
+  /// The keys in `spec`, for patches. Empty if it has none such.
+  std::string min_field;
+  std::string role_min_field;
+  std::string queue_field;
+
+  bool operator==(const Dialect&) const = default;
+};
+
 /// What a pod says of gangs and queues. Each name may be empty.
 struct Membership {
-  /// Volcano's PodGroup.
   std::string group;
-  /// The PodGroup of scheduler-plugins.
-  std::string co_group;
+  Shared<Dialect> dialect;
   std::string role;
   std::string queue;
   /// In `kube-system`, or of a system priority class.
@@ -54,7 +69,7 @@ struct Membership {
   bool preemptable = true;
   std::optional<Duration> max_wait;
 
-  bool names_a_group() const { return !group.empty() || !co_group.empty(); }
+  bool names_a_group() const { return !group.empty(); }
   bool operator==(const Membership&) const = default;
 };
 

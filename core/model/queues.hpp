@@ -10,7 +10,7 @@
 
 namespace troupe {
 
-// Volcano's objects, the scheduler-plugins PodGroup, and what they refer to.
+// Volcano's Queue and Command, and what they refer to.
 
 inline constexpr std::string_view root_queue = "root";
 inline constexpr std::string_view default_queue = "default";
@@ -83,88 +83,6 @@ struct Queue {
 
   bool operator==(const Queue&) const = default;
 };
-
-inline constexpr Duration default_max_wait = 5min;
-
-struct GroupSpec {
-  std::int32_t min_member = 1;
-  /// Empty if their sum is above `min_member`.
-  FlatMap<std::int32_t> min_roles;
-  Amounts min_resources;
-  std::string queue{default_queue};
-  std::string priority_class;
-  /// How long until it is overdue.
-  Duration max_wait = default_max_wait;
-  /// It stands in for an object that could not be read.
-  bool unreadable = false;
-  /// The fields with a hard constraint that troupe lacks, or empty.
-  std::string unsupported;
-
-  bool operator==(const GroupSpec&) const = default;
-};
-
-struct GroupCondition {
-  std::string type;
-  std::string status;
-  std::string reason;
-  std::string message;
-  std::string transition_time;
-  std::string transition_id;
-
-  bool operator==(const GroupCondition&) const = default;
-};
-
-struct GroupStatus {
-  std::string phase;
-  std::int32_t running = 0;
-  std::int32_t succeeded = 0;
-  std::int32_t failed = 0;
-  std::vector<GroupCondition> conditions;
-
-  bool operator==(const GroupStatus&) const = default;
-};
-
-/// Something in an object that earns it a Warning.
-struct Flaw {
-  /// The field is valid, and troupe lacks the feature.
-  bool unsupported = false;
-  std::string message;
-
-  bool operator==(const Flaw&) const = default;
-};
-
-struct Group {
-  WallTime created;
-  GroupSpec spec;
-  GroupStatus status;
-  std::vector<Flaw> flaws;
-
-  /// Whether its status says that a run has ended. The last two phases are scheduler-plugins', and outlast a new run.
-  bool has_completed() const {
-    if (status.phase == name_of(GangPhase::completed)) return true;
-    return (status.phase == "Finished" || status.phase == "Failed") && status.running == 0 &&
-           std::int64_t{status.succeeded} + status.failed >= spec.min_member;
-  }
-
-  bool operator==(const Group&) const = default;
-};
-
-template <Kind>
-struct GroupObject {
-  std::string ns;
-  std::string name;
-  std::string uid;
-  /// `resourceVersion`.
-  std::int64_t version = 0;
-  Group group;
-
-  bool operator==(const GroupObject&) const = default;
-};
-
-/// Volcano's.
-using PodGroup = GroupObject<Kind::pod_group>;
-/// The PodGroup of scheduler-plugins.
-using CoGroup = GroupObject<Kind::co_group>;
 
 struct Command {
   std::string ns;

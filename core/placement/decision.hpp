@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/config/plugin_catalog.hpp"
+#include "core/config/extension_points.hpp"
 #include "core/model/hold.hpp"
 #include "core/model/shared.hpp"
 #include "core/model/time.hpp"

@@ -6,25 +6,9 @@ namespace troupe {
 
 namespace {
 
-/// The filters that kube-scheduler would skip for the pod.
-PluginSet idle_filters(const Profile& profile, const CycleState& state) {
-  const auto& own = state.constraints();
-  const auto& args = profile.config().args;
-  const auto& spread = own.spread.empty() ? args.spread.default_constraints : own.spread;
-  auto idle = bit_of(PluginId::dynamic_resources);
-  if (own.node_selector.empty() && !own.node_affinity.required && !args.added_affinity.required)
-    idle |= bit_of(PluginId::node_affinity);
-  if (own.host_ports.empty()) idle |= bit_of(PluginId::node_ports);
-  if (!own.has_volumes()) idle |= bit_of(PluginId::volume_restrictions) | bit_of(PluginId::node_volume_limits);
-  if (own.claims.empty()) idle |= bit_of(PluginId::volume_binding) | bit_of(PluginId::volume_zone);
-  if (std::ranges::none_of(spread, &SpreadConstraint::hard)) idle |= bit_of(PluginId::pod_topology_spread);
-  if (own.pod_affinity.required.empty() && own.pod_anti_affinity.required.empty())
-    idle |= bit_of(PluginId::inter_pod_affinity);
-  return idle;
-}
-
 Stages stages_of(const Profile& profile, const CycleState& state, const Diagnosis& diagnosis) {
-  Stages stages{.idle = idle_filters(profile, state) & ~diagnosis.rejecters()};
+  const auto skips = [&](const PluginInfo& info) { return info.make && profile.plugin(info.id)->skips(state); };
+  Stages stages{.idle = plugins_where(skips) & ~diagnosis.rejecters()};
   for (const auto& point : profile.config().plugins)
     std::ranges::transform(point, std::back_inserter(stages.plugins.emplace_back()), &WeightedPlugin::id);
   const auto whole = std::ranges::find_if(diagnosis.rejections, &Rejection::pod_wide);

@@ -108,7 +108,7 @@ void Engine::add_up(std::span<const Profile::Stage* const> scorers, const CycleS
 
 std::optional<NodeId> Engine::best_of(const NodeSet& feasible, const Ranking& ranking, NodeId start) const {
   if (totals_.empty()) return ranking.winner(feasible, start);
-  Contest contest{start};
+  BestNode contest{start};
   feasible.for_each([&](NodeId node) { contest.enter(node, totals_[node] + ranking.total(node)); });
   return contest.winner();
 }

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/config/plugin_catalog.hpp"
+#include "core/config/extension_points.hpp"
 #include "core/ledger/node_set.hpp"
 #include "core/model/hold.hpp"
 

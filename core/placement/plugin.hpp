@@ -6,6 +6,7 @@
 #include "core/ledger/ledger.hpp"
 #include "core/placement/extender_calls.hpp"
 #include "core/placement/filter_result.hpp"
+#include "core/placement/plugins/registry.hpp"
 #include "core/placement/scan.hpp"
 #include "core/placement/scores.hpp"
 
@@ -50,6 +51,13 @@ struct CycleState {
   }
 };
 
+struct NodeFix {
+  std::string text;
+  /// A JSON merge patch, and the node after it.
+  std::string patch;
+  Node node;
+};
+
 /// A scheduling rule. It holds its arguments and no other state, and overrides the stages that it serves.
 class Plugin {
  public:
@@ -58,18 +66,21 @@ class Plugin {
   Plugin& operator=(const Plugin&) = delete;
   virtual ~Plugin() = default;
 
+  /// Whether kube-scheduler would skip its filter for the pod. Result annotations show that.
+  virtual bool skips(const CycleState&) const { return false; }
   /// Runs before any plugin's `filter`.
   virtual void pre_filter(const CycleState&, FilterResult&) const {}
   virtual void filter(const CycleState&, FilterResult&) const {}
-  /// The changes after which a node that this plugin rejected may pass. A new node always may.
-  virtual ChangeKinds retry_on() const { return 0; }
-  /// Whether a change on one node, or on none, can alter its verdict on another.
-  virtual bool is_cluster_wide() const { return false; }
   /// Whether the other pod's place can bear on its verdicts, other than by the resources that it requests.
   virtual bool minds(const CycleState&, const Pod& /*other*/) const { return false; }
 
-  /// The scores come in skipped.
+  /// For `explain`: what would let a node that it rejects pass.
+  virtual std::optional<NodeFix> fix(const CycleState&, Node) const { return std::nullopt; }  // NOLINT(performance-*)
+
+  /// A plugin that leaves the scores alone is skipped.
   virtual void score(const CycleState&, const NodeSet& /*feasible*/, Scores&) const {}
+  /// Adds what the pod takes with it on the chosen node.
+  virtual void reserve(const CycleState&, NodeId, Assignment&) const {}
 
   /// A stage that reads only the pod's demand and the resource columns can join the cached, vectorised scan.
   /// It returns true, and the engine then calls the plain stage only to explain.

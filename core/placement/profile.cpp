@@ -1,12 +1,22 @@
 #include "core/placement/profile.hpp"
 
-#include "core/placement/plugins/plugins.hpp"
-#include "core/placement/volume_matching.hpp"
+#include <nlohmann/json.hpp>
 
 namespace troupe {
 namespace {
 
 constexpr PluginSet every_plugin = ~PluginSet{0};
+
+std::vector<std::unique_ptr<const Plugin>> make_plugins(const ProfileConfig& config,
+                                                        std::span<const ExtenderConfig> extenders) {
+  std::vector<std::unique_ptr<const Plugin>> plugins;
+  for (const auto& info : plugin_catalog()) {
+    const auto* text = config.args.find(info.name);
+    const auto args = text ? nlohmann::json::parse(*text) : nlohmann::json{};
+    plugins.push_back(info.make ? info.make(Setting{args}, extenders) : nullptr);
+  }
+  return plugins;
+}
 
 }  // namespace
 
@@ -18,25 +28,22 @@ Profile::Profile(const SchedulerConfig& whole, std::size_t index)
       preempts_{config_->runs(PluginId::default_preemption, Point::post_filter)},
       evictions_{whole.evictions},
       records_all_{whole.annotates_all},
+      plugins_{make_plugins(*config_, extenders_)},
       pre_filters_{stages_at(Point::pre_filter)},
       filters_{stages_at(Point::filter)},
-      scorers_{stages_at(Point::score)} {
-  const auto& quota = plugins_[PluginId::elastic_quota] = make_elastic_quota();
-  for (auto* stages : {&pre_filters_, &filters_})
-    stages->insert(stages->begin(), {PluginId::elastic_quota, quota.get(), 1});
-  const auto& unsupported = plugins_[PluginId::unsupported] = make_unsupported_features();
-  pre_filters_.insert(pre_filters_.begin(), {PluginId::unsupported, unsupported.get(), 1});
+      scorers_{stages_at(Point::score)},
+      reservers_{stages_at(Point::reserve)} {
+  const auto stage = [&](PluginId id) { return Stage{id, plugin(id), 1}; };
+  pre_filters_.insert(pre_filters_.begin(), {stage(PluginId::unsupported), stage(PluginId::elastic_quota)});
+  filters_.insert(filters_.begin(), stage(PluginId::elastic_quota));
   if (extenders_.empty()) return;
-  const auto& added = plugins_[PluginId::extender] = make_extender();
-  for (auto* stages : {&filters_, &scorers_}) stages->push_back({PluginId::extender, added.get(), 1});
+  for (auto* stages : {&filters_, &scorers_}) stages->push_back(stage(PluginId::extender));
 }
 
-std::vector<Profile::Stage> Profile::stages_at(Point point) {
+std::vector<Profile::Stage> Profile::stages_at(Point point) const {
   std::vector<Stage> stages;
   for (const auto& [id, weight] : config_->at(point)) {
-    auto& plugin = plugins_[id];
-    if (!plugin) plugin = make_plugin(id, config_->args);
-    if (plugin) stages.push_back({id, plugin.get(), weight});
+    if (plugin(id)) stages.push_back({id, plugin(id), weight});
   }
   return stages;
 }
@@ -64,11 +71,6 @@ bool Profile::admits(const CycleState& state, NodeId node) const {
   return result.remaining().contains(node);
 }
 
-const Plugin* Profile::plugin(PluginId id) const {
-  const auto found = plugins_.find(id);
-  return found == plugins_.end() ? nullptr : found->second.get();
-}
-
 bool Profile::minds(const CycleState& state, const Pod& other) const {
   return std::ranges::any_of(filters_, [&](const Stage& stage) { return stage.plugin->minds(state, other); });
 }
@@ -80,12 +82,10 @@ EvictionRights Profile::eviction_rights(const Pod& pod, const ObjectStore& store
   return {reclaim, preempt && preempts_, preempt};
 }
 
-Assumption Profile::assumption_for(const CycleState& state, NodeId node) const {
-  Assumption assumption{state.pod.uid, state.nodes().name(node)};
-  if (!state.constraints().claims.empty() && config_->runs(PluginId::volume_binding, Point::reserve)) {
-    assumption.volumes = match_delayed_claims(state, state.nodes().only(node)).choices;
-  }
-  return assumption;
+Assignment Profile::assignment_for(const CycleState& state, NodeId node) const {
+  Assignment assignment{state.pod.uid, state.nodes().name(node)};
+  for (const auto& stage : reservers_) stage.plugin->reserve(state, node, assignment);
+  return assignment;
 }
 
 Profiles::Profiles(Shared<SchedulerConfig> config) : config_{std::move(config)} {

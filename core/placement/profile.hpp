@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-
 #include "core/model/shared.hpp"
 #include "core/placement/eviction_rights.hpp"
 #include "core/placement/plugin.hpp"
@@ -31,13 +29,13 @@ class Profile {
 
   /// Runs only the `chosen` filters.
   void run_filters(const CycleState& state, FilterResult& result, PluginSet chosen, ScanPlan* plan = nullptr) const;
-  /// Null unless the profile runs it.
-  const Plugin* plugin(PluginId id) const;
+  /// With the profile's args, whether or not it runs. Null if it has no `make`.
+  const Plugin* plugin(PluginId id) const { return plugins_[static_cast<std::size_t>(id)].get(); }
   /// Whether some filter minds where the other pod is, other than for the resources that it requests.
   bool minds(const CycleState& state, const Pod& other) const;
 
-  /// The assumption that places the pod on a node that admits it.
-  Assumption assumption_for(const CycleState& state, NodeId node) const;
+  /// Runs the reserve stage for a node that admits the pod.
+  Assignment assignment_for(const CycleState& state, NodeId node) const;
 
   bool preempts() const { return preempts_; }
   /// By `--evict`, this profile, the pod's `preemptionPolicy`, and what troupe can see and do.
@@ -51,7 +49,7 @@ class Profile {
   }
 
  private:
-  std::vector<Stage> stages_at(Point point);
+  std::vector<Stage> stages_at(Point point) const;
 
   const ProfileConfig* config_;
   Shared<std::string> name_;
@@ -60,10 +58,11 @@ class Profile {
   bool preempts_;
   std::optional<EvictionFlags> evictions_;
   bool records_all_;
-  std::map<PluginId, std::unique_ptr<const Plugin>> plugins_;
+  std::vector<std::unique_ptr<const Plugin>> plugins_;
   std::vector<Stage> pre_filters_;
   std::vector<Stage> filters_;
   std::vector<Stage> scorers_;
+  std::vector<Stage> reservers_;
 };
 
 /// All profiles of a config.

@@ -57,18 +57,18 @@ bool queueing_hint(const Profile& profile, const CycleState& state, PluginSet re
   auto improved = nodes.none();
   for (auto left = rejecters; left != 0; left &= left - 1) {
     const auto id = static_cast<PluginId>(std::countr_zero(left));
-    const auto* plugin = profile.plugin(id);
-    const auto relevant = plugin ? changes.kinds & (plugin->retry_on() | change::node_added) : 0;
+    const auto& info = plugin_info(id);
+    const auto relevant = changes.kinds & (info.retry_on | change::node_added);
     if ((relevant & change::of_nodes) != 0) {
       // Nodes seldom change, so one rejection that no longer holds is enough: the attempt keeps the pod's message true.
       if (passes_any(profile, state, bit_of(id), nodes.existing(changes.altered))) return true;
       improved |= changes.altered;
     }
     if (relevant == 0) continue;
-    if (!plugin->is_cluster_wide()) {
+    if (!info.is_cluster_wide) {
       if ((relevant & change::pod_left) != 0) improved |= changes.relieved;
     } else if ((relevant & ~change::of_pods) != 0 ||
-               changes.any_mover([&](const Pod& other) { return plugin->minds(state, other); })) {
+               changes.any_mover([&](const Pod& other) { return profile.plugin(id)->minds(state, other); })) {
       improved = nodes.all();
     }
   }
@@ -91,7 +91,7 @@ PodSignature PodSignature::of(const Profile& profile, const CycleState& state, P
   PodSignature signature{
       &profile, plugins,           pod.demand, pod.constraints, pod.priority, pod.never_preempts, state.yields_to_all,
       pod.ns,   pod.scheduler_name};
-  if ((plugins & label_readers) != 0) {
+  if ((plugins & label_readers()) != 0) {
     signature.labels = pod.labels;
     signature.owner = pod.owner;
     signature.names_a_group = pod.membership->names_a_group();

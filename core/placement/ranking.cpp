@@ -17,7 +17,7 @@ NodeSet Ranking::refresh(NodeSet candidates, const ScanPlan& plan, const Resourc
 }
 
 std::optional<NodeId> Ranking::winner(const NodeSet& feasible, NodeId start) const {
-  Contest contest{start};
+  BestNode contest{start};
   for (std::size_t i = 0; i < heads_.size(); ++i) {
     if (contest.would_lose(((i + 1) * block_size) - 1, heads_[i].top)) continue;
     for_each_bit(i, feasible.block(i), [&](NodeId node) { contest.enter(node, total(node)); });

@@ -12,9 +12,9 @@
 namespace troupe {
 
 /// Finds the node with the highest score. Enter nodes in NodeId order. A tie goes to the first from `start` on.
-class Contest {
+class BestNode {
  public:
-  explicit Contest(NodeId start) : start_{start} {}
+  explicit BestNode(NodeId start) : start_{start} {}
 
   bool would_lose(std::size_t node, std::int64_t total) const { return key(node, total) <= best_; }
 

@@ -4,12 +4,13 @@
 #include <span>
 #include <vector>
 
-#include "core/config/config.hpp"
 #include "core/ledger/resource_columns.hpp"
 
 // The hot loop: whether a pod's requests fit each node, and the two resource scores.
 
 namespace troupe {
+
+enum class Strategy : std::uint8_t { least_allocated, most_allocated, capacity_ratio };
 
 struct ScanTerm {
   Column column;

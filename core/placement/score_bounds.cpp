@@ -108,7 +108,7 @@ std::optional<NodeId> ScoreBounds::winner(const NodeSet& feasible, const ScanPla
   std::int64_t floor = 0;
   for_each_bit(0, feasible.block(likeliest), [&](NodeId row) { floor = std::max(floor, known.totals[row]); });
 
-  Contest contest{start};
+  BestNode contest{start};
   for (std::size_t i = 0; i < bounds_.size(); ++i) {
     if (bounds_[i] < floor || contest.would_lose(((i + 1) * block_size) - 1, bounds_[i])) continue;
     if (i != likeliest) kernel(plan, i, other);

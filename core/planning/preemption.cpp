@@ -1,5 +1,6 @@
 #include "core/planning/preemption.hpp"
 
+#include "core/placement/plugins/default_preemption.hpp"
 #include "core/placement/quota_admission.hpp"
 #include "core/planning/victim_search.hpp"
 
@@ -103,9 +104,8 @@ std::optional<std::string> hunt(VictimSearch& search, const Profile& profile, co
   }
 
   const bool must_ask = profile.extenders(state.pod, &ExtenderConfig::judges_victims) != 0;
-  const auto& args = profile.config().args.preemption;
-  const auto share = static_cast<std::int32_t>(resolvable.count() * args.min_candidates_percent / 100);
-  const auto offered = std::max({1, share, args.min_candidates});
+  const auto offered = dynamic_cast<const DefaultPreemption&>(*profile.plugin(PluginId::default_preemption))
+                           .candidates_among(resolvable.count());
   const auto found = cheapest(search, resolvable, must_ask ? offered : 1);
   if (found.empty()) return std::nullopt;
   if (!must_ask) return choose(found.front());

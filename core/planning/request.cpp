@@ -127,7 +127,7 @@ RequestAttempt RequestPlacer::place(Ledger::Transaction& transaction, const Gang
     }
     last_failure.reset();
     attempt.excess.merge(tree.excess(*gang.queue, tree.names().resources_of(pod)));
-    transaction.place(profile.assumption_for(state, *node));
+    transaction.place(profile.assignment_for(state, *node));
     return true;
   });
   return attempt;
@@ -143,7 +143,7 @@ RequestAttempt RequestPlacer::rehearse(Ledger::Transaction& transaction, const G
 
 Excess missing_in_cluster(const QueueTree& tree, const Gang& gang) {
   Excess missing;
-  if (gang.sort != Gang::Sort::coscheduling || !gang.placed.empty() || gang.is_met()) return missing;
+  if (!gang.dialect->needs_free_resources || !gang.placed.empty() || gang.is_met()) return missing;
   for (ResourceId id = 0; id < gang.min_resources.size(); ++id) {
     if (gang.min_resources[id] > std::max<Int128>(0, tree.total()[id] - tree.root().used[id]))
       missing.resources.insert(id);

@@ -67,7 +67,7 @@ class RequestPlacer {
   Engine& engine_;
 };
 
-/// Of a scheduler-plugins gang about to start: the resources of its `minResources` that the cluster has not free.
+/// For a gang about to start, if its dialect asks: the resources of its `minResources` that the cluster has not free.
 Excess missing_in_cluster(const QueueTree& tree, const Gang& gang);
 
 }  // namespace troupe

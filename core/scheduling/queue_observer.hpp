@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "core/config/plugin_catalog.hpp"
+#include "core/config/extension_points.hpp"
 #include "core/model/time.hpp"
 
 namespace troupe {

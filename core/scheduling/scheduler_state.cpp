@@ -48,7 +48,7 @@ Proposal SchedulerState::propose(const CycleState& state, Ledger::Transaction& t
   if (decision.extender_request) return proposal;
   if (with_explanations || profile.records(state.pod)) decision.explanation = explain(profile, state);
   if (const auto node = ledger_.nodes().find(decision.node)) {
-    transaction.place(profile.assumption_for(state, *node));
+    transaction.place(profile.assignment_for(state, *node));
     proposal.placed = true;
     return proposal;
   }

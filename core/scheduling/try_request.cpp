@@ -16,7 +16,7 @@ bool could_be_resolved(const Gang& gang, const RequestAttempt& attempt) {
 }
 
 bool is_replica_of(const Pod& a, const Pod& b, PluginSet rejecters) {
-  const bool reads_labels = (rejecters & label_readers) != 0;
+  const bool reads_labels = (rejecters & label_readers()) != 0;
   return a.demand == b.demand && a.constraints == b.constraints && a.constraints->claims.empty() &&
          a.scheduler_name == b.scheduler_name && a.never_preempts == b.never_preempts &&
          (!reads_labels || a.labels == b.labels);

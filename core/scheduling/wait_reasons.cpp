@@ -25,7 +25,7 @@ void add_blockers(const Ledger& ledger, const RequestAttempt& attempt, GangWait&
     const auto& pod = *ledger.find_pod(decision.uid)->pod;
     const bool is_new_kind =
         !last || last->demand != pod.demand || last->constraints != pod.constraints || !pod.constraints->claims.empty();
-    const bool reads_labels = (decision.rejecters & label_readers) != 0;
+    const bool reads_labels = (decision.rejecters & label_readers()) != 0;
     if (decision.node.empty() && (is_new_kind || decision.rejecters != last_rejecters ||
                                   (reads_labels && last->labels != pod.labels) || rejecters == 0)) {
       wait.blockers.push_back({pod.uid, decision.rejecters});

@@ -6,24 +6,8 @@ namespace troupe {
 namespace {
 
 /// Its PodGroup, which must exist.
-const Object& object_of(const Ledger& ledger, const Gang& gang) {
-  return *ledger.store().find(gang.group_kind(), cat(gang.ns, "/", gang.name));
-}
-
-std::string_view coscheduling_phase(const Gang& gang) {
-  const auto least = gang.spec.min_member;
-  if (gang.members < least) return "Pending";
-  if (gang.succeeded >= least) return "Finished";
-  if (gang.failed > 0 && gang.failed + gang.running + gang.succeeded >= least) return "Failed";
-  return gang.running + gang.succeeded >= least ? "Running" : "Scheduling";
-}
-
-GroupCondition unschedulable_condition(const Gang& gang, std::string_view detail) {
-  const auto missing = gang.shortfall_of_members();
-  std::string reason = missing.size() > 0 ? "NotEnoughPodsOfTask" : "NotEnoughResources";
-  if (missing.members > 0) reason = "NotEnoughTasks";
-  return {"Unschedulable", "True", reason,
-          cat(gang.shortfall().size(), "/", gang.members, " tasks in gang unschedulable: ", detail)};
+const Object& group_of(const Ledger& ledger, const Gang& gang) {
+  return *ledger.store().find(gang.dialect->kind, cat(gang.ns, "/", gang.name));
 }
 
 }  // namespace
@@ -33,7 +17,7 @@ void QueueReporter::note(const LogEntry& entry, const Changes& changes) {
   for (const auto& key : changes.gangs) {
     const auto* gang = usage.find(key);
     if (!gang) details_.erase(key);
-    if (!gang || gang->sort == Gang::Sort::lone) continue;
+    if (!gang || gang->is_lone()) continue;
     unreviewed_.insert(key);
     groups_.insert(key);
   }
@@ -46,13 +30,13 @@ void QueueReporter::note(const LogEntry& entry, const Changes& changes) {
     // The names that troupe serves may have changed.
     foreign_.clear();
     ledger_.store().for_each<Command>(
-        [&](const Command& command) { commands_.push_back({Shared<Command>{command}, !follows_volcano()}); });
+        [&](const Command& command) { commands_.push_back({Shared<Command>{command}, !writes_queues()}); });
   }
   if (!change) return;
-  if (kind_of(change->object) == Kind::command && follows_volcano()) commands_.push_back(*change);
-  if (!group_in(change->object)) return;
-  const auto identity = ObjectIdentity::of(change->object);
-  const auto key = gang_key(kind_of(change->object), identity.ns, identity.name);
+  if (kind_of(change->object) == Kind::command && writes_queues()) commands_.push_back(*change);
+  const auto* group = as<PodGroup>(change->object);
+  if (!group) return;
+  const auto key = gang_key(*group->dialect, group->ns, group->name);
   groups_.insert(key);
   if (!change->removed) return;
   removed_.push_back({*change});
@@ -62,7 +46,7 @@ void QueueReporter::note(const LogEntry& entry, const Changes& changes) {
 
 void QueueReporter::note_detail(const std::string& gang, Shared<std::string> detail) {
   const auto* known = ledger_.queues().find(gang);
-  if (!known || known->sort != Gang::Sort::volcano) return;
+  if (!known || known->is_lone()) return;
   groups_.insert(gang);
   if (detail->empty()) {
     details_.erase(gang);
@@ -74,7 +58,7 @@ void QueueReporter::note_detail(const std::string& gang, Shared<std::string> det
 void QueueReporter::review(const Gang& gang, const std::function<void(LogEntry)>& append) {
   if (gang.members > 0) gang.foreign == gang.members ? void(foreign_.insert(gang.key)) : void(foreign_.erase(gang.key));
   if (known_.insert(gang.key).second) {
-    if (auto recalled = recall_run(gang, group_in(object_of(ledger_, gang))->status)) append(std::move(*recalled));
+    if (auto recalled = recall_run(gang, as<PodGroup>(group_of(ledger_, gang))->status)) append(std::move(*recalled));
   }
   if (auto due = review_run(gang)) append(std::move(*due));
   // It is no longer Inqueue, so if it loses its members it must be admitted again.
@@ -102,29 +86,29 @@ void QueueReporter::review(const std::function<void(LogEntry)>& append) {
   }
 }
 
-QueueNews QueueReporter::take_queue_news() {
-  QueueNews news{.commands = std::exchange(commands_, {})};
-  if (!std::exchange(queues_changed_, false)) return news;
+QueueUpdates QueueReporter::take_queue_updates() {
+  QueueUpdates updates{.commands = std::exchange(commands_, {})};
+  if (!std::exchange(queues_changed_, false)) return updates;
   auto& tree = ledger_.queues().tree();
   tree.update_shares();
   std::map<std::string, QueueReport> reports;
   for (const auto& [name, queue] : tree.nodes()) {
-    if (!queue.exists() || !follows_volcano()) continue;
+    if (!queue.exists() || !writes_queues()) continue;
     const auto& report = reports[name] = report_on(tree, queue);
     if (const auto before = reported_.extract(name); !before || before.mapped() != report)
-      news.queues.push_back(report);
+      updates.queues.push_back(report);
   }
-  for (const auto& [name, report] : std::exchange(reported_, std::move(reports))) news.removed.push_back(name);
-  return news;
+  for (const auto& [name, report] : std::exchange(reported_, std::move(reports))) updates.removed.push_back(name);
+  return updates;
 }
 
-GroupNews QueueReporter::take_group_news(bool only_urgent) {
-  GroupNews news{std::exchange(removed_, {})};
+GroupUpdates QueueReporter::take_group_updates(bool only_urgent) {
+  GroupUpdates updates{std::exchange(removed_, {})};
   for (const auto& key : std::exchange(groups_, {})) {
     const auto* gang = ledger_.queues().find(key);
     if (!gang || !gang->defined) continue;
     // Reported as removed, so that a write that is being retried is dropped.
-    if (!is_ours(*gang)) news.groups.push_back({{object_of(ledger_, *gang), true}});
+    if (!is_ours(*gang)) updates.groups.push_back({{group_of(ledger_, *gang), true}});
     // While binds are under way its phase would flicker. It changes again when they end.
     if (!is_ours(*gang) || gang->assumed > 0) continue;
     // It is about to be tried, and changes again then.
@@ -133,39 +117,33 @@ GroupNews QueueReporter::take_group_news(bool only_urgent) {
       groups_.insert(key);
       continue;
     }
-    news.groups.push_back({{object_of(ledger_, *gang)}, status_of(*gang)});
+    updates.groups.push_back({{group_of(ledger_, *gang)}, state_of(*gang)});
   }
-  return news;
+  return updates;
 }
 
-bool QueueReporter::follows_volcano() const {
+bool QueueReporter::writes_queues() const {
   const auto& access = ledger_.store().access();
-  return ((access.hidden | access.absent | access.yielded) & (bit_of(Kind::queue) | bit_of(Kind::pod_group))) == 0;
+  return ((access.hidden | access.absent | access.yielded) & queue_usage_kinds) == 0;
 }
 
 bool QueueReporter::is_ours(const Gang& gang) const {
-  return !foreign_.contains(gang.key) && (gang.sort != Gang::Sort::volcano || follows_volcano());
+  return !foreign_.contains(gang.key) && (!gang.dialect->needs_admission || writes_queues());
 }
 
-GroupStatus QueueReporter::status_of(const Gang& gang) const {
-  const bool is_volcano = gang.sort == Gang::Sort::volcano;
-  GroupStatus status{std::string{is_volcano ? name_of(gang.phase()) : coscheduling_phase(gang)}, gang.running,
-                     gang.succeeded, gang.failed};
-  if (!is_volcano) return status;
+GangState QueueReporter::state_of(const Gang& gang) const {
+  GangState state{gang.phase(), gang.members, gang.running, gang.succeeded, gang.failed, gang.shortfall().size()};
+  const auto missing = gang.shortfall_of_members();
+  if (missing.size() > 0) state.lack = missing.members > 0 ? GangState::Lack::members : GangState::Lack::roles;
+  const auto detail = details_.find(gang.key);
   if (gang.members == 0) {
     // Its operator creates no pod while it is Pending, so no pod could say why.
-    if (!gang.spec.unsupported.empty())
-      status.conditions = {unschedulable_condition(gang, unsupported_gang(gang.spec.unsupported).message)};
-    return status;
+    if (!gang.spec.unsupported.empty()) state.detail = unsupported_gang(gang.spec.unsupported).message;
+  } else if (!gang.is_met() && state.phase != GangPhase::completed) {
+    if (detail != details_.end()) state.detail = *detail->second;
+    if (gang.waiting.empty()) state.detail = "pod group is not ready";
   }
-  const auto detail = details_.find(gang.key);
-  if (gang.is_met()) {
-    status.conditions = {{"Scheduled", "True", "tasks in gang are ready to be scheduled"}};
-  } else if (gang.phase() != GangPhase::completed && (gang.waiting.empty() || detail != details_.end())) {
-    status.conditions = {
-        unschedulable_condition(gang, gang.waiting.empty() ? "pod group is not ready" : *detail->second)};
-  }
-  return status;
+  return state;
 }
 
 QueueReport report_on(const QueueTree& tree, const QueueNode& queue) {

@@ -19,21 +19,21 @@ class QueueReporter {
   /// Calls `append` with each admission and completion that is due, which it must apply to the ledger at once.
   void review(const std::function<void(LogEntry)>& append);
 
-  bool has_news() const { return queues_changed_ || !groups_.empty() || !removed_.empty() || !commands_.empty(); }
-  QueueNews take_queue_news();
+  bool has_updates() const { return queues_changed_ || !groups_.empty() || !removed_.empty() || !commands_.empty(); }
+  QueueUpdates take_queue_updates();
 
   /// With `only_urgent`, PodGroups that have members are kept for later. The others' creators may wait for their phase.
-  GroupNews take_group_news(bool only_urgent = false);
+  GroupUpdates take_group_updates(bool only_urgent = false);
 
  private:
-  bool follows_volcano() const;
+  bool writes_queues() const;
   void review(const Gang& gang, const std::function<void(LogEntry)>& append);
   /// Whether the PodGroup's status is troupe's to write.
   bool is_ours(const Gang& gang) const;
-  GroupStatus status_of(const Gang& gang) const;
+  GangState state_of(const Gang& gang) const;
 
   const Ledger& ledger_;
-  /// Keys of gangs that have changed since the last admissions, and since the last news.
+  /// Keys of gangs that have changed since the last admissions, and since the last updates.
   absl::flat_hash_set<std::string> unreviewed_;
   std::set<std::string> groups_;
   /// Keys of the PodGroups that have been reviewed.

@@ -22,7 +22,7 @@ struct QueueReport {
 };
 
 /// What has changed for the queue controller.
-struct QueueNews {
+struct QueueUpdates {
   std::vector<QueueReport> queues;
   std::vector<std::string> removed;
   std::vector<ObjectChange> commands;
@@ -30,18 +30,13 @@ struct QueueNews {
   bool empty() const { return queues.empty() && removed.empty() && commands.empty(); }
 };
 
-/// The ledger's figures for one PodGroup of either kind.
 struct GroupReport {
   ObjectChange group;
-  /// Its one condition, if it has one, is to be true. Its dates are not filled in.
-  GroupStatus status;
+  GangState state;
 };
 
-struct GroupNews {
+struct GroupUpdates {
   std::vector<GroupReport> groups;
 };
-
-/// The status that a group should have, given the one that it has. `date` goes on the conditions that change.
-GroupStatus status_after(const GroupStatus& current, const GroupStatus& reported, WallTime date);
 
 }  // namespace troupe

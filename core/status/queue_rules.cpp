@@ -74,7 +74,7 @@ Event failure_event(const Shared<Queue>& queue, QueueAction action, std::string_
           cat(name_of(action), " queue failed for ", error)};
 }
 
-void CommandLine::observe(const ObjectChange& change) {
+void PendingCommands::observe(const ObjectChange& change) {
   const auto& command = std::get<Shared<Command>>(change.object);
   if (change.removed || command->queue.empty()) {
     finish(*command);
@@ -86,11 +86,11 @@ void CommandLine::observe(const ObjectChange& change) {
   }
 }
 
-void CommandLine::finish(const Command& command) {
+void PendingCommands::finish(const Command& command) {
   if (const auto place = places_.find(command.uid); place != places_.end()) line_.erase(place->second);
 }
 
-std::vector<Shared<Command>> CommandLine::startable(
+std::vector<Shared<Command>> PendingCommands::startable(
     const std::function<std::vector<std::string>(const std::string&)>& ancestors_of) const {
   std::vector<Shared<Command>> commands;
   std::set<std::string> targets;

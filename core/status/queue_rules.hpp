@@ -38,7 +38,7 @@ Event success_event(const Shared<Queue>& queue, QueueAction action);
 Event failure_event(const Shared<Queue>& queue, QueueAction action, std::string_view error);
 
 /// The pending Commands, oldest first. A Command is deleted once it has been carried out.
-class CommandLine {
+class PendingCommands {
  public:
   void observe(const ObjectChange& change);
   /// Call it once the Command is deleted, which the watch may not show yet.

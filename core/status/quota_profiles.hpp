@@ -15,7 +15,7 @@ struct ProfileReport {
 };
 
 /// The reports for all profiles, not only those that changed.
-struct ProfileNews {
+struct ProfileUpdates {
   std::vector<ProfileReport> profiles;
 };
 

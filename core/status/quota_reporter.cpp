@@ -12,13 +12,13 @@ void QuotaReporter::note(const LogEntry& entry, const Changes& changes) {
   pods_moved_ |= (changes.kinds & change::quotas) != 0;
 }
 
-std::optional<QuotaNews> QuotaReporter::take_quota_news() {
+std::optional<QuotaUpdates> QuotaReporter::take_quota_updates() {
   if (!std::exchange(figures_changed_, false)) return std::nullopt;
-  QuotaNews news{.missing = missing_built_ins()};
+  QuotaUpdates updates{.missing = missing_built_ins()};
   auto before = std::exchange(reported_, {});
   const auto add = [&](QuotaReport&& report) {
     auto key = key_of(report.quota);
-    if (const auto known = before.extract(key); !known || known.mapped() != report) news.quotas.push_back(report);
+    if (const auto known = before.extract(key); !known || known.mapped() != report) updates.quotas.push_back(report);
     reported_.emplace(std::move(key), std::move(report));
   };
   const auto& usage = ledger_.quotas();
@@ -31,18 +31,18 @@ std::optional<QuotaNews> QuotaReporter::take_quota_news() {
            .faults = {
                cat("an older quota in ", tree->find(loser->name)->object->ns, " has its name, so it is ignored")}});
   }
-  for (const auto& [key, report] : before) news.removed.push_back(key);
+  for (const auto& [key, report] : before) updates.removed.push_back(key);
   const bool is_same =
-      std::exchange(missing_, news.missing) == news.missing && news.quotas.empty() && news.removed.empty();
-  return is_same ? std::nullopt : std::optional{std::move(news)};
+      std::exchange(missing_, updates.missing) == updates.missing && updates.quotas.empty() && updates.removed.empty();
+  return is_same ? std::nullopt : std::optional{std::move(updates)};
 }
 
-std::optional<ProfileNews> QuotaReporter::take_profile_news() {
+std::optional<ProfileUpdates> QuotaReporter::take_profile_updates() {
   if (!std::exchange(profiles_changed_, false)) return std::nullopt;
   auto reports = ledger_.quotas().own_tree() ? review_profiles(ledger_) : std::vector<ProfileReport>{};
   if (reports == profiles_) return std::nullopt;
   profiles_ = reports;
-  return ProfileNews{std::move(reports)};
+  return ProfileUpdates{std::move(reports)};
 }
 
 std::vector<Event> QuotaReporter::take_warnings() {

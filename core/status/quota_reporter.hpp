@@ -14,11 +14,11 @@ class QuotaReporter {
   /// For each entry that the ledger has just applied.
   void note(const LogEntry& entry, const Changes& changes);
 
-  bool has_news() const { return figures_changed_ || profiles_changed_; }
+  bool has_updates() const { return figures_changed_ || profiles_changed_; }
 
   // Both give nothing if nothing has changed.
-  std::optional<QuotaNews> take_quota_news();
-  std::optional<ProfileNews> take_profile_news();
+  std::optional<QuotaUpdates> take_quota_updates();
+  std::optional<ProfileUpdates> take_profile_updates();
 
   /// About pods in parent quotas, once for each.
   std::vector<Event> take_warnings();

@@ -22,7 +22,7 @@ struct QuotaReport {
 };
 
 /// What has changed for the quota controller.
-struct QuotaNews {
+struct QuotaUpdates {
   std::vector<QuotaReport> quotas;
   /// The keys of deleted quotas.
   std::vector<std::string> removed;

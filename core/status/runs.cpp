@@ -24,8 +24,7 @@ std::optional<Completion> review_run(const Gang& gang) {
 
 std::optional<Completion> recall_run(const Gang& gang, const GroupStatus& status) {
   const auto uncounted = std::ssize(gang.finished) - std::max(0, status.succeeded) - std::max(0, status.failed);
-  if (gang.completed || status.phase.empty() || uncounted < gang.spec.min_member ||
-      gang.phase() == GangPhase::completed)
+  if (gang.completed || status.phase.empty() || uncounted < gang.spec.root.min || gang.phase() == GangPhase::completed)
     return std::nullopt;
   auto former = finished_by_age(gang);
   former.resize(uncounted);

@@ -7,7 +7,7 @@ namespace troupe::test {
 namespace {
 
 const GroupStatus& status_of(World& world, const std::string& name) {
-  return world.stored<PodGroup>(Kind::pod_group, "default/" + name).group.status;
+  return world.stored<PodGroup>(Kind::pod_group, "default/" + name).status;
 }
 
 /// `size` members of one CPU each, on the node if one is given.
@@ -200,7 +200,7 @@ TEST_CASE("a scheduler-plugins PodGroup is a gang with phases of its own", "[act
     return pod(cat("p", index)).cpu(3).labels("scheduling.x-k8s.io/pod-group: g");
   };
   World world{{node("n1"), custom_object(Kind::co_group, "g", "minMember: 2", ""), labelled(0), labelled(1)}};
-  const auto phase = [&] { return world.stored<CoGroup>(Kind::co_group, "default/g").group.status.phase; };
+  const auto phase = [&] { return world.stored<PodGroup>(Kind::co_group, "default/g").status.phase; };
   world.start();
   world.run_for(1s);
   CHECK(world.running().empty());

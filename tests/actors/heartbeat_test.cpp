@@ -1,5 +1,5 @@
 #include "actors/control/control.hpp"
-#include "core/election/roll_call.hpp"
+#include "core/election/heartbeat_tracker.hpp"
 #include "runtime/actor.hpp"
 #include "runtime/actor_host.hpp"
 #include "tests/support/builders.hpp"

@@ -21,7 +21,7 @@ struct Source {
 
 /// Carries out one change as the explain route gives it.
 void carry_out(const nlohmann::json& change, std::vector<Source>& sources, World& world) {
-  const auto kinds = all_kinds();
+  const auto kinds = kind_infos;
   const auto kind = std::ranges::find_if(kinds, [&](const KindInfo& info) {
                       return change["kind"] == info.name && change["apiVersion"] == info.api_version;
                     })->kind;

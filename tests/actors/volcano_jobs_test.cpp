@@ -6,7 +6,7 @@ namespace troupe::test {
 namespace {
 
 const std::string& phase_of(World& world, const std::string& name) {
-  return world.stored<PodGroup>(Kind::pod_group, "default/" + name).group.status.phase;
+  return world.stored<PodGroup>(Kind::pod_group, "default/" + name).status.phase;
 }
 
 PodBuilder succeeded(const std::string& group, int index) {
@@ -109,7 +109,7 @@ TEST_CASE("a PodGroup of another scheduler's pods is not written", "[actors]") {
 
 TEST_CASE("while troupe stands back, it neither binds nor marks the pods that name volcano", "[actors]") {
   World world{{node("n1"), queue("q"), pod("lone").spec("schedulerName: volcano")}};
-  world.cluster.cache().access.yielded = volcano_kinds;
+  world.cluster.cache().access.yielded = queue_kinds;
   world.start({named("volcano")});
   world.run_for(1min);
   CHECK(world.cluster.writes() == 0);

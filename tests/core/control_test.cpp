@@ -43,11 +43,11 @@ TEST_CASE("a Lease is taken only after it has stood still on this process's cloc
   Elector elector{{}, "me"};
   const Instant start{1h};
   Lease held{.holder = "rival", .duration = 15s, .transitions = 3};
-  CHECK_FALSE(elector.bid(held, start, WallTime{1000h}));
+  CHECK_FALSE(elector.try_acquire_or_renew(held, start, WallTime{1000h}));
   held.renewed += 1s;
-  CHECK_FALSE(elector.bid(held, start + 14s, {}));
-  CHECK_FALSE(elector.bid(held, start + 28s, {}));
-  const auto bid = elector.bid(held, start + 29s, {}).value();
+  CHECK_FALSE(elector.try_acquire_or_renew(held, start + 14s, {}));
+  CHECK_FALSE(elector.try_acquire_or_renew(held, start + 28s, {}));
+  const auto bid = elector.try_acquire_or_renew(held, start + 29s, {}).value();
   CHECK(bid.holder == "me");
   CHECK(bid.transitions == 4);
 

@@ -14,7 +14,7 @@ HttpReply success(const Json& body) { return {.status = 200, .body = body.dump()
 
 HttpReply discover(const std::string& api_version) {
   Json list;
-  for (const auto& kind : all_kinds()) {
+  for (const auto& kind : kind_infos) {
     if (kind.api_version == api_version) list["resources"].push_back({{"name", kind.plural}});
   }
   return list.is_null() ? status_reply(404, "NotFound") : success(list);
@@ -51,7 +51,7 @@ ApiServer::Target ApiServer::Target::of(const std::string& path) {
   for (auto* field : {&target.plural, &target.name, &target.part}) *field = next();
   for (const auto pair : absl::StrSplit(halves.second, '&', absl::SkipEmpty{}))
     target.query.insert(std::pair<std::string, std::string>{absl::StrSplit(pair, '=')});
-  for (const auto& kind : all_kinds()) {
+  for (const auto& kind : kind_infos) {
     if (kind.api_version == target.api_version && kind.plural == target.plural) target.kind = &kind;
   }
   return target;

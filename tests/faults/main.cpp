@@ -4,7 +4,7 @@
 
 #include "core/model/text.hpp"
 #include "runtime/log.hpp"
-#include "tests/faults/night.hpp"
+#include "tests/faults/fault_run.hpp"
 
 namespace troupe::test {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 /// Returns what went wrong, or nothing.
 std::string run_seed(unsigned seed, std::string& story) {
   try {
-    live_through_night(seed, [&](const std::string& line) { story.append(line).append("\n"); });
+    run_faults(seed, [&](const std::string& line) { story.append(line).append("\n"); });
     return "";
   } catch (const std::exception& error) {
     return error.what();

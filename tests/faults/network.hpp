@@ -4,7 +4,7 @@
 #include <set>
 
 #include "tests/faults/api_server.hpp"
-#include "tests/faults/dice.hpp"
+#include "tests/faults/seeded_random.hpp"
 
 namespace troupe::test {
 
@@ -27,7 +27,7 @@ class Network {
   Instant last_refused_bind = Instant::min();
 
   /// Both arguments must outlive the network, and the network must outlive its transports.
-  Network(ApiServer& server, Dice& dice) : server_{server}, dice_{dice} {}
+  Network(ApiServer& server, SeededRandom& dice) : server_{server}, dice_{dice} {}
 
   TransportFactory transports_of(std::size_t troupe);
   /// Delivers every request, reply and watch event that is due by `now`.
@@ -63,7 +63,7 @@ class Network {
   static void deliver(Line& line, RequestId id, HttpReply reply);
 
   ApiServer& server_;
-  Dice& dice_;
+  SeededRandom& dice_;
   Instant now_;
   std::multimap<Instant, std::function<void()>> tasks_;
   std::vector<std::weak_ptr<Line>> lines_;

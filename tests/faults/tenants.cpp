@@ -16,7 +16,7 @@ Json named(const std::string& name, const std::string& yaml) {
 
 }  // namespace
 
-Tenants::Tenants(ApiServer& server, Dice& dice) : server_{server}, dice_{dice} {
+Tenants::Tenants(ApiServer& server, SeededRandom& dice) : server_{server}, dice_{dice} {
   server_.create(Kind::name_space, named("default", ""));
   server_.create(Kind::priority_class, named("high", "value: 9"));
   for (int i = 1; i < node_names; ++i) add_node(cat("n", i), dice_.between(3, 8));

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tests/faults/api_server.hpp"
-#include "tests/faults/dice.hpp"
+#include "tests/faults/seeded_random.hpp"
 
 namespace troupe::test {
 
@@ -9,7 +9,7 @@ namespace troupe::test {
 class Tenants {
  public:
   /// Creates the nodes, queues and quotas. Both arguments must outlive this object.
-  Tenants(ApiServer& server, Dice& dice);
+  Tenants(ApiServer& server, SeededRandom& dice);
 
   /// Performs one random user or admin action.
   void act();
@@ -30,7 +30,7 @@ class Tenants {
   Json random_limit(Kind kind);
 
   ApiServer& server_;
-  Dice& dice_;
+  SeededRandom& dice_;
   /// The pods that each PodGroup should have.
   std::map<std::string, std::vector<Json>> jobs_;
 };

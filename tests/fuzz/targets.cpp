@@ -7,6 +7,7 @@
 #include "adapters/kube/reflector.hpp"
 #include "adapters/manifests/scenario.hpp"
 #include "core/config/config.hpp"
+#include "core/config_file/config_file.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace troupe::test {
@@ -72,7 +73,7 @@ bool fuzz_config(const std::string& text) {
 
 /// The pods in the cache once a watch has brought the text, in parts of that size.
 std::vector<Object> watched(const std::string& text, std::size_t part_size) {
-  Mirror mirror;
+  ReflectorCache mirror;
   Reflector reflector{Kind::pod, mirror, 1};
   reflector.start();
   reflector.next_call({})->on_reply({.status = 200, .body = R"({"metadata": {"resourceVersion": "1"}})"}, {});

@@ -35,7 +35,7 @@ TEST_CASE("the log crosses the wire whole", "[messages]") {
   std::vector<LogEntry> entries;
   entries.reserve(objects.size());
   for (const auto& each : objects) entries.emplace_back(ObjectChange{each});
-  entries.emplace_back(Assumption{"p", "n1", {{"default/c", "v"}}});
+  entries.emplace_back(Assignment{"p", "n1", {{"default/c", "v"}}});
 
   auto bytes = to_bytes(LogUpdate{7, {3, 9, entries}});
   const auto copy = from_bytes<LogUpdate>(bytes).value();
@@ -43,7 +43,7 @@ TEST_CASE("the log crosses the wire whole", "[messages]") {
   CHECK(copy.span.to == 9);
   for (std::size_t i = 0; i < objects.size(); ++i)
     REQUIRE((std::get<ObjectChange>(copy.span.entries->at(i)).object == objects[i]));
-  CHECK(std::get<Assumption>(copy.span.entries->back()).volumes.front().volume == "v");
+  CHECK(std::get<Assignment>(copy.span.entries->back()).volumes.front().volume == "v");
 
   bytes.resize(bytes.size() / 2);
   CHECK_FALSE(from_bytes<LogUpdate>(bytes));
@@ -51,8 +51,8 @@ TEST_CASE("the log crosses the wire whole", "[messages]") {
 
 TEST_CASE("assignments and proposals cross the wire", "[messages]") {
   const auto assignment =
-      from_bytes<Assignment>(
-          to_bytes(Assignment{1, 2, {{"a", ExtenderResult{"a", "", {{"n1", true, 30}}}}}, true, Cycle{.budget = 9}}))
+      from_bytes<ScheduleBatch>(
+          to_bytes(ScheduleBatch{1, 2, {{"a", ExtenderResult{"a", "", {{"n1", true, 30}}}}}, true, Cycle{.budget = 9}}))
           .value();
   CHECK(assignment.units.front().extender_result.value().nodes.front().score == 30);
   CHECK(assignment.cycle.value().budget == 9);

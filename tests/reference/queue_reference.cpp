@@ -63,7 +63,7 @@ class QueueReference {
   std::int64_t figure(Figure which, const Reference& state, const Queue& queue, std::string_view name) const {
     std::int64_t sum = 0;
     for (const auto& group : groups_)
-      sum += group.group.spec.queue == queue.name ? requests_of(state, group, name, which == Figure::demand) : 0;
+      sum += group.spec.queue == queue.name ? requests_of(state, group, name, which == Figure::demand) : 0;
     for (const auto* child : children_of(queue)) sum += figure(which, state, *child, name);
     const auto* most = queue.spec.capability.find(name);
     if (which == Figure::demand && most) return std::min(sum, *most);
@@ -117,8 +117,8 @@ class QueueReference {
   }
 
   std::optional<Offer> step_of(const PodGroup& group) const {
-    auto lacking = std::max<std::int64_t>(1, group.group.spec.min_member - std::ssize(members_of(group, true)));
-    Offer offer{&queues_.at(group.group.spec.queue), state_};
+    auto lacking = std::max<std::int64_t>(1, group.spec.root.min - std::ssize(members_of(group, true)));
+    Offer offer{&queues_.at(group.spec.queue), state_};
     for (const auto* pod : members_of(group, false)) {
       if (lacking == 0 || !offer.after.place(pod->uid)) continue;
       --lacking;
@@ -131,9 +131,8 @@ class QueueReference {
     long double share = 0;
     for (const auto name : shared_resources)
       share = std::max(share, static_cast<long double>(requests_of(state_, group, name, false)) / total_.get(name));
-    return std::tuple{-priorities_.get(group.group.spec.priority_class),
-                      std::ssize(members_of(group, true)) >= group.group.spec.min_member, share, group.group.created,
-                      group.name};
+    return std::tuple{-priorities_.get(group.spec.priority_class.value_or("")),
+                      std::ssize(members_of(group, true)) >= group.spec.root.min, share, group.created, group.name};
   }
 
   auto order_of(const Offer& offer, const Queue& level) const {
@@ -162,7 +161,7 @@ class QueueReference {
     }
     std::vector<PodGroup> own;
     std::ranges::copy_if(groups_, std::back_inserter(own),
-                         [&](const PodGroup& group) { return group.group.spec.queue == queue.name; });
+                         [&](const PodGroup& group) { return group.spec.queue == queue.name; });
     std::ranges::sort(own, {}, [&](const PodGroup& group) { return order_of(group); });
     for (auto group = own.begin(); !best && group != own.end(); ++group) best = step_of(*group);
     return best;

@@ -4,7 +4,7 @@
 
 namespace troupe::test::naive {
 
-Reference::Reference(const std::vector<Object>& objects, PluginArgs args) : args_{std::move(args)} {
+Reference::Reference(const std::vector<Object>& objects, bool packs) : packs_{packs} {
   for (const auto& object : objects) {
     if (const auto* node = as<Node>(object)) nodes_.push_back(*node);
     if (const auto* pod = as<Pod>(object)) pods_.push_back(*pod);

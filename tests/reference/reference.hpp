@@ -3,7 +3,6 @@
 #include <map>
 #include <ostream>
 
-#include "core/config/config.hpp"
 #include "core/model/object.hpp"
 
 namespace troupe::test::naive {
@@ -27,7 +26,7 @@ struct Attempt {
 /// no index or cache. It shares nothing with the engine but the model. Of equal nodes it takes the first.
 class Reference {
  public:
-  Reference(const std::vector<Object>& objects, PluginArgs args);
+  Reference(const std::vector<Object>& objects, bool packs = false);
 
   /// Tries every waiting pod once, in the queue's order.
   std::vector<Attempt> play_round();
@@ -77,7 +76,8 @@ class Reference {
   std::string preempt(Pod& pod, const std::vector<Refusal>& refusals, Attempt& attempt);
   Eviction victims_on(const Pod& pod, const Node& node) const;
 
-  PluginArgs args_;
+  /// NodeResourcesFit scores by MostAllocated.
+  bool packs_;
   std::vector<Node> nodes_;
   std::vector<Pod> pods_;
   std::vector<Service> services_;

@@ -28,8 +28,7 @@ Row favouring_the_least(const std::map<const Node*, double>& raw, const std::vec
 }
 
 /// The fit and the balance score, summed.
-std::int64_t resource_score(const Pod& pod, const Node& node, const std::vector<const Pod*>& residents,
-                            Strategy strategy) {
+std::int64_t resource_score(const Pod& pod, const Node& node, const std::vector<const Pod*>& residents, bool packs) {
   std::int64_t fit = 0;
   std::vector<double> fractions;
   for (const auto& [name, padded] : {std::pair{"cpu", &Demand::padded_cpu}, {"memory", &Demand::padded_memory}}) {
@@ -41,7 +40,7 @@ std::int64_t resource_score(const Pod& pod, const Node& node, const std::vector<
       plain += other->demand->requests.get(name);
     }
     used = std::min(used, capacity);
-    fit += 100 * (strategy == Strategy::most_allocated ? used : capacity - used) / capacity;
+    fit += 100 * (packs ? used : capacity - used) / capacity;
     fractions.push_back(std::min(1.0, static_cast<double>(plain) / static_cast<double>(capacity)));
   }
   const bool asks = pod.demand->requests.contains("cpu") || pod.demand->requests.contains("memory");
@@ -73,7 +72,7 @@ const Node* Reference::best_of(const Pod& pod, const Nodes& feasible, const Plac
       if (host == feasible[i]) residents.push_back(other);
     }
     totals.push_back((3 * (100 - taints[i])) + (2 * (preferences[i] + spread[i] + affinity[i])) +
-                     resource_score(pod, *feasible[i], residents, args_.fit.strategy) + image_score(pod, *feasible[i]));
+                     resource_score(pod, *feasible[i], residents, packs_) + image_score(pod, *feasible[i]));
   }
   return feasible[std::ranges::max_element(totals) - totals.begin()];
 }
@@ -111,8 +110,7 @@ Row Reference::affinity_scores(const Pod& pod, const Nodes& feasible, const Plac
     for (const auto& term : terms) {
       if (!picks(term, owner, target)) continue;
       for (std::size_t i = 0; i < feasible.size(); ++i) {
-        if (share_domain(*feasible[i], host, term.topology_key))
-          raw[i] += sign * (term.weight == 0 ? args_.pod_affinity.hard_weight : term.weight);
+        if (share_domain(*feasible[i], host, term.topology_key)) raw[i] += sign * (term.weight == 0 ? 1 : term.weight);
       }
     }
   };

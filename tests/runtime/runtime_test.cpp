@@ -73,8 +73,8 @@ TEST_CASE("a log line stays one line in both formats", "[runtime]") {
 TEST_CASE("a gauge on the board lasts as long as the latest notice of its key", "[runtime]") {
   Metrics metrics;
   const auto post = [&](double value) {
-    return metrics.board().post("a",
-                                [value](const GaugeBoard::Sink& sink) { sink("size", "Size.", {{"of", "a"}}, value); });
+    return metrics.board().post(
+        "a", [value](const ObjectGauges::Sink& sink) { sink("size", "Size.", {{"of", "a"}}, value); });
   };
   auto earlier = post(1);
   auto later = post(2);

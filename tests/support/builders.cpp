@@ -1,6 +1,7 @@
 #include "tests/support/builders.hpp"
 
 #include "adapters/codec/yaml_reader.hpp"
+#include "core/config_file/config_file.hpp"
 
 namespace troupe::test {
 

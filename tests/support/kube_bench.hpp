@@ -8,7 +8,7 @@ namespace troupe::test {
 
 /// Those that are followed whatever CRDs there are.
 inline std::span<const KindInfo> built_in_kinds() {
-  return all_kinds().first(static_cast<std::size_t>(Kind::priority_class));
+  return std::span{kind_infos}.first(static_cast<std::size_t>(Kind::priority_class));
 }
 
 /// The Kubernetes client, with the test as its API server and its clock.

@@ -6,6 +6,7 @@
 #include <caf/event_based_actor.hpp>
 
 #include "actors/control/control.hpp"
+#include "adapters/codec/dialects/dialect_codec.hpp"
 #include "adapters/kube/kube_adapter.hpp"
 #include "adapters/memory/memory_adapter.hpp"
 #include "runtime/actor_host.hpp"
@@ -81,6 +82,7 @@ std::size_t World::start(const WorldOptions& options) {
       parts_->host.system(), instance.environment,
       {{options.config, options.batch_size, options.schedulers, options.max_errors, options.explain, {}, options.pool},
        spawn_adapter,
+       next_group_status,
        options.quota_decorators});
   return number;
 }
@@ -90,7 +92,7 @@ std::size_t World::start_worker() {
   instance.environment.identity = cat("worker-", parts_->instances.size() - 1);
   const auto dial = [this, &instance](const std::string& address) {
     if (const auto& manager = parts_->instances.at(std::stoul(address)).manager; manager && instance.worker)
-      caf::delayed_anon_send(instance.worker, 250ms, Reached{address, Doorway{manager}});
+      caf::delayed_anon_send(instance.worker, 250ms, Reached{address, WorkerEndpoint{manager}});
   };
   instance.worker = spawn_worker(parts_->host.system(), instance.environment, {dial});
   for (std::size_t number = 0; number < parts_->instances.size(); ++number) dial(cat(number));

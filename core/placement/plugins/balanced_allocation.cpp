@@ -1,4 +1,4 @@
-#include "core/placement/plugins/plugins.hpp"
+#include "core/placement/plugin.hpp"
 #include "core/placement/plugins/scored_resources.hpp"
 
 namespace troupe {
@@ -6,7 +6,13 @@ namespace {
 
 class BalancedAllocation final : public Plugin {
  public:
-  explicit BalancedAllocation(std::vector<std::string> resources) : resources_{std::move(resources)} {}
+  explicit BalancedAllocation(const Setting& args) {
+    for (const auto& [name, weight] : read_scored_resources(args["resources"], 1)) {
+      if (std::ranges::count(resources_, name) > 0)
+        args["resources"].items()[resources_.size()]["name"].fail(cat(in_quotes(name), " is listed twice"));
+      resources_.push_back(name);
+    }
+  }
 
   void score(const CycleState& state, const NodeSet& feasible, Scores& scores) const override {
     const auto terms = terms_for(state);
@@ -39,8 +45,11 @@ class BalancedAllocation final : public Plugin {
 
 }  // namespace
 
-PluginPointer make_balanced_allocation(std::vector<std::string> resources) {
-  return std::make_unique<BalancedAllocation>(std::move(resources));
+PluginInfo balanced_allocation_plugin() {
+  return {.name = "NodeResourcesBalancedAllocation",
+          .points = {Point::pre_score, Point::score},
+          .args = {"resources"},
+          .make = make_plugin<BalancedAllocation>};
 }
 
 }  // namespace troupe

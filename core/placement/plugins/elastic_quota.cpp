@@ -1,5 +1,5 @@
 #include "core/placement/node_matching.hpp"
-#include "core/placement/plugins/plugins.hpp"
+#include "core/placement/plugin.hpp"
 #include "core/placement/quota_admission.hpp"
 
 namespace troupe {
@@ -39,16 +39,16 @@ class ElasticQuotaPlugin final : public Plugin {
       own &= nodes_matching(state.nodes(), requirement);
     result.keep_only(own, "node(s) didn't match Pod's node affinity/selector", Resolvable::no);
   }
-
-  ChangeKinds retry_on() const override {
-    return change::quotas | change::node_resized | change::node_relabelled | change::node_removed;
-  }
-
-  bool is_cluster_wide() const override { return true; }
 };
 
 }  // namespace
 
-PluginPointer make_elastic_quota() { return std::make_unique<ElasticQuotaPlugin>(); }
+PluginInfo elastic_quota_plugin() {
+  return {.name = "ElasticQuota",
+          .retry_on = change::quotas | change::node_resized | change::node_relabelled | change::node_removed,
+          .is_cluster_wide = true,
+          .reads_labels = true,
+          .make = make_plugin<ElasticQuotaPlugin>};
+}
 
 }  // namespace troupe

@@ -1,4 +1,4 @@
-#include "core/placement/plugins/plugins.hpp"
+#include "core/placement/plugin.hpp"
 
 namespace troupe {
 namespace {
@@ -21,9 +21,6 @@ class ExtenderAnswer final : public Plugin {
     result.keep_only(kept, "node(s) had no room when the extenders were asked", Resolvable::no);
   }
 
-  /// What an extender goes by is unknown, so any sign of more room counts.
-  ChangeKinds retry_on() const override { return change::of_nodes | change::pod_left; }
-
   void score(const CycleState& state, const NodeSet& feasible, Scores& scores) const override {
     if (!state.extender_result || state.extender_result->nodes.empty()) return;
     const auto values = scores.vary(feasible);
@@ -35,6 +32,11 @@ class ExtenderAnswer final : public Plugin {
 
 }  // namespace
 
-PluginPointer make_extender() { return std::make_unique<ExtenderAnswer>(); }
+PluginInfo extender_plugin() {
+  return {.name = "Extender",
+          // What an extender goes by is unknown, so any sign of more room counts.
+          .retry_on = change::of_nodes | change::pod_left,
+          .make = make_plugin<ExtenderAnswer>};
+}
 
 }  // namespace troupe

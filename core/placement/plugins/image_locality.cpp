@@ -1,4 +1,4 @@
-#include "core/placement/plugins/plugins.hpp"
+#include "core/placement/plugin.hpp"
 
 namespace troupe {
 namespace {
@@ -40,6 +40,8 @@ class ImageLocality final : public Plugin {
 
 }  // namespace
 
-PluginPointer make_image_locality() { return std::make_unique<ImageLocality>(); }
+PluginInfo image_locality_plugin() {
+  return {.name = "ImageLocality", .points = {Point::score}, .make = make_plugin<ImageLocality>};
+}
 
 }  // namespace troupe

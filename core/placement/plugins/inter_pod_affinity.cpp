@@ -1,4 +1,4 @@
-#include "core/placement/plugins/plugins.hpp"
+#include "core/placement/plugin.hpp"
 
 namespace troupe {
 namespace {
@@ -73,7 +73,13 @@ class Attraction {
 
 class InterPodAffinity final : public Plugin {
  public:
-  explicit InterPodAffinity(PodAffinityArgs args) : args_{args} {}
+  explicit InterPodAffinity(const Setting& args)
+      : hard_weight_{args["hardPodAffinityWeight"].integer(1, 0, 100)},
+        ignore_existing_preferences_{args["ignorePreferredTermsOfExistingPods"].flag(false)} {}
+
+  bool skips(const CycleState& state) const override {
+    return state.constraints().pod_affinity.required.empty() && state.constraints().pod_anti_affinity.required.empty();
+  }
 
   void filter(const CycleState& state, FilterResult& result) const override {
     if (needs_hidden_namespaces(state)) {
@@ -85,12 +91,6 @@ class InterPodAffinity final : public Plugin {
     filter_by_placed_pods(state, result);
   }
 
-  ChangeKinds retry_on() const override {
-    return change::pod_left | change::pod_placed | change::node_relabelled | change::node_removed | change::namespaces;
-  }
-
-  bool is_cluster_wide() const override { return true; }
-
   bool minds(const CycleState& state, const Pod& other) const override {
     const auto& own = state.constraints();
     return any_picks(state, own.pod_affinity.required, state.pod, other) ||
@@ -101,14 +101,14 @@ class InterPodAffinity final : public Plugin {
   void score(const CycleState& state, const NodeSet& feasible, Scores& scores) const override {
     const auto& attracting = state.constraints().pod_affinity.preferred;
     const auto& repelling = state.constraints().pod_anti_affinity.preferred;
-    if (args_.ignore_existing_preferences && attracting.empty() && repelling.empty()) return;
+    if (ignore_existing_preferences_ && attracting.empty() && repelling.empty()) return;
     Attraction attraction{state.nodes()};
     for (const auto& term : attracting) attraction.add(term.topology_key, pods_matching(state, {term}), term.weight);
     for (const auto& term : repelling) attraction.add(term.topology_key, pods_matching(state, {term}), -term.weight);
     state.ledger.placed_terms().for_each_picking(
         state.pod, state.store(), [&](const PlacedTerms::Term& placed, const RowCounts& owners) {
           const auto weight = placed.term.weight;
-          const auto pull = weight == 0 ? args_.hard_weight : weight;
+          const auto pull = weight == 0 ? hard_weight_ : weight;
           attraction.add(placed.term.topology_key, owners, placed.repels ? -weight : pull);
         });
     attraction.score(feasible, scores);
@@ -165,11 +165,23 @@ class InterPodAffinity final : public Plugin {
     result.reject(barred, "node(s) didn't satisfy existing pods anti-affinity rules", Resolvable::by_eviction);
   }
 
-  PodAffinityArgs args_;
+  std::int32_t hard_weight_;
+  bool ignore_existing_preferences_;
 };
 
 }  // namespace
 
-PluginPointer make_inter_pod_affinity(PodAffinityArgs args) { return std::make_unique<InterPodAffinity>(args); }
+PluginInfo inter_pod_affinity_plugin() {
+  return {.name = "InterPodAffinity",
+          .points = {Point::pre_filter, Point::filter, Point::pre_score, Point::score},
+          .default_weight = 2,
+          .args = {"hardPodAffinityWeight", "ignorePreferredTermsOfExistingPods"},
+          .retry_on = change::pod_left | change::pod_placed | change::node_relabelled | change::node_removed |
+                      change::namespaces,
+          .is_cluster_wide = true,
+          .reads_labels = true,
+          .fix_cost = FixCost::move_pod,
+          .make = make_plugin<InterPodAffinity>};
+}
 
 }  // namespace troupe

@@ -1,4 +1,4 @@
-#include "core/placement/plugins/plugins.hpp"
+#include "core/placement/plugin.hpp"
 
 namespace troupe {
 namespace {
@@ -16,6 +16,6 @@ class NodeName final : public Plugin {
 
 }  // namespace
 
-PluginPointer make_node_name() { return std::make_unique<NodeName>(); }
+PluginInfo node_name_plugin() { return {.name = "NodeName", .points = {Point::filter}, .make = make_plugin<NodeName>}; }
 
 }  // namespace troupe

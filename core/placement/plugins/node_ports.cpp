@@ -1,4 +1,4 @@
-#include "core/placement/plugins/plugins.hpp"
+#include "core/placement/plugin.hpp"
 
 namespace troupe {
 namespace {
@@ -10,8 +10,10 @@ bool ports_clash(const HostPort& a, const HostPort& b) {
 
 class NodePorts final : public Plugin {
  public:
+  bool skips(const CycleState& state) const override { return state.constraints().host_ports.empty(); }
+
   void filter(const CycleState& state, FilterResult& result) const override {
-    if (state.constraints().host_ports.empty()) return;
+    if (skips(state)) return;
     const auto& in_use = state.nodes().ports();
     auto clashing =
         state.where_a_nominee(result.remaining(), [&](const Pod& nominee, NodeId) { return minds(state, nominee); });
@@ -26,8 +28,6 @@ class NodePorts final : public Plugin {
     result.reject(clashing, "node(s) didn't have free ports for the requested pod ports", Resolvable::by_eviction);
   }
 
-  ChangeKinds retry_on() const override { return change::pod_left; }
-
   bool minds(const CycleState& state, const Pod& other) const override {
     const auto& wanted = state.constraints().host_ports;
     return std::ranges::find_first_of(wanted, other.constraints->host_ports, ports_clash) != wanted.end();
@@ -36,6 +36,12 @@ class NodePorts final : public Plugin {
 
 }  // namespace
 
-PluginPointer make_node_ports() { return std::make_unique<NodePorts>(); }
+PluginInfo node_ports_plugin() {
+  return {.name = "NodePorts",
+          .points = {Point::pre_filter, Point::filter},
+          .retry_on = change::pod_left,
+          .fix_cost = FixCost::move_pod,
+          .make = make_plugin<NodePorts>};
+}
 
 }  // namespace troupe

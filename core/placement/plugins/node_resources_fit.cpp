@@ -1,13 +1,33 @@
-#include "core/placement/plugins/plugins.hpp"
+#include "core/placement/plugin.hpp"
 #include "core/placement/plugins/scored_resources.hpp"
 #include "core/placement/room.hpp"
 
 namespace troupe {
 namespace {
 
+struct ShapePoint {
+  std::int64_t utilization = 0;
+  std::int64_t score = 0;
+};
+
+std::vector<ShapePoint> read_shape(const Setting& ratio) {
+  ratio.allow_only({"shape"});
+  std::vector<ShapePoint> shape;
+  for (const auto& point : ratio["shape"].items()) {
+    point.allow_only({"utilization", "score"});
+    const auto utilization = point["utilization"].integer(0, 0, 100);
+    if (!shape.empty() && utilization <= shape.back().utilization) {
+      point["utilization"].fail("must be above that of the point before");
+    }
+    shape.push_back({utilization, point["score"].integer(0, 0, 10)});
+  }
+  if (shape.empty()) ratio["shape"].fail("needs at least one point");
+  return shape;
+}
+
 RatioTable tabulate(std::span<const ShapePoint> shape) {
   RatioTable table{};
-  if (shape.empty()) return table;
+
   for (std::int64_t use = 0; use <= 100; ++use) {
     const auto next = std::ranges::lower_bound(shape, use, {}, &ShapePoint::utilization);
     auto score = 10 * (next == shape.end() ? shape.back() : *next).score;
@@ -23,7 +43,25 @@ RatioTable tabulate(std::span<const ShapePoint> shape) {
 
 class NodeResourcesFit final : public Plugin {
  public:
-  explicit NodeResourcesFit(FitArgs args) : args_{std::move(args)}, ratio_table_{tabulate(args_.shape)} {}
+  NodeResourcesFit(const Setting& args, std::span<const ExtenderConfig> extenders) {
+    for (const auto& name : args["ignoredResources"].items()) ignored_resources_.push_back(name.qualified_name());
+    for (const auto& extender : extenders)
+      std::ranges::copy(extender.ignored_by_scheduler, std::back_inserter(ignored_resources_));
+    for (const auto& group : args["ignoredResourceGroups"].items()) {
+      if (group.text().find('/') != std::string::npos) group.fail("a group is the part of a name before the slash");
+      ignored_groups_.push_back(group.qualified_name());
+    }
+    const auto strategy = args["scoringStrategy"];
+    strategy.allow_only({"type", "resources", "requestedToCapacityRatio"});
+    if (strategy) {
+      strategy_ = strategy["type"].choice<Strategy>({{"LeastAllocated", Strategy::least_allocated},
+                                                     {"MostAllocated", Strategy::most_allocated},
+                                                     {"RequestedToCapacityRatio", Strategy::capacity_ratio}});
+    }
+    resources_ = read_scored_resources(strategy["resources"], 100);
+    const auto ratio = strategy["requestedToCapacityRatio"];
+    if (ratio || strategy_ == Strategy::capacity_ratio) ratio_table_ = tabulate(read_shape(ratio));
+  }
 
   void filter(const CycleState& state, FilterResult& result) const override {
     auto full = state.nodes().none();
@@ -48,8 +86,6 @@ class NodeResourcesFit final : public Plugin {
     return true;
   }
 
-  ChangeKinds retry_on() const override { return change::node_resized | change::pod_left; }
-
   void score(const CycleState& state, const NodeSet& feasible, Scores& scores) const override {
     const auto plan = allocation_plan(state);
     const auto values = scores.vary(feasible);
@@ -73,15 +109,15 @@ class NodeResourcesFit final : public Plugin {
   }
 
   bool ignores(std::string_view name) const {
-    return is_extended_resource(name) && (std::ranges::count(args_.ignored_resources, name) > 0 ||
-                                          std::ranges::count(args_.ignored_groups, name.substr(0, name.find('/'))) > 0);
+    return is_extended_resource(name) && (std::ranges::count(ignored_resources_, name) > 0 ||
+                                          std::ranges::count(ignored_groups_, name.substr(0, name.find('/'))) > 0);
   }
 
   AllocationPlan allocation_plan(const CycleState& state) const {
     const auto& demand = *state.pod.demand;
-    AllocationPlan plan{.strategy = args_.strategy, .ratio_table = &ratio_table_};
-    plan.terms.reserve(args_.resources.size());
-    for (const auto& [name, weight] : args_.resources) {
+    AllocationPlan plan{.strategy = strategy_, .ratio_table = &ratio_table_};
+    plan.terms.reserve(resources_.size());
+    for (const auto& [name, weight] : resources_) {
       auto ask = demand.requests.get(name);
       if (name == resource::cpu) ask = demand.padded_cpu;
       if (name == resource::memory) ask = demand.padded_memory;
@@ -90,12 +126,22 @@ class NodeResourcesFit final : public Plugin {
     return plan;
   }
 
-  FitArgs args_;
-  RatioTable ratio_table_;
+  std::vector<std::string> ignored_resources_;
+  std::vector<std::string> ignored_groups_;
+  Strategy strategy_ = Strategy::least_allocated;
+  std::vector<WeightedResource> resources_;
+  RatioTable ratio_table_{};
 };
 
 }  // namespace
 
-PluginPointer make_node_resources_fit(FitArgs args) { return std::make_unique<NodeResourcesFit>(std::move(args)); }
+PluginInfo node_resources_fit_plugin() {
+  return {.name = "NodeResourcesFit",
+          .points = {Point::pre_filter, Point::filter, Point::pre_score, Point::score},
+          .args = {"scoringStrategy", "ignoredResources", "ignoredResourceGroups"},
+          .retry_on = change::node_resized | change::pod_left,
+          .fix_cost = FixCost::resources,
+          .make = make_plugin<NodeResourcesFit>};
+}
 
 }  // namespace troupe

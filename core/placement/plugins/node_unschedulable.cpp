@@ -1,4 +1,4 @@
-#include "core/placement/plugins/plugins.hpp"
+#include "core/placement/plugin.hpp"
 
 namespace troupe {
 namespace {
@@ -13,7 +13,10 @@ class NodeUnschedulable final : public Plugin {
     result.reject(nodes, "node(s) were unschedulable", Resolvable::no);
   }
 
-  ChangeKinds retry_on() const override { return change::node_retainted; }
+  std::optional<NodeFix> fix(const CycleState&, Node node) const override {
+    node.unschedulable = false;
+    return NodeFix{"uncordon " + node.name, R"({"spec":{"unschedulable":false}})", node};
+  }
 
  private:
   Taint cordon_{.key = "node.kubernetes.io/unschedulable", .effect = TaintEffect::no_schedule};
@@ -21,6 +24,12 @@ class NodeUnschedulable final : public Plugin {
 
 }  // namespace
 
-PluginPointer make_node_unschedulable() { return std::make_unique<NodeUnschedulable>(); }
+PluginInfo node_unschedulable_plugin() {
+  return {.name = "NodeUnschedulable",
+          .points = {Point::filter},
+          .retry_on = change::node_retainted,
+          .fix_cost = FixCost::uncordon,
+          .make = make_plugin<NodeUnschedulable>};
+}
 
 }  // namespace troupe

@@ -1,4 +1,4 @@
-#include "core/placement/plugins/plugins.hpp"
+#include "core/placement/plugin.hpp"
 #include "core/placement/volume_matching.hpp"
 
 namespace troupe {
@@ -57,6 +57,8 @@ bool exceeds_limit(const CycleState& state, const VolumesByDriver& wanted, NodeI
 
 class NodeVolumeLimits final : public Plugin {
  public:
+  bool skips(const CycleState& state) const override { return !state.constraints().has_volumes(); }
+
   void filter(const CycleState& state, FilterResult& result) const override {
     VolumesByDriver wanted;
     add_volumes_of(state.pod, state.store(), wanted);
@@ -68,10 +70,6 @@ class NodeVolumeLimits final : public Plugin {
                   "node(s) exceed max volume count", Resolvable::by_eviction);
   }
 
-  /// A placed pod may bring along the very volume that the waiting one needs.
-  ChangeKinds retry_on() const override { return change::storage | change::pod_left | change::pod_placed; }
-  bool is_cluster_wide() const override { return true; }
-
   bool minds(const CycleState& state, const Pod& other) const override {
     return state.constraints().has_volumes() && other.constraints->has_volumes();
   }
@@ -79,6 +77,13 @@ class NodeVolumeLimits final : public Plugin {
 
 }  // namespace
 
-PluginPointer make_node_volume_limits() { return std::make_unique<NodeVolumeLimits>(); }
+PluginInfo node_volume_limits_plugin() {
+  return {.name = "NodeVolumeLimits",
+          .points = {Point::pre_filter, Point::filter},
+          // A placed pod may bring along the very volume that the waiting one needs.
+          .retry_on = change::storage | change::pod_left | change::pod_placed,
+          .is_cluster_wide = true,
+          .make = make_plugin<NodeVolumeLimits>};
+}
 
 }  // namespace troupe

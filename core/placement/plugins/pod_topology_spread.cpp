@@ -1,8 +1,8 @@
 #include <cmath>
 
 #include "core/placement/node_matching.hpp"
+#include "core/placement/plugin.hpp"
 #include "core/placement/plugins/domain_sums.hpp"
-#include "core/placement/plugins/plugins.hpp"
 
 namespace troupe {
 namespace {
@@ -103,16 +103,45 @@ std::int64_t rounded(double value) {
   return value - static_cast<double>(whole) >= 0.5 ? whole + 1 : whole;
 }
 
+SpreadConstraint read_default_constraint(const Setting& entry) {
+  entry.allow_only({"maxSkew", "topologyKey", "whenUnsatisfiable", "labelSelector", "minDomains", "nodeAffinityPolicy",
+                    "nodeTaintsPolicy", "matchLabelKeys"});
+  if (entry["labelSelector"]) entry["labelSelector"].fail("must be absent: it is worked out for each pod");
+  const auto honors = [](const Setting& policy, bool fallback) {
+    return policy.choice<bool>({{"Honor", true}, {"Ignore", false}, {"", fallback}});
+  };
+  return {.topology_key = entry["topologyKey"].qualified_name(),
+          .max_skew = entry["maxSkew"].integer(0, 1),
+          .hard = entry["whenUnsatisfiable"].choice<bool>({{"DoNotSchedule", true}, {"ScheduleAnyway", false}}),
+          .min_domains = entry["minDomains"].integer(1),
+          .honor_node_affinity = honors(entry["nodeAffinityPolicy"], true),
+          .honor_taints = honors(entry["nodeTaintsPolicy"], false),
+          .match_label_keys = entry["matchLabelKeys"].texts()};
+}
+
 class PodTopologySpread final : public Plugin {
  public:
-  explicit PodTopologySpread(SpreadArgs args) : args_{std::move(args)} {
-    if (!args_.system_defaults) return;
-    args_.default_constraints = {{.topology_key = std::string{host_name_key}, .max_skew = 3, .hard = false},
-                                 {.topology_key = "topology.kubernetes.io/zone", .max_skew = 5, .hard = false}};
+  explicit PodTopologySpread(const Setting& args)
+      : system_defaults_{args["defaultingType"].choice<bool>({{"System", true}, {"List", false}, {"", true}})} {
+    std::set<std::pair<std::string, bool>> seen;
+    for (const auto& entry : args["defaultConstraints"].items()) {
+      if (system_defaults_) args["defaultingType"].fail("must be List when there are defaultConstraints");
+      const auto& added = default_constraints_.emplace_back(read_default_constraint(entry));
+      if (!seen.emplace(added.topology_key, added.hard).second)
+        entry.fail("repeats the topologyKey and whenUnsatisfiable of another constraint");
+    }
+    if (!system_defaults_) return;
+    default_constraints_ = {{.topology_key = std::string{host_name_key}, .max_skew = 3, .hard = false},
+                            {.topology_key = "topology.kubernetes.io/zone", .max_skew = 5, .hard = false}};
+  }
+
+  bool skips(const CycleState& state) const override {
+    const auto& own = state.constraints().spread;
+    return std::ranges::none_of(own.empty() ? default_constraints_ : own, &SpreadConstraint::hard);
   }
 
   void filter(const CycleState& state, FilterResult& result) const override {
-    if (state.constraints().spread.empty() && std::ranges::any_of(args_.default_constraints, &SpreadConstraint::hard)) {
+    if (state.constraints().spread.empty() && std::ranges::any_of(default_constraints_, &SpreadConstraint::hard)) {
       const auto selecting = (bit_of(Kind::service) | owner_kind_of(state.pod)) & ~bit_of(Kind::job);
       if (const auto unlisted = state.store().hold_for(selecting)) result.hold_pod(*unlisted);
     }
@@ -127,13 +156,6 @@ class PodTopologySpread final : public Plugin {
     }
   }
 
-  ChangeKinds retry_on() const override {
-    return change::of_pods | change::node_relabelled | change::node_retainted | change::node_removed |
-           change::selectors;
-  }
-
-  bool is_cluster_wide() const override { return true; }
-
   bool minds(const CycleState& state, const Pod& other) const override {
     return other.ns == state.pod.ns && std::ranges::any_of(spreads_of(state, true), [&](const Spread& spread) {
              return spread.query && spread.query->terms.front().selector->matches(*other.labels);
@@ -143,7 +165,7 @@ class PodTopologySpread final : public Plugin {
   void score(const CycleState& state, const NodeSet& feasible, Scores& scores) const override {
     const auto spreads = spreads_of(state, false);
     if (spreads.empty()) return;
-    const bool needs_keys = !args_.system_defaults || !state.constraints().spread.empty();
+    const bool needs_keys = !system_defaults_ || !state.constraints().spread.empty();
     const auto keyed = needs_keys ? nodes_with_all_keys(state.nodes(), spreads) : state.nodes().all();
     const auto scored = feasible & keyed;
     std::vector<double> crowding(state.nodes().capacity());
@@ -166,7 +188,7 @@ class PodTopologySpread final : public Plugin {
   /// The pod's hard or soft constraints: its own, or else the defaults.
   std::vector<Spread> spreads_of(const CycleState& state, bool hard) const {
     const auto& own = state.constraints().spread;
-    const auto& constraints = own.empty() ? args_.default_constraints : own;
+    const auto& constraints = own.empty() ? default_constraints_ : own;
     std::vector<Spread> spreads;
     if (std::ranges::count(constraints, hard, &SpreadConstraint::hard) == 0) return spreads;
     const auto siblings = own.empty() ? state.store().siblings_of(state.pod) : Selector{};
@@ -182,11 +204,22 @@ class PodTopologySpread final : public Plugin {
     return spreads;
   }
 
-  SpreadArgs args_;
+  bool system_defaults_;
+  std::vector<SpreadConstraint> default_constraints_;
 };
 
 }  // namespace
 
-PluginPointer make_pod_topology_spread(SpreadArgs args) { return std::make_unique<PodTopologySpread>(std::move(args)); }
+PluginInfo pod_topology_spread_plugin() {
+  return {.name = "PodTopologySpread",
+          .points = {Point::pre_filter, Point::filter, Point::pre_score, Point::score},
+          .default_weight = 2,
+          .args = {"defaultingType", "defaultConstraints"},
+          .retry_on = change::of_pods | change::node_relabelled | change::node_retainted | change::node_removed |
+                      change::selectors,
+          .is_cluster_wide = true,
+          .reads_labels = true,
+          .make = make_plugin<PodTopologySpread>};
+}
 
 }  // namespace troupe

@@ -1,5 +1,7 @@
+#include <nlohmann/json.hpp>
+
 #include "core/placement/node_matching.hpp"
-#include "core/placement/plugins/plugins.hpp"
+#include "core/placement/plugin.hpp"
 
 namespace troupe {
 namespace {
@@ -11,8 +13,6 @@ class TaintToleration final : public Plugin {
     result.reject(nodes_repelling(state.nodes(), state.constraints().tolerations), "node(s) had untolerated taint(s)",
                   Resolvable::no);
   }
-
-  ChangeKinds retry_on() const override { return change::node_retainted; }
 
   void score(const CycleState& state, const NodeSet& feasible, Scores& scores) const override {
     auto untolerated = scores.keeps_raw() ? scores.vary(feasible) : std::span<std::int64_t>{};
@@ -27,10 +27,30 @@ class TaintToleration final : public Plugin {
       scores.normalise(feasible, Scores::Better::lower);
     }
   }
+
+  std::optional<NodeFix> fix(const CycleState& state, Node node) const override {
+    constexpr std::array effects{"", "NoSchedule", "PreferNoSchedule", "NoExecute"};
+    const auto taint = std::ranges::find_if(node.taints, [&](const Taint& each) {
+      return each.is_hard() && !tolerated(each, state.constraints().tolerations);
+    });
+    const auto text = cat("tolerate the taint ", taint->key, ", or remove it from ", node.name);
+    node.taints.erase(taint);
+    auto left = nlohmann::json::array();
+    for (const auto& [key, value, effect] : node.taints)
+      left.push_back({{"key", key}, {"value", value}, {"effect", effects.at(static_cast<std::size_t>(effect))}});
+    return NodeFix{text, nlohmann::json{{"spec", {{"taints", left}}}}.dump(), node};
+  }
 };
 
 }  // namespace
 
-PluginPointer make_taint_toleration() { return std::make_unique<TaintToleration>(); }
+PluginInfo taint_toleration_plugin() {
+  return {.name = "TaintToleration",
+          .points = {Point::filter, Point::pre_score, Point::score},
+          .default_weight = 3,
+          .retry_on = change::node_retainted,
+          .fix_cost = FixCost::taint,
+          .make = make_plugin<TaintToleration>};
+}
 
 }  // namespace troupe

@@ -1,4 +1,4 @@
-#include "core/placement/plugins/plugins.hpp"
+#include "core/placement/plugin.hpp"
 
 namespace troupe {
 namespace {
@@ -15,9 +15,6 @@ class UnsupportedFeatures final : public Plugin {
     }
   }
 
-  ChangeKinds retry_on() const override { return change::selectors; }
-  bool is_cluster_wide() const override { return true; }
-
  private:
   /// Volcano's controller gives such a pod a PodGroup a moment after it is created.
   static std::optional<Hold> hold_by_owner(const CycleState& state) {
@@ -32,6 +29,12 @@ class UnsupportedFeatures final : public Plugin {
 
 }  // namespace
 
-PluginPointer make_unsupported_features() { return std::make_unique<UnsupportedFeatures>(); }
+PluginInfo unsupported_plugin() {
+  return {.name = "UnsupportedFeatures",
+          .retry_on = change::selectors,
+          .is_cluster_wide = true,
+          .reads_labels = true,
+          .make = make_plugin<UnsupportedFeatures>};
+}
 
 }  // namespace troupe

@@ -1,4 +1,4 @@
-#include "core/placement/plugins/plugins.hpp"
+#include "core/placement/plugin.hpp"
 #include "core/placement/volume_matching.hpp"
 
 namespace troupe {
@@ -6,8 +6,15 @@ namespace {
 
 class VolumeBinding final : public Plugin {
  public:
+  explicit VolumeBinding(const Setting& args)
+      : timeout_{std::chrono::seconds{args["bindTimeoutSeconds"].integer(600, 0)}} {
+    if (!args["shape"].items().empty()) args["shape"].fail("needs the alpha feature StorageCapacityScoring");
+  }
+
+  bool skips(const CycleState& state) const override { return state.constraints().claims.empty(); }
+
   void pre_filter(const CycleState& state, FilterResult& result) const override {
-    if (state.constraints().claims.empty()) return;
+    if (skips(state)) return;
     const auto is_ready = [&](const Claim* claim) { return claim->is_bound() || is_delayed(*claim, state.store()); };
     if (const auto fault = fault_in_claims(state)) {
       result.hold_pod(*fault);
@@ -17,7 +24,7 @@ class VolumeBinding final : public Plugin {
   }
 
   void filter(const CycleState& state, FilterResult& result) const override {
-    if (state.constraints().claims.empty()) return;
+    if (skips(state)) return;
     auto out_of_reach = state.nodes().none();
     auto volume_missing = state.nodes().none();
     for (const auto* claim : claims_of(state)) {
@@ -38,12 +45,25 @@ class VolumeBinding final : public Plugin {
     for (const auto& [nodes, reason] : faults) result.drop(*nodes);
   }
 
-  ChangeKinds retry_on() const override { return change::storage | change::node_relabelled; }
-  bool is_cluster_wide() const override { return true; }
+  void reserve(const CycleState& state, NodeId node, Assignment& assignment) const override {
+    if (skips(state)) return;
+    assignment.volumes = match_delayed_claims(state, state.nodes().only(node)).choices;
+    assignment.pre_bind_timeout = timeout_;
+  }
+
+ private:
+  Duration timeout_;
 };
 
 }  // namespace
 
-PluginPointer make_volume_binding() { return std::make_unique<VolumeBinding>(); }
+PluginInfo volume_binding_plugin() {
+  return {.name = "VolumeBinding",
+          .points = {Point::pre_filter, Point::filter, Point::pre_score, Point::score, Point::reserve, Point::pre_bind},
+          .args = {"bindTimeoutSeconds", "shape"},
+          .retry_on = change::storage | change::node_relabelled,
+          .is_cluster_wide = true,
+          .make = make_plugin<VolumeBinding>};
+}
 
 }  // namespace troupe

@@ -1,4 +1,4 @@
-#include "core/placement/plugins/plugins.hpp"
+#include "core/placement/plugin.hpp"
 #include "core/placement/volume_matching.hpp"
 
 namespace troupe {
@@ -6,6 +6,8 @@ namespace {
 
 class VolumeRestrictions final : public Plugin {
  public:
+  bool skips(const CycleState& state) const override { return !state.constraints().has_volumes(); }
+
   void pre_filter(const CycleState& state, FilterResult& result) const override {
     if (const auto fault = fault_in_claims(state)) result.hold_pod(*fault);
   }
@@ -26,9 +28,6 @@ class VolumeRestrictions final : public Plugin {
         "another pod",
         Resolvable::by_eviction);
   }
-
-  ChangeKinds retry_on() const override { return change::storage | change::pod_left; }
-  bool is_cluster_wide() const override { return true; }
 
   bool minds(const CycleState& state, const Pod& other) const override {
     if (disks_conflict(state.pod, other)) return true;
@@ -65,6 +64,12 @@ class VolumeRestrictions final : public Plugin {
 
 }  // namespace
 
-PluginPointer make_volume_restrictions() { return std::make_unique<VolumeRestrictions>(); }
+PluginInfo volume_restrictions_plugin() {
+  return {.name = "VolumeRestrictions",
+          .points = {Point::pre_filter, Point::filter},
+          .retry_on = change::storage | change::pod_left,
+          .is_cluster_wide = true,
+          .make = make_plugin<VolumeRestrictions>};
+}
 
 }  // namespace troupe

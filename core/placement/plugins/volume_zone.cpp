@@ -1,7 +1,7 @@
 #include <absl/strings/str_split.h>
 
 #include "core/placement/node_matching.hpp"
-#include "core/placement/plugins/plugins.hpp"
+#include "core/placement/plugin.hpp"
 #include "core/placement/volume_matching.hpp"
 
 namespace troupe {
@@ -20,6 +20,8 @@ constexpr std::array zone_keys{ZoneKey{"failure-domain.beta.kubernetes.io/zone",
 
 class VolumeZone final : public Plugin {
  public:
+  bool skips(const CycleState& state) const override { return state.constraints().claims.empty(); }
+
   void pre_filter(const CycleState& state, FilterResult& result) const override {
     for (const auto* claim : claims_of(state)) {
       if (claim->volume.empty() || state.store().find<Volume>(claim->volume)) continue;
@@ -38,9 +40,6 @@ class VolumeZone final : public Plugin {
     }
   }
 
-  ChangeKinds retry_on() const override { return change::storage | change::node_relabelled; }
-  bool is_cluster_wide() const override { return true; }
-
  private:
   static void keep_zones(const NodeTable& nodes, const ZoneKey& zone_key, const std::string& listed,
                          FilterResult& result) {
@@ -56,6 +55,12 @@ class VolumeZone final : public Plugin {
 
 }  // namespace
 
-PluginPointer make_volume_zone() { return std::make_unique<VolumeZone>(); }
+PluginInfo volume_zone_plugin() {
+  return {.name = "VolumeZone",
+          .points = {Point::pre_filter, Point::filter},
+          .retry_on = change::storage | change::node_relabelled,
+          .is_cluster_wide = true,
+          .make = make_plugin<VolumeZone>};
+}
 
 }  // namespace troupe

@@ -1,3 +1,5 @@
+#include "core/placement/plugins/registry.hpp"
+#include "tests/support/bench.hpp"
 #include "tests/support/builders.hpp"
 #include "tests/support/table.hpp"
 
@@ -73,7 +75,10 @@ TEST_CASE("an extender's ignored resources leave the fit filter", "[core]") {
   const auto config = config_with(
       "extenders: [{urlPrefix: 'https://x/', enableHTTPS: true, managedResources: [{name: a.io/x, ignoredByScheduler: "
       "true}, {name: a.io/z}]}]");
-  CHECK(config.profiles.front().args.fit.ignored_resources == std::vector<std::string>{"a.io/x"});
+  const Profiles profiles{config};
+  const Bench bench{{node("n1")}};
+  CHECK(profiles.first().admits({*pod("p").requests("a.io/x: 1").build(), bench.ledger}, 0));
+  CHECK_FALSE(profiles.first().admits({*pod("p").requests("a.io/z: 1").build(), bench.ledger}, 0));
   CHECK(config.extenders.front().url == "https://x");
   CHECK(config.extenders.front().tls.insecure);
   CHECK(config.extenders.front().manages(*pod("p").requests("a.io/z: 1").build()));

@@ -1,4 +1,4 @@
-#include "core/config/live_config.hpp"
+#include "core/config_file/live_config.hpp"
 
 #include "tests/support/builders.hpp"
 #include "tests/support/table.hpp"

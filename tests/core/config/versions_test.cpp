@@ -1,3 +1,5 @@
+#include "core/config_file/config_file.hpp"
+#include "core/placement/plugins/registry.hpp"
 #include "tests/support/builders.hpp"
 #include "tests/support/table.hpp"
 

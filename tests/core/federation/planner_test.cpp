@@ -21,7 +21,7 @@ TEST_CASE("replicas are split by weight, within limits, and stay where they run"
   struct Row {
     std::string rule;
     std::string spec;
-    std::vector<Contender> contenders;
+    std::vector<MemberReplicas> contenders;
     Counts replicas;
     Counts overflow;
   };
@@ -60,7 +60,7 @@ TEST_CASE("a plan keeps every limit, whatever the order of the members", "[core]
     std::mt19937 random{seed};
     const auto below = [&](int bound) { return static_cast<std::int64_t>(random() % bound); };
     Preference wish{"default/web", below(100), below(2) == 0};
-    std::vector<Contender> contenders;
+    std::vector<MemberReplicas> contenders;
     std::int64_t room = 0;
     for (const auto* name : {"a", "b", "c", "d"}) {
       const auto& limits = wish.members[name] = {1 + below(5), below(4), 4 + below(40)};

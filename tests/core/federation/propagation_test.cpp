@@ -1,5 +1,5 @@
 #include "core/federation/desired_copy.hpp"
-#include "core/federation/roster.hpp"
+#include "core/federation/type_syncer.hpp"
 #include "tests/support/builders.hpp"
 #include "tests/support/table.hpp"
 
@@ -72,8 +72,8 @@ struct OneMember {
   Tree federated = federated_service("placement: {clusterSelector: {}}");
   Tree space = federated_service("placement: {clusterSelector: {}}");
   std::vector<MemberState> members{{.name = "a", .is_known = true, .is_ready = true}};
-  Roster roster{service_type};
-  Roster::Course course;
+  TypeSyncer roster{service_type};
+  TypeSyncer::SyncResult course;
   Tree held;
   int version = 0;
   bool is_failing = false;

@@ -15,7 +15,7 @@ std::int64_t cpu_used(const Ledger& ledger, const std::string& name) {
 
 TEST_CASE("an assumption holds room until the bind is seen or retracted", "[core]") {
   Bench bench{{node("n1"), pod("p").cpu(2)}};
-  bench.apply(Assumption{"p", "n1"});
+  bench.apply(Assignment{"p", "n1"});
   CHECK(cpu_used(bench.ledger, "n1") == 2000);
   bench.put(pod("p").cpu(2).labels("late: update"));
   CHECK(bench.ledger.assumed_count() == 1);
@@ -62,7 +62,7 @@ TEST_CASE("an eviction outlasts stale updates, and its failure restores the late
 TEST_CASE("a snapshot carries assumptions, volumes, nominations and dooms", "[core]") {
   Bench bench{{node("n1"), static_class(), claim("c", 1), volume("pv", 1), pod("a").cpu(1).claims({"c"}), pod("b"),
                pod("v").on("n1")}};
-  for (const auto& entry : std::vector<LogEntry>{Assumption{"a", "n1", {{"default/c", "pv"}}}, Nomination{"b", "n1"},
+  for (const auto& entry : std::vector<LogEntry>{Assignment{"a", "n1", {{"default/c", "pv"}}}, Nomination{"b", "n1"},
                                                  Evicting{"v"}, ClusterAccess{bit_of(Kind::service)}})
     bench.apply(entry);
   Ledger replica;

@@ -52,7 +52,7 @@ TEST_CASE("every decision equals the naive reference's, at every batch size", "[
   const auto config = profile_with(
       seed % 3 == 0 ? "pluginConfig: [{name: NodeResourcesFit, args: {scoringStrategy: {type: MostAllocated}}}]" : "");
 
-  naive::Reference reference{objects, config.profiles.front().args};
+  naive::Reference reference{objects, seed % 3 == 0};
   std::vector<std::pair<std::vector<naive::Attempt>, std::vector<Pod>>> rounds;
   for (int round = 0; round < 4; ++round) {
     auto attempts = reference.play_round();

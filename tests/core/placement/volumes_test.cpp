@@ -119,9 +119,9 @@ TEST_CASE("an assumed pod takes the smallest volume, and keeps it from others un
   const auto first = pod("first").claims({"c"});
   auto bench = two_hosts({static_class(), claim("c", 2), claim("d", 3), volume("large", 9, "b"),
                           volume("right", 3, "a"), volume("tiny", 1, "a"), first});
-  const auto assumption = bench.profile().assumption_for({*first.build(), bench.ledger}, 0);
-  CHECK(assumption.volumes == std::vector<VolumeChoice>{{"default/c", "right"}});
-  bench.apply(assumption);
+  const auto assignment = bench.profile().assignment_for({*first.build(), bench.ledger}, 0);
+  CHECK(assignment.volumes == std::vector<VolumeChoice>{{"default/c", "right"}});
+  bench.apply(assignment);
   CHECK(bench.feasible(pod("sharer").claims({"c"})) == "a");
   const auto second = pod("second").claims({"d"}).spec("nodeSelector: {kubernetes.io/hostname: a}");
   CHECK(bench.wakes(second, [&] { return bench.apply(Forget{"first"}); }));

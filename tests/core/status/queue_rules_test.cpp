@@ -32,7 +32,7 @@ TEST_CASE("a Queue's state follows the action and whether it is empty", "[core]"
 }
 
 TEST_CASE("a Command waits only for earlier ones on its own line of descent", "[core]") {
-  CommandLine line;
+  PendingCommands line;
   const auto ancestors_of = [](const std::string& name) {
     return name.starts_with("team") ? std::vector<std::string>{"org"} : std::vector<std::string>{};
   };

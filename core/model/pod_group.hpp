@@ -1,0 +1,104 @@
+#pragma once
+
+#include "core/model/pod.hpp"
+#include "core/model/queues.hpp"
+
+namespace troupe {
+
+/// Pods of which `min` must run together. The children of a gang's root are its roles.
+struct PodSet {
+  std::string name;
+  std::int32_t min = 1;
+  std::vector<PodSet> children;
+
+  bool operator==(const PodSet&) const = default;
+};
+
+inline constexpr Duration default_max_wait = 5min;
+
+struct WorkloadSpec {
+  PodSet root;
+  Amounts min_resources;
+  std::string queue{default_queue};
+  /// Absent if it has the priority of its highest member.
+  std::optional<std::string> priority_class;
+  /// How long until it is overdue.
+  Duration max_wait = default_max_wait;
+  /// It stands in for an object that could not be read.
+  bool unreadable = false;
+  /// The fields with a hard constraint that troupe lacks, or empty.
+  std::string unsupported;
+
+  bool operator==(const WorkloadSpec&) const = default;
+};
+
+struct GroupCondition {
+  std::string type;
+  std::string status;
+  std::string reason;
+  std::string message;
+  std::string transition_time;
+  std::string transition_id;
+
+  bool operator==(const GroupCondition&) const = default;
+};
+
+struct GroupStatus {
+  /// In the dialect's own words, like the conditions.
+  std::string phase;
+  std::int32_t running = 0;
+  std::int32_t succeeded = 0;
+  std::int32_t failed = 0;
+  std::vector<GroupCondition> conditions;
+  /// What the fields above mean in that dialect.
+  bool admitted = false;
+  bool completed = false;
+
+  bool operator==(const GroupStatus&) const = default;
+};
+
+/// Something in an object that earns it a Warning.
+struct Flaw {
+  /// The field is valid, and troupe lacks the feature.
+  bool unsupported = false;
+  std::string message;
+
+  bool operator==(const Flaw&) const = default;
+};
+
+/// The object that defines a gang, in any dialect.
+struct PodGroup {
+  std::string ns;
+  std::string name;
+  std::string uid;
+  /// `resourceVersion`.
+  std::int64_t version = 0;
+  WallTime created;
+  Shared<Dialect> dialect;
+  WorkloadSpec spec;
+  GroupStatus status;
+  std::vector<Flaw> flaws;
+
+  bool operator==(const PodGroup&) const = default;
+};
+
+/// How a gang is doing, for its dialect to put into a status.
+struct GangState {
+  enum class Lack : std::uint8_t { members, roles, resources };
+
+  GangPhase phase = GangPhase::pending;
+  std::int32_t members = 0;
+  std::int32_t running = 0;
+  std::int32_t succeeded = 0;
+  std::int32_t failed = 0;
+  /// How many more pods must be placed for its minimum.
+  std::int64_t unplaced = 0;
+  Lack lack = Lack::resources;
+  /// Why it waits. Empty if it does not, or has not been tried yet.
+  std::string detail;
+};
+
+/// The status that a PodGroup should have. The date goes on the conditions that change.
+using GroupStatusRule = GroupStatus (*)(const PodGroup&, const GangState&, WallTime);
+
+}  // namespace troupe

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/placement/plugin.hpp"
+
+namespace troupe {
+
+/// Holds the args. The search itself is the planner's.
+class DefaultPreemption final : public Plugin {
+ public:
+  explicit DefaultPreemption(const Setting& args)
+      : percent_{args["minCandidateNodesPercentage"].integer(10, 0, 100)},
+        least_{args["minCandidateNodesAbsolute"].integer(100, 0)} {
+    if (percent_ == 0 && least_ == 0)
+      args["minCandidateNodesPercentage"].fail("cannot be 0 when minCandidateNodesAbsolute is");
+  }
+
+  /// How many of that many nodes to offer to extenders.
+  std::size_t candidates_among(std::size_t nodes) const {
+    return std::max<std::size_t>(nodes * percent_ / 100, std::max(1, least_));
+  }
+
+ private:
+  std::int32_t percent_;
+  std::int32_t least_;
+};
+
+}  // namespace troupe
