@@ -130,6 +130,21 @@ def preemption(nodes: int, pods: int) -> Load:
                 [manifest("scheduling.k8s.io/v1", "PriorityClass", NAME, value=-1), *victims], must_place=pods)
 
 
+def mostly_running(nodes: int, running: int, waiting: int, is_full: bool) -> Load:
+    """The waiting pods all fit, or none does. The nodes must share the running ones evenly."""
+    slots = running // nodes + (0 if is_full else math.ceil(waiting / nodes))
+    return Load([node(index, 500 * slots, 262_144) for index in range(nodes)], [pod(index) for index in range(waiting)],
+                [pod(waiting + index, nodeName=f"{NAME}-{index % nodes}") for index in range(running)],
+                must_place=0 if is_full else waiting)
+
+
+def in_default_queue(make: Callable[[], Load]) -> Load:
+    load = make()
+    load.crds = ("volcano",)
+    load.fixtures.insert(0, manifest(VOLCANO, "Queue", "default", spec={"weight": 1}))
+    return load
+
+
 def trace(folder: Path) -> Load:
     """A node list and a pod list in the format of Alibaba's openb trace. A part of a GPU counts as a whole one."""
     def rows(pattern: str, *columns: str) -> list[list[int]]:

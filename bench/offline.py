@@ -31,6 +31,12 @@ CASES: dict[str, tuple[Callable[[], Load], str]] = {
     "100,000 pods": (partial(LOADS["plain"], NODES, 100_000), "plain"),
     "100,000 in 2,000 quotas": (partial(loads.quotas, NODES, 100_000, (5, 45, 250, 1700), 1), "100,000 pods"),
 }
+# Each runs with and without the Queue `default`.
+for title, maker in (("140,000 running", partial(loads.mostly_running, NODES, 140_000, PODS, False)),
+                     ("140,000 running, full", partial(loads.mostly_running, NODES, 140_000, PODS, True)),
+                     ("preemption", partial(loads.preemption, NODES, PODS))):
+    CASES[title] = (maker, "plain")
+    CASES[f"{title} in a Queue"] = (partial(loads.in_default_queue, maker), title)
 STRATEGIES: dict[str, dict[str, object]] = {
     "LeastAllocated": {}, "MostAllocated": {},
     "RequestedToCapacityRatio": {"requestedToCapacityRatio": {
@@ -63,9 +69,9 @@ def simulate(troupe: str, manifest: Path, *flags: str) -> Cost:
 
 
 def checked_places(load: Load, manifest: Path) -> dict[str, str]:
-    pods = json.loads(manifest.with_suffix(".out").read_text())["pods"]
-    places = {pod["name"]: pod["node"] for pod in pods if pod["node"]}
-    if faults := checks.faults(load, list(places.items())):
+    result = json.loads(manifest.with_suffix(".out").read_text())
+    places = {pod["name"]: pod["node"] for pod in result["pods"] if pod["node"]}
+    if faults := checks.faults(load, [*((pod["name"], "") for pod in result["evicted"]), *places.items()]):
         raise SystemExit(f"{manifest.stem}: {len(faults)} faults, such as: {faults[0]}")
     return places
 
@@ -81,16 +87,18 @@ def generated(troupe: str, folder: Path, runs: int) -> list[list[str]]:
         load = make()
         files[name] = write(load, folder / f"{name}.json")
         simulate(troupe, files[name])
-        pods[name] = len(checked_places(load, files[name]))
+        pods[name] = len(checked_places(load, files[name])) or len(load.pods)
     progress("timing")
     # In turns, so that a slow spell of the machine falls on all loads alike.
     turns = [{name: simulate(troupe, files[name]) for name in CASES} for _ in range(runs)]
     costs = {name: median([turn[name] for turn in turns]) for name in CASES}
-    rows = [["load", "pods/s", "peak MiB", "against", "time", "time a pod", "memory"]]
+    rows = [["load", "pods/s", "peak MiB", "against", "time", "time a pod", "CPU", "memory"]]
     for name, (_, other) in CASES.items():
         cost, slower = costs[name], costs[name].seconds / costs[other].seconds
         rows.append([name, f"{pods[name] / cost.seconds:,.0f}", f"{cost.mebibytes:.0f}", other, f"{slower:.2f} x",
-                     f"{slower * pods[other] / pods[name]:.2f} x", f"{cost.mebibytes / costs[other].mebibytes:.2f} x"])
+                     f"{slower * pods[other] / pods[name]:.2f} x",
+                     f"{cost.cpu_seconds / costs[other].cpu_seconds:.2f} x",
+                     f"{cost.mebibytes / costs[other].mebibytes:.2f} x"])
     return rows
 
 

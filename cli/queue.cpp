@@ -9,6 +9,7 @@
 #include "adapters/kube/reflector.hpp"
 #include "cli/commands.hpp"
 #include "cli/tree_tables.hpp"
+#include "core/ledger/ledger.hpp"
 #include "core/status/queue_rules.hpp"
 
 namespace troupe {

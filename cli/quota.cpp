@@ -1,6 +1,7 @@
 #include "adapters/kube/api_session.hpp"
 #include "cli/commands.hpp"
 #include "cli/tree_tables.hpp"
+#include "core/ledger/ledger.hpp"
 
 namespace troupe {
 

@@ -1,6 +1,7 @@
 #include "cli/future.hpp"
 #include "cli/report.hpp"
 #include "cli/tree_tables.hpp"
+#include "core/ledger/ledger.hpp"
 
 namespace troupe {
 

@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "adapters/codec/dialects/dialect_codec.hpp"
+#include "core/ledger/ledger.hpp"
 #include "core/status/queue_reporter.hpp"
 #include "core/status/quota_reports.hpp"
 
@@ -95,11 +96,11 @@ std::vector<Cells> queue_table(const Ledger& ledger) {
   if (std::ranges::none_of(tree.nodes(), [](const auto& each) { return each.second.exists(); })) return rows;
   tree.update_shares();
   std::map<const QueueNode*, GangCounts> counts;
-  for (const auto& [key, gang] : ledger.queues().gangs()) {
-    const bool is_going = gang.is_lone() && gang.placed.empty() && gang.waiting.empty();
-    if (is_going || gang.phase() == GangPhase::completed) continue;
-    ++(gang.placed.empty() ? counts[gang.queue].waiting : counts[gang.queue].running);
-  }
+  ledger.for_each_workload([&](Workload each) {
+    if (each.gang() ? each.gang()->phase() == GangPhase::completed : !each.has_placed() && each.pending_count() == 0)
+      return;
+    ++(each.has_placed() ? counts[each.queue()].running : counts[each.queue()].waiting);
+  });
   for (std::vector left{&tree.root()}; !left.empty();) {
     const auto* queue = left.back();
     left.pop_back();

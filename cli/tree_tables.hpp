@@ -2,9 +2,10 @@
 
 #include "adapters/cache/object_cache.hpp"
 #include "cli/table.hpp"
-#include "core/ledger/ledger.hpp"
 
 namespace troupe {
+
+class Ledger;
 
 /// Gives an empty ledger all that the cache holds, as of that date.
 void fill(Ledger& ledger, const ObjectCache& cache, WallTime date = {});

@@ -6,7 +6,7 @@
 #include "core/election/elector.hpp"
 #include "core/events/event.hpp"
 #include "core/explain/attempt_record.hpp"
-#include "core/placement/decision.hpp"
+#include "core/placement/extender_calls.hpp"
 #include "messages/protocol.hpp"
 
 // The cluster adapter's protocol. A real API server and the embedded cluster both stand behind it.

@@ -2,10 +2,12 @@
 
 #include <functional>
 
-#include "core/placement/profile.hpp"
-#include "messages/scheduling.hpp"
+#include "messages/scheduling_actors.hpp"
 
 namespace troupe {
+
+class Ledger;
+class Profiles;
 
 /// A question about the ledger as it now is, from the HTTP server through the manager to the inspector. The reply is
 /// what `answer` returns, or an error if this process is not scheduling. `answer` runs on the inspector's own replica,

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <caf/type_id.hpp>
-
 #include "core/ledger/log.hpp"
 #include "core/scheduling/cycle.hpp"
-#include "core/scheduling/scheduler_pool.hpp"
+#include "core/scheduling/pool_options.hpp"
 #include "core/scheduling/unit.hpp"
-#include "messages/cluster.hpp"
+#include "messages/scheduling_actors.hpp"
 
 // Dispatcher -> pod scheduler -> binder -> dispatcher. What a pod scheduler sends or receives can cross the wire, so
 // it names nodes and pods by name and UID, never by row.
@@ -58,8 +56,6 @@ struct LedgerUpdate {
   BatchPace pace;
 };
 
-using PodSchedulerActor = Actor<caf::result<void>(LogUpdate), caf::result<void>(ScheduleBatch)>;
-
 /// Scheduler service to dispatcher. Not safe to repeat.
 struct SchedulerJoined {
   Epoch epoch = 0;
@@ -69,17 +65,10 @@ struct SchedulerJoined {
   bool is_remote = false;
 };
 
-using LogListener = Actor<caf::result<void>(LogUpdate)>;
-
 /// Inspector to dispatcher: send a snapshot and then every span, or stop if the listener is null. Safe to repeat.
 struct FollowLog {
   LogListener listener;
 };
-
-using DispatcherActor = Actor<caf::result<void>(LedgerUpdate), caf::result<void>(SchedulerJoined),
-                              caf::result<void>(FollowLog), caf::result<void>(Tick)>;
-using ProposalListener = Actor<caf::result<void>(Proposals)>;
-using BinderActor = Actor<caf::result<void>(Tick)>::extend_with<ClusterListener, ProposalListener>;
 
 TROUPE_WIRE_MESSAGE(LogUpdate)
 TROUPE_WIRE_MESSAGE(ScheduleBatch)

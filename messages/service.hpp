@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/config_file/live_config.hpp"
-#include "messages/scheduling.hpp"
+#include "messages/scheduling_actors.hpp"
 #include "messages/workers.hpp"
 
 namespace troupe {

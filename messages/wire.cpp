@@ -2,15 +2,28 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <caf/actor.hpp>
+#include <caf/actor_system_config.hpp>
 #include <caf/deserializer.hpp>
 #include <caf/sec.hpp>
 #include <caf/serializer.hpp>
+#include <caf/type_id.hpp>
 #include <caf/typed_actor.hpp>
 
 #include "core/model/fields.hpp"
 #include "core/model/text.hpp"
 #include "messages/scheduling.hpp"
 #include "messages/workers.hpp"
+
+CAF_BEGIN_TYPE_ID_BLOCK(Wire, caf::first_custom_type_id)
+CAF_ADD_TYPE_ID(Wire, (troupe::Hello))
+CAF_ADD_TYPE_ID(Wire, (troupe::Welcome))
+CAF_ADD_TYPE_ID(Wire, (troupe::PeersJoined))
+CAF_ADD_TYPE_ID(Wire, (troupe::HostScheduler))
+CAF_ADD_TYPE_ID(Wire, (troupe::Hosted))
+CAF_ADD_TYPE_ID(Wire, (troupe::LogUpdate))
+CAF_ADD_TYPE_ID(Wire, (troupe::ScheduleBatch))
+CAF_ADD_TYPE_ID(Wire, (troupe::Proposals))
+CAF_END_TYPE_ID_BLOCK(Wire)
 
 // CAF 0.17 cannot inspect std::optional, std::variant or shared values, so this walks them and hands it the leaves.
 
@@ -192,6 +205,8 @@ void describe(std::string& text) {
 }
 
 }  // namespace
+
+void add_wire_messages(caf::actor_system_config& config) { config.add_message_types<caf::id_block::Wire>(); }
 
 const std::string& wire_protocol() {
   // Raise it when a meaning changes. A change of layout shows in the checksum by itself.

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/config/config.hpp"
-#include "messages/scheduling.hpp"
+#include "messages/scheduling_actors.hpp"
 
 namespace troupe {
 
@@ -13,6 +13,8 @@ namespace troupe {
 
 /// Differs between two builds that must not work together.
 const std::string& wire_protocol();
+/// Tells CAF of the messages that may cross the wire.
+void add_wire_messages(caf::actor_system_config& config);
 
 /// Worker to the manager, which passes it on to the scheduler service. A repeat replaces the worker's earlier entry.
 struct Hello {
@@ -61,14 +63,3 @@ TROUPE_WIRE_MESSAGE(HostScheduler)
 TROUPE_WIRE_MESSAGE(Hosted)
 
 }  // namespace troupe
-
-CAF_BEGIN_TYPE_ID_BLOCK(Wire, caf::first_custom_type_id)
-CAF_ADD_TYPE_ID(Wire, (troupe::Hello))
-CAF_ADD_TYPE_ID(Wire, (troupe::Welcome))
-CAF_ADD_TYPE_ID(Wire, (troupe::PeersJoined))
-CAF_ADD_TYPE_ID(Wire, (troupe::HostScheduler))
-CAF_ADD_TYPE_ID(Wire, (troupe::Hosted))
-CAF_ADD_TYPE_ID(Wire, (troupe::LogUpdate))
-CAF_ADD_TYPE_ID(Wire, (troupe::ScheduleBatch))
-CAF_ADD_TYPE_ID(Wire, (troupe::Proposals))
-CAF_END_TYPE_ID_BLOCK(Wire)

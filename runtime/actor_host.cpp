@@ -13,7 +13,7 @@ namespace {
 
 struct HostConfig : caf::actor_system_config {
   explicit HostConfig(ActorHost::Mode mode) {
-    add_message_types<caf::id_block::Wire>();
+    add_wire_messages(*this);
     // The default policy, work stealing, polls, and burns CPU while there is little to do.
     set("scheduler.policy", mode == ActorHost::Mode::stepped ? caf::atom("testing") : caf::atom("sharing"));
     set("scheduler.max-threads", std::clamp(std::thread::hardware_concurrency(), 2U, 4U));

@@ -2,6 +2,7 @@
 #include "actors/scheduling/scheduling_metrics.hpp"
 #include "core/binding/binding_state.hpp"
 #include "core/explain/attempt_recorder.hpp"
+#include "messages/scheduling.hpp"
 #include "runtime/actor.hpp"
 #include "runtime/log.hpp"
 
@@ -83,6 +84,7 @@ class Binder {
         ++pace.conflicts;
       }
       if (verdicts[i].outcome == Outcome::conflict || verdicts[i].outcome == Outcome::extender_request) continue;
+      if (!batch.proposals[i].victims.empty()) metrics_.evicting(batch.proposals[i].victims.size());
       for (const auto& decision : batch.proposals[i].decisions) {
         const auto& pod = *state_.ledger().find_pod(decision.uid)->pod;
         metrics_.decided(profile_of(pod), decision);

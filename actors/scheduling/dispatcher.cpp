@@ -1,6 +1,8 @@
 #include "actors/scheduling/scheduling.hpp"
 #include "actors/scheduling/scheduling_metrics.hpp"
 #include "core/scheduling/log_feed.hpp"
+#include "core/scheduling/scheduler_pool.hpp"
+#include "messages/scheduling.hpp"
 #include "runtime/actor.hpp"
 #include "runtime/log.hpp"
 
@@ -111,7 +113,7 @@ class Dispatcher {
     queue_.follow(span, changes, self_->clock().now());
     const bool has_gangs = ledger_.queues().waiting() > 0;
     cycle_is_due_ |= has_gangs && changes.kinds != 0;
-    requests_are_due_ |= !changes.gangs.empty() || (has_gangs && (changes.kinds & ~change::pod_placed) != 0);
+    requests_are_due_ |= !changes.workloads.empty() || (has_gangs && (changes.kinds & ~change::pod_placed) != 0);
   }
 
   void settle(const LedgerUpdate& update) {
@@ -170,7 +172,7 @@ class Dispatcher {
     if (pool_.appoint_planner()) {
       cycle_ = {.is_first = true};
       requests_are_due_ = true;
-      if (!ledger_.reserved().gang.empty()) queue_.wake_all(now);
+      if (!ledger_.reserved().workload.empty()) queue_.wake_all(now);
     }
     queue_.end_backoffs(now);
     while (binder_wants_more_ && start_batch(now, date)) {
@@ -184,7 +186,7 @@ class Dispatcher {
     const auto size = context_.options.batch_size;
     const SchedulerPool::Work work{
         queue_.has_next() ? static_cast<double>(queue_.count(Stage::active)) / static_cast<double>(size) : 0,
-        cycle_is_due_, requests_are_due_ || !ledger_.reserved().gang.empty()};
+        cycle_is_due_, requests_are_due_ || !ledger_.reserved().workload.empty()};
     const auto offer = pool_.offer(work);
     if (!offer) return false;
     const bool plans_queues = pool_.plans_queues(offer->member);

@@ -1,4 +1,6 @@
 #include "actors/scheduling/scheduling.hpp"
+#include "core/placement/profile.hpp"
+#include "messages/scheduling.hpp"
 #include "runtime/actor.hpp"
 
 namespace troupe {

@@ -1,5 +1,6 @@
 #include "actors/scheduling/scheduling.hpp"
 #include "core/scheduling/scheduler_state.hpp"
+#include "messages/scheduling.hpp"
 #include "runtime/actor.hpp"
 
 namespace troupe {

@@ -3,6 +3,7 @@
 #include "actors/scheduling/scheduling.hpp"
 #include "actors/scheduling/worker_pool.hpp"
 #include "core/model/errors.hpp"
+#include "messages/scheduling.hpp"
 #include "runtime/actor.hpp"
 #include "runtime/config_metrics.hpp"
 #include "runtime/log.hpp"

@@ -1,10 +1,10 @@
 #pragma once
 
+#include "core/scheduling/pool_options.hpp"
 #include "messages/control.hpp"
 #include "messages/inquiry.hpp"
 #include "messages/queues.hpp"
 #include "messages/quota.hpp"
-#include "messages/scheduling.hpp"
 #include "messages/service.hpp"
 #include "runtime/environment.hpp"
 

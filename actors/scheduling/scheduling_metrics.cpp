@@ -91,7 +91,7 @@ void AttemptMetrics::decided(std::string_view profile, const Decision& decision)
   algorithm_duration_().Observe(in_seconds(took));
   point_duration_("Filter", "Success", profile).Observe(in_seconds(decision.filter_time));
   if (decision.tried_preemption) preemptions_().Increment();
-  if (!decision.victims.empty()) victims_().Observe(static_cast<double>(decision.victims.size()));
+
   if (decision.node.empty()) {
     attempt_ended(profile, decision.reason == WaitReason::error ? "error" : "unschedulable", took);
   } else {

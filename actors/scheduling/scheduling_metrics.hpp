@@ -37,6 +37,7 @@ class AttemptMetrics {
 
   /// For each change to a pod. Its wait begins once it is in line, in a Queue or in none.
   void observe(const Pod& pod, bool is_in_line, Instant now);
+  void evicting(std::size_t victims) { victims_().Observe(static_cast<double>(victims)); }
   void decided(std::string_view profile, const Decision& decision);
   void bound(const Pod& pod, Instant now);
   /// `took` runs from the bind's hand-over to its result.

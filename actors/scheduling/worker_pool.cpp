@@ -1,5 +1,6 @@
 #include "actors/scheduling/worker_pool.hpp"
 
+#include "messages/scheduling.hpp"
 #include "runtime/log.hpp"
 
 namespace troupe {

@@ -23,7 +23,7 @@ struct ExplainQuery {
 
   std::string about(Ledger& ledger, const Profiles& profiles, const Pod* pod, const Gang* gang) const {
     nlohmann::ordered_json reply{{"namespace", ns}, {"name", name}, {"node", nullptr}, {"message", ""}};
-    if (gang && !gang->is_lone() && gang->defined) {
+    if (gang && gang->defined) {
       reply["gang"] = {{"name", gang->name},
                        {"queue", gang->queue->name},
                        {"phase", name_of(gang->phase())},
@@ -49,7 +49,7 @@ struct ExplainQuery {
       attempt = {{}, *decision.explanation, decision.node, decision.message};
     }
     const auto report = wait_report_of(ledger, profiles, pod.uid, environment->date(std::chrono::steady_clock::now()));
-    const bool is_held = report.blocker != Blocker::none;
+    const bool is_held = report.blocker != WaitCause::none;
     if (!is_held && !attempt->node.empty()) reply["node"] = attempt->node;
     if (reply["node"].is_null())
       reply["message"] = attempt->message->empty() ? pod.unscheduled->message : *attempt->message;

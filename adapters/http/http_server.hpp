@@ -5,10 +5,12 @@
 #include <string>
 
 #include "core/config_file/live_config.hpp"
-#include "core/placement/profile.hpp"
 #include "runtime/environment.hpp"
 
 namespace troupe {
+
+class Ledger;
+class Profiles;
 
 class ObjectSource;
 

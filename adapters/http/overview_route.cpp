@@ -1,6 +1,7 @@
 #include <ranges>
 
 #include "adapters/http/routes.hpp"
+#include "core/placement/profile.hpp"
 #include "core/status/queue_reporter.hpp"
 #include "core/status/quota_reports.hpp"
 
@@ -111,7 +112,7 @@ nlohmann::json quota_rows(const QuotaUsage& usage) {
 void add_waiting(const Ledger& ledger, const Profiles& profiles, nlohmann::json& overview) {
   struct Waiter {
     const Pod* pod;
-    const Gang* gang;
+    Workload workload;
     std::size_t pods = 0;
   };
   absl::flat_hash_map<const void*, Waiter> waiters;
@@ -120,7 +121,7 @@ void add_waiting(const Ledger& ledger, const Profiles& profiles, nlohmann::json&
     if (!record.waiting() || !profiles.serving(*record.pod)) return;
     const auto* pod = record.pod.get();
     auto& waiter =
-        waiters.try_emplace(record.gang ? static_cast<const void*>(record.gang) : pod, Waiter{pod, record.gang})
+        waiters.try_emplace(record.gang ? static_cast<const void*>(record.gang) : pod, Waiter{pod, Workload{record}})
             .first->second;
     waiter.pod = std::min(waiter.pod, pod, MemberOrder{});
     ++waiter.pods;
@@ -129,14 +130,13 @@ void add_waiting(const Ledger& ledger, const Profiles& profiles, nlohmann::json&
   std::vector<Waiter> first(std::min(most_rows, waiters.size()));
   std::ranges::partial_sort_copy(std::views::values(waiters), first, MemberOrder{}, &Waiter::pod, &Waiter::pod);
   overview.update({{"waitingPods", pods}, {"waitingRows", waiters.size()}, {"waiting", nlohmann::json::array()}});
-  for (const auto& [pod, gang, count] : first) {
-    const bool is_group = gang && !gang->is_lone();
+  for (const auto& [pod, workload, count] : first) {
     overview["waiting"].push_back(
         {{"namespace", pod->ns},
-         {"name", is_group ? gang->name : pod->name},
-         {"gang", is_group},
+         {"name", workload.name()},
+         {"gang", workload.gang() != nullptr},
          {"pods", count},
-         {"queue", gang && gang->queue ? gang->queue->name : ""},
+         {"queue", workload.queue() ? workload.queue()->name : ""},
          {"message", truncated(pod->gated ? "it has scheduling gates" : pod->unscheduled->message, 300)}});
   }
 }

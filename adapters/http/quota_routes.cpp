@@ -1,6 +1,7 @@
 #include "adapters/codec/quota_codec.hpp"
 #include "adapters/http/routes.hpp"
 #include "adapters/kube/api.hpp"
+#include "core/placement/profile.hpp"
 #include "core/status/quota_reports.hpp"
 
 namespace troupe {

@@ -10,7 +10,7 @@
 #include "core/election/elector.hpp"
 #include "core/events/event.hpp"
 #include "core/explain/attempt_record.hpp"
-#include "core/placement/decision.hpp"
+#include "core/placement/explanation.hpp"
 
 namespace troupe {
 

@@ -1,7 +1,5 @@
 #include "core/binding/binding_state.hpp"
 
-#include "core/binding/recheck.hpp"
-#include "core/planning/preemption.hpp"
 #include "core/status/runs.hpp"
 
 namespace troupe {
@@ -49,7 +47,7 @@ std::vector<Verdict> BindingState::judge(Sequence view, std::span<const Proposal
   verdicts.reserve(proposals.size());
   for (const auto& proposal : proposals) {
     const bool holds = pods_unchanged(proposal, view) && (proposal.placed || !diverged) &&
-                       (!(stale || diverged) || still_holds(ledger_, profiles_, proposal));
+                       (!(stale || diverged) || still_holds(proposal));
     verdicts.push_back(holds ? carry_out(proposal, now) : Verdict{proposal.unit, Outcome::conflict});
     verdicts.back().queued = proposal.queued;
     diverged |= !holds && changes_the_ledger(proposal);
@@ -101,8 +99,13 @@ bool BindingState::pods_unchanged(const Proposal& proposal, Sequence view) const
   return !proposal.decisions.empty() && std::ranges::all_of(proposal.decisions, [&](const Decision& decision) {
     const auto* record = ledger_.find_pod(decision.uid);
     return record && record->waiting() && record->changed_at <= view && record->served &&
-           (record->gang ? proposal.queued && record->gang->key == proposal.unit : !proposal.queued);
+           record->is_queued() == proposal.queued && Workload{*record}.key() == proposal.unit;
   });
+}
+
+bool BindingState::still_holds(const Proposal& proposal) {
+  Transaction transaction{ledger_};
+  return planner_.validate(transaction, proposal.decisions, proposal.victims);
 }
 
 bool BindingState::changes_the_ledger(const Proposal& proposal) const {
@@ -120,13 +123,15 @@ Verdict BindingState::carry_out(const Proposal& proposal, Instant now) {
     }
     return verdict;
   }
+  std::optional<Shared<Pod>> preemptor;
   for (const auto& decision : proposal.decisions) {
     const auto pod = ledger_.find_pod(decision.uid)->pod;
     if (!decision.node.empty()) {
       place(pod, decision.node, now);
       continue;
     }
-    make_room(pod, decision, proposal.queued);
+    nominate(decision);
+    if (!preemptor && !decision.nomination.value_or("").empty()) evict(proposal, preemptor.emplace(pod));
     report_failure(pod, decision.reason, decision.message);
     verdict.rejecters |= decision.rejecters;
     if (decision.reason == WaitReason::error) verdict.outcome = Outcome::error;
@@ -148,24 +153,25 @@ void BindingState::place(const Shared<Pod>& pod, const std::string& node, Instan
   append(std::move(assignment));
 }
 
-void BindingState::make_room(const Shared<Pod>& pod, const Decision& decision, bool queued) {
-  for (auto& nomination : nominations_after(ledger_, *pod, decision)) {
-    if (nomination.uid != pod->uid) {
-      // A pod in a queue has planned round every nominee, and displaces none.
-      if (queued) continue;
+void BindingState::nominate(const Decision& decision) {
+  for (auto& nomination : nominations_after(ledger_, decision)) {
+    if (nomination.uid != decision.uid) {
       const auto& displaced = ledger_.find_pod(nomination.uid)->pod;
       const auto told = nominee_conditions_.extract(nomination.uid);
       effects_.writes.statuses.push_back({displaced, told ? told.mapped() : *displaced->unscheduled});
     }
     append(std::move(nomination));
   }
+}
+
+void BindingState::evict(const Proposal& proposal, const Shared<Pod>& pod) {
+  const bool queued = proposal.queued;
   const auto& reporter = profiles_.serving(*pod)->name();
-  for (std::size_t i = 0; i < decision.victims.size(); ++i) {
-    const auto& uid = decision.victims[i];
+  for (const auto& [uid, cause] : proposal.victims) {
     const auto& record = *ledger_.find_pod(uid);
     const auto victim = record.pod;
     if (victim->terminating && victim->preempted) continue;
-    const bool is_reclaimed = i < decision.reclaimed;
+    const bool is_reclaimed = cause == EvictionCause::reclaim;
     const auto& node = ledger_.nodes().name(*record.row);
     const auto note = queued ? cat("Pod is evicted, because of ", is_reclaimed ? "reclaim" : "preempt")
                              : cat("Preempted by pod ", pod->uid, " on node ", node);

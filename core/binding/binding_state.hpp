@@ -5,7 +5,7 @@
 #include "core/binding/eviction_waits.hpp"
 #include "core/binding/quota_revoker.hpp"
 #include "core/binding/volume_waits.hpp"
-#include "core/placement/profile.hpp"
+#include "core/planning/planner.hpp"
 #include "core/scheduling/unit.hpp"
 #include "core/status/queue_reporter.hpp"
 #include "core/status/quota_reporter.hpp"
@@ -57,10 +57,12 @@ class BindingState {
   void append(LogEntry entry);
   void complete_before_cleanup(const Pod& removed);
   bool pods_unchanged(const Proposal& proposal, Sequence view) const;
+  bool still_holds(const Proposal& proposal);
   bool changes_the_ledger(const Proposal& proposal) const;
   Verdict carry_out(const Proposal& proposal, Instant now);
   void place(const Shared<Pod>& pod, const std::string& node, Instant now);
-  void make_room(const Shared<Pod>& pod, const Decision& decision, bool queued);
+  void nominate(const Decision& decision);
+  void evict(const Proposal& proposal, const Shared<Pod>& pod);
   void settle(const BindResult& result);
   void settle(const EvictionResult& result);
   void settle(VolumeWaits::Ended ended);
@@ -75,6 +77,7 @@ class BindingState {
 
   Profiles profiles_;
   Ledger ledger_{profiles_.rules()};
+  Planner planner_{ledger_, profiles_};
   QueueReporter queue_reporter_{ledger_};
   QuotaReporter quota_reporter_{ledger_};
   QuotaRevoker revoker_;

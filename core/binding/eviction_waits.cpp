@@ -24,9 +24,9 @@ bool EvictionWaits::holds(const Binding& binding) {
 std::vector<std::string> EvictionWaits::capped_queues_of(const std::string& uid) const {
   std::vector<std::string> names;
   const auto* record = ledger_.find_pod(uid);
-  if (!record || !record->gang) return names;
+  if (!record) return names;
   ledger_.queues().tree();
-  for (const auto* queue = record->gang->queue; queue; queue = queue->parent) {
+  for (const auto* queue = Workload{*record}.queue(); queue; queue = queue->parent) {
     if (!queue->object->spec.capability.empty()) names.push_back(queue->name);
   }
   return names;

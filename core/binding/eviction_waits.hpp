@@ -16,7 +16,7 @@ class EvictionWaits {
   /// The ledger must outlive it.
   explicit EvictionWaits(const Ledger& ledger) : ledger_{ledger} {}
 
-  /// Call it before the ledger dooms the pod.
+  /// Call it before the ledger marks the pod as evicting.
   void expect(const std::string& victim);
   /// Whether it has kept the binding.
   bool holds(const Binding& binding);

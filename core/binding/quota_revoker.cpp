@@ -28,29 +28,22 @@ std::vector<Revocation> QuotaRevoker::take_revocations(WallTime now) {
   if (std::exchange(changed_, false)) last_change_ = now;
   not_before_ = now + std::chrono::ceil<WallTime::duration>(ledger_.quota_args().revoke_interval);
 
-  auto overdue = overdue_quotas(now);
-  if (overdue.empty()) return revocations;
-  ledger_.nodes().for_each_pod([&](const Pod& pod, NodeId) {
-    if (const auto found = overdue.find(ledger_.quotas().home_of(pod)); found != overdue.end())
-      found->second.push_back(&pod);
-  });
-  for (const auto& quota : ledger_.quotas().tree()->nodes()) {
-    if (!overdue.contains(&quota)) continue;
-    for (const auto& unit : plan_revocation(ledger_, quota, overdue[&quota])) {
-      auto& revocation = revocations.emplace_back(quota.name);
-      for (const auto* pod : unit.pods) revocation.pods.push_back(ledger_.find_pod(pod->uid)->pod);
+  for (const auto* quota : overdue_quotas(now)) {
+    for (const auto& group : plan_revocation(ledger_, *quota)) {
+      auto& revocation = revocations.emplace_back(quota->name);
+      for (const auto& [record, row] : group.pods) revocation.pods.push_back(record->pod);
     }
   }
   return revocations;
 }
 
-/// Each with no pods yet. It starts, stops and restarts the clocks.
-std::map<const QuotaNode*, std::vector<const Pod*>> QuotaRevoker::overdue_quotas(WallTime now) {
+/// It also starts, stops and restarts the clocks.
+std::vector<const QuotaNode*> QuotaRevoker::overdue_quotas(WallTime now) {
   const auto& usage = ledger_.quotas();
   const auto delay = std::chrono::ceil<WallTime::duration>(usage.args().revoke_delay);
   const auto before = std::exchange(overuses_, {});
   next_overdue_ = WallTime::max();
-  std::map<const QuotaNode*, std::vector<const Pod*>> overdue;
+  std::vector<const QuotaNode*> overdue;
   if (!usage.own_tree() || !ledger_.store().eviction_ban().empty()) return overdue;
   for (const auto& quota : usage.tree()->nodes()) {
     const auto is_over = [](const QuotaResource& dimension) { return dimension.used.all > dimension.runtime(); };
@@ -60,7 +53,7 @@ std::map<const QuotaNode*, std::vector<const Pod*>> QuotaRevoker::overdue_quotas
     since = std::min(since, now);
     if (max_refusals_ > 0 && refusals >= max_refusals_) continue;
     if (now > since + delay) {
-      overdue[&quota];
+      overdue.push_back(&quota);
       since = now;
     }
     // With nothing changed since its last round, another would find the same.

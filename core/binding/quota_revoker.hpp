@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/planning/quota_units.hpp"
+#include "core/planning/victim_set.hpp"
 
 namespace troupe {
 
@@ -15,7 +15,7 @@ struct Revocation {
 class QuotaRevoker {
  public:
   /// The ledger must outlive the revoker. A quota is left alone after `max_refusals` refused evictions, or never if 0.
-  QuotaRevoker(const Ledger& ledger, unsigned max_refusals) : ledger_{ledger}, max_refusals_{max_refusals} {}
+  QuotaRevoker(Ledger& ledger, unsigned max_refusals) : ledger_{ledger}, max_refusals_{max_refusals} {}
 
   /// For each entry that the ledger has just applied.
   void note(const LogEntry& entry, const Changes& changes);
@@ -35,9 +35,9 @@ class QuotaRevoker {
     unsigned refusals = 0;
   };
 
-  std::map<const QuotaNode*, std::vector<const Pod*>> overdue_quotas(WallTime now);
+  std::vector<const QuotaNode*> overdue_quotas(WallTime now);
 
-  const Ledger& ledger_;
+  Ledger& ledger_;
   unsigned max_refusals_;
   std::set<std::pair<WallTime, std::string>> lingerers_;
   std::map<std::string, Overuse> overuses_;

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "core/model/pod.hpp"
-#include "core/placement/decision.hpp"
+#include "core/placement/explanation.hpp"
 
 namespace troupe {
 

@@ -2,6 +2,7 @@
 
 #include "core/binding/writes.hpp"
 #include "core/explain/attempt_record.hpp"
+#include "core/placement/decision.hpp"
 #include "core/placement/profile.hpp"
 
 namespace troupe {

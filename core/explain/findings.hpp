@@ -5,11 +5,11 @@
 #include "core/explain/wait_report.hpp"
 #include "core/placement/diagnosis.hpp"
 #include "core/placement/quota_admission.hpp"
-#include "core/planning/request.hpp"
+#include "core/planning/blocker.hpp"
 
 namespace troupe {
 
-// Each function here looks for one kind of blocker, and changes nothing.
+// Turns a blocker into words and remedies. Nothing here changes the ledger.
 
 /// A remedy, and what the cluster would then say.
 struct Fix {
@@ -40,7 +40,7 @@ struct Fix {
 };
 
 struct Finding {
-  Blocker blocker = Blocker::none;
+  WaitCause blocker = WaitCause::none;
   std::string summary;
   std::vector<Fix> fixes;
 };
@@ -48,18 +48,13 @@ struct Finding {
 // In hold_findings.cpp.
 
 std::optional<Finding> find_gate(const Ledger& ledger, const PodRecord& record);
-std::optional<Finding> find_obstacle(const Ledger& ledger, const Gang& gang, const Pod& pod);
-std::optional<Finding> find_missing_members(const Ledger& ledger, const Gang& gang);
-Finding reservation_finding(const Ledger& ledger, const Gang& holder, WallTime now);
+Finding hold_finding(const Ledger& ledger, Workload workload, const Hold& hold);
+Finding missing_pods_finding(const Ledger& ledger, const Gang& gang, const Shortfall& missing);
+Finding reservation_finding(const Ledger& ledger, Workload holder, WallTime now);
 
 // In limit_findings.cpp.
 
-std::optional<Finding> find_unadmitted(const Ledger& ledger, const Gang& gang);
-std::optional<Finding> find_capability(const Ledger& ledger, const Gang& gang, const Resources& resources);
-
-/// For a request that fits on nodes, and would still use up what other queues are guaranteed.
-Finding guarantee_finding(const Ledger& ledger, const Gang& gang, const Resources& resources, ResourceId resource);
-
+Finding queue_limit_finding(const Ledger& ledger, Workload workload, const OverLimit& over);
 std::optional<Finding> find_quota(const CycleState& state);
 
 // In node_findings.cpp.

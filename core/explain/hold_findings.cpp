@@ -43,23 +43,25 @@ Fix open_queue(const QueueNode& queue) {
                  cat("open queue ", shut->name, ": troupe queue open ", shut->name));
 }
 
-Fix move_to_leaf(const Ledger& ledger, const Gang& gang, const Pod& pod) {
-  const auto* leaf = gang.queue;
+Fix move_to_leaf(const Ledger& ledger, Workload workload) {
+  const auto* gang = workload.gang();
+  const auto* leaf = workload.queue();
   while (!leaf->children.empty()) leaf = leaf->children.front();
   const auto text = cat("put it in a queue that has no children, such as ", leaf->name);
-  if ((!gang.is_lone() && gang.dialect->queue_field.empty()) || leaf == gang.queue)
+  if ((gang && gang->dialect->queue_field.empty()) || leaf == workload.queue())
     return Fix::in_words("put it in a queue that has no children");
-  if (gang.is_lone())
-    return Fix::of(Remedy::Verb::patch, edited_membership(pod, [&](Membership& says) { says.queue = leaf->name; }),
+  if (!gang)
+    return Fix::of(Remedy::Verb::patch,
+                   edited_membership(*workload.lone()->pod, [&](Membership& says) { says.queue = leaf->name; }),
                    annotation_patch(annotation::queue_name, leaf->name), text);
-  return Fix::of(Remedy::Verb::patch, edited_group(ledger, gang, [&](WorkloadSpec& spec) { spec.queue = leaf->name; }),
-                 {{"spec", {{gang.dialect->queue_field, leaf->name}}}}, text);
+  return Fix::of(Remedy::Verb::patch, edited_group(ledger, *gang, [&](WorkloadSpec& spec) { spec.queue = leaf->name; }),
+                 {{"spec", {{gang->dialect->queue_field, leaf->name}}}}, text);
 }
 
 }  // namespace
 
 std::optional<Finding> find_gate(const Ledger& ledger, const PodRecord& record) {
-  if (record.pod->gated) return Finding{Blocker::gate, "it has scheduling gates", {ungate(*record.pod)}};
+  if (record.pod->gated) return Finding{WaitCause::gate, "it has scheduling gates", {ungate(*record.pod)}};
   const auto lacking = record.gang && record.gang->defined ? record.gang->shortfall_of_members().size() : 0;
   if (lacking == 0) return std::nullopt;
   std::set<const Pod*, MemberOrder> gated;
@@ -67,37 +69,33 @@ std::optional<Finding> find_gate(const Ledger& ledger, const PodRecord& record) 
     if (other.gang == record.gang && other.pod->gated && other.waiting()) gated.insert(other.pod.get());
   });
   if (gated.empty()) return std::nullopt;
-  Finding finding{Blocker::gate, cat("its gang needs ", counted(lacking, "more pod"), ", and ", gated.size(),
-                                     " of its pods have scheduling gates")};
+  Finding finding{WaitCause::gate, cat("its gang needs ", counted(lacking, "more pod"), ", and ", gated.size(),
+                                       " of its pods have scheduling gates")};
   for (const auto* pod : gated | std::views::take(lacking)) finding.fixes.push_back(ungate(*pod));
   return finding;
 }
 
-std::optional<Finding> find_obstacle(const Ledger& ledger, const Gang& gang, const Pod& pod) {
-  auto obstacle = ledger.queues().obstacle(gang);
-  if (!obstacle) return std::nullopt;
-  const bool is_of_queue = gang.defined && obstacle->message == gang.queue->obstacle();
-  Finding finding{obstacle->reason == WaitReason::queue ? Blocker::queue : Blocker::group,
-                  std::move(obstacle->message)};
-  if (!gang.defined && obstacle->reason == WaitReason::gang) {
+Finding hold_finding(const Ledger& ledger, Workload workload, const Hold& hold) {
+  Finding finding{hold.reason == WaitReason::queue ? WaitCause::queue : WaitCause::group, hold.message};
+  if (!workload.queue() && hold.reason == WaitReason::gang) {
+    const auto& gang = *workload.gang();
     const auto group = edited_group(ledger, gang, [&](WorkloadSpec& spec) { spec.root.min = gang.members; });
     finding.fixes = {Fix::of(Remedy::Verb::create, group, {{"spec", {{gang.dialect->min_field, gang.members}}}},
                              cat("create the PodGroup ", gang.ns, "/", gang.name))};
   }
-  if (!is_of_queue || gang.queue->object->spec.unreadable) return finding;
-  const auto& queue = *gang.queue;
+  if (!workload.queue()) return finding;
+  const auto& queue = *workload.queue();
+  if (hold.message != queue.obstacle() || queue.object->spec.unreadable) return finding;
   if (!queue.exists() && queue.children.empty() && queue.parent) {
     finding.fixes = {Fix::of(Remedy::Verb::create, Shared<Queue>{{.name = queue.name}}, {{"spec", {{"weight", 1}}}},
                              cat("create the Queue ", queue.name))};
   } else {
-    finding.fixes = {is_open(queue.object->state) ? move_to_leaf(ledger, gang, pod) : open_queue(queue)};
+    finding.fixes = {is_open(queue.object->state) ? move_to_leaf(ledger, workload) : open_queue(queue)};
   }
   return finding;
 }
 
-std::optional<Finding> find_missing_members(const Ledger& ledger, const Gang& gang) {
-  const auto missing = gang.shortfall_of_members();
-  if (missing.size() == 0) return std::nullopt;
+Finding missing_pods_finding(const Ledger& ledger, const Gang& gang, const Shortfall& missing) {
   nlohmann::json patch;
   auto summary = cat("its gang has ", gang.spec.root.min - missing.members, " of the ",
                      counted(gang.spec.root.min, "pod"), " that must start together");
@@ -117,23 +115,23 @@ std::optional<Finding> find_missing_members(const Ledger& ledger, const Gang& ga
       patch[dialect.role_min_field][role.name] = role.min;
     }
   });
-  return Finding{Blocker::members, summary, {Fix::of(Remedy::Verb::patch, group, {{"spec", patch}}, text)}};
+  return Finding{WaitCause::members, summary, {Fix::of(Remedy::Verb::patch, group, {{"spec", patch}}, text)}};
 }
 
-Finding reservation_finding(const Ledger& ledger, const Gang& holder, WallTime now) {
-  const auto name = cat(holder.ns, "/", holder.name);
-  Finding finding{Blocker::reservation, cat("the room that it would fit in is reserved for ", name, ", which ",
-                                            holder.is_broken() ? "runs below its minimum" : "is overdue", " and needs ",
-                                            counted(ledger.reserved().assignments.size(), "pod"), " placed")};
-  if (holder.is_broken() || holder.waiting.empty()) {
+Finding reservation_finding(const Ledger& ledger, Workload holder, WallTime now) {
+  const auto name = holder.full_name();
+  Finding finding{WaitCause::reservation,
+                  cat("the room that it would fit in is reserved for ", name, ", which ",
+                      holder.is_broken() ? "runs below its minimum" : "is overdue", " and needs ",
+                      counted(ledger.reserved().nodes.size(), "pod"), " placed")};
+  if (holder.is_broken()) {
     finding.fixes = {Fix::in_words(cat("wait until ", name, " has its pods"))};
     return finding;
   }
-  const auto max_wait = std::chrono::ceil<std::chrono::minutes>(now - holder.created) + 10min;
-  const auto object =
-      holder.is_lone()
-          ? edited_membership(**holder.waiting.begin(), [&](Membership& says) { says.max_wait = max_wait; })
-          : edited_group(ledger, holder, [&](WorkloadSpec& spec) { spec.max_wait = max_wait; });
+  const auto max_wait = std::chrono::ceil<std::chrono::minutes>(now - holder.created()) + 10min;
+  const auto object = holder.lone()
+                          ? edited_membership(*holder.lone()->pod, [&](Membership& says) { says.max_wait = max_wait; })
+                          : edited_group(ledger, *holder.gang(), [&](WorkloadSpec& spec) { spec.max_wait = max_wait; });
   const auto value = cat(max_wait.count(), "m");
   finding.fixes = {Fix::of(Remedy::Verb::patch, object, annotation_patch("volcano.sh/sla-waiting-time", value),
                            cat("let ", name, " wait longer: set its volcano.sh/sla-waiting-time to ", value))};

@@ -101,98 +101,67 @@ Fix attach(const QuotaTree& tree, const QuotaNode& home) {
 
 }  // namespace
 
-std::optional<Finding> find_unadmitted(const Ledger& ledger, const Gang& gang) {
+Finding queue_limit_finding(const Ledger& ledger, Workload workload, const OverLimit& over) {
   const auto& tree = ledger.queues().tree();
-  if (const auto missing = missing_in_cluster(tree, gang); missing.any()) {
-    const auto id = *missing.resources.begin();
-    const auto& resource = tree.names().name_of(id);
-    const auto free = tree.total()[id] - tree.root().used[id];
-    return Finding{Blocker::nodes,
-                   cat("its gang's minResources has ", amount_words(resource, gang.min_resources[id]),
-                       ", and the cluster has ", amount_words(resource, free), " free"),
-                   {more_capacity(ledger, resource, gang.min_resources[id] - free)}};
-  }
-  const auto excess = gang.may_be_tried() ? Excess{} : ledger.queues().admission_excess(gang);
-  if (!excess.any()) return std::nullopt;
-  const auto id = *excess.resources.begin();
+  const auto id = over.resource;
   const auto& resource = tree.names().name_of(id);
-  Int128 ahead = 0;
-  for (const auto& [priority, resources] : gang.queue->admitted)
-    ahead += priority >= gang.priority() ? resources[id] : 0;
-  const auto needed = ahead + gang.min_resources[id];
-  const auto ceiling = tree.ceiling(*gang.queue, id, tree.total()[id]);
-  Finding finding{Blocker::queue,
-                  cat("its gang is not admitted: its minResources has ", amount_words(resource, gang.min_resources[id]),
-                      ", the gangs before it have ", amount_text(resource, saturated(ahead)), ", and queue ",
-                      gang.queue->name, " can hold ", amount_text(resource, saturated(ceiling)))};
-  Int128 promised = 0;
-  for (const auto* level = gang.queue; level->parent && finding.fixes.empty(); level = level->parent) {
-    const auto most = level->capability.find(id);
-    if (most != level->capability.end() && needed > most->second - promised)
-      finding.fixes = {raise_capability(*level, resource, needed + promised - most->second)};
-    for (const auto* sibling : level->parent->children) promised += sibling == level ? 0 : sibling->guarantee[id];
+  const auto amount = [&](Int128 value) { return amount_text(resource, saturated(value)); };
+  const auto asked = amount_words(resource, over.requested[id]);
+  const auto free = over.limits[id] - over.used[id];
+  if (over.check == OverLimit::Check::free_resources) {
+    return {WaitCause::nodes,
+            cat("its gang's minResources has ", asked, ", and the cluster has ", amount_words(resource, free), " free"),
+            {more_capacity(ledger, resource, over.requested[id] - free)}};
   }
-  if (finding.fixes.empty())
-    finding.fixes = {needed > tree.total()[id] ? more_capacity(ledger, resource, needed - ceiling)
-                                               : free_guarantee(ledger, *gang.queue, id, needed - ceiling, false)};
+  const bool of_admission = over.check == OverLimit::Check::admission;
+  Finding finding{WaitCause::queue};
+  if (of_admission) {
+    finding.summary = cat("its gang is not admitted: its minResources has ", asked, ", the gangs before it have ",
+                          amount(over.used[id]), ", and queue ", workload.queue()->name, " can hold ",
+                          amount(over.used[id] + over.requested[id] - over.excess[id]));
+  } else if (over.is_capped()) {
+    finding.summary = cat("it needs ", asked, ", and queue ", over.owner, " holds ", amount(over.used[id]),
+                          " of its capability of ", amount(over.limits[id]));
+  } else {
+    finding.summary =
+        cat("it needs ", asked, ", and only ", amount(free), " is neither in use nor guaranteed to a queue");
+  }
+  if (over.is_capped()) {
+    finding.fixes = {
+        raise_capability(tree.nodes().at(over.owner), resource, std::min(over.excess[id], over.requested[id] - free))};
+  } else if (of_admission && over.used[id] + over.requested[id] > tree.total()[id]) {
+    finding.fixes = {more_capacity(ledger, resource, over.excess[id])};
+  } else {
+    finding.fixes = {free_guarantee(ledger, *workload.queue(), id, over.excess[id], !of_admission)};
+  }
   return finding;
-}
-
-std::optional<Finding> find_capability(const Ledger& ledger, const Gang& gang, const Resources& resources) {
-  for (ResourceId id = 0; id < resources.size(); ++id) {
-    auto rise = resources[id];
-    for (const auto* level = gang.queue; level && rise > 0; level = level->parent) {
-      const auto held = std::max(level->guarantee[id], level->committed[id] + rise);
-      const auto most = level->capability.find(id);
-      if (most != level->capability.end() && held > most->second) {
-        const auto& resource = ledger.queues().tree().names().name_of(id);
-        return Finding{Blocker::queue,
-                       cat("it needs ", amount_words(resource, resources[id]), ", and queue ", level->name, " holds ",
-                           amount_text(resource, saturated(level->committed[id])), " of its capability of ",
-                           amount_text(resource, most->second)),
-                       {raise_capability(*level, resource, held - most->second)}};
-      }
-      rise = held - std::max(level->guarantee[id], level->committed[id]);
-    }
-  }
-  return std::nullopt;
-}
-
-Finding guarantee_finding(const Ledger& ledger, const Gang& gang, const Resources& resources, ResourceId resource) {
-  const auto& tree = ledger.queues().tree();
-  auto rise = resources[resource];
-  for (const auto* level = gang.queue; level->parent; level = level->parent)
-    rise = std::max<Int128>(0, rise - std::max<Int128>(0, level->guarantee[resource] - level->committed[resource]));
-  const auto& name = tree.names().name_of(resource);
-  const auto free = tree.total()[resource] - tree.root().committed[resource];
-  return {Blocker::queue,
-          cat("it needs ", amount_words(name, resources[resource]), ", and only ", amount_text(name, saturated(free)),
-              " is neither in use nor guaranteed to a queue"),
-          {free_guarantee(ledger, *gang.queue, resource, std::max<Int128>(1, rise - free), true)}};
 }
 
 std::optional<Finding> find_quota(const CycleState& state) {
   const auto& usage = state.ledger.quotas();
   const auto* home = usage.home_of(state.pod);
   if (!home || state.store().is_yielded(Kind::quota)) return std::nullopt;
-  if (home->object->spec.unreadable) return Finding{Blocker::quota, cat("its quota ", home->name, " is unreadable")};
+  if (home->object->spec.unreadable) return Finding{WaitCause::quota, cat("its quota ", home->name, " is unreadable")};
   if (!home->attached)
-    return Finding{
-        Blocker::quota, cat("its quota ", home->name, " is not attached to the root"), {attach(*usage.tree(), *home)}};
+    return Finding{WaitCause::quota,
+                   cat("its quota ", home->name, " is not attached to the root"),
+                   {attach(*usage.tree(), *home)}};
   const auto refusal = check_quota(state, *home);
   if (!refusal) return std::nullopt;
-  const auto& quota = *refusal->quota;
-  const auto& [resource, excess] = *refusal->excess.begin();
+  const auto& quota = *usage.tree()->find(refusal->owner);
+  const auto id = refusal->resource;
+  const auto resource = state.ledger.queues().tree().names().name_of(id);
   const auto& dimension = *find_dimension(quota, resource);
-  const bool of_min = refusal->check == QuotaRefusal::Check::non_preemptible;
-  const Int128 limit = refusal->limits.get(resource);
+  const bool of_min = refusal->check == OverLimit::Check::quota_min;
+  const auto limit = refusal->limits[id];
+  const auto excess = refusal->excess[id];
   const bool is_of_runtime =
       !of_min && usage.has_runtime(quota) && (&quota == home || usage.args().checks_parents.has_value());
   const auto* limit_name = limit == dimension.max ? "max" : "runtime";
-  return Finding{Blocker::quota,
+  return Finding{WaitCause::quota,
                  cat("it needs ", amount_words(resource, usage.amount_of(state.pod, resource)), ", and ",
                      of_min ? "the non-preemptible pods of " : "", "quota ", quota.name, of_min ? " use " : " uses ",
-                     amount_text(resource, refusal->used.get(resource)), " of its ", of_min ? "min" : limit_name,
+                     amount_text(resource, saturated(refusal->used[id])), " of its ", of_min ? "min" : limit_name,
                      " of ", amount_text(resource, saturated(limit))),
                  {!is_of_runtime ? raise_quota(quota, resource, limit + excess, of_min)
                                  : raise_runtime(state.ledger, quota, resource, limit + excess)}};

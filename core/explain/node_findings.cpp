@@ -90,7 +90,7 @@ Fix more_capacity(const Ledger& ledger, const std::string& resource, Int128 amou
 Finding node_finding(const Profile& profile, const CycleState& state, std::int64_t lacking) {
   const auto& nodes = state.nodes();
   const auto diagnosis = Diagnosis::of(profile, state);
-  Finding finding{Blocker::nodes, diagnosis.message(nodes.count())};
+  Finding finding{WaitCause::nodes, diagnosis.message(nodes.count())};
   if (nodes.count() == 0) finding.fixes = {Fix::in_words("add a node")};
   if (nodes.count() == 0 || std::ranges::any_of(diagnosis.rejections, &Rejection::pod_wide)) return finding;
 

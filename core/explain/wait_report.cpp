@@ -1,7 +1,7 @@
 #include "core/explain/wait_report.hpp"
 
 #include "core/explain/findings.hpp"
-#include "core/planning/reservation.hpp"
+#include "core/planning/planner.hpp"
 
 namespace troupe {
 namespace {
@@ -9,23 +9,33 @@ namespace {
 /// Each round fixes one thing. More than this would be no small change.
 constexpr int most_rounds = 24;
 
+/// For a blocker from before the nodes are looked at, or a limit.
+Finding finding_for(const Ledger& ledger, Workload workload, const Blocker& blocker) {
+  return std::visit(
+      Overloaded{[&](const Hold& hold) { return hold_finding(ledger, workload, hold); },
+                 [&](const MissingPods& pods) { return missing_pods_finding(ledger, *workload.gang(), pods.missing); },
+                 [&](const Shared<OverLimit>& over) { return queue_limit_finding(ledger, workload, *over); },
+                 [](const auto&) { return Finding{}; }},
+      blocker);
+}
+
 /// Finds what blocks one pod, supposes it fixed, and looks again until the pod would run.
 class Explainer {
  public:
   Explainer(Ledger& ledger, const Profiles& profiles, std::string uid, WallTime now)
       : ledger_{ledger}, profiles_{profiles}, uid_{std::move(uid)}, now_{now} {}
 
-  void hold(WaitReport& report) {
+  void fill(WaitReport& report) {
     for (int round = 0; round < most_rounds; ++round) {
       auto finding = look();
       if (round == 0) {
         report.blocker = finding.blocker;
         report.summary = finding.summary;
       }
-      report.is_verified = round > 0 && finding.blocker == Blocker::none;
+      report.is_verified = round > 0 && finding.blocker == WaitCause::none;
       if (round > 0 && finding.fixes.empty() && !report.is_verified)
         report.remedies.push_back({"then it would still wait: " + finding.summary});
-      reservation_stands_ &= finding.blocker != Blocker::reservation;
+      reservation_stands_ &= finding.blocker != WaitCause::reservation;
       for (const auto& fix : finding.fixes) adopt(fix, report.remedies);
       if (finding.fixes.empty() || finding.fixes.front().changes.empty()) return;
     }
@@ -50,42 +60,49 @@ class Explainer {
   }
 
   Finding look() {
-    const auto& pod = *record().pod;
-    const auto* gang = record().gang;
+    const Workload workload{record()};
     if (auto gate = find_gate(ledger_, record())) return *gate;
     if (const auto leaving = victims_awaited(); leaving > 0)
-      return {Blocker::victims, cat("it is nominated to ", ledger_.nomination_of(uid_), ", and waits for ",
-                                    counted(leaving, "evicted pod"), " to go")};
-    if (!gang) return try_nodes({&pod});
-
-    if (auto obstacle = find_obstacle(ledger_, *gang, pod)) return *obstacle;
-    if (auto unadmitted = find_unadmitted(ledger_, *gang)) return *unadmitted;
-    if (!gang->may_be_tried()) transaction_.suppose(Enqueued{gang->key});
-    ledger_.queues().tree().update_shares();
-    const auto members = gang->is_met() ? std::vector{&pod} : std::vector(gang->waiting.begin(), gang->waiting.end());
-    const auto request = Request::of(ledger_, *gang, members);
-    if (auto capped = find_capability(ledger_, *gang, request.unnominated)) return *capped;
-    if (const auto whole = as_one_pod(request, members); whole) {
-      if (auto held = find_quota({*whole, ledger_, nullptr, true})) return *held;
+      return {WaitCause::victims, cat("it is nominated to ", ledger_.nomination_of(uid_), ", and waits for ",
+                                      counted(leaving, "evicted pod"), " to go")};
+    auto blocker = record().is_queued() ? blocker_before_nodes(ledger_, workload) : std::nullopt;
+    if (blocker && std::holds_alternative<Unadmitted>(*blocker)) {
+      transaction_.suppose(Enqueued{workload.key()});
+      blocker = blocker_before_nodes(ledger_, workload);
     }
-    if (auto missing = find_missing_members(ledger_, *gang)) return *missing;
-    return try_nodes(members);
+    if (blocker && !std::holds_alternative<MissingPods>(*blocker)) return finding_for(ledger_, workload, *blocker);
+    auto& tree = ledger_.queues().tree();
+    tree.update_shares();
+    const auto request = Request::of(
+        ledger_, workload, workload.gang() && !workload.is_met() ? workload.pending() : Members{record().pod.get()});
+    if (!request.queue()) return try_nodes(request);
+
+    // Limits come first, since more pods or nodes would not help with them.
+    if (const auto over = ledger_.queues().check_free_resources(workload))
+      return queue_limit_finding(ledger_, workload, *over);
+    if (const auto over = tree.check(*request.queue(), request.unnominated); over && over->is_capped())
+      return queue_limit_finding(ledger_, workload, *over);
+    if (const auto whole = as_one_pod(request)) {
+      if (auto held = find_quota({*whole, ledger_, nullptr, request.yields})) return *held;
+    }
+    return blocker ? finding_for(ledger_, workload, *blocker) : try_nodes(request);
   }
 
   std::size_t victims_awaited() const {
     const auto row = record().nominated;
     if (!row) return 0;
     const auto* home = ledger_.quotas().home_of(*record().pod);
-    return std::ranges::count_if(ledger_.leaving(), [&](const Pod* other) {
-      return other->preempted && (ledger_.find_pod(other->uid)->row == row ||
-                                  (home && !is_built_in_quota(home->name) && ledger_.quotas().home_of(*other) == home));
+    return std::ranges::count_if(ledger_.leaving(), [&](const PodRecord* other) {
+      return other->pod->preempted && (other->row == row || (home && !is_built_in_quota(home->name) &&
+                                                             ledger_.quotas().home_of(*other->pod) == home));
     });
   }
 
   /// A pod that asks for all that the request does. Nothing unless its members are alike to their quota.
-  std::optional<Pod> as_one_pod(const Request& request, const std::vector<const Pod*>& members) const {
+  std::optional<Pod> as_one_pod(const Request& request) const {
+    const auto& members = request.members;
     const auto place_of = [&](const Pod* pod) { return std::pair{ledger_.quotas().home_of(*pod), is_pinned(*pod)}; };
-    if (members.empty() || request.gang->nominated > 0 || ledger_.quota_args().ignores_overhead ||
+    if (members.empty() || request.workload.has_nominees() || ledger_.quota_args().ignores_overhead ||
         std::ranges::count(members, place_of(members.front()), place_of) != std::ssize(members))
       return std::nullopt;
     auto whole = *members.front();
@@ -93,72 +110,45 @@ class Explainer {
     return whole;
   }
 
-  Finding try_nodes(const std::vector<const Pod*>& members) {
-    const auto* holder = reservation_stands_ ? reservation_holder() : nullptr;
-    auto finding = place(members);
-    if (!holder || finding.blocker != Blocker::none) return finding;
-    std::vector<Decision> assignments;
-    for (const auto& [uid, node] : ledger_.reserved().assignments) {
-      if (ledger_.find_pod(uid) && ledger_.nodes().find(node)) assignments.push_back({uid, node});
+  Finding try_nodes(Request request) {
+    const auto finding = allocate(request);
+    const auto holder =
+        reservation_stands_ && finding.blocker == WaitCause::none ? Request::of_reservation(ledger_) : std::nullopt;
+    request.yield_to(holder, ledger_.queues().tree().total());
+    const bool is_held_back =
+        request.yields == Yields::to_reservation && !planner_.dry_run(transaction_, request).fits();
+    return is_held_back ? reservation_finding(ledger_, holder->workload, now_) : finding;
+  }
+
+  Finding allocate(const Request& request) {
+    const auto lacking = [&] { return std::max<std::int64_t>(1, request.workload.shortfall().size()); };
+    const auto needed = lacking();
+    Transaction attempt{ledger_};
+    const auto plan = planner_.allocate(attempt, request, {Engine::Effort::plugins});
+    if (plan.fits())
+      return {WaitCause::none, cat("it fits on ", plan.nodes().front().node,
+                                   needed > 1 ? " with its gang on this and other nodes" : "")};
+    if (plan.has_nodes) {
+      attempt.rollback(0);
+      return finding_for(ledger_, request.workload, plan.blockers.front());
     }
-    Reservation reservation{ledger_,
-                            Request::of(ledger_, *holder, std::vector(holder->waiting.begin(), holder->waiting.end())),
-                            assignments};
-    const auto* gang = record().gang;
-    if (gang ? !reservation.holds_back(Request::of(ledger_, *gang, members), ledger_.queues().tree().total())
-             : !reservation.holds_back(*record().pod))
-      return finding;
-    reservation.enforce(true);
-    return place(members, true).blocker == Blocker::none ? finding : reservation_finding(ledger_, *holder, now_);
-  }
-
-  const Gang* reservation_holder() const {
-    const auto* holder = ledger_.queues().find(ledger_.reserved().gang);
-    ledger_.queues().tree().update_shares();
-    return holder && holder->queue && holder != record().gang && !holder->waiting.empty() ? holder : nullptr;
-  }
-
-  Finding place(const std::vector<const Pod*>& members, bool yields = false) {
-    const auto* gang = record().gang;
-    if (!gang) return place_alone({*members.front(), ledger_, nullptr, yields}, 1);
-    const auto lacking = std::max<std::int64_t>(1, gang->shortfall().size());
-    const auto placed_before = gang->placed_resources;
-    Ledger::Transaction attempt{ledger_};
-    const auto [decisions, has_nodes, excess] = placer_.place(attempt, *gang, members, nullptr);
-    const auto unplaced = std::ranges::find(decisions, "", &Decision::node);
-    if (!has_nodes && unplaced != decisions.end()) {
-      const auto left = std::max<std::int64_t>(1, gang->shortfall().size());
-      auto finding = place_alone({*ledger_.find_pod(unplaced->uid)->pod, ledger_, nullptr, true}, left);
-      if (lacking > 1)
-        finding.summary = cat("only ", lacking - left, " of the ", lacking,
-                              " pods that must start together fit; for the next, ", finding.summary);
-      return finding;
-    }
-    if (!excess.any())
-      return {Blocker::none,
-              cat("it fits on ", decisions.front().node, lacking > 1 ? " with its gang on this and other nodes" : "")};
-    auto request = gang->placed_resources;
-    request.add(placed_before, -1);
-    attempt.rollback(0);
-    return find_capability(ledger_, *gang, request)
-        .value_or(guarantee_finding(ledger_, *gang, request, *excess.resources.begin()));
-  }
-
-  Finding place_alone(const CycleState& state, std::int64_t lacking) {
-    if (auto held = find_quota(state)) return *held;
-    const auto& profile = *profiles_.serving(state.pod);
-    const auto decision = engine_.decide(profile, state, Engine::Effort::plugins);
-    return decision.node.empty() ? node_finding(profile, state, lacking)
-                                 : Finding{Blocker::none, "it fits on " + decision.node};
+    const auto unplaced = std::ranges::find(plan.decisions, "", &Decision::node);
+    const CycleState state{*(unplaced == plan.decisions.end() ? record() : *ledger_.find_pod(unplaced->uid)).pod,
+                           ledger_, nullptr, request.yields};
+    auto finding = find_quota(state);
+    if (!finding) finding = node_finding(*profiles_.serving(state.pod), state, lacking());
+    if (needed > 1)
+      finding->summary = cat("only ", needed - lacking(), " of the ", needed,
+                             " pods that must start together fit; for the next, ", finding->summary);
+    return *finding;
   }
 
   Ledger& ledger_;
   const Profiles& profiles_;
   std::string uid_;
   WallTime now_;
-  Ledger::Transaction transaction_{ledger_};
-  Engine engine_{ledger_};
-  RequestPlacer placer_{ledger_, profiles_, engine_};
+  Transaction transaction_{ledger_};
+  Planner planner_{ledger_, profiles_};
   bool reservation_stands_ = true;
   /// By a fix's key: its remedy's index, and the amount so far.
   std::map<std::string, std::pair<std::size_t, std::int64_t>> sums_;
@@ -169,18 +159,17 @@ void find_place(const Ledger& ledger, const PodRecord& record, WaitReport& repor
     ++report.waiting;
     report.place += is_ahead ? 1 : 0;
   };
-  if (const auto* own = record.gang; own && own->queue && !own->waiting.empty()) {
+  if (const Workload own{record}; own.queue() && own.pending_count() > 0) {
     const auto& total = ledger.queues().tree().total();
-    const auto rank = rank_of(*own, total);
-    report.line = "queue " + own->queue->name;
-    for (const auto& [key, gang] : ledger.queues().gangs()) {
-      if (gang.queue == own->queue && !gang.waiting.empty()) count(rank_of(gang, total) <= rank);
-    }
-  } else if (!own && !record.pod->gated) {
+    const auto rank = own.rank(total);
+    report.line = "queue " + own.queue()->name;
+    ledger.for_each_workload([&](Workload other) {
+      if (other.queue() == own.queue() && other.pending_count() > 0) count(other.rank(total) <= rank);
+    });
+  } else if (!record.is_queued() && !record.pod->gated) {
     report.line = "the pods in no queue";
     ledger.for_each_pod([&](const PodRecord& other) {
-      if (other.waiting() && !other.gang && !other.pod->gated && other.served)
-        count(!MemberOrder{}(record.pod.get(), other.pod.get()));
+      if (other.is_pending() && !other.is_queued()) count(!MemberOrder{}(record.pod.get(), other.pod.get()));
     });
   }
 }
@@ -197,7 +186,7 @@ WaitReport wait_report_of(Ledger& ledger, const Profiles& profiles, const std::s
   if (pod.terminating) return {.summary = "it is being deleted"};
   const auto* profile = profiles.serving(pod);
   if (!profile) {
-    return {Blocker::scheduler,
+    return {WaitCause::scheduler,
             cat("it names the scheduler ", *pod.scheduler_name, ", which this troupe does not serve"),
             0,
             0,
@@ -206,7 +195,7 @@ WaitReport wait_report_of(Ledger& ledger, const Profiles& profiles, const std::s
                   ", or start troupe with --scheduler-name ", *pod.scheduler_name)}}};
   }
   if (!record.served) {
-    return {Blocker::scheduler,
+    return {WaitCause::scheduler,
             cat("it names the scheduler ", *pod.scheduler_name, ", which is running, so troupe stands back"),
             0,
             0,
@@ -215,10 +204,10 @@ WaitReport wait_report_of(Ledger& ledger, const Profiles& profiles, const std::s
   }
   WaitReport report;
   find_place(ledger, record, report);
-  Explainer{ledger, profiles, uid, now}.hold(report);
-  if (report.blocker != Blocker::none) return report;
+  Explainer{ledger, profiles, uid, now}.fill(report);
+  if (report.blocker != WaitCause::none) return report;
   if (profile->extenders(pod, &ExtenderConfig::judges_nodes) != 0 && !pod.unscheduled->empty()) {
-    report.blocker = Blocker::extender;
+    report.blocker = WaitCause::extender;
     report.summary = cat("the plugins find a node, so an extender holds it: ", pod.unscheduled->message);
   } else {
     report.summary += pod.unscheduled->reason == name_of(WaitReason::error)
@@ -230,17 +219,22 @@ WaitReport wait_report_of(Ledger& ledger, const Profiles& profiles, const std::s
 
 WaitReport wait_report_of_idle(const Ledger& ledger, const Gang& gang) {
   if (gang.phase() == GangPhase::completed) return {.summary = "it has completed"};
-  auto finding = find_obstacle(ledger, gang, {});
-  if (!finding) finding = find_unadmitted(ledger, gang);
-  if (!finding)
-    return {Blocker::members,
+  const Workload workload{gang};
+  auto blocker = blocker_before_nodes(ledger, workload);
+  if (auto over = blocker && std::holds_alternative<Hold>(*blocker) ? std::nullopt
+                                                                    : ledger.queues().check_free_resources(workload))
+    blocker = Shared{std::move(*over)};
+  const auto finding =
+      blocker && !std::holds_alternative<MissingPods>(*blocker) ? finding_for(ledger, workload, *blocker) : Finding{};
+  if (finding.blocker == WaitCause::none)
+    return {WaitCause::members,
             "it is admitted, and has no pods to place",
             0,
             0,
             "",
             {{cat("create its ", counted(gang.shortfall().size(), "pod"))}}};
-  WaitReport report{finding->blocker, finding->summary};
-  for (const auto& fix : finding->fixes) {
+  WaitReport report{finding.blocker, finding.summary};
+  for (const auto& fix : finding.fixes) {
     auto& remedy = report.remedies.emplace_back(fix.remedy);
     if (fix.words) remedy.text = fix.words(fix.amount);
   }
@@ -251,9 +245,10 @@ Decision dry_run(Ledger& ledger, const Profiles& profiles, const std::string& ui
   const auto record = *ledger.find_pod(uid);
   const auto* serving = profiles.serving(*record.pod);
   const auto& profile = serving ? *serving : profiles.first();
-  Ledger::Transaction transaction{ledger};
-  if (record.row) transaction.remove(*record.pod);
-  const CycleState state{*record.pod, ledger, nullptr, record.gang && !record.row};
+  Transaction transaction{ledger};
+  if (record.row) transaction.remove(*ledger.find_pod(uid));
+  const CycleState state{*record.pod, ledger, nullptr,
+                         record.is_queued() && !record.row ? Yields::to_nominees : Yields::to_priority};
   auto decision = Engine{ledger}.decide(profile, state, Engine::Effort::plugins);
   decision.explanation = explain(profile, state);
   if (record.row) {
@@ -270,7 +265,8 @@ const Pod* representative_of(const Ledger& ledger, const Gang& gang) {
     if (each.gang == &gang && each.waiting() && (!gated || MemberOrder{}(each.pod.get(), gated)))
       gated = each.pod.get();
   });
-  return gated || gang.placed.empty() ? gated : *std::ranges::min_element(gang.placed, MemberOrder{});
+  const auto pod_of = [](const PodRecord* member) { return member->pod.get(); };
+  return gated || gang.placed.empty() ? gated : pod_of(*std::ranges::min_element(gang.placed, MemberOrder{}, pod_of));
 }
 
 }  // namespace troupe

@@ -6,7 +6,7 @@
 namespace troupe {
 
 /// What keeps a pod from running, in the order in which it is looked for.
-enum class Blocker : std::uint8_t {
+enum class WaitCause : std::uint8_t {
   none,
   scheduler,
   gate,
@@ -20,7 +20,7 @@ enum class Blocker : std::uint8_t {
   extender
 };
 
-inline std::string_view name_of(Blocker blocker) {
+inline std::string_view name_of(WaitCause blocker) {
   constexpr std::array<std::string_view, 11> names{"none",  "scheduler", "gate",        "victims", "group",   "queue",
                                                    "quota", "members",   "reservation", "nodes",   "extender"};
   return names.at(static_cast<std::size_t>(blocker));
@@ -51,7 +51,7 @@ struct Remedy {
 
 /// Why a pod or a gang waits.
 struct WaitReport {
-  Blocker blocker = Blocker::none;
+  WaitCause blocker = WaitCause::none;
   std::string summary;
   /// From 1 among `waiting` that wait in `line`, or 0 if it is in none.
   std::size_t place = 0;

@@ -52,8 +52,9 @@ struct Changes {
   /// A sample of each sort of pod that came, went or began to go. Incomplete if it is longer than `most_movers`.
   std::vector<Shared<Pod>> movers;
 
-  /// The keys of gangs that changed in any way, with repeats. `merge` leaves these and `regrouped` out.
-  std::vector<std::string> gangs;
+  /// The keys of gangs, and of lone pods that wait in a queue, that changed in any way, with repeats. `merge` leaves
+  /// these and `regrouped` out.
+  std::vector<std::string> workloads;
   /// UIDs of pods that joined or left a gang, or troupe's care, without changing themselves.
   std::vector<std::string> regrouped;
 

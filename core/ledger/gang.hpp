@@ -1,18 +1,19 @@
 #pragma once
 
+#include "core/ledger/pod_record.hpp"
 #include "core/ledger/queue_tree.hpp"
 #include "core/model/pod_group.hpp"
 
 namespace troupe {
 
-/// The order in which members are tried, and the reverse of that in which they are spared.
+/// The order in which members are placed: higher priority, then older.
 struct MemberOrder {
   bool operator()(const Pod* a, const Pod* b) const {
     return std::tie(b->priority, a->created, a->name, a->uid) < std::tie(a->priority, b->created, b->name, b->uid);
   }
 };
 
-/// What a gang still lacks for its minimum. Nothing, where a count is not above 0.
+/// How many pods a gang lacks for its minimum, in all and by role. A count below 0 is a surplus.
 struct Shortfall {
   std::int64_t members = 0;
   FlatMap<std::int32_t> roles;
@@ -24,7 +25,7 @@ struct Shortfall {
   void count(const Pod& pod, int change);
 };
 
-/// The pods of one PodGroup, or a lone pod in a queue.
+/// The pods of one PodGroup.
 struct Gang {
   std::string key;
   std::string ns;
@@ -32,7 +33,7 @@ struct Gang {
 
   std::string uid;
   WallTime created;
-  /// Blank for a lone pod.
+
   Shared<Dialect> dialect;
   WorkloadSpec spec;
   Resources min_resources;
@@ -48,7 +49,7 @@ struct Gang {
   bool completed = false;
 
   /// Placed members include those that are assumed, and waiting ones those that are nominated.
-  absl::flat_hash_set<const Pod*> placed;
+  absl::flat_hash_set<const PodRecord*> placed;
   std::set<const Pod*, MemberOrder> waiting;
   absl::flat_hash_set<const Pod*> finished;
   std::int32_t members = 0;
@@ -64,10 +65,9 @@ struct Gang {
   std::map<std::int32_t, std::int32_t> member_priorities;
   Resources placed_resources;
   Resources nominated_resources;
-  /// Of those that are not nominated.
+  /// Of the waiting members that are not nominated.
   Resources waiting_resources;
 
-  bool is_lone() const { return dialect->name.empty(); }
   std::int32_t priority() const {
     return class_priority.value_or(member_priorities.empty() ? 0 : member_priorities.rbegin()->first);
   }
@@ -79,22 +79,6 @@ struct Gang {
   bool is_broken() const { return !placed.empty() && !is_met(); }
   GangPhase phase() const;
   bool may_be_tried() const { return !dialect->needs_admission || admitted || !placed.empty(); }
-  WallTime overdue_at() const {
-    return is_broken() ? WallTime{} : created + std::chrono::floor<WallTime::duration>(spec.max_wait);
-  }
 };
-
-/// Within a queue, lower goes first: priority, an unmet minimum, dominant share, age, and name.
-using GangRank = std::tuple<std::int64_t, bool, Fraction, WallTime, std::string, std::string, std::string>;
-
-inline GangRank rank_of(const Gang& gang, const Resources& total) {
-  return {-std::int64_t{gang.priority()},
-          gang.is_met(),
-          Fraction::largest(gang.placed_resources, total),
-          gang.created,
-          gang.ns,
-          gang.name,
-          gang.key};
-}
 
 }  // namespace troupe

@@ -33,13 +33,16 @@ PodState pod_state_of(const PodRecord& record) {
   return record.waiting() ? PodState::waiting : PodState::none;
 }
 
-void note_gang(const PodRecord& record, Changes& changes) {
-  if (record.gang && (changes.gangs.empty() || changes.gangs.back() != record.gang->key))
-    changes.gangs.push_back(record.gang->key);
+/// A lone pod that only runs or ends is of no interest to the pending queue.
+void note_workload(const PodRecord& record, Changes& changes) {
+  if (!record.gang && (!record.lone_in || (record.state != PodState::assumed && !record.waiting()))) return;
+  const auto& key = Workload{record}.key();
+  if (changes.workloads.empty() || changes.workloads.back() != key) changes.workloads.push_back(key);
 }
 
-bool stands_the_same_in_its_gang(const PodRecord& a, const PodRecord& b) {
-  return a.gang == b.gang && a.pod_state == b.pod_state && a.pod->phase == b.pod->phase && a.pod->gated == b.pod->gated;
+bool counts_the_same(const PodRecord& a, const PodRecord& b) {
+  return a.gang == b.gang && a.lone_in == b.lone_in && a.state == b.state && a.pod->phase == b.pod->phase &&
+         a.pod->gated == b.pod->gated;
 }
 
 /// `left` is the row that `before` had.
@@ -63,6 +66,10 @@ Pod as_evicting(Pod pod) {
 
 void Ledger::apply(const LogEntry& entry, Changes& changes) {
   ++sequence_;
+  enact(entry, changes);
+}
+
+void Ledger::enact(const LogEntry& entry, Changes& changes) {
   ++version_;
   std::visit([&](const auto& held) { enact(held, changes); }, entry);
 }
@@ -83,13 +90,13 @@ LogSpan Ledger::snapshot() const {
   std::vector<LogEntry> entries;
   entries.emplace_back(store_.access());
   entries.emplace_back(QuotaDate{quotas_.date()});
-  entries.emplace_back(reserved_);
+
   entries.emplace_back(Completion{.former_members = queues_.former_members()});
   nodes_.all().for_each([&](NodeId row) { entries.emplace_back(ObjectChange{nodes_.node(row)}); });
   for (auto& object : store_.all()) entries.emplace_back(ObjectChange{std::move(object)});
   std::vector<const PodRecord*> records;
   records.reserve(pods_.size());
-  for (const auto& [uid, record] : pods_) records.push_back(&record);
+  for (const auto& [uid, record] : pods_) records.push_back(record.get());
   std::ranges::sort(records, {}, &PodRecord::changed_at);
   for (const auto* record : records) {
     const auto& uid = record->pod->uid;
@@ -104,8 +111,9 @@ LogSpan Ledger::snapshot() const {
   }
   for (const auto& [key, gang] : queues_.gangs()) {
     if (gang.dialect->needs_admission) entries.emplace_back(Enqueued{key, gang.admitted});
-    if (!gang.is_lone()) entries.emplace_back(Completion{key, gang.completed});
+    entries.emplace_back(Completion{key, gang.completed});
   }
+  entries.emplace_back(reserved_);
   return {.from = 0, .to = sequence_, .entries = std::move(entries)};
 }
 
@@ -113,16 +121,23 @@ const QuotaUsage& Ledger::quotas() const {
   if (!quotas_.rebuild()) return quotas_;
   nodes_.all().for_each([&](NodeId row) { quotas_.count(*nodes_.node(row), +1); });
   for (const auto& [uid, record] : pods_) {
-    quotas_.count_request(*record.pod, +1);
-    if (record.row) quotas_.count_assigned(*record.pod, +1);
-    if (record.pod_state == PodState::nominated) quotas_.count_nominee(*record.pod, +1);
+    quotas_.count_request(*record->pod, +1);
+    if (record->row) quotas_.count_assigned(*record->pod, +1);
+    if (record->state == PodState::nominated) quotas_.count_nominee(*record->pod, +1);
   }
+  for (const auto& [pod, row] : reserved_pods_) quotas_.count_reserved(*pod, +1);
   return quotas_;
 }
 
 const PodRecord* Ledger::find_pod(std::string_view uid) const {
   const auto found = pods_.find(uid);
-  return found == pods_.end() ? nullptr : &found->second;
+  return found == pods_.end() ? nullptr : found->second.get();
+}
+
+std::optional<Workload> Ledger::find_workload(const std::string& key) const {
+  if (const auto* gang = queues_.find(key)) return Workload{*gang};
+  const auto* record = find_pod(key);
+  return record && record->lone_in ? std::optional{Workload{*record}} : std::nullopt;
 }
 
 std::string_view Ledger::nomination_of(std::string_view uid) const {
@@ -132,7 +147,7 @@ std::string_view Ledger::nomination_of(std::string_view uid) const {
 
 PodRecord* Ledger::record_of(std::string_view uid) {
   const auto found = pods_.find(uid);
-  return found == pods_.end() ? nullptr : &found->second;
+  return found == pods_.end() ? nullptr : found->second.get();
 }
 
 void Ledger::enact(const ObjectChange& change, Changes& changes) {
@@ -175,7 +190,7 @@ void Ledger::enact(const Nomination& nomination, Changes& changes) {
   if (!record || !record->waiting() || nomination_of(nomination.uid) == nomination.node) return;
   drop_nomination(*record, changes);
   if (!nomination.node.empty()) {
-    record->nominated = nodes_.add_nominee(nomination.node, *record->pod);
+    record->nominated = nodes_.add_nominee(nomination.node, {record->pod.get()});
     changes.note(change::pod_placed, *record->nominated, record->pod);
   }
   update_pod_state(*record, &changes);
@@ -183,18 +198,15 @@ void Ledger::enact(const Nomination& nomination, Changes& changes) {
 
 void Ledger::enact(const Enqueued& enqueued, Changes& changes) {
   queues_.admit(enqueued.gang, enqueued.admitted);
-  changes.gangs.push_back(enqueued.gang);
+  changes.workloads.push_back(enqueued.gang);
 }
 
 void Ledger::enact(const Completion& completion, Changes& changes) {
   queues_.complete(completion);
   for (const auto& uid : completion.former_members) {
-    auto* record = record_of(uid);
-    if (!record) continue;
-    uncount(*record);
-    enrol(*record);
+    if (auto* record = record_of(uid)) rejoin(*record);
   }
-  if (!completion.gang.empty()) changes.gangs.push_back(completion.gang);
+  if (!completion.gang.empty()) changes.workloads.push_back(completion.gang);
   if (!completion.former_members.empty()) changes.kinds |= change::gangs;
 }
 
@@ -244,72 +256,72 @@ void Ledger::observe_pod(const Shared<Pod>& pod, Changes& changes) {
 }
 
 void Ledger::put_pod(const Shared<Pod>& pod, Changes& changes) {
-  PodRecord record{.pod = pod, .changed_at = sequence_};
-  PodRecord before;
-  if (const auto known = pods_.find(pod->uid); known != pods_.end()) {
-    if (known->second.pod.get() == pod.get()) return;
-    before = std::move(known->second);
-    pods_.erase(known);
-    uncount(before);
-  }
-  const bool same = before.changed_at != 0 && looks_the_same_to_plugins(*before.pod, *pod);
-  if (same) record.changed_at = before.changed_at;
-  quotas_.replace_request(before.changed_at != 0 ? before.pod.get() : nullptr, pod.get(), changes);
+  const auto known = pods_.find(pod->uid);
+  const bool is_new = known == pods_.end();
+  if (!is_new && known->second->pod.get() == pod.get()) return;
+  auto owned = is_new ? std::make_unique<PodRecord>() : std::move(pods_.extract(known).mapped());
+  auto& record = *pods_.emplace(pod->uid, std::move(owned)).first->second;
+  auto before = record;
+  const bool same = !is_new && looks_the_same_to_plugins(*before.pod, *pod);
+  quotas_.replace_request(is_new ? nullptr : before.pod.get(), pod.get(), changes);
+  count_pod_state(record, -1);
 
-  // An update that was under way before the bind does not end the assumption.
+  // An update that was under way before the bind leaves the pod assumed.
   const auto node = pod->node.empty() && before.assumed() ? nodes_.name(*before.row) : pod->node;
   const auto left = before.row;
-  // The new state goes in before the old comes out, so that the row of a deleted node is not freed in between.
+  if (left) nodes_.pin(*left, +1);
+  if (left) vacate(record);
+  record = {.pod = pod, .changed_at = same ? before.changed_at : sequence_};
   if (!node.empty() && !pod->finished) occupy(record, node);
-  if (before.nominated && record.waiting()) record.nominated = nodes_.add_nominee(nodes_.name(*before.nominated), *pod);
-  if (left) vacate(before);
-  if (before.nominated && same && record.nominated) {
-    nodes_.remove_nominee(*before.nominated, *before.pod);
+  if (left) nodes_.pin(*left, -1);
+  if (before.nominated && record.waiting())
+    record.nominated = nodes_.add_nominee(nodes_.name(*before.nominated), {pod.get()});
+  if (same && record.nominated) {
+    nodes_.remove_nominee(*before.nominated, {before.pod.get()});
   } else {
     drop_nomination(before, changes);
   }
   if (!record.assumed()) release_volumes(pod->uid, changes);
 
   note_move(same, before.pod, left, record, changes);
-  enrol(record);
-  if (!same || !stands_the_same_in_its_gang(before, record)) {
-    note_gang(before, changes);
-    note_gang(record, changes);
+  queues_.join(record);
+  record.state = pod_state_of(record);
+  count_pod_state(record, +1);
+  if (!same || !counts_the_same(before, record)) {
+    note_workload(before, changes);
+    note_workload(record, changes);
     if (before.gang && before.pod->phase == PodPhase::succeeded) changes.kinds |= change::gangs;
   }
-  if (before.gang) queues_.tidy(*before.gang);
-  pods_.emplace(pod->uid, std::move(record));
+  queues_.leave(before);
 }
 
 void Ledger::remove_pod(const std::string& uid, Changes& changes) {
-  auto known = pods_.extract(uid);
+  const auto known = pods_.extract(uid);
   if (!known) return;
-  auto& record = known.mapped();
+  auto& record = *known.mapped();
+  note_workload(record, changes);
+  count_pod_state(record, -1);
   quotas_.replace_request(record.pod.get(), nullptr, changes);
   if (record.row) changes.note(change::pod_left, vacate(record), record.pod);
   drop_nomination(record, changes);
   release_volumes(uid, changes);
   evicting_.erase(uid);
   queues_.forget_former_member(uid);
-  uncount(record);
-  note_gang(record, changes);
-  if (!record.gang) return;
-  if (record.pod->phase == PodPhase::succeeded) changes.kinds |= change::gangs;
-  queues_.tidy(*record.gang);
+  if (record.gang && record.pod->phase == PodPhase::succeeded) changes.kinds |= change::gangs;
+  queues_.leave(record);
 }
 
-void Ledger::enrol(PodRecord& record) {
-  record.served = queues_.serves(*record.pod);
-  record.gang = queues_.gang_for(*record.pod);
-  record.pod_state = pod_state_of(record);
+void Ledger::rejoin(PodRecord& record) {
+  const auto before = record;
+  count_pod_state(record, -1);
+  queues_.join(record);
   count_pod_state(record, +1);
+  queues_.leave(before);
 }
-
-void Ledger::uncount(PodRecord& record) { count_pod_state(record, -1); }
 
 void Ledger::count_pod_state(const PodRecord& record, int change) {
-  queues_.count(record.gang, *record.pod, record.pod_state, record.served, change);
-  if (record.pod_state == PodState::nominated) quotas_.count_nominee(*record.pod, change);
+  queues_.count(record, change);
+  if (record.state == PodState::nominated) quotas_.count_nominee(*record.pod, change);
 }
 
 void Ledger::count(const Node& node, int change) {
@@ -318,43 +330,49 @@ void Ledger::count(const Node& node, int change) {
 }
 
 void Ledger::update_pod_state(PodRecord& record, Changes* changes) {
-  uncount(record);
-  record.pod_state = pod_state_of(record);
+  count_pod_state(record, -1);
+  record.state = pod_state_of(record);
   count_pod_state(record, +1);
-  if (changes) note_gang(record, *changes);
+  if (changes) note_workload(record, *changes);
 }
 
 void Ledger::regroup(Changes& changes) {
   std::vector<const PodRecord*> moved;
   for (auto& [uid, record] : pods_) {
-    const auto* before = record.gang;
-    const bool was_served = record.served;
-    uncount(record);
-    enrol(record);
-    if (before == record.gang && was_served == record.served) continue;
-    moved.push_back(&record);
-    note_gang(record, changes);
-    if (!before) continue;
-    changes.gangs.push_back(before->key);
-    queues_.tidy(*before);
+    const auto belonging = [&record = *record] { return std::tuple{record.gang, record.lone_in, record.served}; };
+    const auto before = belonging();
+    Changes if_moved;
+    note_workload(*record, if_moved);
+    rejoin(*record);
+    if (belonging() == before) continue;
+    moved.push_back(record.get());
+    std::ranges::move(if_moved.workloads, std::back_inserter(changes.workloads));
+    note_workload(*record, changes);
   }
   std::ranges::sort(moved, {}, &PodRecord::changed_at);
   for (const auto* record : moved) changes.regrouped.push_back(record->pod->uid);
 }
 
-void Ledger::reserve(const Pod& pod, NodeId row, int change) {
-  quotas();
-  quotas_.count_nominee(pod, change);
-  if (change > 0) {
-    nodes_.add_nominee(nodes_.name(row), pod);
-  } else {
-    nodes_.remove_nominee(row, pod);
+void Ledger::enact(const Reserved& reserved, Changes& /*changes*/) {
+  for (const auto& [pod, row] : std::exchange(reserved_pods_, {})) {
+    nodes_.remove_nominee(row, {pod.get(), true});
+    quotas_.count_reserved(*pod, -1);
   }
-  ++version_;
+  reserved_ = reserved;
+  Resources resources;
+  for (const auto& [uid, node] : reserved.nodes) {
+    const auto* record = find_pod(uid);
+    if (!record) continue;
+    reserved_pods_.emplace_back(record->pod, nodes_.add_nominee(node, {record->pod.get(), true}));
+    quotas_.count_reserved(*record->pod, +1);
+    resources.add(queues_.tree().names().resources_of(*record->pod));
+  }
+  const auto holder = find_workload(reserved.workload);
+  queues_.tree().reserve(holder && holder->queue() ? holder->queue()->name : "", std::move(resources));
 }
 
 NodeId Ledger::occupy(PodRecord& record, const std::string& node) {
-  record.row = nodes_.add_pod(node, *record.pod);
+  record.row = nodes_.add_pod(node, record);
   count(record, +1);
   return *record.row;
 }
@@ -362,7 +380,7 @@ NodeId Ledger::occupy(PodRecord& record, const std::string& node) {
 NodeId Ledger::vacate(PodRecord& record) {
   count(record, -1);
   const auto row = *std::exchange(record.row, std::nullopt);
-  nodes_.remove_pod(row, *record.pod);
+  nodes_.remove_pod(row, record);
   return row;
 }
 
@@ -373,8 +391,8 @@ void Ledger::count(const PodRecord& record, std::int32_t change) {
   volumes_.count(pod, *record.row, change);
   quotas_.count_assigned(pod, change);
   add_count(priorities_, pod.priority, change);
-  if (pod.terminating && change > 0) leaving_.insert(&pod);
-  if (pod.terminating && change < 0) leaving_.erase(&pod);
+  if (pod.terminating && change > 0) leaving_.insert(&record);
+  if (pod.terminating && change < 0) leaving_.erase(&record);
   placed_count_ += change;
   if (record.assumed()) assumed_count_ += change;
   ++version_;
@@ -384,7 +402,7 @@ void Ledger::drop_nomination(PodRecord& record, Changes& changes) {
   const auto row = std::exchange(record.nominated, std::nullopt);
   if (!row) return;
   if (row != record.row) changes.note(change::pod_left | change::quotas, *row, record.pod);
-  nodes_.remove_nominee(*row, *record.pod);
+  nodes_.remove_nominee(*row, {record.pod.get()});
 }
 
 void Ledger::release_volumes(const std::string& uid, Changes& changes) {

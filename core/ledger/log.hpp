@@ -32,7 +32,7 @@ struct Nomination {
   std::string node;
 };
 
-/// The pod counts as preempted and terminating, ahead of the cluster's word that it is.
+/// The pod counts as preempted and terminating, before the watch shows that it is.
 struct Evicting {
   std::string uid;
 };
@@ -66,10 +66,10 @@ struct QuotaDate {
   WallTime now;
 };
 
-/// The gang that holds the reservation, or none, with each member's node. Only the planner enforces it.
+/// The one reservation: the key of the overdue workload that holds it, or none, and its pods' nodes.
 struct Reserved {
-  std::string gang;
-  std::vector<std::pair<std::string, std::string>> assignments;
+  std::string workload;
+  std::vector<Nomination> nodes;
 };
 
 using LogEntry = std::variant<ObjectChange, Assignment, Forget, Nomination, Evicting, EvictionFailed, WriteFailed,

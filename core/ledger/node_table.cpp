@@ -22,18 +22,25 @@ void NodeTable::remove(NodeId row) {
   free_if_unused(row);
 }
 
-NodeId NodeTable::add_pod(const std::string& node_name, const Pod& pod) {
+NodeId NodeTable::add_pod(const std::string& node_name, const PodRecord& record) {
+  const auto& pod = *record.pod;
   const auto row = row_for(node_name);
   rows_[row].pods.push_back(&pod);
+  rows_[row].records.push_back(&record);
+  ++rows_[row].version;
   resources_.add_pod(row, *pod.demand);
   for (const auto& port : pod.constraints->host_ports) ++ports_[port][row];
   return row;
 }
 
-void NodeTable::remove_pod(NodeId row, const Pod& pod) {
+void NodeTable::remove_pod(NodeId row, const PodRecord& record) {
+  const auto& pod = *record.pod;
   auto& pods = rows_[row].pods;
   // From the back, because the pod that leaves is most often one just tried.
-  pods.erase(std::next(std::ranges::find(std::views::reverse(pods), &pod)).base());
+  const auto index = std::next(std::ranges::find(std::views::reverse(pods), &pod)).base() - pods.begin();
+  pods.erase(pods.begin() + index);
+  rows_[row].records.erase(rows_[row].records.begin() + index);
+  ++rows_[row].version;
   resources_.remove_pod(row, *pod.demand, pods);
   for (const auto& port : pod.constraints->host_ports) {
     auto& users = ports_[port];
@@ -43,15 +50,17 @@ void NodeTable::remove_pod(NodeId row, const Pod& pod) {
   free_if_unused(row);
 }
 
-NodeId NodeTable::add_nominee(const std::string& node_name, const Pod& pod) {
+NodeId NodeTable::add_nominee(const std::string& node_name, Nominee nominee) {
   const auto row = row_for(node_name);
-  rows_[row].nominees.push_back(&pod);
+  rows_[row].nominees.push_back(nominee);
+  ++rows_[row].version;
   nominated_.insert(row);
   return row;
 }
 
-void NodeTable::remove_nominee(NodeId row, const Pod& pod) {
-  std::erase(rows_[row].nominees, &pod);
+void NodeTable::remove_nominee(NodeId row, Nominee nominee) {
+  std::erase(rows_[row].nominees, nominee);
+  ++rows_[row].version;
   if (rows_[row].nominees.empty()) nominated_.erase(row);
   free_if_unused(row);
 }

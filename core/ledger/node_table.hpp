@@ -6,10 +6,20 @@
 #include <span>
 
 #include "core/ledger/node_index.hpp"
+#include "core/ledger/pod_record.hpp"
 #include "core/ledger/resource_columns.hpp"
 #include "core/ledger/topology.hpp"
 
 namespace troupe {
+
+/// A waiting pod for which room is held on a node.
+struct Nominee {
+  const Pod* pod;
+  /// By the reservation, and not by a nomination.
+  bool is_reserved = false;
+
+  bool operator==(const Nominee&) const = default;
+};
 
 /// The nodes and the pods on them. A row outlives its node while pods are bound to the name.
 class NodeTable {
@@ -19,21 +29,27 @@ class NodeTable {
 
   NodeId put(const Shared<Node>& node);
   void remove(NodeId row);
-  /// The pod must stay alive until it is removed.
-  NodeId add_pod(const std::string& node_name, const Pod& pod);
-  void remove_pod(NodeId row, const Pod& pod);
-  /// Likewise for a pod that is nominated to the node. It takes no room in the columns.
-  NodeId add_nominee(const std::string& node_name, const Pod& pod);
-  void remove_nominee(NodeId row, const Pod& pod);
-  /// Keeps the row of a deleted node while its pods are off it in a transaction.
-  void pin(NodeId row, int change) { rows_[row].pins += change; }
+  /// The record and its pod must stay alive until they are removed.
+  NodeId add_pod(const std::string& node_name, const PodRecord& record);
+  void remove_pod(NodeId row, const PodRecord& record);
+  /// A nominee takes no room in the columns. Its pod must stay alive too.
+  NodeId add_nominee(const std::string& node_name, Nominee nominee);
+  void remove_nominee(NodeId row, Nominee nominee);
+  /// Keeps the row of a deleted node while its pods are off it for a moment.
+  void pin(NodeId row, int change) {
+    rows_[row].pins += change;
+    free_if_unused(row);
+  }
 
   /// The row of a node that exists.
   std::optional<NodeId> find(const std::string& name) const;
   const Shared<Node>& node(NodeId row) const { return rows_[row].node; }
   const std::string& name(NodeId row) const { return rows_[row].name; }
   std::span<const Pod* const> pods_on(NodeId row) const { return rows_[row].pods; }
-  std::span<const Pod* const> nominees_on(NodeId row) const { return rows_[row].nominees; }
+  std::span<const PodRecord* const> records_on(NodeId row) const { return rows_[row].records; }
+  std::span<const Nominee> nominees_on(NodeId row) const { return rows_[row].nominees; }
+  /// Changes whenever the row's pods or nominees do.
+  std::uint64_t version(NodeId row) const { return rows_[row].version; }
   /// The rows that have nominees.
   const SparseNodeSet& nominated() const { return nominated_; }
 
@@ -76,7 +92,9 @@ class NodeTable {
     std::string name;
     Shared<Node> node;
     std::vector<const Pod*> pods;
-    std::vector<const Pod*> nominees;
+    std::vector<const PodRecord*> records;
+    std::vector<Nominee> nominees;
+    std::uint64_t version = 1;
     int pins = 0;
   };
 

@@ -67,7 +67,7 @@ QueueNode& QueueTree::node(const std::string& name) {
 
 void QueueTree::drop_if_unused(const std::string& name) {
   const auto found = nodes_.find(name);
-  if (found == nodes_.end() || found->second.exists() || found->second.gangs > 0 || &found->second == root_) return;
+  if (found == nodes_.end() || found->second.exists() || found->second.workloads > 0 || &found->second == root_) return;
   nodes_.erase(found);
   shape_is_stale_ = true;
 }
@@ -133,7 +133,7 @@ void QueueTree::link(QueueNode& queue) {
   if (!queue.parent)
     queue.fault = cat("its parent ", in_quotes(queue.object->spec.parent), " does not exist, so it hangs under root");
   const auto* above = queue.parent;
-  for (auto requests = nodes_.size(); above && above != root_ && above != &queue && requests > 0; --requests)
+  for (auto steps = nodes_.size(); above && above != root_ && above != &queue && steps > 0; --steps)
     above = named_parent(*above);
   if (above == &queue) queue.fault = "it is its own ancestor, so it hangs under root";
   if (!queue.fault.empty()) queue.parent = root_;
@@ -206,46 +206,39 @@ void QueueTree::divide(QueueNode& parent) const {
   }
 }
 
-Excess QueueTree::excess(const QueueNode& queue, const Resources& resources, Resources QueueNode::* from) const {
-  Excess found;
-  for (ResourceId id = 0; id < resources.size(); ++id) {
-    auto rise = resources[id];
+std::optional<OverLimit> QueueTree::check(const QueueNode& queue, const Resources& requested, Basis basis,
+                                          bool with_reservation) const {
+  std::optional<OverLimit> over;
+  for (ResourceId id = 0; id < requested.size(); ++id) {
+    auto rise = requested[id];
     for (const auto* level = &queue; level && rise > 0; level = level->parent) {
-      const auto before = (level->*from)[id];
+      auto before = basis == Basis::empty_cluster ? level->committed_when_empty[id] : level->committed[id];
+      if (basis == Basis::usage_that_includes_them) before -= rise;
+      if (with_reservation) before += reserved_in(*level, id);
       const auto held = held_of(*level, id, before + rise);
       rise = held - held_of(*level, id, before);
-      const auto most = level->capability.find(id);
-      const bool capped = rise > 0 && most != level->capability.end() && held > most->second;
+      const auto note = [&](std::string_view owner, Int128 limit) {
+        if (held > limit)
+          OverLimit::note(over, OverLimit::Check::queue, requested, id, owner, before, limit, held - limit);
+      };
+      if (const auto most = level->capability.find(id); rise > 0 && most != level->capability.end())
+        note(level->name, most->second);
       // A resource that no node has is an extender's, or is refused by the fit filter.
-      if (capped || (level == root_ && allocatable_[id] > 0 && held > total_[id])) found.resources.insert(id);
-      found.capped |= capped;
+      if (level == root_ && allocatable_[id] > 0) note("", total_[id]);
     }
   }
-  return found;
+  return over;
 }
 
-bool QueueTree::is_over_limits(const QueueNode& queue, const Resources& resources) const {
-  for (const auto* level = &queue; level; level = level->parent) {
-    if (std::ranges::any_of(level->capability, [&](const auto& most) {
-          return resources[most.first] > 0 && level->committed[most.first] > most.second;
-        }))
-      return true;
+/// How much the reservation adds to what the queue has committed.
+Int128 QueueTree::reserved_in(const QueueNode& queue, ResourceId id) const {
+  const auto holder = nodes_.find(reserved_.first);
+  auto rise = reserved_.second[id];
+  for (const auto* level = holder == nodes_.end() ? nullptr : &holder->second; level; level = level->parent) {
+    if (level == &queue) return rise;
+    rise = held_of(*level, id, level->committed[id] + rise) - held_of(*level, id, level->committed[id]);
   }
-  return std::ranges::any_of(std::views::iota(ResourceId{0}, resources.size()), [&](ResourceId id) {
-    return resources[id] > 0 && allocatable_[id] > 0 && root_->committed[id] > total_[id];
-  });
-}
-
-Int128 QueueTree::ceiling(const QueueNode& queue, ResourceId id, Int128 total) const {
-  // Each level's capability is lowered by the siblings' guarantees of the levels below it.
-  Int128 promised = 0;
-  auto most = total;
-  for (const auto* level = &queue; level != root_; level = level->parent) {
-    if (const auto named = level->capability.find(id); named != level->capability.end())
-      most = std::min(most, named->second - promised);
-    for (const auto* sibling : level->parent->children) promised += sibling == level ? 0 : sibling->guarantee[id];
-  }
-  return std::min(most, total - promised);
+  return 0;
 }
 
 const QueueNode& common_ancestor(const QueueNode& a, const QueueNode& b) {
@@ -256,6 +249,12 @@ const QueueNode& common_ancestor(const QueueNode& a, const QueueNode& b) {
     deeper = deeper->parent;
   }
   return *first;
+}
+
+const QueueNode& child_towards(const QueueNode& ancestor, const QueueNode& leaf) {
+  const auto* level = &leaf;
+  while (level != &ancestor && level->parent != &ancestor) level = level->parent;
+  return *level;
 }
 
 }  // namespace troupe

@@ -5,7 +5,7 @@
 
 #include <absl/container/flat_hash_set.h>
 
-#include "core/ledger/resources.hpp"
+#include "core/ledger/over_limit.hpp"
 #include "core/model/queues.hpp"
 
 namespace troupe {
@@ -21,7 +21,7 @@ struct QueueNode {
   /// Blank if there is none.
   Shared<Queue> object;
 
-  // Its place and its limits, made consistent.
+  // Its place in the tree and its limits, corrected where the spec contradicts itself.
   QueueNode* parent = nullptr;
   std::vector<QueueNode*> children;
   std::size_t depth = 0;
@@ -31,12 +31,11 @@ struct QueueNode {
   /// What had to be fixed, or empty.
   std::string fault;
 
-  // Its own gangs.
-  std::size_t gangs = 0;
+  // Its own workloads.
+  std::size_t workloads = 0;
   /// Its PodGroups, by GangPhase.
   std::array<std::int32_t, gang_phase_names.size()> phases{};
-  /// Those with placed members, and how many of them have each priority.
-  absl::flat_hash_set<const Gang*> occupants;
+  /// How many workloads with placed pods have each priority.
   std::map<std::int32_t, std::int32_t> priorities;
   /// PodGroups that wait to be admitted, and by priority the `minResources` of those that are.
   absl::flat_hash_set<const Gang*> applicants;
@@ -63,22 +62,10 @@ struct QueueNode {
   /// Why nothing may be placed in it, or empty.
   std::string obstacle() const;
   Fraction ratio() const { return Fraction::largest(used, fair); }
-  /// Whether the resource governs, here, a pod that requests `shape`.
+  /// Whether a pod that requests `shape` is held to this queue's share of the resource. If `deserved` names any that
+  /// it requests, only those count.
   bool governs(ResourceId id, const Resources& shape) const;
   Resources placed_in_subtree() const;
-};
-
-/// The limits that some resources would pass.
-struct Excess {
-  std::set<ResourceId> resources;
-  /// One is a Queue's capability, which more nodes would not raise.
-  bool capped = false;
-
-  bool any() const { return !resources.empty(); }
-  void merge(const Excess& other) {
-    resources.insert(other.resources.begin(), other.resources.end());
-    capped |= other.capped;
-  }
 };
 
 /// The hierarchy of Queues, with what each holds and its fair share.
@@ -91,20 +78,18 @@ class QueueTree {
   /// Returns whether scheduling can see a difference.
   bool put(const Shared<Queue>& queue);
   void remove(const std::string& name);
-  /// Made if need be. It lasts while it has an object or gangs.
+  /// Made if need be. It lasts while it has an object or workloads.
   QueueNode& node(const std::string& name);
   void drop_if_unused(const std::string& name);
 
   void add_used(QueueNode& queue, const Resources& resources, int sign);
-  /// Counts against the limits, and not as use.
-  void add_reserved(const std::string& queue, const Resources& resources, int sign) {
-    commit(nodes_.at(queue), resources, sign);
-  }
+  /// For the one reservation, which counts only in checks that ask for it.
+  void reserve(std::string queue, Resources resources) { reserved_ = {std::move(queue), std::move(resources)}; }
   /// What nodes offer less what pods in no queue take.
   void add_to_total(const Resources& resources, int sign) { total_.add(resources, sign); }
   void add_allocatable(const Resources& resources, int sign);
 
-  /// Links the nodes after Queues have changed. All below needs it.
+  /// Links the nodes after Queues have changed. The methods below need that done.
   void update_shape();
   /// Works out `demand` and `fair` if they are out of date.
   void update_shares();
@@ -112,19 +97,18 @@ class QueueTree {
   const std::map<std::string, QueueNode>& nodes() const { return nodes_; }
   const QueueNode& root() const { return *root_; }
   const Resources& total() const { return total_; }
+  const Resources& allocatable() const { return allocatable_; }
   std::uint64_t shape_version() const { return shape_version_; }
   ResourceNames& names() const { return names_; }
 
-  /// `from` is the use to add them to.
-  Excess excess(const QueueNode& queue, const Resources& resources,
-                Resources QueueNode::* from = &QueueNode::committed) const;
-  /// Whether, as things are, a limit above the queue is passed in one of these resources.
-  bool is_over_limits(const QueueNode& queue, const Resources& resources) const;
-  /// The most that the queue's admitted gangs may need, given a cluster of that size.
-  Int128 ceiling(const QueueNode& queue, ResourceId id, Int128 total) const;
+  /// What the requested resources come on top of.
+  enum class Basis : std::uint8_t { usage, usage_that_includes_them, empty_cluster };
+  std::optional<OverLimit> check(const QueueNode& queue, const Resources& requested, Basis basis = Basis::usage,
+                                 bool with_reservation = false) const;
 
  private:
   static void commit(QueueNode& queue, const Resources& resources, int sign);
+  Int128 reserved_in(const QueueNode& queue, ResourceId id) const;
   void link(QueueNode& queue);
   void read_limits(QueueNode& queue);
   void divide(QueueNode& parent) const;
@@ -140,8 +124,10 @@ class QueueTree {
   Resources allocatable_;
   Resources total_;
   Resources total_shared_;
+  std::pair<std::string, Resources> reserved_;
 };
 
 const QueueNode& common_ancestor(const QueueNode& a, const QueueNode& b);
+const QueueNode& child_towards(const QueueNode& ancestor, const QueueNode& leaf);
 
 }  // namespace troupe

@@ -1,7 +1,5 @@
 #include "core/ledger/queue_usage.hpp"
 
-#include "core/model/counting.hpp"
-
 namespace troupe {
 namespace {
 
@@ -14,25 +12,28 @@ void set_member(Set& set, const Item& item, int change) {
   }
 }
 
-void count_member(Gang& gang, const Pod& pod, PodState pod_state, const Resources& resources, int change) {
+void count_member(Gang& gang, const PodRecord& record, const Resources& resources, int change) {
+  const auto& pod = *record.pod;
+  if (!record.served) gang.foreign += change;
   gang.members += change;
   add_count(gang.member_priorities, pod.priority, change);
   if (pod.phase == PodPhase::running) gang.running += change;
   if (pod.phase == PodPhase::succeeded) gang.succeeded += change;
   if (pod.phase == PodPhase::failed) gang.failed += change;
   if (pod.finished) set_member(gang.finished, &pod, change);
-  const bool is_placed = pod_state == PodState::assumed || pod_state == PodState::bound;
   const auto& role = pod.membership->role;
-  if (!role.empty() && (is_placed || pod.phase == PodPhase::succeeded)) add_count(gang.roles_filled, role, change);
-  if (is_placed) {
-    set_member(gang.placed, &pod, change);
+  if (!role.empty() && (record.is_placed() || pod.phase == PodPhase::succeeded))
+    add_count(gang.roles_filled, role, change);
+  if (record.is_placed()) {
+    set_member(gang.placed, &record, change);
     gang.placed_resources.add(resources, change);
-  } else if (pod_state != PodState::none) {
+    if (record.state == PodState::assumed) gang.assumed += change;
+  } else if (record.is_pending()) {
     set_member(gang.waiting, &pod, change);
-    (pod_state == PodState::nominated ? gang.nominated_resources : gang.waiting_resources).add(resources, change);
+    const bool is_nominated = record.state == PodState::nominated;
+    (is_nominated ? gang.nominated_resources : gang.waiting_resources).add(resources, change);
+    if (is_nominated) gang.nominated += change;
   }
-  if (pod_state == PodState::assumed) gang.assumed += change;
-  if (pod_state == PodState::nominated) gang.nominated += change;
 }
 
 }  // namespace
@@ -41,47 +42,54 @@ std::string gang_key(const Dialect& dialect, std::string_view ns, std::string_vi
   return cat(dialect.name, "/", ns, "/", name);
 }
 
-Gang* QueueUsage::gang_for(const Pod& pod) {
+void QueueUsage::join(PodRecord& record) {
+  const auto& pod = *record.pod;
   const auto& says = *pod.membership;
-  if (pod.finished && former_members_.contains(pod.uid)) return nullptr;
-  if (says.names_a_group())
-    return &gang_named(says.dialect, pod.ns, says.group, gang_key(*says.dialect, pod.ns, says.group));
-  if (!has_queues() || pod.finished || (says.queue.empty() && says.critical)) return nullptr;
+  if (record.is_placed()) ++gangs_version_;
+  record.served = serves(pod);
+  record.gang = nullptr;
+  record.lone_in = nullptr;
+  if (pod.finished && former_members_.contains(pod.uid)) return;
+  if (says.names_a_group()) record.gang = &gang_named(says.dialect, pod.ns, says.group);
+  if (record.gang || !has_queues() || !record.served || pod.finished || (says.queue.empty() && says.critical)) return;
   const auto queue = queue_in(pod.ns, says.queue);
   const bool could_be_in_one = store_.is_hidden(Kind::queue) || store_.is_hidden(Kind::name_space);
-  const bool is_in_none = says.queue.empty() && queue == default_queue && !store_.find<Queue>(queue);
-  if ((is_in_none && !could_be_in_one) || !serves(pod)) return nullptr;
-
-  auto& gang = gang_named({}, pod.ns, pod.name, pod.uid);
-  post(gang, -1);
-  gang.defined = true;
-  gang.created = pod.created;
-  gang.spec.max_wait = says.max_wait.value_or(default_max_wait);
-  move_to(gang, &tree_.node(queue));
-  post(gang, +1);
-  return &gang;
+  if (says.queue.empty() && queue == default_queue && !store_.find<Queue>(queue) && !could_be_in_one) return;
+  record.lone_in = &tree_.node(queue);
+  ++record.lone_in->workloads;
 }
 
-void QueueUsage::count(Gang* gang, const Pod& pod, PodState pod_state, bool served, int change) {
-  const bool is_placed = pod_state == PodState::assumed || pod_state == PodState::bound;
-  if (!gang) {
-    if (is_placed) tree_.add_to_total(tree_.names().resources_of(pod), -change);
-    return;
+void QueueUsage::leave(const PodRecord& before) {
+  if (before.gang) drop_if_unused(*before.gang);
+  release(before.lone_in);
+}
+
+void QueueUsage::count(const PodRecord& record, int change) {
+  const auto& pod = *record.pod;
+  if (!record.is_queued() && !record.is_placed()) return;
+  const auto resources = tree_.names().resources_of(pod);
+  if (record.is_pending()) waiting_ += change;
+  if (auto* gang = record.gang) {
+    const auto priority = gang->priority();
+    post(*gang, -1);
+    count_member(*gang, record, resources, change);
+    post(*gang, +1);
+    if (gang->priority() != priority && !gang->placed.empty()) ++gangs_version_;
+  } else if (auto* queue = record.lone_in; !queue) {
+    tree_.add_to_total(resources, -change);
+    if (record.served && !pod.membership->critical) add_count(unqueued_priorities_, pod.priority, change);
+  } else if (record.is_placed()) {
+    queue->own_placed.add(resources, change);
+    tree_.add_used(*queue, resources, change);
+    add_count(queue->priorities, pod.priority, change);
+  } else if (record.is_pending()) {
+    record.state == PodState::nominated ? tree_.add_used(*queue, resources, change)
+                                        : queue->own_waiting.add(resources, change);
   }
-  if (!is_placed && pod_state != PodState::none && (pod.gated || !served)) pod_state = PodState::none;
-  if (!served) gang->foreign += change;
-  if (!is_placed && pod_state != PodState::none) waiting_ += change;
-  post(*gang, -1);
-  count_member(*gang, pod, pod_state, tree_.names().resources_of(pod), change);
-  post(*gang, +1);
 }
 
-void QueueUsage::tidy(const Gang& gang) {
-  if (gang.members > 0 || (gang.defined && !gang.is_lone())) return;
-  const auto found = gangs_.find(gang.key);
-  post(gang, -1);
-  move_to(found->second, nullptr);
-  gangs_.erase(found);
+void QueueUsage::drop_if_unused(const Gang& gang) {
+  if (gang.members == 0 && !gang.defined) gangs_.erase(gangs_.find(gang.key));
 }
 
 bool QueueUsage::observe(const ObjectChange& change, const Object* before, Changes& changes) {
@@ -93,13 +101,13 @@ bool QueueUsage::observe(const ObjectChange& change, const Object* before, Chang
     return (*queue)->name == default_queue && (change.removed || !before);
   }
   if (const auto* group = as<PodGroup>(object)) {
-    auto& gang = gang_named(group->dialect, group->ns, group->name, gang_key(*group->dialect, group->ns, group->name));
+    auto& gang = gang_named(group->dialect, group->ns, group->name);
     const auto* known = before && !change.removed ? as<PodGroup>(*before) : nullptr;
     if (known && known->uid == group->uid && known->spec == group->spec && !store_.is_yielded(kind)) return false;
-    changes.gangs.push_back(gang.key);
+    changes.workloads.push_back(gang.key);
     changes.kinds |= gang.placed.empty() ? change::gangs : change::queues;
     define(gang);
-    tidy(gang);
+    drop_if_unused(gang);
     return false;
   }
   const auto* space = as<Namespace>(object);
@@ -111,9 +119,8 @@ bool QueueUsage::observe(const ObjectChange& change, const Object* before, Chang
 void QueueUsage::review_groups(Changes& changes) {
   changes.kinds |= change::queues;
   for (auto& [key, gang] : gangs_) {
-    if (gang.is_lone()) continue;
     define(gang);
-    changes.gangs.push_back(key);
+    changes.workloads.push_back(key);
   }
 }
 
@@ -141,50 +148,71 @@ const Gang* QueueUsage::find(const std::string& key) const {
   return found == gangs_.end() ? nullptr : &found->second;
 }
 
-std::optional<Hold> QueueUsage::obstacle(const Gang& gang) const {
-  if (auto unlisted = store_.hold_for(kinds_behind(gang))) return unlisted;
-  if (!gang.defined) return Hold{WaitReason::gang, cat("pod group ", gang.name, " not found")};
-  if (store_.is_yielded(Kind::queue) &&
-      (gang.is_lone() || store_.is_yielded(gang.dialect->kind) || gang.queue->exists())) {
-    return Hold{
-        WaitReason::queue,
-        cat("troupe stands back while Volcano's scheduler runs, and places nothing in queue ", gang.queue->name)};
-  }
-  if (gang.spec.unreadable) return Hold{WaitReason::gang, cat("pod group ", gang.name, " is unreadable")};
-  if (!gang.spec.unsupported.empty()) return unsupported_gang(gang.spec.unsupported);
+std::optional<Hold> QueueUsage::obstacle(Workload workload) const {
+  const auto* gang = workload.gang();
+  const auto* queue = workload.queue();
+  if (auto unlisted = store_.hold_for(kinds_behind(workload))) return unlisted;
+  if (!queue) return Hold{WaitReason::gang, cat("pod group ", gang->name, " not found")};
+  if (store_.is_yielded(Kind::queue) && (!gang || store_.is_yielded(gang->dialect->kind) || queue->exists()))
+    return Hold{WaitReason::queue,
+                cat("troupe stands back while Volcano's scheduler runs, and places nothing in queue ", queue->name)};
+  if (gang && gang->spec.unreadable) return Hold{WaitReason::gang, cat("pod group ", gang->name, " is unreadable")};
+  if (gang && !gang->spec.unsupported.empty()) return unsupported_gang(gang->spec.unsupported);
   tree_.update_shape();
-  if (auto message = gang.queue->obstacle(); !message.empty()) return Hold{WaitReason::queue, std::move(message)};
+  if (auto message = queue->obstacle(); !message.empty()) return Hold{WaitReason::queue, std::move(message)};
   return std::nullopt;
 }
 
-KindSet QueueUsage::kinds_behind(const Gang& gang) const {
-  const auto own = gang.is_lone() ? 0 : bit_of(gang.dialect->kind);
+KindSet QueueUsage::kinds_behind(Workload workload) const {
+  const auto own = workload.gang() ? bit_of(workload.gang()->dialect->kind) : 0;
   if (!has_queues()) return own;
   // A namespace may name a Queue to stand for `default`.
-  const bool is_in_default = gang.queue && gang.queue->name == default_queue;
+  const bool is_in_default = workload.queue() && workload.queue()->name == default_queue;
   return own | queue_usage_kinds | (is_in_default ? bit_of(Kind::name_space) : 0);
 }
 
-Excess QueueUsage::admission_excess(const Gang& gang) const {
-  constexpr auto endless = Int128{1} << 120U;
-  Excess excess;
+std::optional<OverLimit> QueueUsage::check_admission(const Gang& gang) const {
+  std::optional<OverLimit> over;
+  const auto& admitted = gang.queue->admitted;
   for (ResourceId id = 0; id < gang.min_resources.size(); ++id) {
-    auto needed = gang.min_resources[id];
-    if (needed == 0) continue;
-    const auto& admitted = gang.queue->admitted;
+    if (gang.min_resources[id] == 0) continue;
+    Int128 ahead = 0;
     for (auto level = admitted.lower_bound(gang.priority()); level != admitted.end(); ++level)
-      needed += level->second[id];
-    if (needed <= tree().ceiling(*gang.queue, id, tree_.total()[id])) continue;
-    excess.resources.insert(id);
-    excess.capped |= needed > tree_.ceiling(*gang.queue, id, endless);
+      ahead += level->second[id];
+    const auto note = [&](std::string_view owner, Int128 limit) {
+      const auto excess = ahead + gang.min_resources[id] - limit;
+      if (excess > 0)
+        OverLimit::note(over, OverLimit::Check::admission, gang.min_resources, id, owner, ahead, limit, excess);
+    };
+    // Each level's limit is lowered by the siblings' guarantees of the levels below it.
+    Int128 promised = 0;
+    for (const auto* level = gang.queue; level != &tree().root(); level = level->parent) {
+      if (const auto most = level->capability.find(id); most != level->capability.end())
+        note(level->name, most->second - promised);
+      for (const auto* sibling : level->parent->children) promised += sibling == level ? 0 : sibling->guarantee[id];
+    }
+    note("", tree_.total()[id] - promised);
   }
-  return excess;
+  return over;
 }
 
-Gang& QueueUsage::gang_named(const Shared<Dialect>& dialect, const std::string& ns, const std::string& name,
-                             const std::string& key) {
-  const auto [entry, is_new] = gangs_.try_emplace(key);
-  if (is_new) entry->second = {.key = key, .ns = ns, .name = name, .dialect = dialect};
+std::optional<OverLimit> QueueUsage::check_free_resources(Workload workload) const {
+  const auto* gang = workload.gang();
+  std::optional<OverLimit> over;
+  if (!gang || !gang->dialect->needs_free_resources || !gang->placed.empty() || gang->is_met()) return over;
+  for (ResourceId id = 0; id < gang->min_resources.size(); ++id) {
+    const auto used = tree().root().used[id];
+    const auto excess = gang->min_resources[id] - std::max<Int128>(0, tree_.total()[id] - used);
+    if (excess > 0)
+      OverLimit::note(over, OverLimit::Check::free_resources, gang->min_resources, id, "", used, tree_.total()[id],
+                      excess);
+  }
+  return over;
+}
+
+Gang& QueueUsage::gang_named(const Shared<Dialect>& dialect, const std::string& ns, const std::string& name) {
+  const auto [entry, is_new] = gangs_.try_emplace(gang_key(*dialect, ns, name));
+  if (is_new) entry->second = {.key = entry->first, .ns = ns, .name = name, .dialect = dialect};
   return entry->second;
 }
 
@@ -211,30 +239,22 @@ void QueueUsage::define(Gang& gang) {
   gang.created = group.created;
   gang.spec = group.spec;
   gang.min_resources = tree_.names().resources_of(group.spec.min_resources);
-  gang.class_priority = group.spec.priority_class ? priority_of(*group.spec.priority_class) : std::nullopt;
-  move_to(gang, queue);
+  const auto* level = store_.find<PriorityLevel>(group.spec.priority_class);
+  gang.class_priority = level ? std::optional{level->value} : std::nullopt;
+  if (queue) ++queue->workloads;
+  release(std::exchange(gang.queue, queue));
   post(gang, +1);
+  if (!gang.placed.empty()) ++gangs_version_;
 }
 
-void QueueUsage::move_to(Gang& gang, QueueNode* queue) {
-  if (queue) ++queue->gangs;
-  auto* left = std::exchange(gang.queue, queue);
-  if (left && --left->gangs == 0) tree_.drop_if_unused(std::string{left->name});
-}
-
-std::optional<std::int32_t> QueueUsage::priority_of(const std::string& priority_class) const {
-  if (store_.is_hidden(Kind::priority_class)) return std::nullopt;
-  if (const auto* named = store_.find<PriorityLevel>(priority_class)) return named->value;
-  std::optional<std::int32_t> lowest_default;
-  store_.for_each<PriorityLevel>([&](const PriorityLevel& each) {
-    if (each.is_default) lowest_default = std::min(each.value, lowest_default.value_or(each.value));
-  });
-  return lowest_default.value_or(0);
+void QueueUsage::release(QueueNode* queue) {
+  if (queue && --queue->workloads == 0) tree_.drop_if_unused(std::string{queue->name});
 }
 
 /// Adds the gang to its queue's figures, or takes it out of them before it changes.
 void QueueUsage::post(const Gang& gang, int sign) {
   auto* queue = gang.queue;
+  if (!gang.placed.empty()) add_count(gang_priorities_, gang.priority(), sign);
   if (!queue) {
     tree_.add_to_total(gang.placed_resources, -sign);
     return;
@@ -243,7 +263,7 @@ void QueueUsage::post(const Gang& gang, int sign) {
   if (!gang.placed.empty()) {
     queue->own_placed.add(gang.placed_resources, sign);
     tree_.add_used(*queue, gang.placed_resources, sign);
-    set_member(queue->occupants, &gang, sign);
+
     add_count(queue->priorities, gang.priority(), sign);
   }
   if (gang.nominated > 0) tree_.add_used(*queue, gang.nominated_resources, sign);

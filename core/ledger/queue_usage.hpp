@@ -5,19 +5,17 @@
 #include <absl/container/node_hash_map.h>
 
 #include "core/ledger/changes.hpp"
-#include "core/ledger/gang.hpp"
 #include "core/ledger/log.hpp"
 #include "core/ledger/object_store.hpp"
+#include "core/ledger/workload.hpp"
+#include "core/model/counting.hpp"
 
 namespace troupe {
 
-/// How gangs and queues count a pod.
-enum class PodState : std::uint8_t { none, waiting, nominated, assumed, bound };
-
-/// What each gang and queue uses. It follows each pod, and never walks them.
+/// What each gang and queue uses, kept up to date pod by pod.
 class QueueUsage {
  public:
-  /// Whether troupe schedules the pod. Other schedulers' lone pods are in no queue, and none is ever evicted for one.
+  /// Whether troupe schedules the pod. Other schedulers' lone pods are in no queue.
   using Serves = std::function<bool(const Pod&)>;
 
   /// The store must outlive it.
@@ -25,12 +23,12 @@ class QueueUsage {
 
   bool serves(const Pod& pod) const { return serves_(pod) && !store_.is_left_to_its_scheduler(pod); }
 
-  /// The pod's gang, made if need be. Null if it is in none.
-  Gang* gang_for(const Pod& pod);
-  /// `change` is +1 to count the pod, and -1 with the same arguments to take it out again.
-  void count(Gang* gang, const Pod& pod, PodState pod_state, bool served, int change);
-  /// Forgets the gang if nothing is left of it.
-  void tidy(const Gang& gang);
+  /// Sets the record's gang, which is made if need be, or its queue.
+  void join(PodRecord& record);
+  /// For a copy of a record from before it joined again or was deleted. Drops a gang or queue that is now unused.
+  void leave(const PodRecord& before);
+  /// `change` is +1 to count the pod, and -1 with the record unchanged to take it out again.
+  void count(const PodRecord& record, int change);
 
   void count(const Node& node, int change) {
     tree_.add_allocatable(tree_.names().resources_of(node.allocatable), change);
@@ -48,34 +46,37 @@ class QueueUsage {
   /// Null if there is none.
   const Gang* find(const std::string& key) const;
   const absl::node_hash_map<std::string, Gang>& gangs() const { return gangs_; }
-  /// Why the gang's pods are not tried, whatever the nodes are like. Admission is not looked at.
-  std::optional<Hold> obstacle(const Gang& gang) const;
-
-  /// The resources for which the gang cannot be admitted.
-  Excess admission_excess(const Gang& gang) const;
-  bool may_evict(const Pod& pod) const {
-    return !pod.membership->critical && pod.membership->preemptable && serves(pod);
-  }
+  /// Why the workload's pods are not tried, whatever the nodes are like. Admission is not looked at.
+  std::optional<Hold> obstacle(Workload workload) const;
+  std::optional<OverLimit> check_admission(const Gang& gang) const;
+  /// Only for a gang about to start, whose dialect wants its `minResources` free.
+  std::optional<OverLimit> check_free_resources(Workload workload) const;
 
   /// Its shape is up to date, and its shares are after `update_shares`.
   QueueTree& tree() const {
     tree_.update_shape();
     return tree_;
   }
-  /// The members of all gangs that wait.
+  /// How many pods in gangs and queues are pending.
   std::size_t waiting() const { return waiting_; }
+  /// Whether some gang of lower priority has placed members.
+  bool has_gangs_below(std::int32_t priority) const { return has_key_below(gang_priorities_, priority); }
+  /// Whether one of troupe's placed pods in no queue has a lower priority and is not critical.
+  bool has_unqueued_below(std::int32_t priority) const { return has_key_below(unqueued_priorities_, priority); }
+  /// Changes whenever a placed pod's gang, queue or gang priority may have, with the pod itself unchanged.
+  std::uint64_t gangs_version() const { return gangs_version_; }
 
  private:
-  Gang& gang_named(const Shared<Dialect>& dialect, const std::string& ns, const std::string& name,
-                   const std::string& key);
+  Gang& gang_named(const Shared<Dialect>& dialect, const std::string& ns, const std::string& name);
+  void drop_if_unused(const Gang& gang);
   std::string queue_in(const std::string& ns, const std::string& named) const;
   void define(Gang& gang);
-  void move_to(Gang& gang, QueueNode* queue);
-  std::optional<std::int32_t> priority_of(const std::string& priority_class) const;
+  void release(QueueNode* queue);
+
   void post(const Gang& gang, int sign);
   bool has_queues() const { return (store_.access().absent & queue_usage_kinds) == 0; }
-  /// The kinds that tell which Queue the gang is in, and what that allows.
-  KindSet kinds_behind(const Gang& gang) const;
+  /// The kinds that tell which Queue the workload is in, and what that allows.
+  KindSet kinds_behind(Workload workload) const;
 
   const ObjectStore& store_;
   Serves serves_;
@@ -84,6 +85,9 @@ class QueueUsage {
   /// By UID, the finished pods of PodGroups' earlier runs.
   std::set<std::string> former_members_;
   std::size_t waiting_ = 0;
+  std::map<std::int32_t, std::int32_t> gang_priorities_;
+  std::map<std::int32_t, std::int32_t> unqueued_priorities_;
+  std::uint64_t gangs_version_ = 0;
 };
 
 std::string gang_key(const Dialect& dialect, std::string_view ns, std::string_view name);

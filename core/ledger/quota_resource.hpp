@@ -60,6 +60,7 @@ struct QuotaResource {
   Tally used;
   /// By priority.
   std::map<std::int32_t, Tally> nominees;
+  Tally reserved;
 
   Int128 request() const { return lends ? child_request : std::max<Int128>(child_request, min); }
   Int128 demand() const { return std::min<Int128>(request(), max); }

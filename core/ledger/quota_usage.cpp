@@ -53,6 +53,12 @@ void QuotaUsage::count_nominee(const Pod& pod, int change) {
   });
 }
 
+void QuotaUsage::count_reserved(const Pod& pod, int change) {
+  for_each_dimension(pod, change, [](QuotaResource& dimension, Int128 amount, bool pinned) {
+    for (auto* level = &dimension; level; level = level->parent) level->reserved.add(amount, pinned);
+  });
+}
+
 void QuotaUsage::count(const Node& node, int change) {
   if (tree_) tree_->add_allocatable(node.allocatable, change);
 }

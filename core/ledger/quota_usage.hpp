@@ -51,6 +51,7 @@ class QuotaUsage {
   void count_request(const Pod& pod, int change);
   void count_assigned(const Pod& pod, int change);
   void count_nominee(const Pod& pod, int change);
+  void count_reserved(const Pod& pod, int change);
   void count(const Node& node, int change);
 
   /// For a change that the store has just taken.

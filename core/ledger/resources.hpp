@@ -6,13 +6,13 @@
 
 namespace troupe {
 
-/// A resource's place in every Load of one ledger.
+/// A resource's place in every Resources of one ledger.
 using ResourceId = std::size_t;
 
 /// The count of pods, which is limited but not shared.
 inline constexpr ResourceId pod_slots = 0;
 
-/// Amounts by ResourceId, wide enough that no sum overflows. What it lacks is 0.
+/// Amounts by ResourceId, wide enough that no sum overflows. A resource that was never set is 0.
 class Resources {
  public:
   Int128 operator[](ResourceId id) const { return id < amounts_.size() ? amounts_[id] : 0; }

@@ -10,4 +10,9 @@ void add_count(Counts& counts, const Key& key, Change change) {
   if (entry->second == 0) counts.erase(entry);
 }
 
+template <class Counts, class Key>
+bool has_key_below(const Counts& counts, const Key& key) {
+  return !counts.empty() && counts.begin()->first < key;
+}
+
 }  // namespace troupe

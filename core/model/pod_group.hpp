@@ -20,8 +20,8 @@ struct WorkloadSpec {
   PodSet root;
   Amounts min_resources;
   std::string queue{default_queue};
-  /// Absent if it has the priority of its highest member.
-  std::optional<std::string> priority_class;
+  /// Without one that exists, it has the priority of its highest member.
+  std::string priority_class;
   /// How long until it is overdue.
   Duration max_wait = default_max_wait;
   /// It stands in for an object that could not be read.

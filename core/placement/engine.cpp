@@ -6,7 +6,7 @@ namespace troupe {
 
 namespace {
 
-/// The nodes to put before extenders. None if their answers so far is enough to decide.
+/// The nodes to put before extenders. None if their answers so far are enough to decide.
 std::vector<std::string> nodes_to_ask_about(const Profile& profile, const CycleState& state) {
   const auto& nodes = state.nodes();
   const auto feasible = Diagnosis::of(profile, state.without_extenders()).feasible;
@@ -24,7 +24,7 @@ std::vector<std::string> nodes_to_ask_about(const Profile& profile, const CycleS
 
 }  // namespace
 
-Decision Engine::decide(const Profile& profile, const CycleState& state, Effort effort, PostFilter post_filter) {
+Decision Engine::decide(const Profile& profile, const CycleState& state, Effort effort) {
   const auto started = options_.clock();
   const auto& pod = state.pod;
   const auto* extender_result = state.extender_result;
@@ -34,25 +34,21 @@ Decision Engine::decide(const Profile& profile, const CycleState& state, Effort 
     decision.reason = WaitReason::error;
     return decision;
   }
-  if (effort != Effort::plugins && profile.extenders(pod, &ExtenderConfig::judges_nodes) != 0) {
+  if (effort == Effort::extenders && profile.extenders(pod, &ExtenderConfig::judges_nodes) != 0) {
     if (auto nodes = nodes_to_ask_about(profile, state); !nodes.empty()) {
       decision.extender_request = ExtenderRequest{pod.uid, std::move(nodes)};
       return decision;
     }
   }
 
-  const auto signature = [&] { return PodSignature::of(profile, state, ~PluginSet{0}); };
-  if (!extender_result && last_failure_ && last_failure_->version == ledger_.version() &&
-      last_failure_->effort == effort && last_failure_->post_filter == post_filter &&
-      last_failure_->signature == signature()) {
-    decision = last_failure_->decision;
-    decision.uid = pod.uid;
-  } else if (const auto node = choose(profile, state, decision)) {
+  if (const auto node = failed_last(profile, state) ? std::nullopt : choose(profile, state, decision)) {
     decision.node = state.nodes().name(*node);
+  } else if (effort == Effort::fit) {
+    decision.rejecters = ~PluginSet{0};
   } else {
-    diagnose(profile, state, post_filter, decision);
-    if (!extender_result && !decision.extender_request)
-      last_failure_ = {ledger_.version(), effort, post_filter, signature(), decision};
+    diagnose(profile, state);
+    decision = last_failure_.decision;
+    decision.uid = pod.uid;
   }
   decision.filter_time = options_.clock() - started - decision.score_time;
   return decision;
@@ -113,16 +109,27 @@ std::optional<NodeId> Engine::best_of(const NodeSet& feasible, const Ranking& ra
   return contest.winner();
 }
 
-void Engine::diagnose(const Profile& profile, const CycleState& state, PostFilter post_filter, Decision& decision) {
-  const auto diagnosis = Diagnosis::of(profile, state);
-  decision.message = diagnosis.message(state.nodes().count());
-  decision.rejecters = diagnosis.rejecters();
+bool Engine::failed_last(const Profile& profile, const CycleState& state) const {
+  return !state.extender_result && last_failure_.version == ledger_.version() &&
+         last_failure_.signature == PodSignature::of(profile, state, ~PluginSet{0});
+}
+
+const Diagnosis& Engine::diagnose(const Profile& profile, const CycleState& state) {
+  auto& [version, signature, diagnosis, decision] = last_failure_;
+  if (failed_last(profile, state)) return diagnosis;
+  version = ledger_.version();
+  diagnosis = Diagnosis::of(profile, state);
+  signature.reset();
+  if (!state.extender_result && diagnosis.feasible.empty()) signature = PodSignature::of(profile, state, ~PluginSet{0});
+  decision = {.message = diagnosis.message(state.nodes().count()),
+              .rejecters = diagnosis.rejecters(),
+              .used_extenders = state.extender_result != nullptr};
   if (const auto* hold = diagnosis.hold()) {
     decision.reason = hold->wait_reason;
   } else {
     decision.resolvable = diagnosis.is_held_by_quota() || !diagnosis.without_hopeless(state.nodes().all()).empty();
   }
-  if (post_filter) post_filter(ledger_, profile, state, diagnosis, decision);
+  return diagnosis;
 }
 
 }  // namespace troupe

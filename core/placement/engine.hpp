@@ -16,31 +16,34 @@ struct EngineOptions {
   std::function<Instant()> clock = [] { return Instant{}; };
 };
 
-/// As kube-scheduler's PostFilter: it runs for a pod that fits nowhere, and may add victims to the decision.
-using PostFilter = void (*)(Ledger&, const Profile&, const CycleState&, const Diagnosis&, Decision&);
-
 /// Chooses a node for one pod: the first, in the table's order, of those with the top total.
 class Engine {
  public:
-  /// Whether extenders are asked as well as plugins.
-  enum class Effort : std::uint8_t { plugins, extenders };
+  enum class Effort : std::uint8_t {
+    /// Does not work out why a pod fits nowhere.
+    fit,
+    plugins,
+    /// Extenders are asked too.
+    extenders,
+  };
 
-  /// The ledger must outlive the engine, whose caches follow it. It is left as it was found.
-  explicit Engine(Ledger& ledger, EngineOptions options = {}) : ledger_{ledger}, options_{std::move(options)} {}
+  /// The ledger must outlive the engine, whose caches follow it.
+  explicit Engine(const Ledger& ledger, EngineOptions options = {}) : ledger_{ledger}, options_{std::move(options)} {}
 
   /// `state` must be of this engine's ledger.
-  Decision decide(const Profile& profile, const CycleState& state, Effort effort, PostFilter post_filter = nullptr);
+  Decision decide(const Profile& profile, const CycleState& state, Effort effort);
+  /// Quick if a pod like this one has just failed.
+  const Diagnosis& diagnose(const Profile& profile, const CycleState& state);
 
-  /// Has that order begin at this part of the table, from 0 to 1.
+  /// Where in the table, from 0 to 1, to start looking among nodes with equal totals.
   void choose_first_at(double part) { first_choice_ = part; }
 
  private:
   /// Replicas that fail one after the other share the work and the message.
   struct LastFailure {
     std::uint64_t version = 0;
-    Effort effort{};
-    PostFilter post_filter = nullptr;
-    PodSignature signature;
+    std::optional<PodSignature> signature;
+    Diagnosis diagnosis;
     Decision decision;
   };
 
@@ -48,14 +51,14 @@ class Engine {
   /// Fills `totals_`, or leaves it empty if none of them tells the nodes apart.
   void add_up(std::span<const Profile::Stage* const> scorers, const CycleState& state, const NodeSet& feasible);
   std::optional<NodeId> best_of(const NodeSet& feasible, const Ranking& ranking, NodeId start) const;
-  void diagnose(const Profile& profile, const CycleState& state, PostFilter post_filter, Decision& decision);
+  bool failed_last(const Profile& profile, const CycleState& state) const;
 
-  Ledger& ledger_;
+  const Ledger& ledger_;
   EngineOptions options_;
   double first_choice_ = 0;
   RankingCache rankings_;
   ScoreBounds bounds_;
-  std::optional<LastFailure> last_failure_;
+  LastFailure last_failure_;
   Scores scores_;
   std::vector<std::int64_t> totals_;
 };

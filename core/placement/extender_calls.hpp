@@ -59,6 +59,12 @@ struct ExtenderResult {
   std::optional<std::vector<ExtenderCandidateResult>> candidates;
   /// Only for a pod whose attempts are recorded.
   std::vector<ExtenderReply> replies;
+
+  /// For the second answer in one attempt, which is about victims.
+  void add_earlier(ExtenderResult earlier) {
+    if (nodes.empty()) nodes = std::move(earlier.nodes);
+    replies.insert(replies.end(), earlier.replies.begin(), earlier.replies.end());
+  }
 };
 
 }  // namespace troupe

@@ -12,18 +12,26 @@
 
 namespace troupe {
 
+/// Whose held room a pod must leave alone. Each includes those before it.
+enum class Yields : std::uint8_t {
+  /// Nominees of equal or higher priority, as under kube-scheduler.
+  to_priority,
+  /// All nominees, as a pod in a queue must.
+  to_nominees,
+  to_reservation,
+};
+
 /// What plugins see in one attempt: the pod, and the cluster that it is judged against.
 struct CycleState {
   const Pod& pod;
   const Ledger& ledger;
   /// What extenders have said of the pod, if they have been asked.
   const ExtenderResult* extender_result = nullptr;
-  /// It must leave every nominee's room alone, whatever their priorities, as a pod in a queue must.
-  bool yields_to_all = false;
+  Yields yields = Yields::to_priority;
   /// The node to take unscored if it passes. Empty for the pod's nomination.
   std::string_view home;
 
-  CycleState without_extenders() const { return {pod, ledger, nullptr, yields_to_all, home}; }
+  CycleState without_extenders() const { return {pod, ledger, nullptr, yields, home}; }
   const NodeTable& nodes() const { return ledger.nodes(); }
   const Constraints& constraints() const { return *pod.constraints; }
   const ObjectStore& store() const { return ledger.store(); }
@@ -31,8 +39,10 @@ struct CycleState {
   /// Visits the pods nominated to the node whose room this pod must leave alone.
   template <class Visit>
   void for_each_nominee_on(NodeId node, Visit visit) const {
-    for (const auto* nominee : nodes().nominees_on(node)) {
-      if ((yields_to_all || nominee->priority >= pod.priority) && nominee->uid != pod.uid) visit(*nominee);
+    for (const auto& [nominee, is_reserved] : nodes().nominees_on(node)) {
+      const bool counts = is_reserved ? yields == Yields::to_reservation
+                                      : yields != Yields::to_priority || nominee->priority >= pod.priority;
+      if (counts && nominee->uid != pod.uid) visit(*nominee);
     }
   }
 

@@ -1,10 +1,19 @@
 #pragma once
 
 #include "core/model/shared.hpp"
-#include "core/placement/eviction_rights.hpp"
 #include "core/placement/plugin.hpp"
 
 namespace troupe {
+
+/// The ways in which a pod may make room for itself.
+struct EvictionRights {
+  /// From queues that are above their share.
+  bool reclaim = false;
+  /// From pods of lower priority.
+  bool preempt = false;
+  /// From those in its own quota, which needs no DefaultPreemption.
+  bool preempt_in_quota = false;
+};
 
 /// A profile's plugins, built and in order.
 class Profile {

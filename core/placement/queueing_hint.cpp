@@ -15,13 +15,14 @@ bool passes_any(const Profile& profile, const CycleState& state, PluginSet chose
 
 /// Whether some of the nodes has pods that this one may evict, and no fault that evictions cannot resolve.
 bool has_candidates(const Profile& profile, const CycleState& state, PluginSet rejecters, const NodeSet& nodes) {
-  const auto is_lower = [&](const Pod* other) { return other->priority < state.pod.priority; };
-  auto hunting = nodes.where([&](NodeId node) { return std::ranges::any_of(state.nodes().pods_on(node), is_lower); });
-  if (hunting.empty()) return false;
+  const auto is_lower = [&](const PodRecord* other) { return Workload{*other}.priority() < state.pod.priority; };
+  auto with_lower =
+      nodes.where([&](NodeId node) { return std::ranges::any_of(state.nodes().records_on(node), is_lower); });
+  if (with_lower.empty()) return false;
   Diagnosis diagnosis;
-  FilterResult result{hunting, &diagnosis.rejections};
+  FilterResult result{with_lower, &diagnosis.rejections};
   profile.run_filters(state, result, rejecters);
-  return !diagnosis.without_hopeless(std::move(hunting)).empty();
+  return !diagnosis.without_hopeless(std::move(with_lower)).empty();
 }
 
 /// Whether the changes may have brought a preemption within the pod's quota in reach, or ended one.
@@ -74,7 +75,7 @@ bool queueing_hint(const Profile& profile, const CycleState& state, PluginSet re
   }
 
   // Pods come and go all the time, so here a node must satisfy every rejecter.
-  const bool may_preempt = !state.yields_to_all && nomination.empty() &&
+  const bool may_preempt = state.yields == Yields::to_priority && nomination.empty() &&
                            state.ledger.has_pods_below(state.pod.priority) &&
                            profile.eviction_rights(state.pod, state.store()).preempt;
   if (may_preempt) {
@@ -88,9 +89,8 @@ bool queueing_hint(const Profile& profile, const CycleState& state, PluginSet re
 
 PodSignature PodSignature::of(const Profile& profile, const CycleState& state, PluginSet plugins) {
   const auto& pod = state.pod;
-  PodSignature signature{
-      &profile, plugins,           pod.demand, pod.constraints, pod.priority, pod.never_preempts, state.yields_to_all,
-      pod.ns,   pod.scheduler_name};
+  PodSignature signature{&profile,           plugins,      pod.demand, pod.constraints,   pod.priority,
+                         pod.never_preempts, state.yields, pod.ns,     pod.scheduler_name};
   if ((plugins & label_readers()) != 0) {
     signature.labels = pod.labels;
     signature.owner = pod.owner;

@@ -16,7 +16,7 @@ struct PodSignature {
   Shared<Constraints> constraints;
   std::int32_t priority = 0;
   bool never_preempts = false;
-  bool yields_to_all = false;
+  Yields yields{};
   std::string ns;
   Shared<std::string> scheduler_name;
   Shared<Labels> labels;

@@ -5,7 +5,7 @@
 namespace troupe {
 namespace {
 
-using Check = QuotaRefusal::Check;
+using Check = OverLimit::Check;
 
 /// What the pod's own quota would free of the resource.
 Int128 evictable(const CycleState& state, const QuotaNode& home, const std::string& resource) {
@@ -18,17 +18,17 @@ Int128 evictable(const CycleState& state, const QuotaNode& home, const std::stri
 
 /// With the nominees that the pod must make way for, itself excepted.
 Int128 taken_of(const CycleState& state, const QuotaResource& dimension, Int128 Tally::* part, std::int64_t asked) {
-  auto taken = dimension.used.*part;
+  auto taken = dimension.used.*part + (state.yields == Yields::to_reservation ? dimension.reserved.*part : 0);
   if (dimension.nominees.empty()) return taken;
   for (const auto& [priority, tally] : dimension.nominees)
-    taken += state.yields_to_all || priority >= state.pod.priority ? tally.*part : 0;
+    taken += state.yields != Yields::to_priority || priority >= state.pod.priority ? tally.*part : 0;
   return state.ledger.nomination_of(state.pod.uid).empty() ? taken : taken - asked;
 }
 
-std::optional<QuotaRefusal> run_check(Check check, const CycleState& state, const QuotaNode& home,
-                                      const QuotaNode& quota, bool evicting) {
+std::optional<OverLimit> run_check(Check check, const CycleState& state, const QuotaNode& home, const QuotaNode& quota,
+                                   bool evicting) {
   const auto& usage = state.ledger.quotas();
-  const bool of_pinned = check == Check::non_preemptible;
+  const bool of_pinned = check == Check::quota_min;
   const auto asked_of = [&](const QuotaResource& dimension) {
     return home.object->spec.max.contains(dimension.resource) ? usage.amount_of(state.pod, dimension.resource) : 0;
   };
@@ -38,44 +38,55 @@ std::optional<QuotaRefusal> run_check(Check check, const CycleState& state, cons
   };
   const auto limit = [&](const QuotaResource& dimension) -> Int128 {
     if (of_pinned) return dimension.min;
-    return check == Check::ancestor && !usage.args().checks_parents.has_value() ? dimension.max
-                                                                                : usage.limit_of(quota, dimension);
+    return check == Check::quota_ancestor && !usage.args().checks_parents.has_value()
+               ? dimension.max
+               : usage.limit_of(quota, dimension);
   };
-  Amounts excess;
-  for (const auto& dimension : quota.dimensions) {
+  const auto excess = [&](const QuotaResource& dimension) -> Int128 {
     const auto asked = asked_of(dimension);
-    if (of_pinned ? !dimension.has_min : check == Check::ancestor && asked == 0) continue;
-    const auto over = taken(dimension) + asked - limit(dimension);
-    if (over > 0) excess[dimension.resource] = saturated(over);
-  }
-  if (excess.empty()) return std::nullopt;
-  return QuotaRefusal{check, &home, &quota, quota.amounts(limit), quota.amounts(taken), std::move(excess)};
+    if (of_pinned ? !dimension.has_min : check == Check::quota_ancestor && asked == 0) return 0;
+    return std::max<Int128>(0, taken(dimension) + asked - limit(dimension));
+  };
+  const auto first =
+      std::ranges::find_if(quota.dimensions, [&](const QuotaResource& each) { return excess(each) > 0; });
+  if (first == quota.dimensions.end()) return std::nullopt;
+  auto& names = state.ledger.queues().tree().names();
+  return OverLimit{check,
+                   names.resources_of(home.amounts(asked_of)),
+                   quota.name,
+                   names.id_of(first->resource),
+                   names.resources_of(quota.amounts(taken)),
+                   names.resources_of(quota.amounts(limit)),
+                   names.resources_of(quota.amounts(excess))};
 }
 
 }  // namespace
 
-std::string QuotaRefusal::message(const QuotaUsage& usage, const Pod& pod) const {
-  const auto list = [](const Amounts& amounts) { return amounts_text(amounts, ":", "<empty>"); };
-  const auto tail = cat(list(used), ", pod's request: ", list(home->amounts([&](const QuotaResource& dimension) {
-                          return usage.amount_of(pod, dimension.resource);
-                        })),
-                        ", exceedDimensions: [", join(std::views::keys(excess), " "), "]");
-  if (check == Check::non_preemptible)
-    return cat("Insufficient non-preemptible quotas, quotaName: ", home->name, ", min: ", list(home->object->spec.min),
+std::string quota_message(const Ledger& ledger, const QuotaNode& home, const OverLimit& over) {
+  const auto& names = ledger.queues().tree().names();
+  const auto list = [&](const Resources& resources) {
+    return amounts_text(names.amounts_of(resources), ":", "<empty>");
+  };
+  const auto excess = names.amounts_of(over.excess);
+  const auto tail = cat(list(over.used), ", pod's request: ", list(over.requested), ", exceedDimensions: [",
+                        join(std::views::keys(excess), " "), "]");
+  if (over.check == Check::quota_min)
+    return cat("Insufficient non-preemptible quotas, quotaName: ", home.name, ", min: ", list(over.limits),
                ", nonPreemptibleUsed: ", tail);
-  auto path = home->name;
-  for (const auto* level = home; level != quota; level = level->parent) path = cat(level->parent->name, " ", path);
+  auto path = home.name;
+  for (const auto* level = &home; level->name != over.owner; level = level->parent)
+    path = cat(level->parent->name, " ", path);
   return cat("Insufficient quotas, ",
-             check == Check::own ? cat("quotaName: ", path) : cat("quotaNameTopo: [", path, "]"),
-             ", runtime: ", list(limits), ", used: ", tail);
+             over.check == Check::quota ? cat("quotaName: ", path) : cat("quotaNameTopo: [", path, "]"),
+             ", runtime: ", list(over.limits), ", used: ", tail);
 }
 
-std::optional<QuotaRefusal> check_quota(const CycleState& state, const QuotaNode& home, bool evicting) {
-  auto refusal = run_check(Check::own, state, home, home, evicting);
-  if (!refusal && is_pinned(state.pod)) refusal = run_check(Check::non_preemptible, state, home, home, evicting);
+std::optional<OverLimit> check_quota(const CycleState& state, const QuotaNode& home, bool evicting) {
+  auto refusal = run_check(Check::quota, state, home, home, evicting);
+  if (!refusal && is_pinned(state.pod)) refusal = run_check(Check::quota_min, state, home, home, evicting);
   if (!state.ledger.quotas().args().checks_parents.value_or(true)) return refusal;
   for (const auto* level = home.parent; !refusal && !level->is_top(); level = level->parent)
-    refusal = run_check(Check::ancestor, state, home, *level, evicting);
+    refusal = run_check(Check::quota_ancestor, state, home, *level, evicting);
   return refusal;
 }
 
@@ -89,8 +100,8 @@ const QuotaNode* quota_with_candidates(const Ledger& ledger, const Pod& pod) {
 
 bool awaits_quota_victims(const Ledger& ledger, const Pod& pod) {
   const auto* home = ledger.nomination_of(pod.uid).empty() ? nullptr : ledger.quotas().home_of(pod);
-  return home && std::ranges::any_of(ledger.leaving(), [&](const Pod* other) {
-           return other->preempted && ledger.quotas().home_of(*other) == home;
+  return home && std::ranges::any_of(ledger.leaving(), [&](const PodRecord* other) {
+           return other->pod->preempted && ledger.quotas().home_of(*other->pod) == home;
          });
 }
 

@@ -1,73 +1,57 @@
 #pragma once
 
-#include "core/placement/engine.hpp"
+#include "core/placement/plugin.hpp"
 
 namespace troupe {
 
-/// The pods that a gang would place next, as their requests.
+/// The pods of a workload to place now: all that it lacks for its minimum or, once that is met, one more.
 struct Request {
-  const Gang* gang = nullptr;
+  Workload workload;
+  /// Those to choose from.
+  Members members;
+  Yields yields = Yields::to_priority;
+
+  // Only for a workload in a queue.
   Resources resources;
-  /// The part of it that is not yet counted as the queue's use.
+  /// The part of `resources` that is not yet counted as the queue's use.
   Resources unnominated;
-  /// One pod's requests for each set of resources that its pods request.
+  /// One pod's requests for each set of resource names that its pods request.
   std::vector<Resources> shapes;
   bool has_nominees = false;
 
-  /// `members` are those to choose from, in order. For a gang that has its minimum, the first is the request.
-  static Request of(const Ledger& ledger, const Gang& gang, std::span<const Pod* const> members);
+  static Request of(const Ledger& ledger, Workload workload, Members members);
+  /// Nothing if there is no reservation.
+  static std::optional<Request> of_reservation(const Ledger& ledger);
 
-  bool is_within_share(const QueueNode& queue) const;
+  const QueueNode* queue() const { return workload.queue(); }
+
+  /// Offers members to `try_member`, those of lacking roles first, until there are enough. It gets the pod and what is
+  /// still lacking, and returns whether the pod has a node, or nothing to stop. Returns whether there were enough.
+  template <class Try>
+  bool fill(Try try_member) const {
+    auto lacking = workload.shortfall();
+    if (lacking.size() == 0) lacking = {1};
+    absl::InlinedVector<bool, 16> tried(members.size());
+    for (const bool for_roles : {true, false}) {
+      for (std::size_t i = 0; i < members.size(); ++i) {
+        if (tried[i] || !(for_roles ? lacking.needs_role_of(*members[i]) : lacking.members > 0)) continue;
+        tried[i] = true;
+        const std::optional<bool> has_node = try_member(*members[i], lacking);
+        if (!has_node) return false;
+        if (*has_node) lacking.count(*members[i], +1);
+      }
+    }
+    return lacking.size() == 0;
+  }
+
+  bool is_within_share(const QueueNode& level) const;
   /// Of two requests under different children of one queue, the lower goes first. `level` is that child.
   using Rank = std::tuple<bool, std::int64_t, Fraction, WallTime, std::string_view>;
   Rank rank_at(const QueueNode& level) const;
+  /// One of the two may be a pod in no queue.
   bool goes_before(const Request& other, const Resources& total) const;
+  /// Makes it yield to the reservation if the holder goes before it.
+  void yield_to(const std::optional<Request>& holder, const Resources& total);
 };
-
-/// Whether a pod in no queue goes before the gang.
-inline bool outranks(const Pod& pod, const Gang& gang) {
-  return !gang.is_broken() &&
-         (pod.priority > gang.priority() || (pod.priority == gang.priority() && pod.created < gang.created));
-}
-
-/// What came of trying a request.
-struct RequestAttempt {
-  /// For the members that were tried, in that order.
-  std::vector<Decision> decisions;
-  bool has_nodes = false;
-  Excess excess;
-
-  bool succeeded() const { return has_nodes && !excess.any(); }
-};
-
-/// Places requests in a transaction.
-class RequestPlacer {
- public:
-  /// What a real attempt has, and a dry run lacks.
-  struct AttemptOptions {
-    std::span<const ExtenderResult> extender_results;
-    bool explain = false;
-  };
-
-  /// The references must outlive the placer.
-  RequestPlacer(Ledger& ledger, const Profiles& profiles, Engine& engine)
-      : ledger_{ledger}, profiles_{profiles}, engine_{engine} {}
-
-  /// Tries the members in turn, each seeing those before it, and leaves them placed. Their own nominations are dropped
-  /// first. It stops at an extender request or an error. A dry run asks no extender, and stops once it cannot succeed.
-  RequestAttempt place(Ledger::Transaction& transaction, const Gang& gang, std::span<const Pod* const> members,
-                       const AttemptOptions* options);
-
-  /// A dry run that is undone.
-  RequestAttempt rehearse(Ledger::Transaction& transaction, const Gang& gang, std::span<const Pod* const> members);
-
- private:
-  Ledger& ledger_;
-  const Profiles& profiles_;
-  Engine& engine_;
-};
-
-/// For a gang about to start, if its dialect asks: the resources of its `minResources` that the cluster has not free.
-Excess missing_in_cluster(const QueueTree& tree, const Gang& gang);
 
 }  // namespace troupe

@@ -1,64 +1,44 @@
 #pragma once
 
-#include "core/placement/diagnosis.hpp"
+#include "core/planning/planner.hpp"
 
 namespace troupe {
 
-/// Pods whose eviction lets a pod onto one node.
-struct Victims {
-  NodeId node = 0;
-  /// The most important first.
-  std::vector<const Pod*> pods;
-  std::int64_t over_budget = 0;
-
-  /// Lower is better: broken budgets, top priority, summed priorities, victims, and how long the top ones have run.
-  using Cost = std::tuple<std::int64_t, std::int32_t, std::int64_t, std::size_t, WallTime::duration>;
-  Cost cost() const;
-};
-
-/// Higher priority first, then the earlier start. No two pods tie.
-bool is_more_important(const Pod* a, const Pod* b);
-
-/// Adds the other members of each gang that the victims would leave below its minimum, and sorts them all. False if
-/// `preemptor` may not evict one of those.
-bool take_gangs_whole(Victims& victims, const Ledger& ledger, const Pod& preemptor, const QuotaNode* quota);
-
-/// Finds, node by node, the fewest and least important pods that stand in one pod's way.
-class VictimSearch {
+/// Finds the victims of one request in one source, and undoes what it did in the transaction when it ends.
+class Planner::VictimSearch {
  public:
-  /// The ledger is changed in transactions, and always put back.
-  /// With a quota, the victims are only its preemptible pods, and they may be needed for its limits too.
-  VictimSearch(Ledger& ledger, const Profile& profile, const CycleState& state, const QuotaNode* quota = nullptr);
+  /// The references must outlive it.
+  VictimSearch(Planner& planner, Transaction& transaction, const Request& request, const VictimSource& source);
+  VictimSearch(const VictimSearch&) = delete;
+  VictimSearch& operator=(const VictimSearch&) = delete;
+  ~VictimSearch() { transaction_.rollback(start_); }
 
-  const QuotaNode* quota() const { return quota_; }
+  VictimSet& victims() { return victims_; }
 
-  /// Nothing if evictions do not help there, or are not needed.
-  std::optional<Victims> on(NodeId node);
-
-  /// No victims on the node cost less than this. Nothing if it has no pod of lower priority.
-  std::optional<Victims::Cost> least_cost_on(NodeId node) const;
-
-  /// What the filters say against the node with all pods of lower priority gone. `now` is what they say as it is.
-  std::vector<std::string> reasons_left_on(NodeId node, const Diagnosis& now);
+  /// Adds victims and nominations to the plan if it finds enough. For a request of one pod that lacks a node, `first`
+  /// is what it is to take there.
+  bool run(Plan& plan, std::optional<NodeVictims> first);
 
  private:
-  bool is_candidate(const Pod& pod) const;
-  std::vector<const Pod*> lower_pods_on(NodeId node) const;
-  bool is_plain(std::span<const Pod* const> lower) const;
-  /// For each need, what would be left without the pods.
-  std::vector<Int128> room_without(std::span<const Pod* const> pods, NodeId node) const;
-  std::vector<bool> spare_by_arithmetic(std::span<const Pod* const> order, NodeId node) const;
-  std::vector<bool> spare_by_transaction(std::span<const Pod* const> order, NodeId node);
-  void refresh_columns();
+  bool node_by_node(std::optional<NodeVictims> first);
+  void take(const Pod& pod, NodeVictims found);
+  bool down_to_limits();
+  bool could_do_better(const Plan& plan) const;
+  bool cheapest_first();
+  void keep_unneeded(bool may_move);
 
-  Ledger& ledger_;
-  const Profile& profile_;
-  CycleState state_;
-  const QuotaNode* quota_;
-  /// What the fit filter checks.
-  std::vector<ScanTerm> needs_;
-  /// All other filters' verdicts.
-  Diagnosis others_;
+  Planner& planner_;
+  const Ledger& ledger_;
+  Transaction& transaction_;
+  const Request& request_;
+  RuntimeHold runtime_hold_{ledger_.quotas()};
+  Transaction::Mark start_;
+  /// With the members' own nominations dropped.
+  Transaction::Mark base_;
+  VictimSet victims_;
+  /// Where the members go, and the terminating pods whose going that counts on.
+  std::vector<Nomination> nodes_;
+  std::vector<const PodRecord*> leaving_;
 };
 
 }  // namespace troupe

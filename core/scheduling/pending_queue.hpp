@@ -1,104 +1,115 @@
 #pragma once
 
+#include <list>
+#include <map>
+#include <string>
 #include <unordered_map>
 
-#include "core/planning/request.hpp"
-#include "core/scheduling/cycle.hpp"
+#include <absl/container/node_hash_map.h>
 
 namespace troupe {
 
-/// What a gang whose request did not fit waits for.
-struct GangWait {
-  struct Blocker {
-    std::string uid;
-    PluginSet rejecters = 0;
-  };
-  /// With more kinds of member than this, any freed room is reason to try again.
-  static constexpr std::size_t most_blockers = 16;
-
-  /// One for each kind of member that lacked a node.
-  std::vector<Blocker> blockers;
-  /// The resources that passed a limit.
-  std::vector<Resources> over_limit;
-  /// Those that also lacked nodes, for which an autoscaler may add some once the queue's capability allows.
-  std::vector<Resources> over_capability;
-  /// It waits for victims, for admission or for free resources, so any change of room or nodes counts.
-  bool any_room = false;
-  /// Its request, with which it may come to reclaim or preempt.
-  std::optional<Request> request;
-  /// Not even an empty cluster would hold it.
-  bool hopeless = false;
-};
-
-/// The gangs that have waiting members: those to try, in order for each queue, and those that wait for a change.
+/// What waits for a node, by key. An entry is active, and then in one of several lines in order of rank; or
+/// unschedulable, and then in a group that the same changes would wake; or neither. It may also have a timer.
+template <class State, class LineKey, class Rank, class Signature, class Time>
 class PendingQueue {
  public:
-  struct Entry {
-    const Gang* gang = nullptr;
-    /// Members up to this one have failed since it was last woken. Used once its minimum is met.
-    std::optional<Shared<Pod>> passed;
-    GangWait wait;
-    /// By UID, a hash of why each member was last said to wait.
-    absl::flat_hash_map<std::string, std::size_t> told;
-    std::vector<ExtenderResult> extender_results;
-    /// It waits for an extender.
-    bool asking = false;
-    unsigned failures = 0;
-    unsigned errors = 0;
-    /// It backs off after an error until then.
-    WallTime not_before;
+  class Entry;
+  using Line = std::map<Rank, Entry*>;
+  using Lines = std::map<LineKey, Line>;
+  using Groups = absl::node_hash_map<Signature, std::list<Entry*>>;
 
-    // The line's own.
-    std::optional<GangRank> rank;
-    /// The queue whose line it is in. Empty for a broken gang.
-    std::string line;
-    WallTime alarm = WallTime::max();
-    std::size_t counted = 0;
+  class Entry : public State {
+   public:
+    const std::string& key() const { return *key_; }
+    bool is_active() const { return line_.has_value(); }
+
+   private:
+    friend PendingQueue;
+    const std::string* key_ = nullptr;
+    std::optional<std::pair<typename Lines::iterator, typename Line::iterator>> line_;
+    std::optional<std::pair<typename Groups::value_type*, typename std::list<Entry*>::iterator>> group_;
+    std::optional<typename std::multimap<Time, Entry*>::iterator> timer_;
   };
-  using Line = std::map<GangRank, Entry*>;
 
-  /// The references must outlive the line.
-  PendingQueue(const Ledger& ledger, const Profiles& profiles) : ledger_{ledger}, profiles_{profiles} {}
+  Entry* find(const std::string& key) {
+    const auto found = entries_.find(key);
+    return found == entries_.end() ? nullptr : &found->second;
+  }
 
-  /// The gang's entry, made or dropped as it has waiting members or not. Null if it has none. It is out of line.
-  Entry* sync(const std::string& key);
-  Entry* find(const std::string& key);
-  Entry& of(const Gang& gang) { return entries_.at(gang.key); }
+  Entry& find_or_add(const std::string& key) {
+    auto& [own_key, entry] = *entries_.try_emplace(key).first;
+    entry.key_ = &own_key;
+    return entry;
+  }
 
-  /// Puts it in line, or moves it to where it now belongs.
-  void enqueue(Entry& entry);
-  void dequeue(Entry& entry);
+  void erase(Entry& entry) {
+    take_out(entry);
+    clear_timer(entry);
+    entries_.erase(entries_.find(entry.key()));
+  }
+
+  /// No other entry of the line may have that rank.
+  void activate(Entry& entry, const LineKey& key, Rank rank) {
+    take_out(entry);
+    const auto line = lines_.try_emplace(key).first;
+    entry.line_ = {line, line->second.emplace_hint(line->second.end(), std::move(rank), &entry)};
+  }
+
+  void set_unschedulable(Entry& entry, Signature signature) {
+    take_out(entry);
+    auto& group = *groups_.try_emplace(std::move(signature)).first;
+    entry.group_ = {&group, group.second.insert(group.second.end(), &entry)};
+  }
+
+  /// Out of its line or group.
+  void take_out(Entry& entry) {
+    if (const auto line = std::exchange(entry.line_, std::nullopt)) {
+      line->first->second.erase(line->second);
+      if (line->first->second.empty()) lines_.erase(line->first);
+    } else if (const auto group = std::exchange(entry.group_, std::nullopt)) {
+      group->first->second.erase(group->second);
+      if (group->first->second.empty()) groups_.erase(groups_.find(group->first->first));
+    }
+  }
+
   /// The earliest time asked for counts.
-  void set_alarm(Entry& entry, WallTime at);
-  /// Sets the alarm by how often it has failed.
-  void back_off(Entry& entry, WallTime now);
+  void set_timer(Entry& entry, Time at) {
+    if (entry.timer_ && (*entry.timer_)->first <= at) return;
+    clear_timer(entry);
+    entry.timer_ = timers_.emplace(at, &entry);
+  }
 
-  /// The keys of the gangs that are out of line and that the changes, or the time, could help.
-  std::vector<std::string> helped_by(const Changes& changes, WallTime now);
-  std::vector<std::string> out_of_line() const;
-  std::vector<std::string> in_line() const;
-  /// Those whose rank rests on the size of the cluster.
-  void rank_anew();
+  void clear_timer(Entry& entry) {
+    if (const auto timer = std::exchange(entry.timer_, std::nullopt)) timers_.erase(*timer);
+  }
 
-  /// By queue. Broken gangs are under the empty name.
-  const std::map<std::string, Line>& lines() const { return lines_; }
-  WallTime next_alarm() const { return alarms_.empty() ? WallTime::max() : alarms_.begin()->first; }
-  /// The waiting members of the gangs in line.
-  std::size_t active() const { return active_; }
+  /// An entry whose timer is due, which is cleared. Null if there is none.
+  Entry* take_due(Time now) {
+    auto* due = timers_.empty() || timers_.begin()->first > now ? nullptr : timers_.begin()->second;
+    if (due) clear_timer(*due);
+    return due;
+  }
+
+  Time next_timer() const { return timers_.empty() ? Time::max() : timers_.begin()->first; }
+  /// None is empty.
+  const Lines& lines() const { return lines_; }
+
+  /// The unschedulable entries that `wakes` picks, in no fixed order. It is asked about one of each group.
+  template <class Predicate>
+  std::vector<Entry*> unschedulable(Predicate wakes) const {
+    std::vector<Entry*> found;
+    for (const auto& [signature, group] : groups_) {
+      if (wakes(*group.front())) found.insert(found.end(), group.begin(), group.end());
+    }
+    return found;
+  }
 
  private:
-  bool could_fit_now(const Entry& entry, const Changes& changes) const;
-  void clear_alarm(Entry& entry, const std::string& key);
-
-  const Ledger& ledger_;
-  const Profiles& profiles_;
   std::unordered_map<std::string, Entry> entries_;
-  std::map<std::string, Line> lines_;
-  absl::flat_hash_set<Entry*> unschedulable_;
-  /// Those in line that have placed members.
-  absl::flat_hash_set<Entry*> sharing_;
-  std::set<std::pair<WallTime, std::string>> alarms_;
-  std::size_t active_ = 0;
+  Lines lines_;
+  Groups groups_;
+  std::multimap<Time, Entry*> timers_;
 };
 
 }  // namespace troupe

@@ -1,60 +1,60 @@
 #include "core/scheduling/scheduler_state.hpp"
 
-#include "core/planning/preemption.hpp"
-
 namespace troupe {
 
 void SchedulerState::follow(const LogSpan& span) {
   const auto changes = ledger_.apply(span);
-  if (planner_) planner_->follow(span, changes);
+  if (queues_) queues_->follow(span, changes);
 }
 
-QueuePlanner& SchedulerState::planner_for(const Cycle& cycle) {
-  if (planner_ && !cycle.is_first) return *planner_;
+QueueScheduler& SchedulerState::queues_for(const Cycle& cycle) {
+  if (queues_ && !cycle.is_first) return *queues_;
   Changes all{.kinds = change::queues};
-  for (const auto& [key, gang] : ledger_.queues().gangs()) all.gangs.push_back(key);
-  planner_.emplace(ledger_, profiles_, engine_).follow({}, all);
-  return *planner_;
+  ledger_.for_each_workload([&](Workload each) {
+    if (each.pending_count() > 0) all.workloads.push_back(each.key());
+  });
+  queues_.emplace(ledger_, profiles_, planner_).follow({}, all);
+  return *queues_;
 }
 
 BatchResult SchedulerState::propose(std::span<const Unit> units, const Cycle* cycle, bool with_explanations,
                                     double first_choice) {
-  engine_.choose_first_at(first_choice);
-  auto* planner = cycle ? &planner_for(*cycle) : nullptr;
-  Ledger::Transaction transaction{ledger_};
+  planner_.engine().choose_first_at(first_choice);
+  auto* queues = cycle ? &queues_for(*cycle) : nullptr;
+  Transaction transaction{ledger_};
   BatchResult result;
   result.proposals.reserve(units.size());
-  if (cycle) planner->begin(*cycle, with_explanations, transaction, result.proposals);
+  if (queues) queues->begin(*cycle, with_explanations, transaction, result.proposals);
   for (const auto& [uid, extender_result] : units) {
     const auto* record = ledger_.find_pod(uid);
-    const auto* pod = record && record->waiting() && !record->gang && record->served ? record->pod.get() : nullptr;
-    if (!pod || (cycle && !planner->try_requests(pod))) {
+    std::optional<Request> request;
+    if (record && record->waiting() && !record->is_queued() && record->served)
+      request = Request::of(ledger_, Workload{*record}, {record->pod.get()});
+    if (!request || (queues && !queues->try_requests(&*request))) {
       result.proposals.push_back({uid});
       continue;
     }
-    const CycleState state{*pod, ledger_, extender_result ? &*extender_result : nullptr,
-                           cycle && planner->holds_back(*pod)};
-    result.proposals.push_back(propose(state, transaction, with_explanations));
+    if (queues) queues->apply_reservation(*request);
+    const auto answers = extender_result ? std::span{&*extender_result, 1} : std::span<const ExtenderResult>{};
+    result.proposals.push_back(propose(transaction, *request, {Engine::Effort::extenders, answers, with_explanations}));
   }
-  if (cycle && cycle->open_ended) planner->try_requests(nullptr);
-  if (cycle) result.cycle = planner->end();
+  if (queues && cycle->open_ended) queues->try_requests(nullptr);
+  if (queues) result.cycle = queues->end();
   return result;
 }
 
-Proposal SchedulerState::propose(const CycleState& state, Ledger::Transaction& transaction, bool with_explanations) {
-  const auto& profile = *profiles_.serving(state.pod);
-  Proposal proposal{state.pod.uid};
-  auto& decision = proposal.decisions.emplace_back(engine_.decide(profile, state, Engine::Effort::extenders, preempt));
-  if (decision.extender_request) return proposal;
-  if (with_explanations || profile.records(state.pod)) decision.explanation = explain(profile, state);
-  if (const auto node = ledger_.nodes().find(decision.node)) {
-    transaction.place(profile.assignment_for(state, *node));
-    proposal.placed = true;
-    return proposal;
+Proposal SchedulerState::propose(Transaction& transaction, const Request& request, const AttemptOptions& options) {
+  const auto mark = transaction.mark();
+  auto plan = planner_.allocate(transaction, request, options);
+  const auto& decision = plan.decisions.front();
+  if (!plan.fits()) transaction.rollback(mark);
+  if (!plan.fits() && !decision.extender_request && decision.reason != WaitReason::error)
+    planner_.make_room(transaction, request, plan, options);
+  if (!decision.extender_request) {
+    for (const auto& nomination : nominations_after(ledger_, decision)) transaction.nominate(nomination);
+    for (const auto& victim : plan.victims) transaction.mark_evicting(victim.uid);
   }
-  for (const auto& nomination : nominations_after(ledger_, state.pod, decision)) transaction.nominate(nomination);
-  for (const auto& victim : decision.victims) transaction.mark_evicting(victim);
-  return proposal;
+  return {request.workload.key(), plan.fits(), std::move(plan.decisions), std::move(plan.victims)};
 }
 
 }  // namespace troupe

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/scheduling/queue_planner.hpp"
+#include "core/scheduling/queue_scheduler.hpp"
 
 namespace troupe {
 
@@ -11,14 +11,14 @@ struct BatchResult {
   CycleResult cycle;
 };
 
-/// A pod scheduler's whole state: a replica of the ledger, and the engine that works on it.
+/// A pod scheduler's whole state: a replica of the ledger, and the planner that works on it.
 class SchedulerState {
  public:
   SchedulerState(Shared<SchedulerConfig> config, EngineOptions options)
-      : profiles_{std::move(config)}, engine_{ledger_, std::move(options)} {}
+      : profiles_{std::move(config)}, planner_{ledger_, profiles_, std::move(options)} {}
 
   /// Another scheduler has the cycles from now on.
-  void leave_queues() { planner_.reset(); }
+  void leave_queues() { queues_.reset(); }
   void follow(const LogSpan& span);
   Sequence sequence() const { return ledger_.sequence(); }
 
@@ -26,14 +26,14 @@ class SchedulerState {
   BatchResult propose(std::span<const Unit> units, const Cycle* cycle, bool with_explanations, double first_choice = 0);
 
  private:
-  QueuePlanner& planner_for(const Cycle& cycle);
-  Proposal propose(const CycleState& state, Ledger::Transaction& transaction, bool with_explanations);
+  QueueScheduler& queues_for(const Cycle& cycle);
+  Proposal propose(Transaction& transaction, const Request& request, const AttemptOptions& options);
 
   Profiles profiles_;
   Ledger ledger_{profiles_.rules()};
-  Engine engine_;
-  /// From its first turn on.
-  std::optional<QueuePlanner> planner_;
+  Planner planner_;
+  /// From its first cycle on.
+  std::optional<QueueScheduler> queues_;
 };
 
 }  // namespace troupe

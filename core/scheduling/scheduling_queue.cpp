@@ -1,7 +1,5 @@
 #include "core/scheduling/scheduling_queue.hpp"
 
-#include "core/model/overloaded.hpp"
-
 namespace troupe {
 namespace {
 
@@ -38,20 +36,22 @@ void SchedulingQueue::follow(const LogSpan& span, const Changes& changes, Instan
   ++spans_;
   for (const auto& entry : *span.entries) {
     if (const auto* uid = pod_in(entry)) sync(*uid, now);
-    if (const auto* failure = std::get_if<WriteFailed>(&entry)) set_back(failure->uid, now);
+    if (const auto* failure = std::get_if<WriteFailed>(&entry)) note_failed_write(failure->uid, now);
   }
   for (const auto& uid : changes.regrouped) sync(uid, now);
   wake(changes, now);
 }
 
 void SchedulingQueue::wake_all(Instant now) {
-  while (!unschedulable_.empty()) requeue(*unschedulable_.begin()->second.begin()->second, "ClusterChange", now);
+  for (auto* entry : pending_.unschedulable([](const Entry&) { return true; })) requeue(*entry, "ClusterChange", now);
 }
 
 std::vector<Unit> SchedulingQueue::take(std::size_t most, bool idle, Instant now, std::int32_t least_priority) {
   end_backoffs(now);
   if (idle && !next_in_line()) {
-    while (!backoff_[0].empty()) move(*backoff_[0].begin()->second, Stage::active, "PopFromBackoffQ");
+    const auto& lines = pending_.lines();
+    while (lines.contains({Stage::backoff, 0}))
+      move(*lines.at({Stage::backoff, 0}).begin()->second, Stage::active, "PopFromBackoffQ");
   }
   std::vector<Unit> units;
   for (auto* entry = next_in_line(); entry && units.size() < most && entry->pod->priority >= least_priority;
@@ -59,16 +59,16 @@ std::vector<Unit> SchedulingQueue::take(std::size_t most, bool idle, Instant now
     move(*entry, Stage::in_flight);
     auto& unit = units.emplace_back(entry->pod->uid);
     if (entry->extender_result) unit.extender_result = *entry->extender_result;
-    entry->has_cycle = true;
+    entry->is_in_attempt = true;
     busy_extenders_ |= entry->extenders;
   }
   return units;
 }
 
 void SchedulingQueue::settle(const Verdict& verdict, const Changes& meanwhile, Instant now) {
-  const auto found = entries_.find(verdict.unit);
-  if (found == entries_.end() || found->second.stage != Stage::in_flight) return;
-  auto& entry = found->second;
+  auto* found = pending_.find(verdict.unit);
+  if (!found || found->stage != Stage::in_flight) return;
+  auto& entry = *found;
   constexpr std::string_view event = "ScheduleAttemptFailure";
   if (verdict.outcome != Outcome::extender_request && verdict.outcome != Outcome::conflict) end_attempt(entry);
   switch (verdict.outcome) {
@@ -98,50 +98,42 @@ void SchedulingQueue::settle(const Verdict& verdict, const Changes& meanwhile, I
 }
 
 void SchedulingQueue::set_extender_result(ExtenderResult extender_result) {
-  const auto found = entries_.find(extender_result.uid);
-  if (found == entries_.end() || found->second.stage != Stage::consulting) return;
-  auto& entry = found->second;
-  if (extender_result.nodes.empty() && entry.extender_result)
-    extender_result.nodes = std::move(entry.extender_result->nodes);
-  if (entry.extender_result)
-    std::ranges::move(entry.extender_result->replies, std::back_inserter(extender_result.replies));
+  auto* found = pending_.find(extender_result.uid);
+  if (!found || found->stage != Stage::consulting) return;
+  auto& entry = *found;
+  if (entry.extender_result) extender_result.add_earlier(std::move(*entry.extender_result));
   entry.extender_result = std::make_unique<ExtenderResult>(std::move(extender_result));
   move(entry, Stage::active);
 }
 
 Instant SchedulingQueue::end_backoffs(Instant now) {
-  auto next = never;
-  for (auto* waiting : {&backoff_.front(), &backoff_.back(), &polls_}) {
-    while (!waiting->empty() && waiting->begin()->first.first <= now) {
-      move(*waiting->begin()->second, Stage::active, waiting == &polls_ ? "UnschedulableTimeout" : "BackoffComplete");
-    }
-    if (!waiting->empty()) next = std::min(next, waiting->begin()->first.first);
-  }
-  return next;
+  while (auto* due = pending_.take_due(now))
+    move(*due, Stage::active, due->stage == Stage::backoff ? "BackoffComplete" : "UnschedulableTimeout");
+  return pending_.next_timer();
 }
 
 void SchedulingQueue::sync(const std::string& uid, Instant now) {
   const auto* record = ledger_.find_pod(uid);
-  const auto* profile = record && record->served && !record->gang && record->pod->needs_node()
+  const auto* profile = record && record->served && !record->is_queued() && record->pod->needs_node()
                             ? profiles_.serving(*record->pod)
                             : nullptr;
-  auto found = entries_.find(uid);
+  auto* found = pending_.find(uid);
   if (!profile) {
-    if (found == entries_.end()) return;
-    auto& entry = found->second;
+    if (!found) return;
+    auto& entry = *found;
     leave(entry);
     end_attempt(entry);
-    entries_.erase(found);
+    pending_.erase(entry);
     return;
   }
 
-  const bool is_new = found == entries_.end();
+  const bool is_new = !found;
+  auto& entry = is_new ? pending_.find_or_add(uid) : *found;
   if (is_new) {
-    found = entries_.emplace(uid, Entry{.pod = record->pod, .profile = profile}).first;
-    found->second.extenders = profile->extenders(*record->pod, &ExtenderConfig::judges_nodes);
-    enter(found->second, Stage::gated, {});
+    entry.profile = profile;
+    entry.extenders = profile->extenders(*record->pod, &ExtenderConfig::judges_nodes);
+    enter(entry, Stage::gated, {});
   }
-  auto& entry = found->second;
   const bool changed = std::exchange(entry.changed_at, record->changed_at) != record->changed_at;
   entry.pod = record->pod;
   if (entry.stage == Stage::unschedulable && changed) requeue(entry, "UnschedulablePodUpdate", now);
@@ -161,13 +153,12 @@ void SchedulingQueue::sync(const std::string& uid, Instant now) {
   }
 }
 
-void SchedulingQueue::set_back(const std::string& uid, Instant now) {
-  const auto found = entries_.find(uid);
-  if (found == entries_.end()) return;
-  auto& entry = found->second;
+void SchedulingQueue::note_failed_write(const std::string& uid, Instant now) {
+  auto* found = pending_.find(uid);
+  if (!found) return;
+  auto& entry = *found;
   if (entry.stage != Stage::unschedulable && entry.stage != Stage::backoff) return;
-  // Out of its timers before their keys change.
-  move(entry, Stage::in_flight);
+
   fail(entry, now);
 }
 
@@ -197,47 +188,39 @@ void SchedulingQueue::count_failure(Entry& entry, bool is_error, Instant now) {
 
 void SchedulingQueue::wake(const Changes& changes, Instant now) {
   if (changes.kinds == 0) return;
-  std::vector<Entry*> woken;
-  for (const auto& [signature, group] : unschedulable_) {
-    const auto& any = *group.begin()->second;
-    if (!queueing_hint(*any.profile, {*any.pod, ledger_}, any.rejecters, changes)) continue;
-    for (const auto& [rank, entry] : group) woken.push_back(entry);
-  }
-  for (auto* entry : woken) requeue(*entry, event_name(changes.kinds), now);
+  const auto is_helped = [&](const Entry& any) {
+    return queueing_hint(*any.profile, {*any.pod, ledger_}, any.rejecters, changes);
+  };
+  for (auto* entry : pending_.unschedulable(is_helped)) requeue(*entry, event_name(changes.kinds), now);
 }
 
 SchedulingQueue::Entry* SchedulingQueue::next_in_line() const {
   Entry* next = nullptr;
-  for (const auto& [needed, line] : active_) {
-    if (!line.empty() && (needed & busy_extenders_) == 0 && (!next || line.begin()->first < next->rank))
+  for (const auto& [key, line] : pending_.lines()) {
+    if (key.first == Stage::active && (key.second & busy_extenders_) == 0 &&
+        (!next || line.begin()->first < next->rank))
       next = line.begin()->second;
   }
   return next;
 }
 
 void SchedulingQueue::end_attempt(Entry& entry) {
-  if (std::exchange(entry.has_cycle, false)) busy_extenders_ &= ~entry.extenders;
+  if (std::exchange(entry.is_in_attempt, false)) busy_extenders_ &= ~entry.extenders;
   entry.extender_result.reset();
-}
-
-bool SchedulingQueue::is_polled(const Entry& entry) const {
-  return options_.poll_extenders && (entry.rejecters & bit_of(PluginId::extender)) != 0;
 }
 
 void SchedulingQueue::enter(Entry& entry, Stage stage, std::string_view event) {
   entry.stage = stage;
   ++counts_.at(static_cast<std::size_t>(stage));
   if (stage == Stage::active) {
-    auto& line = active_[entry.has_cycle ? 0 : entry.extenders];
-    line.emplace_hint(line.end(), entry.rank, &entry);
+    pending_.activate(entry, {stage, entry.is_in_attempt ? 0 : entry.extenders}, entry.rank);
   } else if (stage == Stage::backoff) {
-    backoff_.at(entry.after_error ? 1 : 0)[{entry.backoff_until, entry.rank}] = &entry;
+    if (!entry.after_error) pending_.activate(entry, {stage, 0}, entry.rank);
+    pending_.set_timer(entry, entry.backoff_until);
   } else if (stage == Stage::unschedulable) {
-    auto& [signature, group] =
-        *unschedulable_.try_emplace(PodSignature::of(*entry.profile, {*entry.pod, ledger_}, entry.rejecters)).first;
-    group[entry.rank] = &entry;
-    entry.signature = &signature;
-    if (is_polled(entry)) polls_[{entry.poll_at, entry.rank}] = &entry;
+    pending_.set_unschedulable(entry, PodSignature::of(*entry.profile, {*entry.pod, ledger_}, entry.rejecters));
+    if (options_.poll_extenders && (entry.rejecters & bit_of(PluginId::extender)) != 0)
+      pending_.set_timer(entry, entry.poll_at);
     observer_.unschedulable(*entry.profile->name(), entry.rejecters, +1);
   }
   if (!event.empty() && stage != Stage::abandoned) observer_.entered(stage, event);
@@ -245,17 +228,9 @@ void SchedulingQueue::enter(Entry& entry, Stage stage, std::string_view event) {
 
 void SchedulingQueue::leave(Entry& entry) {
   --counts_.at(static_cast<std::size_t>(entry.stage));
-  if (entry.stage == Stage::active) {
-    active_[entry.has_cycle ? 0 : entry.extenders].erase(entry.rank);
-  } else if (entry.stage == Stage::backoff) {
-    backoff_.at(entry.after_error ? 1 : 0).erase({entry.backoff_until, entry.rank});
-  } else if (entry.stage == Stage::unschedulable) {
-    const auto group = unschedulable_.find(*entry.signature);
-    group->second.erase(entry.rank);
-    if (group->second.empty()) unschedulable_.erase(group);
-    polls_.erase({entry.poll_at, entry.rank});
-    observer_.unschedulable(*entry.profile->name(), entry.rejecters, -1);
-  }
+  pending_.take_out(entry);
+  pending_.clear_timer(entry);
+  if (entry.stage == Stage::unschedulable) observer_.unschedulable(*entry.profile->name(), entry.rejecters, -1);
 }
 
 void SchedulingQueue::move(Entry& entry, Stage stage, std::string_view event) {

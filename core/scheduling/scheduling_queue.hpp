@@ -2,10 +2,9 @@
 
 #include <array>
 #include <limits>
-#include <map>
-#include <unordered_map>
 
 #include "core/placement/queueing_hint.hpp"
+#include "core/scheduling/pending_queue.hpp"
 #include "core/scheduling/queue_observer.hpp"
 #include "core/scheduling/unit.hpp"
 
@@ -54,7 +53,7 @@ class SchedulingQueue {
   /// Higher priority first, then the time of queueing; pods queued together go by age.
   using Rank = std::tuple<std::int64_t, std::uint64_t, WallTime, std::uint64_t>;
 
-  struct Entry {
+  struct PodEntry {
     Shared<Pod> pod;
     const Profile* profile = nullptr;
     Sequence changed_at = 0;
@@ -66,19 +65,19 @@ class SchedulingQueue {
     unsigned errors = 0;
     bool after_error = false;
     PluginSet rejecters = 0;
-    /// The extenders that it waits for, or is being put to.
+    /// The extenders that must be asked about its nodes.
     ExtenderSet extenders = 0;
     /// Set from an attempt's first extender request to its end.
     std::unique_ptr<ExtenderResult> extender_result;
-    bool has_cycle = false;
-    /// While it is unschedulable.
-    const PodSignature* signature = nullptr;
+    bool is_in_attempt = false;
   };
-  using Line = std::map<Rank, Entry*>;
-  using Timers = std::map<std::pair<Instant, Rank>, Entry*>;
+  /// The active pods are in lines by the extenders that they wait for. Those that back off for want of a node are in a
+  /// line of their own, from which an idle scheduler may take them early.
+  using Pending = PendingQueue<PodEntry, std::pair<Stage, ExtenderSet>, Rank, PodSignature, Instant>;
+  using Entry = Pending::Entry;
 
   void sync(const std::string& uid, Instant now);
-  void set_back(const std::string& uid, Instant now);
+  void note_failed_write(const std::string& uid, Instant now);
   void enqueue(Entry& entry, std::string_view event);
   void requeue(Entry& entry, std::string_view event, Instant now);
   void fail(Entry& entry, Instant now);
@@ -86,7 +85,6 @@ class SchedulingQueue {
   void wake(const Changes& changes, Instant now);
   Entry* next_in_line() const;
   void end_attempt(Entry& entry);
-  bool is_polled(const Entry& entry) const;
 
   void enter(Entry& entry, Stage stage, std::string_view event);
   void leave(Entry& entry);
@@ -96,15 +94,8 @@ class SchedulingQueue {
   const Profiles& profiles_;
   QueueObserver& observer_;
   QueueOptions options_;
-  std::unordered_map<std::string, Entry> entries_;
-  /// By the extenders that the pods wait for.
-  std::map<ExtenderSet, Line> active_;
+  Pending pending_;
   ExtenderSet busy_extenders_ = 0;
-  /// By end of backoff: first those that fitted nowhere, then those that met an error.
-  std::array<Timers, 2> backoff_;
-  /// Pods that are alike are woken by the same changes, so one of them is asked for all.
-  absl::node_hash_map<PodSignature, Line> unschedulable_;
-  Timers polls_;
   std::array<std::size_t, stage_count> counts_{};
   std::uint64_t spans_ = 0;
   std::uint64_t arrivals_ = 0;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/placement/decision.hpp"
+#include "core/planning/victim.hpp"
 
 namespace troupe {
 
@@ -22,7 +23,9 @@ struct Proposal {
   std::string unit;
   bool placed = false;
   std::vector<Decision> decisions;
-  /// `unit` is the key of a gang, not a pod's UID.
+  /// For the decisions that have a nomination.
+  std::vector<Victim> victims;
+  /// It comes from the cycle, and `unit` is the key of a workload.
   bool queued = false;
   /// For a gang that waits, the most telling of its members' messages.
   Shared<std::string> detail;

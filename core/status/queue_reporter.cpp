@@ -14,17 +14,19 @@ const Object& group_of(const Ledger& ledger, const Gang& gang) {
 
 void QueueReporter::note(const LogEntry& entry, const Changes& changes) {
   const auto& usage = ledger_.queues();
-  for (const auto& key : changes.gangs) {
+  for (const auto& key : changes.workloads) {
     const auto* gang = usage.find(key);
-    if (!gang) details_.erase(key);
-    if (!gang || gang->is_lone()) continue;
+    if (!gang) {
+      details_.erase(key);
+      continue;
+    }
     unreviewed_.insert(key);
     groups_.insert(key);
   }
   const auto* change = std::get_if<ObjectChange>(&entry);
   const bool has_queues = !reported_.empty() || (change && kind_of(change->object) == Kind::queue) ||
                           std::holds_alternative<ClusterAccess>(entry);
-  queues_changed_ |= has_queues && (changes.kinds != 0 || !changes.gangs.empty() ||
+  queues_changed_ |= has_queues && (changes.kinds != 0 || !changes.workloads.empty() ||
                                     (change && kind_of(change->object) == Kind::queue));
   if (std::holds_alternative<ClusterAccess>(entry)) {
     // The names that troupe serves may have changed.
@@ -46,7 +48,7 @@ void QueueReporter::note(const LogEntry& entry, const Changes& changes) {
 
 void QueueReporter::note_detail(const std::string& gang, Shared<std::string> detail) {
   const auto* known = ledger_.queues().find(gang);
-  if (!known || known->is_lone()) return;
+  if (!known) return;
   groups_.insert(gang);
   if (detail->empty()) {
     details_.erase(gang);
@@ -77,10 +79,11 @@ void QueueReporter::review(const std::function<void(LogEntry)>& append) {
   if (std::exchange(total_, tree.total()) != tree.total() || reshaped) stamps_.clear();
   for (const auto& [name, queue] : tree.nodes()) {
     if (queue.applicants.empty() || stamps_[name] == queue.stamp) continue;
-    std::map<GangRank, const Gang*> applicants;
-    for (const auto* gang : queue.applicants) applicants.emplace(rank_of(*gang, total_), gang);
+    std::map<Workload::Rank, const Gang*> applicants;
+    for (const auto* gang : queue.applicants) applicants.emplace(Workload{*gang}.rank(total_), gang);
     for (const auto& [rank, gang] : applicants) {
-      if (is_ours(*gang) && !usage.obstacle(*gang) && !usage.admission_excess(*gang).any()) append(Enqueued{gang->key});
+      if (is_ours(*gang) && !usage.obstacle(Workload{*gang}) && !usage.check_admission(*gang))
+        append(Enqueued{gang->key});
     }
     stamps_[name] = queue.stamp;
   }

@@ -140,12 +140,15 @@ TEST_CASE("a pod that has evicted is not held back when others fill the reserved
   const bool is_in_a_queue = GENERATE(false, true);
   World world{{node("n1").cpu(8), queue("q", "weight: 9, priority: 9"), queue("r", "reclaimable: false"),
                lone_pod("big", "q").cpu(6).priority(100),
-               lone_pod("prey", "r").cpu(3).on("n1").spec("terminationGracePeriodSeconds: 30")}};
+               lone_pod("victim", "r").cpu(3).on("n1").spec("terminationGracePeriodSeconds: 30")}};
   world.start();
   world.run_for(6min);
-  world.put((is_in_a_queue ? lone_pod("claimant", "r", 6min) : pod("claimant")).cpu(2).priority(5));
+  world.put((is_in_a_queue ? lone_pod("claimant", "r", 6min) : pod("claimant"))
+                .cpu(2)
+                .priority(5)
+                .labels("volcano.sh/preemptable: 'false'"));
   world.run_for(1s);
-  REQUIRE(world.pod_named("prey").terminating);
+  REQUIRE(world.pod_named("victim").terminating);
   world.put(lone_pod("urgent", "q", 6min).cpu(1).priority(200));
   world.run_for(1min);
   CHECK(world.running() == "claimant urgent");

@@ -41,7 +41,7 @@ void carry_out(const nlohmann::json& change, std::vector<Source>& sources, World
 struct Blocked {
   /// The changes, with semicolons between.
   std::string rule;
-  Blocker blocker;
+  WaitCause blocker;
   /// The pod g-0 is asked about, and there is a node n1 unless they say otherwise.
   std::vector<Source> sources;
 };
@@ -82,40 +82,40 @@ TEST_CASE("the change that is suggested for a gate, a gang or a queue lets the p
   const auto in_q = gang_of("minMember: 2, queue: q");
   for_rows<Blocked>(
       {{"remove the scheduling gates of pod default/g-0",
-        Blocker::gate,
+        WaitCause::gate,
         {asker().spec("schedulingGates: [{name: a}]")}},
        {"remove the scheduling gates of pod default/g-1",
-        Blocker::gate,
+        WaitCause::gate,
         {gang_of("minMember: 2"), first, member("g", 1).spec("schedulingGates: [{name: a}]")}},
-       {"create the PodGroup default/g", Blocker::group, {first}},
+       {"create the PodGroup default/g", WaitCause::group, {first}},
        {"create 1 more pod in g, or lower its minMember to 2",
-        Blocker::members,
+        WaitCause::members,
         {gang_of("minMember: 3"), first, second}},
        {"create 1 more pod in g, or lower its minTaskMember of ps to 0",
-        Blocker::members,
+        WaitCause::members,
         {gang_of("minMember: 2, minTaskMember: {ps: 1}"), first, second}},
-       {"create the Queue q", Blocker::queue, {in_q, first, second}},
+       {"create the Queue q", WaitCause::queue, {in_q, first, second}},
        {"open queue q: troupe queue open q",
-        Blocker::queue,
+        WaitCause::queue,
         {{Kind::queue, "q", "status: {state: Closed}"}, in_q, first, second}},
        {"put it in a queue that has no children, such as leaf",
-        Blocker::queue,
+        WaitCause::queue,
         {{Kind::queue, "q", ""}, {Kind::queue, "leaf", "spec: {parent: q}"}, in_q, first, second}},
        {"raise the capability of queue org by 1 cpu",
-        Blocker::queue,
+        WaitCause::queue,
         {{Kind::queue, "org", "spec: {capability: {cpu: 3}}"},
          {Kind::queue, "q", "spec: {parent: org}"},
          in_q,
          first,
          second}},
        {"raise the capability of queue q by 2 cpu",
-        Blocker::queue,
+        WaitCause::queue,
         {{Kind::queue, "q", "spec: {capability: {cpu: 1}}"}, gang_of("queue: q, minResources: {cpu: 3}"), first}},
        {"lower the guarantee of queue idle by 1 cpu",
-        Blocker::queue,
+        WaitCause::queue,
         {{Kind::queue, "idle", "spec: {guarantee: {resource: {cpu: 3}}}"}, gang_of(""), first}},
        {"let default/big wait longer: set its volcano.sh/sla-waiting-time to 70m",
-        Blocker::reservation,
+        WaitCause::reservation,
         {{Kind::queue, "q", ""},
          lone_pod("running", "q").cpu(2).on("n1"),
          lone_pod("big", "q", -1h).cpu(4),
@@ -126,26 +126,26 @@ TEST_CASE("the change that is suggested for a gate, a gang or a queue lets the p
 TEST_CASE("the change that is suggested for a quota lets the pod run", "[actors]") {
   const auto probe = in_quota(asker().cpu(3), "a");
   for_rows<Blocked>(
-      {{"raise the max of quota a by 2 cpu", Blocker::quota, {{Kind::quota, "a", "spec: {max: {cpu: 1}}"}, probe}},
+      {{"raise the max of quota a by 2 cpu", WaitCause::quota, {{Kind::quota, "a", "spec: {max: {cpu: 1}}"}, probe}},
        {"raise the max of quota org by 1 cpu",
-        Blocker::quota,
+        WaitCause::quota,
         {{Kind::quota, "org", "spec: {max: {cpu: 2}}"},
          {Kind::quota, "a", "metadata: {labels: {Q/parent: org}}, spec: {max: {cpu: 9}}"},
          probe}},
        {"raise the min of quota a by 2 cpu",
-        Blocker::quota,
+        WaitCause::quota,
         {{Kind::quota, "a", "spec: {min: {cpu: 1}, max: {cpu: 9}}"},
          {Kind::quota, "b", "spec: {min: {cpu: 1}, max: {cpu: 9}}"},
          wish("b", 9),
          probe}},
        {"raise the min of quota a by 1 cpu",
-        Blocker::quota,
+        WaitCause::quota,
         {{Kind::quota, "a", "spec: {min: {cpu: 2}, max: {cpu: 9}}"}, pinned(probe)}},
        {"create the quota gone, or hang a under the root",
-        Blocker::quota,
+        WaitCause::quota,
         {{Kind::quota, "a", "metadata: {labels: {Q/parent: gone}}, spec: {max: {cpu: 9}}"}, probe}},
        {"raise the max of quota a by 3 cpu",
-        Blocker::quota,
+        WaitCause::quota,
         {{Kind::quota, "a", "spec: {max: {cpu: 1}}"},
          gang_of("minMember: 2"),
          in_quota(member("g", 0).cpu(2), "a"),
@@ -161,20 +161,20 @@ TEST_CASE("the change that is suggested for nodes lets the pod run", "[actors]")
   for (int i = 0; i < 12; ++i) wide.emplace_back(member("g", i).cpu(2));
   for_rows<Blocked>(
       {{"n2 is 500m cpu short: free or add that much there",
-        Blocker::nodes,
+        WaitCause::nodes,
         {node("n2"), pod("a").cpu(3).on("n1"), pod("b").cpu(2).on("n2"), asker().requests("cpu: 2500m")}},
-       {"uncordon n2", Blocker::nodes, {node("n2").cpu(8).spec("unschedulable: true"), asker().cpu(8)}},
+       {"uncordon n2", WaitCause::nodes, {node("n2").cpu(8).spec("unschedulable: true"), asker().cpu(8)}},
        {"tolerate the taint gpu, or remove it from n2",
-        Blocker::nodes,
+        WaitCause::nodes,
         {node("n2").has("a.io/gpu: 1").taints("{key: gpu, effect: NoSchedule}"), asker().requests("a.io/gpu: 1")}},
-       {"give a node the label disk=ssd, such as n1", Blocker::nodes, {asker().spec("nodeSelector: {disk: ssd}")}},
-       {"move the pod default/other off n1", Blocker::nodes, {on_port(pod("other").on("n1")), on_port(asker())}},
+       {"give a node the label disk=ssd, such as n1", WaitCause::nodes, {asker().spec("nodeSelector: {disk: ssd}")}},
+       {"move the pod default/other off n1", WaitCause::nodes, {on_port(pod("other").on("n1")), on_port(asker())}},
        {"move the pod default/other off n1",
-        Blocker::nodes,
+        WaitCause::nodes,
         {pod("other").labels("app: x").on("n1"), asker().must("podAntiAffinity", over("x", "kubernetes.io/hostname"))}},
-       {"add 5 nodes like n1", Blocker::nodes, wide},
+       {"add 5 nodes like n1", WaitCause::nodes, wide},
        {"raise the capability of queue q by 3 cpu; n1 is 1 cpu short: free or add that much there",
-        Blocker::queue,
+        WaitCause::queue,
         {{Kind::queue, "q", "spec: {capability: {cpu: 2}}"}, lone_pod("g-0", "q").cpu(5)}}},
       check_remedy);
 }
@@ -190,7 +190,7 @@ TEST_CASE("an account gives the place in line, and says when only victims are aw
   });
   CHECK(accounts["urgent"].summary == "it is nominated to n1, and waits for 1 evicted pod to go");
   CHECK(std::pair{accounts["later"].place, accounts["later"].waiting} == std::pair<std::size_t, std::size_t>{2, 2});
-  CHECK(accounts["other"].blocker == Blocker::scheduler);
+  CHECK(accounts["other"].blocker == WaitCause::scheduler);
 }
 
 }  // namespace

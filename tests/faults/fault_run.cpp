@@ -140,7 +140,7 @@ class FaultRun {
 
   /// Audits now, and returns a function that rethrows any failure later, outside the actor.
   std::function<void()> audit(const Ledger& ledger) {
-    has_reservation_ = !ledger.reserved().gang.empty();
+    has_reservation_ = !ledger.reserved().workload.empty();
     try {
       auditor_.check_books(ledger);
       auditor_.check_shares(ledger);

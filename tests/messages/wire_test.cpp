@@ -57,14 +57,14 @@ TEST_CASE("assignments and proposals cross the wire", "[messages]") {
   CHECK(assignment.units.front().extender_result.value().nodes.front().score == 30);
   CHECK(assignment.cycle.value().budget == 9);
 
-  const Decision decision{.uid = "a", .message = std::string{"full"}, .nomination = "n1", .victims = {"v"}};
-  const auto copy = from_bytes<Proposals>(to_bytes(Proposals{1, 2, 3, {{"a", false, {decision}}}}))
+  const Decision decision{.uid = "a", .message = std::string{"full"}, .nomination = "n1"};
+  const std::vector<Victim> victims{{"v", EvictionCause::reclaim}};
+  const auto copy = from_bytes<Proposals>(to_bytes(Proposals{1, 2, 3, {{"a", false, {decision}, victims}}}))
                         .value()
-                        .proposals.front()
-                        .decisions.front();
-  CHECK(*copy.message == "full");
-  CHECK(copy.nomination == "n1");
-  CHECK(copy.victims == decision.victims);
+                        .proposals.front();
+  CHECK(*copy.decisions.front().message == "full");
+  CHECK(copy.decisions.front().nomination == "n1");
+  CHECK(copy.victims == victims);
 }
 
 }  // namespace

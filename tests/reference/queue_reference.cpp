@@ -131,7 +131,7 @@ class QueueReference {
     long double share = 0;
     for (const auto name : shared_resources)
       share = std::max(share, static_cast<long double>(requests_of(state_, group, name, false)) / total_.get(name));
-    return std::tuple{-priorities_.get(group.spec.priority_class.value_or("")),
+    return std::tuple{-priorities_.get(group.spec.priority_class),
                       std::ssize(members_of(group, true)) >= group.spec.root.min, share, group.created, group.name};
   }
 

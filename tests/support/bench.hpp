@@ -5,7 +5,7 @@
 #include "core/placement/diagnosis.hpp"
 #include "core/placement/engine.hpp"
 #include "core/placement/queueing_hint.hpp"
-#include "core/planning/preemption.hpp"
+#include "core/planning/planner.hpp"
 #include "tests/support/builders.hpp"
 
 namespace troupe::test {
@@ -27,12 +27,22 @@ class Bench {
   Changes remove(const Object& object) { return apply(ObjectChange{object, true}); }
 
   const Profile& profile() const { return *profiles.serving(*pod("any").build()); }
-  Decision decide(const PodBuilder& probe) {
-    return engine_.decide(profile(), {*probe.build(), ledger}, Engine::Effort::extenders, preempt);
+  /// The probe is in the ledger only meanwhile.
+  Plan plan(const PodBuilder& probe) {
+    const auto pod = probe.build();
+    Transaction transaction{ledger};
+    transaction.suppose(ObjectChange{pod});
+    const auto request = Request::of(ledger, Workload{*ledger.find_pod(pod->uid)}, {pod.get()});
+    const auto mark = transaction.mark();
+    auto result = planner_.allocate(transaction, request, {Engine::Effort::extenders});
+    transaction.rollback(mark);
+    if (!result.fits()) planner_.make_room(transaction, request, result, {});
+    return result;
   }
+  Decision decide(const PodBuilder& probe) { return plan(probe).decisions.front(); }
   /// Without preemption's verdict.
   std::string message(const PodBuilder& probe) {
-    return *engine_.decide(profile(), {*probe.build(), ledger}, Engine::Effort::plugins).message;
+    return *planner_.engine().decide(profile(), {*probe.build(), ledger}, Engine::Effort::plugins).message;
   }
 
   /// Whether the probe, which must fit nowhere, would be woken by what `change` does.
@@ -68,7 +78,7 @@ class Bench {
   Profiles profiles;
 
  private:
-  Engine engine_{ledger};
+  Planner planner_{ledger, profiles};
 };
 
 }  // namespace troupe::test

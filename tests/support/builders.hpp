@@ -88,6 +88,15 @@ SchedulerConfig config_with(std::string_view yaml);
 /// One profile, default-scheduler, with these fields, and no leader election.
 SchedulerConfig profile_with(std::string_view yaml = "");
 
+/// The UIDs of victims.
+template <class Victims>
+std::vector<std::string> uids_of(const Victims& victims) {
+  std::vector<std::string> uids;
+  uids.reserve(victims.size());
+  for (const auto& victim : victims) uids.push_back(victim.uid);
+  return uids;
+}
+
 /// The date at which a World's clock starts.
 inline WallTime world_origin() { return std::chrono::sys_days{std::chrono::year{2025} / 1 / 1}; }
 

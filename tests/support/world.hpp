@@ -4,7 +4,7 @@
 
 #include "adapters/memory/embedded_cluster.hpp"
 #include "core/placement/profile.hpp"
-#include "core/scheduling/scheduler_pool.hpp"
+#include "core/scheduling/pool_options.hpp"
 #include "core/status/quota_reports.hpp"
 #include "runtime/environment.hpp"
 #include "tests/support/builders.hpp"

@@ -26,7 +26,7 @@ class ElasticQuotaPlugin final : public Plugin {
     } else if (!home->attached) {
       result.refuse_pod(cat("ElasticQuota ", home->name, " is not attached to the root"));
     } else if (const auto refusal = check_quota(state, *home)) {
-      result.refuse_pod(refusal->message(usage, state.pod));
+      result.refuse_pod(quota_message(state.ledger, *home, *refusal));
     }
   }
 

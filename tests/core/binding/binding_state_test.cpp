@@ -8,9 +8,9 @@
 namespace troupe::test {
 namespace {
 
-/// A binder, and a scheduler whose view is of the moment when the court was made.
-struct Court {
-  explicit Court(const std::vector<Object>& objects) {
+/// A binder, and a scheduler that hears of no later change.
+struct StaleView {
+  explicit StaleView(const std::vector<Object>& objects) {
     for (const auto& each : objects) binding_state.observe({each});
     scheduler_state.follow(binding_state.take_log());
   }
@@ -48,18 +48,18 @@ TEST_CASE("a stale proposal is accepted only if it still holds", "[core]") {
        {"the pod has changed", {pod("p").cpu(1)}, Outcome::conflict},
        {"the pod is gone", {probe, true}, Outcome::conflict}},
       [&](const Row& row) {
-        Court court{{node("n1"), probe}};
-        court.binding_state.observe(row.change);
-        CHECK(court.judge("p") == row.outcome);
-        CHECK(court.binding_state.take_effects().writes.binds.size() == (row.outcome == Outcome::accepted ? 1 : 0));
+        StaleView view{{node("n1"), probe}};
+        view.binding_state.observe(row.change);
+        CHECK(view.judge("p") == row.outcome);
+        CHECK(view.binding_state.take_effects().writes.binds.size() == (row.outcome == Outcome::accepted ? 1 : 0));
       });
 }
 
 TEST_CASE("a failure that rests on a refused placement is not reported", "[core]") {
-  Court court{{node("n1"), pod("a").cpu(3), pod("b").cpu(3)}};
-  court.binding_state.observe({pod("a"), true});
-  CHECK(court.judge({Unit{"a"}, Unit{"b"}}) == std::vector{Outcome::conflict, Outcome::conflict});
-  CHECK(court.binding_state.take_effects().writes.empty());
+  StaleView view{{node("n1"), pod("a").cpu(3), pod("b").cpu(3)}};
+  view.binding_state.observe({pod("a"), true});
+  CHECK(view.judge({Unit{"a"}, Unit{"b"}}) == std::vector{Outcome::conflict, Outcome::conflict});
+  CHECK(view.binding_state.take_effects().writes.empty());
 }
 
 TEST_CASE("a gang's request is accepted whole or not at all", "[core]") {
@@ -76,20 +76,20 @@ TEST_CASE("a gang's request is accepted whole or not at all", "[core]") {
        {"the capability has shrunk", {queue("q", "capability: {cpu: 3}")}, 0},
        {"the queue is closed", {queue("q", "", "status: {state: Closed}")}, 0}},
       [](const Row& row) {
-        Court court{{node("n1"), queue("q"), group("g", "minMember: 2, queue: q"), member("g", 0).cpu(2),
-                     member("g", 1).cpu(2)}};
-        court.binding_state.observe(row.change);
-        CHECK(court.judge(std::vector<Unit>{}) == std::vector{row.binds > 0 ? Outcome::accepted : Outcome::conflict});
-        CHECK(court.binding_state.take_effects().writes.binds.size() == row.binds);
+        StaleView view{{node("n1"), queue("q"), group("g", "minMember: 2, queue: q"), member("g", 0).cpu(2),
+                        member("g", 1).cpu(2)}};
+        view.binding_state.observe(row.change);
+        CHECK(view.judge(std::vector<Unit>{}) == std::vector{row.binds > 0 ? Outcome::accepted : Outcome::conflict});
+        CHECK(view.binding_state.take_effects().writes.binds.size() == row.binds);
       });
 }
 
 TEST_CASE("nobody is evicted on a stale view that no longer needs it", "[core]") {
-  Court court{{node("n1"), pod("v").cpu(2).on("n1"), pod("w").cpu(2).on("n1"), pod("p").cpu(3).priority(9)}};
+  StaleView view{{node("n1"), pod("v").cpu(2).on("n1"), pod("w").cpu(2).on("n1"), pod("p").cpu(3).priority(9)}};
   const auto change = GENERATE(ObjectChange{node("n2")}, ObjectChange{pod("w"), true}, ObjectChange{node("n1").cpu(5)});
-  court.binding_state.observe(change);
-  CHECK(court.judge("p") == Outcome::conflict);
-  CHECK(court.binding_state.take_effects().writes.evictions.empty());
+  view.binding_state.observe(change);
+  CHECK(view.judge("p") == Outcome::conflict);
+  CHECK(view.binding_state.take_effects().writes.evictions.empty());
 }
 
 TEST_CASE("a bind's outcome decides what becomes of its room", "[core]") {
@@ -99,15 +99,14 @@ TEST_CASE("a bind's outcome decides what becomes of its room", "[core]") {
                                                              {BindOutcome::elsewhere, 1, 0},
                                                              {BindOutcome::gone, 0, 0},
                                                              {BindOutcome::refused, 0, 1}}));
-  Court court{{node("n1"), node("n2"), pod("p")}};
-  court.judge("p");
+  StaleView view{{node("n1"), node("n2"), pod("p")}};
+  view.judge("p");
   const auto* detail = outcome == BindOutcome::unknown || outcome == BindOutcome::gone ? "" : "n2";
-  court.binding_state.settle(
-      WriteResults{{{court.binding_state.take_effects().writes.binds.front(), outcome, detail}}});
-  CHECK(court.binding_state.ledger().assumed_count() == assumed);
-  CHECK(court.binding_state.take_effects().writes.statuses.size() == statuses);
+  view.binding_state.settle(WriteResults{{{view.binding_state.take_effects().writes.binds.front(), outcome, detail}}});
+  CHECK(view.binding_state.ledger().assumed_count() == assumed);
+  CHECK(view.binding_state.take_effects().writes.statuses.size() == statuses);
   if (outcome == BindOutcome::elsewhere)
-    CHECK(court.binding_state.ledger().find_pod("p")->row == court.binding_state.ledger().nodes().find("n2"));
+    CHECK(view.binding_state.ledger().find_pod("p")->row == view.binding_state.ledger().nodes().find("n2"));
 }
 
 }  // namespace

@@ -79,10 +79,10 @@ TEST_CASE("a snapshot carries assumptions, volumes, nominations and dooms", "[co
 TEST_CASE("a transaction leaves no trace", "[core]") {
   Bench bench{{node("n1"), node("n2"), pod("a").cpu(1), pod("b"), pod("v").cpu(2).on("n1")}};
   bench.apply(Nomination{"a", "n2"});
-  const auto victim = bench.ledger.find_pod("v")->pod;
+  const auto* victim = bench.ledger.find_pod("v");
   {
-    Ledger::Transaction transaction{bench.ledger};
-    transaction.place({"a", "n1"});
+    Transaction transaction{bench.ledger};
+    transaction.assign({"a", "n1"});
     transaction.nominate({"b", "n1"});
     transaction.mark_evicting("a");
     transaction.remove(*victim);

@@ -72,8 +72,8 @@ TEST_CASE("a pod's queue is the one that it, its namespace or the default names"
                  {"a critical pod", {queue("default"), pod("p").spec("priorityClassName: system-node-critical")}, ""}},
                 [](const Row& row) {
                   const Bench bench{row.objects};
-                  const auto* gang = bench.ledger.find_pod("p")->gang;
-                  CHECK((gang ? gang->queue->name : "") == row.queue);
+                  const auto* own = Workload{*bench.ledger.find_pod("p")}.queue();
+                  CHECK((own ? own->name : "") == row.queue);
                 });
 }
 

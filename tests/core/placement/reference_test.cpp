@@ -31,7 +31,7 @@ class Pipeline {
         REQUIRE(verdicts.front().outcome != Outcome::conflict);
         const auto& decision = proposal.decisions.front();
         attempts.push_back({decision.uid, decision.node, *decision.message,
-                            std::string{binder_.ledger().nomination_of(decision.uid)}, decision.victims});
+                            std::string{binder_.ledger().nomination_of(decision.uid)}, uids_of(proposal.victims)});
       }
     }
     return attempts;

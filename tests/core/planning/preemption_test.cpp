@@ -62,7 +62,7 @@ TEST_CASE("preemption takes the cheapest victims", "[core]") {
       [](const Row& row) {
         Bench bench{{node("a"), node("b")}};
         for (const auto& each : row.objects) bench.put(each);
-        CHECK(join(bench.decide(row.preemptor).victims, " ") == row.victims);
+        CHECK(join(uids_of(bench.plan(row.preemptor).victims), " ") == row.victims);
       });
 }
 

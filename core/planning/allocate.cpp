@@ -1,0 +1,123 @@
+#include "core/planning/planner.hpp"
+
+namespace troupe {
+namespace {
+
+void add_node_blockers(const Ledger& ledger, Plan& plan) {
+  // A member may fit only beside the others, or make way for one, so freed room is judged for each by itself too.
+  static const auto of_one_node = plugins_where([](const PluginInfo& info) {
+    return info.serves(Point::filter) && !info.is_cluster_wide && (info.retry_on & change::pod_left) != 0;
+  });
+  const auto by_room = (plan.rejecters & of_one_node) | bit_of(PluginId::node_resources_fit);
+  const Pod* last = nullptr;
+  PluginSet last_rejecters = 0;
+  for (const auto& decision : plan.decisions) {
+    const auto& pod = *ledger.find_pod(decision.uid)->pod;
+    const bool is_new_kind =
+        !last || last->demand != pod.demand || last->constraints != pod.constraints || !pod.constraints->claims.empty();
+    const bool has_new_labels =
+        !is_new_kind && (decision.rejecters & label_readers()) != 0 && last->labels != pod.labels;
+    if (decision.node.empty() && (is_new_kind || has_new_labels || decision.rejecters != last_rejecters))
+      plan.blockers.emplace_back(NoNode{pod.uid, decision.rejecters});
+    if (is_new_kind && plan.decisions.size() > 1) plan.blockers.emplace_back(NoNode{pod.uid, by_room});
+    if (plan.blockers.size() > Planner::most_blockers) return;
+    last = &pod;
+    last_rejecters = decision.rejecters;
+  }
+}
+
+bool could_be_resolved(const Decision& decision, bool is_of_gang) {
+  // A member that only lacks another member to be near looks unresolvable, and is not.
+  return !decision.node.empty() || decision.resolvable ||
+         (is_of_gang && (decision.rejecters & bit_of(PluginId::inter_pod_affinity)) != 0);
+}
+
+void add_limit_blockers(Plan& plan, std::optional<OverLimit> of_queue, std::optional<OverLimit> of_free_resources) {
+  if (of_queue && !of_queue->is_capped()) std::swap(of_queue, of_free_resources);
+  for (auto* over : {&of_queue, &of_free_resources}) {
+    if (*over) plan.blockers.emplace_back(Shared{std::move(**over)});
+  }
+}
+
+}  // namespace
+
+std::vector<Nomination> Plan::nodes() const {
+  std::vector<Nomination> nodes;
+  for (const auto& each : decisions) {
+    if (!each.node.empty()) nodes.push_back({each.uid, each.node});
+  }
+  return nodes;
+}
+
+CycleState Planner::state_of(const Request& request, const Pod& pod, const AttemptOptions& options) const {
+  const auto answer = std::ranges::find(options.extender_results, pod.uid, &ExtenderResult::uid);
+  return {pod, ledger_, answer == options.extender_results.end() ? nullptr : &*answer, request.yields};
+}
+
+void Planner::drop_nominations(Transaction& transaction, const Request& request) const {
+  if (!request.workload.has_nominees()) return;
+  for (const auto* pod : request.members) {
+    if (!ledger_.nomination_of(pod->uid).empty()) transaction.nominate({pod->uid, ""});
+  }
+}
+
+Plan Planner::allocate(Transaction& transaction, const Request& request, const AttemptOptions& options) {
+  const auto& workload = request.workload;
+  const bool is_dry = options.effort != Engine::Effort::extenders;
+  absl::flat_hash_map<const Pod*, std::string> homes;
+  for (const auto* pod : workload.has_nominees() ? request.members : Members{})
+    homes[pod] = ledger_.nomination_of(pod->uid);
+  drop_nominations(transaction, request);
+  auto lacks_free_resources = ledger_.queues().check_free_resources(workload);
+  auto unresolved = std::max<std::int64_t>(1, workload.shortfall().size());
+  auto untried = std::ssize(request.members);
+  auto& tree = ledger_.queues().tree();
+  Resources taken;
+  // Replicas that differ only in labels that no rejecter reads fail alike.
+  std::optional<PodSignature> last_failure;
+
+  Plan plan;
+  plan.has_nodes = request.fill([&](const Pod& pod, const Shortfall& lacking) -> std::optional<bool> {
+    if (is_dry && untried-- < lacking.members) return std::nullopt;
+    const auto& profile = *profiles_.serving(pod);
+    auto state = state_of(request, pod, options);
+    if (!homes.empty()) state.home = homes[&pod];
+    const bool fails_alike = last_failure && !state.extender_result &&
+                             last_failure == PodSignature::of(profile, state, last_failure->plugins);
+    auto& decision = plan.decisions.emplace_back(fails_alike ? Decision{plan.decisions.back()}
+                                                             : engine_.decide(profile, state, options.effort));
+    decision.uid = pod.uid;
+    if (decision.extender_request || decision.reason == WaitReason::error) return std::nullopt;
+    if (options.explain || (!is_dry && profile.records(pod))) decision.explanation = explain(profile, state);
+    plan.rejecters |= decision.rejecters;
+    unresolved -= could_be_resolved(decision, request.members.size() > 1) ? 1 : 0;
+    last_failure.reset();
+    if (decision.node.empty()) {
+      if (!state.extender_result && request.members.size() > 1)
+        last_failure = PodSignature::of(profile, state, decision.rejecters);
+      return false;
+    }
+    if (request.queue()) taken.add(tree.names().resources_of(pod));
+    transaction.assign(profile.assignment_for(state, *ledger_.nodes().find(decision.node)));
+    return true;
+  });
+  plan.is_resolvable = unresolved <= 0;
+  if (!plan.has_nodes && options.effort != Engine::Effort::fit) add_node_blockers(ledger_, plan);
+  if (!request.queue()) return plan;
+  const bool with_reservation = request.yields == Yields::to_reservation;
+  add_limit_blockers(
+      plan,
+      plan.has_nodes ? tree.check(*request.queue(), taken, QueueTree::Basis::usage_that_includes_them, with_reservation)
+                     : std::nullopt,
+      std::move(lacks_free_resources));
+  return plan;
+}
+
+Plan Planner::dry_run(Transaction& transaction, const Request& request) {
+  const auto mark = transaction.mark();
+  auto plan = allocate(transaction, request, {});
+  transaction.rollback(mark);
+  return plan;
+}
+
+}  // namespace troupe

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "core/planning/request.hpp"
+
+namespace troupe {
+
+/// Nothing keeps its PodGroup from being admitted, which the binder is about to do.
+struct Unadmitted {};
+
+/// Even with all its waiting members placed, the gang would lack these.
+struct MissingPods {
+  Shortfall missing;
+};
+
+/// These filters keep the pod, and the members like it, off every node.
+struct NoNode {
+  std::string uid;
+  PluginSet rejecters = 0;
+};
+
+/// It has evicted pods that have not gone yet.
+struct AwaitsVictims {};
+
+/// It may evict, and found no victims that would help.
+struct NoVictims {
+  Shared<Request> request;
+};
+
+/// It would fit but for the reservation.
+struct ReservedRoom {};
+
+/// Why a workload waits. Its pods' messages, what wakes it and `explain`'s remedies all come from this.
+using Blocker =
+    std::variant<Hold, Unadmitted, MissingPods, Shared<OverLimit>, NoNode, AwaitsVictims, NoVictims, ReservedRoom>;
+
+/// What keeps a gang, or a pod in a queue, from being tried at all.
+std::optional<Blocker> blocker_before_nodes(const Ledger& ledger, Workload workload);
+
+/// The reason and message of PodScheduled. The message is empty where the blocker adds nothing to the filters' own.
+Hold condition_for(const Ledger& ledger, Workload workload, const Blocker& blocker);
+
+inline constexpr std::string_view gang_not_ready = "pod group is not ready";
+
+}  // namespace troupe

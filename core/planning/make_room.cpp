@@ -1,0 +1,203 @@
+#include "core/placement/plugins/default_preemption.hpp"
+#include "core/placement/quota_admission.hpp"
+#include "core/planning/victim_search.hpp"
+
+namespace troupe {
+namespace {
+
+Candidate as_candidate(const NodeVictims& victims, const NodeTable& nodes) {
+  Candidate candidate{nodes.name(victims.node), {}, victims.cost.over_budget};
+  for (const auto& group : victims.groups) {
+    for (const auto& [record, row] : group.pods) candidate.victims.push_back(record->pod->uid);
+  }
+  return candidate;
+}
+
+/// Nothing unless there are victims, each may be evicted, and each is on the node or goes with its gang.
+std::optional<NodeVictims> resolve(const Candidate& candidate, const Ledger& ledger, VictimSet& victims,
+                                   NodeVictims own) {
+  std::vector<const PodRecord*> pods;
+  for (const auto& uid : std::set(candidate.victims.begin(), candidate.victims.end())) {
+    const auto* record = ledger.find_pod(uid);
+    if (!record || (record->row != own.node && !record->gang)) return std::nullopt;
+    if (record->row == own.node) pods.push_back(record);
+  }
+  if (pods.empty() || victims.group(pods, own.groups)) return std::nullopt;
+  own.cost = {};
+  for (const auto& group : own.groups) own.cost.add(group.cost);
+  own.cost.over_budget = static_cast<std::int32_t>(candidate.over_budget);
+  return own;
+}
+
+/// What extenders approved, cheapest first, of the candidates that stand as they were offered. Nothing if they must be
+/// asked, or asked again.
+std::optional<std::vector<NodeVictims>> approved_victims(NodeSearch& search, VictimSet& victims,
+                                                         const CycleState& state) {
+  if (!state.extender_result || !state.extender_result->candidates) return std::nullopt;
+  std::optional<std::vector<NodeVictims>> standing;
+  if (state.extender_result->candidates->empty()) standing.emplace();
+  for (const auto& [offered, approved] : *state.extender_result->candidates) {
+    const auto node = state.nodes().find(offered.node);
+    auto own = node ? search.on(*node) : std::nullopt;
+    if (!own || as_candidate(*own, state.nodes()) != offered) continue;
+    if (!standing) standing.emplace();
+    if (auto found = resolve(approved, state.ledger, victims, std::move(*own))) standing->push_back(std::move(*found));
+  }
+  if (standing) std::ranges::stable_sort(*standing, {}, &NodeVictims::cost);
+  return standing;
+}
+
+/// Whether a nominee's node still has victims on it, and no fault that their going would leave.
+bool awaits_victims(const Profile& profile, const CycleState& state, bool is_queued) {
+  const auto node = state.nodes().find(std::string{state.ledger.nomination_of(state.pod.uid)});
+  const auto is_awaited = [&](const PodRecord* other) {
+    return other->pod->terminating &&
+           (is_queued || (other->pod->preempted && Workload{*other}.priority() < state.pod.priority));
+  };
+  if (!node || std::ranges::none_of(state.nodes().records_on(*node), is_awaited)) return false;
+  // Filters that look beyond the node may only miss the gang's other members.
+  static const auto of_one_node = ~plugins_where(&PluginInfo::is_cluster_wide);
+  Diagnosis diagnosis;
+  FilterResult result{state.nodes().only(*node), &diagnosis.rejections};
+  profile.run_filters(state, result, is_queued ? of_one_node : ~PluginSet{0});
+  return diagnosis.is_held_by_quota() || !diagnosis.without_hopeless(state.nodes().only(*node)).empty();
+}
+
+/// kube-scheduler's words for a search that found nothing. `search` is null if no pod could be a victim.
+std::string why_no_candidate(NodeSearch* search, const NodeTable& nodes, const NodeSet& resolvable,
+                             const Diagnosis& diagnosis) {
+  std::map<std::string, std::size_t> reasons;
+  auto without_victims = resolvable.count();
+  if (nodes.count() > without_victims)
+    reasons["Preemption is not helpful for scheduling"] = nodes.count() - without_victims;
+  if (search) {
+    resolvable.for_each([&](NodeId node) {
+      const auto left = search->reasons_left_on(node, diagnosis);
+      without_victims -= left.empty() ? 0 : 1;
+      for (const auto& reason : left) ++reasons[reason];
+    });
+  }
+  if (without_victims > 0) reasons["No preemption victims found for incoming pod"] = without_victims;
+  return availability_message(nodes.count(), reasons);
+}
+
+}  // namespace
+
+void Planner::make_room(Transaction& transaction, const Request& request, Plan& plan, const AttemptOptions& options) {
+  const auto& pod = *request.members.front();
+  const auto& profile = *profiles_.serving(pod);
+  const auto state = state_of(request, pod, options);
+  const bool is_queued = request.queue() != nullptr;
+  const bool by_quota = (plan.rejecters & bit_of(PluginId::elastic_quota)) != 0;
+  auto& first = plan.decisions.front();
+  if (!is_queued)
+    first.tried_preemption =
+        !first.is_held() && (profile.preempts() || quota_with_candidates(ledger_, pod)) && state.nodes().count() > 0;
+
+  // Only a pod in no queue shows the verdict, in kube-scheduler's words.
+  const auto say = [&](std::string_view verdict) {
+    if (!is_queued && !verdict.empty()) first.message = cat(*first.message, " preemption: ", verdict);
+  };
+  const auto awaits = [&](const Pod* each) { return awaits_victims(profile, state_of(request, *each), is_queued); };
+  if (first.tried_preemption && pod.never_preempts && !engine_.diagnose(profile, state).is_held_by_quota()) {
+    say("not eligible due to preemptionPolicy=Never.");
+  } else if ((is_queued || first.tried_preemption) && request.workload.has_nominees() &&
+             (std::ranges::any_of(request.members, awaits) || (by_quota && awaits_quota_victims(ledger_, pod)))) {
+    plan.blockers.emplace_back(AwaitsVictims{});
+    say("not eligible due to a terminating pod on the nominated node.");
+  } else {
+    for (auto& decision : plan.decisions) decision.nomination = "";
+    if (is_queued || first.tried_preemption) say(find_victims(transaction, request, plan, state));
+    if (state.extender_result && state.extender_result->candidates) first.rejecters |= bit_of(PluginId::extender);
+    if (!plan.victims.empty()) first.tried_preemption = true;
+  }
+}
+
+/// Returns the verdict, which is empty if it found victims or has a request for extenders.
+std::string Planner::find_victims(Transaction& transaction, const Request& request, Plan& plan,
+                                  const CycleState& state) {
+  const auto& profile = *profiles_.serving(state.pod);
+  const auto rights = profiles_.eviction_rights(request.members, ledger_.store());
+  const auto* queue = request.queue();
+  const bool is_one_pod = request.members.size() == 1;
+  if (!rights.preempt_in_quota && !(queue && rights.reclaim)) {
+    const auto ban = ledger_.store().eviction_ban();
+    return state.pod.never_preempts
+               ? ""
+               : cat("not eligible, because ", ban.empty() ? "troupe's --evict does not allow it" : ban, ".");
+  }
+  // The search cannot ask extenders about a gang's nodes, so it would evict for nodes that they refuse.
+  const bool is_up_to_extenders = !is_one_pod && (plan.rejecters & bit_of(PluginId::extender)) != 0;
+  if (queue && (!plan.is_resolvable || is_up_to_extenders ||
+                ledger_.queues().tree().check(*queue, request.resources, QueueTree::Basis::empty_cluster)))
+    return {};
+
+  const auto key = [&] {
+    return std::tuple{ledger_.version(),
+                      PodSignature::of(profile, state, ~PluginSet{0}),
+                      queue,
+                      request.workload.priority(),
+                      request.workload.is_met(),
+                      request.workload.lone() ? state.pod.membership.get() : nullptr};
+  };
+  const bool is_shared = is_one_pod && !state.extender_result;
+  if (!is_shared || last_search_.key != key()) {
+    auto verdict = try_sources(transaction, request, plan, state, rights);
+    if (!verdict) return {};
+    last_search_ = {is_shared ? key() : decltype(key()){}, std::move(*verdict)};
+  }
+  if (queue) plan.blockers.emplace_back(NoVictims{request});
+  return last_search_.verdict;
+}
+
+/// Returns the verdict if no source has victims that help.
+std::optional<std::string> Planner::try_sources(Transaction& transaction, const Request& request, Plan& plan,
+                                                const CycleState& state, EvictionRights rights) {
+  const auto& profile = *profiles_.serving(state.pod);
+  const auto& nodes = ledger_.nodes();
+  const bool lacks_one_node = request.members.size() == 1 && !plan.has_nodes;
+  const auto diagnosis = lacks_one_node ? engine_.diagnose(profile, state) : Diagnosis{};
+  const bool is_held = diagnosis.is_held_by_quota();
+  const auto resolvable = is_held ? nodes.all() : diagnosis.without_hopeless(nodes.all());
+  const bool must_ask = lacks_one_node && profile.extenders(state.pod, &ExtenderConfig::judges_victims) != 0;
+  const auto& args = dynamic_cast<const DefaultPreemption&>(*profile.plugin(PluginId::default_preemption));
+  const bool gives_reasons = !request.queue() && !is_held && profile.preempts();
+
+  for (const auto& source : victim_sources(ledger_, request, rights)) {
+    if (is_held && !source->quota && !request.queue()) continue;
+    VictimSearch search{*this, transaction, request, *source};
+    if (!lacks_one_node) {
+      if (search.run(plan, std::nullopt)) return std::nullopt;
+      continue;
+    }
+    NodeSearch on_nodes{profile, state, search.victims(), summaries_};
+    const auto approved = must_ask ? approved_victims(on_nodes, search.victims(), state) : std::nullopt;
+    if (approved && approved->empty()) return "no candidate node for preemption";
+    auto found =
+        approved ? *approved : on_nodes.cheapest(resolvable, must_ask ? args.candidates_among(resolvable.count()) : 1);
+    if (must_ask && !approved && !found.empty() && !found.front().groups.empty()) {
+      auto& question = plan.decisions.front().extender_request.emplace(ExtenderRequest{state.pod.uid});
+      for (const auto& victims : found) question.candidates.push_back(as_candidate(victims, nodes));
+      return std::nullopt;
+    }
+    if (search.run(plan, found.empty() ? std::nullopt : std::optional{std::move(found.front())})) return std::nullopt;
+    if (gives_reasons && !source->quota) return why_no_candidate(&on_nodes, nodes, resolvable, diagnosis);
+  }
+  return gives_reasons ? why_no_candidate(nullptr, nodes, resolvable, diagnosis) : "";
+}
+
+std::vector<Nomination> nominations_after(const Ledger& ledger, const Decision& decision) {
+  std::vector<Nomination> nominations;
+  if (!decision.nomination) return nominations;
+  const auto& record = *ledger.find_pod(decision.uid);
+  if (ledger.nomination_of(decision.uid) != *decision.nomination)
+    nominations.push_back({decision.uid, *decision.nomination});
+  if (const auto node = record.is_queued() ? std::nullopt : ledger.nodes().find(*decision.nomination)) {
+    for (const auto& [other, is_reserved] : ledger.nodes().nominees_on(*node)) {
+      if (!is_reserved && other->priority < record.pod->priority) nominations.push_back({other->uid, ""});
+    }
+  }
+  return nominations;
+}
+
+}  // namespace troupe

@@ -1,0 +1,99 @@
+#pragma once
+
+#include "core/placement/engine.hpp"
+#include "core/planning/blocker.hpp"
+#include "core/planning/node_search.hpp"
+
+namespace troupe {
+
+/// What came of trying a request.
+struct Plan {
+  /// For the members that were tried, in that order. Each has a node, or after `make_room` may have a nomination.
+  std::vector<Decision> decisions;
+  std::vector<Victim> victims;
+  /// The most telling comes first.
+  std::vector<Blocker> blockers;
+  /// Enough members have a node, whatever the limits say.
+  bool has_nodes = false;
+  /// Enough members might have one if pods were evicted.
+  bool is_resolvable = false;
+  /// Of all members.
+  PluginSet rejecters = 0;
+
+  bool fits() const { return has_nodes && blockers.empty(); }
+  std::vector<Nomination> nodes() const;
+
+  template <class T>
+  bool is_blocked_by() const {
+    return std::ranges::any_of(blockers, [](const Blocker& each) { return std::holds_alternative<T>(each); });
+  }
+};
+
+struct AttemptOptions {
+  /// Below `extenders`, an attempt stops as soon as it cannot succeed.
+  Engine::Effort effort = Engine::Effort::fit;
+  std::span<const ExtenderResult> extender_results;
+  bool explain = false;
+};
+
+/// Plans for one request at a time, for the scheduling cycle, the binder and `explain` alike. Only `allocate` leaves
+/// changes in the transaction.
+class Planner {
+ public:
+  /// With more kinds of member than this that lack a node, not all are among the blockers.
+  static constexpr std::size_t most_blockers = 16;
+
+  /// The references must outlive the planner.
+  Planner(Ledger& ledger, const Profiles& profiles, EngineOptions options = {})
+      : ledger_{ledger}, profiles_{profiles}, engine_{ledger, std::move(options)}, summaries_{ledger} {}
+
+  Engine& engine() { return engine_; }
+
+  /// Tries the members in turn, each seeing those before it, and leaves assigned those that have a node, even if the
+  /// request fails. It stops at an extender request or an error.
+  Plan allocate(Transaction& transaction, const Request& request, const AttemptOptions& options);
+  /// `allocate` with the least effort, and undone.
+  Plan dry_run(Transaction& transaction, const Request& request);
+
+  /// For a plan that failed and was undone, and has a decision for each member. Adds victims and nominations, or a
+  /// request to extenders, or why there are none.
+  void make_room(Transaction& transaction, const Request& request, Plan& plan, const AttemptOptions& options);
+
+  /// Where the request would go if the pods in queues ended, on the nodes that hold the fewest of them.
+  std::optional<Reserved> reserve(Transaction& transaction, const Request& request);
+
+  /// Whether a plan that was made on an older view still breaks nothing, and evicts nobody for nothing.
+  bool validate(Transaction& transaction, std::span<const Decision> decisions, std::span<const Victim> victims);
+
+ private:
+  class VictimSearch;
+
+  /// Replicas that find no victims one after the other share the search.
+  struct LastSearch {
+    std::tuple<std::uint64_t, PodSignature, const QueueNode*, std::int32_t, bool, const Membership*> key;
+    std::string verdict;
+  };
+
+  CycleState state_of(const Request& request, const Pod& pod, const AttemptOptions& options = {}) const;
+  void drop_nominations(Transaction& transaction, const Request& request) const;
+  std::string find_victims(Transaction& transaction, const Request& request, Plan& plan, const CycleState& state);
+  std::optional<std::string> try_sources(Transaction& transaction, const Request& request, Plan& plan,
+                                         const CycleState& state, EvictionRights rights);
+  /// Assigns the pods to those nodes, and returns whether all filters and limits allow that.
+  bool assign(Transaction& transaction, const Request& request, std::span<const Nomination> nodes) const;
+  /// The groups that must go for the pods to have those very nodes.
+  VictimGroups needed_for(Transaction& transaction, const Request& request, std::span<const Nomination> nodes,
+                          VictimGroups groups) const;
+
+  Ledger& ledger_;
+  const Profiles& profiles_;
+  Engine engine_;
+  NodeSummaries summaries_;
+  LastSearch last_search_;
+};
+
+/// The nominations that change with the decision: the pod's own and, for a pod in no queue, those of lower priority
+/// that it displaces. A pod in a queue has planned round every nominee.
+std::vector<Nomination> nominations_after(const Ledger& ledger, const Decision& decision);
+
+}  // namespace troupe

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <numeric>
+
+#include "core/ledger/transaction.hpp"
+#include "core/planning/victim_source.hpp"
+
+namespace troupe {
+
+/// What holds for every eviction, whoever asks for it.
+inline bool may_evict(const PodRecord& record) {
+  const auto& says = *record.pod->membership;
+  return says.preemptable && (!record.is_queued() || (record.served && !says.critical));
+}
+
+/// Gives the costs of single pods.
+class VictimScale {
+ public:
+  VictimScale(const Ledger& ledger, bool as_kube_scheduler);
+
+  /// Of the pod by itself, whatever its gang says.
+  VictimCost cost_of(const PodRecord& record) const;
+  /// No set of victims that has the pod costs less.
+  VictimCost least_cost_with(const PodRecord& record) const;
+
+ private:
+  Int128 size_of(const Resources& resources) const;
+
+  const QueueTree& tree_;
+  bool as_kube_scheduler_;
+  /// By resource, the size of one unit.
+  Resources units_;
+};
+
+/// The victims chosen so far for one request, all from one source. It knows that gangs go whole and what disruption
+/// budgets have left.
+class VictimSet {
+ public:
+  /// The references must outlive it.
+  VictimSet(const Ledger& ledger, Transaction& transaction, const VictimSource& source)
+      : ledger_{ledger}, transaction_{transaction}, source_{source}, scale_{ledger, source.as_kube_scheduler} {}
+
+  const VictimSource& source() const { return source_; }
+  Transaction& transaction() const { return transaction_; }
+  /// Whether some victims were ruled out only by the others that they had to go with.
+  bool was_limited() const { return was_limited_; }
+
+  /// Nothing if the pod may not be evicted.
+  std::optional<VictimCost> least_cost_with(const PodRecord& record) const;
+  /// For each pod in turn, whether it would break a disruption budget after those before it.
+  std::vector<bool> over_budget(std::span<const PodRecord* const> pods) const;
+
+  /// Groups the pods, with the rest of each gang that they would leave below its minimum. Returns one of them that
+  /// may not go so, or null.
+  const PodRecord* group(std::span<const PodRecord* const> pods, VictimGroups& groups);
+  /// Removes the group's pods in the transaction.
+  void take(VictimGroup group);
+  /// The cheapest group in the cluster that has not been given yet. Those taken must still be removed.
+  std::optional<VictimGroup> next();
+
+  VictimGroups taken;
+
+ private:
+  const std::optional<VictimGroup>& whole(const Gang& gang);
+
+  const Ledger& ledger_;
+  Transaction& transaction_;
+  const VictimSource& source_;
+  VictimScale scale_;
+  bool was_limited_ = false;
+  absl::flat_hash_map<const DisruptionBudget*, std::int64_t> drawn_;
+  /// Nothing for a gang that may not go whole.
+  absl::node_hash_map<const Gang*, std::optional<VictimGroup>> gangs_;
+  /// A heap for `next`, made when it is first called.
+  std::optional<std::vector<std::pair<VictimCost, const PodRecord*>>> candidates_;
+};
+
+/// The order in which to spare pods. No two tie.
+inline bool is_dearer(const std::pair<VictimCost, const PodRecord*>& a,
+                      const std::pair<VictimCost, const PodRecord*>& b) {
+  const auto order = a.first <=> b.first;
+  if (std::is_neq(order)) return std::is_gt(order);
+  return std::tie(a.second->pod->created, a.second->pod->uid) < std::tie(b.second->pod->created, b.second->pod->uid);
+}
+
+void remove_groups(Transaction& transaction, std::span<const VictimGroup> groups);
+
+/// Puts removed groups back, the dearest first, and keeps each back with which `holds` is still true. Returns the rest.
+VictimGroups spare_groups(Transaction& transaction, VictimGroups groups,
+                          const std::function<bool(const VictimGroup&)>& holds);
+
+/// The shortest run of what `next` gives with which `fits` holds, found by doubling and halving. It is left removed.
+std::optional<VictimGroups> shortest_run(Transaction& transaction,
+                                         const std::function<std::optional<VictimGroup>()>& next,
+                                         const std::function<bool()>& fits);
+
+/// The least important of the quota's pods without which it is within its runtime, or all that may go.
+VictimGroups plan_revocation(Ledger& ledger, const QuotaNode& quota);
+
+}  // namespace troupe
