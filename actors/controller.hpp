@@ -11,7 +11,7 @@ struct ControllerContext {
   Environment* environment = nullptr;
   ClusterActor cluster;
   RecorderActor recorder;
-  /// Of a failed write to a Queue. Negative for no limit.
+  /// Retries of a failed write to a Queue. Negative for no limit.
   std::int32_t max_retries = 15;
 };
 

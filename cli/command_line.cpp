@@ -163,7 +163,7 @@ int run_command_line(std::vector<std::string> arguments, std::ostream& out, std:
   LogOptions run_log;
   LogOptions simulate_log{.level = log::Level::warning};
   std::vector<std::string> crd_sets;
-  // Run once parsing is over, so that it is never done for a command line that is then refused.
+  // Runs after parsing, so that nothing is done for a command line that turns out to be invalid.
   std::function<void()> job;
   auto* run = add_run(app, run_options)->callback([&] { job = [&] { run_service(run_options, out); }; });
   add_log_flags(*run, run_log);

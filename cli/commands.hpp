@@ -37,7 +37,7 @@ Connection connect(const ClusterOptions& options);
 
 /// What `run` and `worker` share.
 struct InstanceOptions {
-  /// Empty for the host's.
+  /// Empty to use the hostname.
   std::string name;
   HeartbeatOptions::Mode heartbeat = HeartbeatOptions::Mode::automatic;
   std::optional<Duration> heartbeat_interval;
@@ -83,7 +83,7 @@ struct WorkerCommandOptions {
   /// HOST:PORT of each `troupe run`.
   std::vector<std::string> addresses;
   InstanceOptions instance;
-  /// Only for its heartbeat.
+  /// Used only for the worker's heartbeat.
   ClusterOptions cluster;
   ServerOptions server{.listen = ""};
 };
@@ -100,7 +100,7 @@ struct SimulateOptions {
   bool explain = false;
   std::optional<std::string> evict;
 
-  // A second future, to compare with the first.
+  // Changes for a second simulation, to compare with the first.
   std::vector<std::string> with;
   std::string with_config;
   /// KIND/NAME or KIND/NAMESPACE/NAME.
@@ -125,7 +125,7 @@ struct ServerAccess {
   std::string ca_file;
 };
 
-/// Hands on the JSON that a GET of the path gives.
+/// GETs the path from a running troupe, and passes the JSON to the callback.
 void ask_troupe(const ServerAccess& access, const std::string& path,
                 const std::function<void(const nlohmann::ordered_json&)>& use);
 

@@ -15,7 +15,7 @@ class ConfigWatch {
  public:
   using Reconfigure = std::function<void(ConfigChange)>;
 
-  /// `path` may be empty, or no regular file, and is then never read.
+  /// If `path` is empty or not a regular file, it is never read.
   ConfigWatch(const std::string& path, Shared<SchedulerConfig> initial, Reconfigure reconfigure, Metrics& metrics);
 
   /// Reloads once a change has been the same for two polls, so that no half-written file is taken.

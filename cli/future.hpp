@@ -14,7 +14,7 @@ void read_input(Inventory& inventory, const std::vector<std::string>& paths, std
 Shared<SchedulerConfig> offline_config(const std::string& path, const std::optional<std::string>& evict,
                                        const Inventory& inventory);
 
-/// One run of the input, until nothing more can happen.
+/// One simulation of the input, run until nothing more can happen.
 struct Future {
   /// `edit` may change the cluster before the run. The inventory must not change while this lasts.
   Future(const Inventory& inventory, Shared<SchedulerConfig> given, bool explain, std::ostream& notes,

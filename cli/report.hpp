@@ -11,7 +11,7 @@ namespace troupe {
 /// What became of the pods that were unbound in the input.
 struct Report {
   struct Row {
-    /// As it is at the end.
+    /// The pod's final state.
     const Pod* pod = nullptr;
     /// Why it has no node.
     std::string_view message;
@@ -27,7 +27,7 @@ struct Report {
   /// The final state, if it has Queues or quotas. Otherwise it is empty.
   const Ledger* ledger = nullptr;
 
-  /// It points into the cluster.
+  /// The report holds pointers into `cluster`.
   static Report of(const std::vector<Shared<Pod>>& unbound, const EmbeddedCluster& cluster, const Ledger& ledger,
                    bool explained);
 

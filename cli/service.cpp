@@ -17,13 +17,13 @@ namespace {
 /// Lets the HTTP server, which starts before the actors and ends after them, reach the manager while there is one.
 class ManagerLine {
  public:
-  /// Null cuts the line, once the calls that are under way have ended.
+  /// Null disconnects, after waiting for calls in flight.
   void connect(ManagerActor manager) {
     const std::scoped_lock lock{mutex_};
     manager_ = std::move(manager);
   }
 
-  /// It must not outlive the line.
+  /// The backend must not outlive this object.
   Backend backend(ObjectSource* objects) {
     const auto reconfigure = [this](ConfigChange change) {
       using enum ConfigInForce::Outcome;

@@ -15,9 +15,9 @@ struct ServiceOptions {
   ObjectSource* objects = nullptr;
   /// It is read again on SIGHUP, and when it changes. Empty for none.
   std::string config_file;
-  /// Hears the server's port, once the actors run.
+  /// Called with the server's port once the actors are running.
   std::function<void(int port)> on_started;
-  /// Called once they have ended, to let go of any handle to one.
+  /// Called once the actors have stopped, to release any handles to them.
   std::function<void()> on_stopped;
   /// Null if it takes no workers.
   WorkerListener* gate = nullptr;

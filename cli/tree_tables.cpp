@@ -15,7 +15,7 @@ std::string amounts_cell(Amounts amounts) {
   return amounts_text(amounts, "=", "-");
 }
 
-/// A limit of zero is shown, and one that stands for none is not.
+/// Shows a limit of zero, but omits one that means unlimited.
 std::string limits_cell(const Amounts& limits) {
   std::vector<std::string> entries;
   for (const auto& [name, amount] : limits)

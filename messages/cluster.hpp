@@ -17,15 +17,15 @@ namespace troupe {
 /// The next waits for ChangesApplied. Not safe to repeat.
 struct ClusterChanges {
   std::vector<ObjectChange> changes;
-  /// In the first one: writes that were asked for earlier, and are neither confirmed nor surely failed.
+  /// First message only: earlier writes whose outcome is not known yet.
   PodWrites unsettled;
   ClusterAccess access;
-  /// About objects that could not be read whole.
+  /// Events for objects that could not be fully decoded.
   std::vector<Event> warnings;
 };
 
-// WriteResults, in writes.hpp, goes from adapter to subscriber: one result an eviction, and at least one a bind, of
-// which only `unknown` is not the last. Not safe to repeat.
+// WriteResults, in writes.hpp, goes from adapter to subscriber: one result per eviction, and per bind one final result,
+// which `unknown` results may precede. Not safe to repeat.
 
 using ClusterListener = Actor<caf::result<void>(ClusterChanges), caf::result<void>(WriteResults)>;
 
@@ -33,7 +33,7 @@ using ClusterListener = Actor<caf::result<void>(ClusterChanges), caf::result<voi
 struct Subscribe {
   Epoch epoch = 0;
   ClusterListener listener;
-  /// Those of its config, with their files read.
+  /// The extenders of the binder's config, with their TLS files loaded.
   std::vector<ExtenderConfig> extenders;
 };
 
@@ -49,7 +49,7 @@ struct WritePods {
   PodWrites writes;
 };
 
-/// Dispatcher to adapter, which asks the extenders and replies with their Advice. Safe to repeat.
+/// Dispatcher to adapter, which calls the extenders and replies with an ExtenderResult. Safe to repeat.
 struct Consult {
   Shared<Pod> pod;
   ExtenderRequest extender_request;
@@ -72,7 +72,7 @@ struct WriteEvents {
 
 // ObjectCall and ObjectReply, in object_call.hpp, go between the controllers and the adapter. Safe to repeat.
 
-/// Manager to adapter: no write but a Lease's may start from `until` on. Safe to repeat.
+/// Manager to adapter: start no writes after `until`, except to the Lease. Safe to repeat.
 struct WritePermit {
   Instant until;
 };

@@ -9,7 +9,7 @@ namespace troupe {
 class Ledger;
 class Profiles;
 
-/// A question about the ledger as it now is, from the HTTP server through the manager to the inspector. The reply is
+/// A query on the current ledger, sent from the HTTP server through the manager to the inspector. The reply is
 /// what `answer` returns, or an error if this process is not scheduling. `answer` runs on the inspector's own replica,
 /// and must leave it as it was. Safe to repeat.
 struct Inquiry {

@@ -8,15 +8,15 @@
 
 namespace troupe {
 
-// QueueUpdates and GroupUpdates, in reports.hpp, go from the binder to the controllers. Both are safe to repeat.
+// QueueUpdates and GroupUpdates, in queue_reports.hpp, go from the binder to the controllers. Both are safe to repeat.
 using QueueControllerActor = Actor<caf::result<void>(QueueUpdates), caf::result<void>(Tick)>;
 using GroupControllerActor = Actor<caf::result<void>(GroupUpdates), caf::result<void>(Tick)>;
 
-/// Queue controller to a queue, one at a time: one try at the action and at all that follows from it. Safe to repeat.
+/// Queue controller to a queue actor, one at a time: try the action and its follow-up writes once. Safe to repeat.
 struct SyncQueue {
   QueueReport report;
   QueueState parent = QueueState::open;
-  /// Absent unless a Command asks, and then the Queue is first read anew.
+  /// Set only for a Command. The Queue is then read from the API server first.
   std::optional<QueueAction> action;
 };
 

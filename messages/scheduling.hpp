@@ -15,17 +15,17 @@ namespace troupe {
 struct LogUpdate {
   Epoch epoch = 0;
   LogSpan span;
-  /// The receiver still has the cycles, if it ever had.
+  /// False tells the receiver that it does not plan the Queues, or no longer does.
   bool plans_queues = false;
 };
 
-/// Dispatcher to scheduler, after the log that it rests on. One is in flight at a time. Not safe to repeat.
+/// Dispatcher to scheduler, after the log entries it depends on. One is in flight at a time. Not safe to repeat.
 struct ScheduleBatch {
   Epoch epoch = 0;
   std::uint64_t batch = 0;
   std::vector<Unit> units;
   bool explain = false;
-  /// Only ever for one of the schedulers.
+  /// Set only for the scheduler that plans the Queues.
   std::optional<Cycle> cycle;
   /// See SchedulerPool::Offer.
   double first_choice = 0;
@@ -35,14 +35,14 @@ struct ScheduleBatch {
 struct Proposals {
   Epoch epoch = 0;
   std::uint64_t batch = 0;
-  /// The scheduler's log number.
+  /// The log sequence number that the scheduler had applied.
   Sequence view = 0;
   std::vector<Proposal> proposals;
   CycleResult cycle;
   Duration deciding{};
 };
 
-/// Binder to dispatcher. The reply passes the adapter's credit on. Not safe to repeat.
+/// Binder to dispatcher. The reply lets the binder ask the adapter for more changes. Not safe to repeat.
 struct LedgerUpdate {
   Epoch epoch = 0;
   LogSpan span;

@@ -19,7 +19,7 @@ struct ConfigInForce {
 
   Shared<SchedulerConfig> config;
   Outcome outcome = Outcome::accepted;
-  /// Why the config that was asked for is not.
+  /// Why the requested config was not applied.
   std::string refusal;
 };
 

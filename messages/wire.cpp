@@ -39,7 +39,7 @@ template <class T>
 concept Leaf = std::is_arithmetic_v<T> || std::is_same_v<T, std::string> || std::is_same_v<T, caf::actor> ||
                is_a<T, caf::typed_actor>;
 
-// Pods share most of their parts. Each goes once in a message, and after that as its number.
+// Pods share most of their parts. Each part is sent once per message, and then referred to by number.
 
 struct Sink {
   caf::serializer& out;
@@ -137,7 +137,7 @@ T load(Source& source) {
   } else if constexpr (is_a<T, FlatMap>) {
     value = T{load<std::vector<typename T::Entry>>(source)};
   } else if constexpr (is_a<T, std::vector>) {
-    // Nothing is reserved: the size is only the sender's word.
+    // No reserve(): the size comes from the sender and cannot be trusted.
     std::size_t size = 0;
     check(source.in.begin_sequence(size));
     while (value.size() < size) value.push_back(load<typename T::value_type>(source));
@@ -209,7 +209,7 @@ void describe(std::string& text) {
 void add_wire_messages(caf::actor_system_config& config) { config.add_message_types<caf::id_block::Wire>(); }
 
 const std::string& wire_protocol() {
-  // Raise it when a meaning changes. A change of layout shows in the checksum by itself.
+  // Raise this when a field's meaning changes. Layout changes alter the checksum automatically.
   static constexpr int version = 1;
   static const auto protocol = [] {
     std::string layout;

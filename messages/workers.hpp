@@ -40,7 +40,7 @@ struct PeersJoined {
 
 /// Scheduler service to worker, for each epoch. It ends that sender's earlier scheduler there. Safe to repeat.
 struct HostScheduler {
-  /// The sender's.
+  /// The sender's identity.
   std::string identity;
   Epoch epoch = 0;
   /// Without extenders' keys: only the leader calls them.

@@ -16,19 +16,19 @@ struct ManagerOptions {
   SchedulingOptions scheduling;
   /// Called again each time the adapter is restarted.
   std::function<ClusterActor(caf::actor_system&)> spawn_cluster;
-  /// The adapters know each dialect's status.
+  /// Computes a PodGroup's status. Injected, because only the adapters know each PodGroup API.
   GroupStatusRule group_status = nullptr;
-  /// Each list that is reported for a quota passes through them. troupe itself has none.
+  /// Hooks that can edit each resource list reported for a quota. troupe itself registers none.
   std::vector<QuotaDecorator> quota_decorators;
-  /// Null if it is turned off.
+  /// Null if federation is off.
   std::shared_ptr<const FederationOptions> federation;
   HeartbeatOptions heartbeat;
-  /// Both of those need it.
+  /// Needed by federation and the heartbeat.
   SpawnHost spawn_host;
 };
 
 struct WorkerOptions {
-  /// Asks for another Reached from that address.
+  /// Reconnects to the address. The worker then gets another Reached message.
   std::function<void(const std::string& address)> redial;
   HeartbeatOptions heartbeat;
   SpawnHost spawn_host;

@@ -12,7 +12,7 @@ namespace {
 constexpr std::string_view manager_name = "manager";
 constexpr Duration drain_timeout = 10s;
 
-/// The root of the tree. Scheduling runs only while this process leads.
+/// The root of the supervision tree. Scheduling runs only while this process is the leader.
 class Manager {
  public:
   using Handle = ManagerActor;
@@ -57,7 +57,7 @@ class Manager {
         },
         [this](Tick) { reconcile(); },
         [this](const Leadership& updates) {
-          // A term that ran out is over, even if the next one begins before this actor has noticed.
+          // If the Lease expired, stop leading first, even if it has already been acquired again.
           reconcile();
           if (phase_ != Phase::leading && updates.config) adopt_config(*updates.config);
           term_ends_ = updates.until;
@@ -158,7 +158,7 @@ class Manager {
     if (!config_->dry_run) self_->send(cluster_, WritePermit{term_ends_});
   }
 
-  /// Goes on to `next` however the request ends.
+  /// Moves to phase `next` whether the request succeeds or fails.
   template <class Receiver, class Message>
   void ask_then(const Receiver& receiver, Message message, Phase next) {
     const auto go_on = [this, next] {
@@ -246,7 +246,7 @@ class Manager {
   Handle::pointer self_;
   Environment& environment_;
   ManagerOptions options_;
-  /// In force. The options keep the initial one.
+  /// The current config. The options keep the initial one.
   Shared<SchedulerConfig> config_;
   Supervisor supervisor_;
   GaugeMetric leader_gauge_;

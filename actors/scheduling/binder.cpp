@@ -15,7 +15,7 @@ constexpr std::size_t bind_window = 256;
 constexpr Duration queue_updates_every = 200ms;
 constexpr Duration quota_updates_every = 500ms;
 
-// A write to a Queue or a PodGroup costs the API server several binds' worth, so under a backlog they give way.
+// A Queue or PodGroup write costs the API server as much as several binds, so send fewer while binds are backed up.
 constexpr Duration busy_updates_every = 1s;
 constexpr Duration longest_silence = 30s;
 
@@ -46,7 +46,7 @@ class Binder {
  private:
   struct OpenBind {
     Instant since;
-    /// It does not count against the window if its outcome is unknown, or an extender has it: both may take long.
+    /// Set once the bind no longer counts against `bind_window`: its outcome is unknown, or an extender has it.
     bool answered = false;
   };
 
@@ -198,7 +198,7 @@ class Binder {
     }
   }
 
-  /// If it is too soon, the alarm is set for `next`.
+  /// Rate limit: if it is too soon, returns false and sets the alarm for `next`.
   bool may_send(Instant& next, Duration every) {
     const auto now = self_->clock().now();
     if (now < next) {

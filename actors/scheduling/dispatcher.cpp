@@ -10,7 +10,7 @@ namespace troupe {
 namespace {
 
 /// Keeps the scheduling queue and one batch in flight for each scheduler. It also relays the log, so that no
-/// scheduler gets a batch ahead of the entries that the batch rests on.
+/// scheduler gets a batch before the log entries that the batch depends on.
 class Dispatcher {
  public:
   using Handle = DispatcherActor;
@@ -84,7 +84,7 @@ class Dispatcher {
         .then([end] { end(true); }, [end](const caf::error&) { end(false); });
   }
 
-  /// Its proposals may still reach the binder, which refuses those that another's have overtaken.
+  /// The scheduler's proposals may still reach the binder, which rejects any that are stale.
   void dismiss(SchedulerPool::Id id) {
     self_->send_exit(lines_.extract(id).mapped().scheduler, caf::exit_reason::user_shutdown);
     const auto name = pool_.members().at(id).name;
@@ -104,7 +104,7 @@ class Dispatcher {
     const auto changes = ledger_.apply(span);
     for (auto& [id, member] : pool_.members()) {
       if (member.batch) member.batch->meanwhile.merge(changes);
-      // A message between processes is dear, so a worker's log waits for its next batch.
+      // Messages between processes are costly, so a worker's log entries are buffered until its next batch.
       auto& unsent = lines_.at(id).unsent;
       member.is_remote ? unsent.add(span) : send_log(id, span);
       if (unsent.is_full()) send_log(id, unsent.take());
@@ -191,7 +191,7 @@ class Dispatcher {
     if (!offer) return false;
     const bool plans_queues = pool_.plans_queues(offer->member);
     auto units = queue_.take(size, queue_.count(Stage::in_flight) == 0, now, offer->least_priority);
-    // A cycle with no units could try no request ahead of a pod that waits, so it would only come round again.
+    // An empty batch may not try gangs ahead of an active pod, so sending one would only spin.
     if (units.empty() && (!plans_queues || !(cycle_is_due_ || requests_are_due_) || queue_.has_next())) return false;
 
     SchedulerPool::Batch batch{.sent_at = now, .is_alone = work.needs_planner};
@@ -232,12 +232,12 @@ class Dispatcher {
   bool is_synced_ = false;
 
   bool binder_wants_more_ = true;
-  /// What the next cycle must know.
+  /// Input collected for the next cycle.
   Cycle cycle_;
   CycleResult last_cycle_;
   /// Something has changed while gangs wait.
   bool cycle_is_due_ = false;
-  /// It is likely to let one of them fit.
+  /// A change is likely to let a waiting gang fit.
   bool requests_are_due_ = false;
   Alarm alarm_;
 };

@@ -9,7 +9,7 @@ namespace {
 /// A replica costs memory and CPU, so it is dropped when nobody has asked for this long.
 constexpr Duration replica_life = 60s;
 
-/// Answers inquiries on a replica of its own, so that none holds up scheduling.
+/// Answers inquiries from its own ledger replica, so that they never delay scheduling.
 class Inspector {
  public:
   using Handle = InspectorActor;

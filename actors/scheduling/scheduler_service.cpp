@@ -56,7 +56,7 @@ class SchedulerService {
 
   void start(const StartSchedulers& request) {
     epoch_ = request.epoch;
-    // Until the workers are back, the leader's own scheduler would take it that there are none.
+    // Wait for the workers to rejoin, or the leader's own scheduler would see none and start placing pods.
     const bool waits = options_.pool.remote_only;
     workers_.start(request, [=, this] {
       if (waits && epoch_ == request.epoch) start_own(request);
@@ -80,7 +80,7 @@ class SchedulerService {
     while (!changes_.empty() && !begin_change(changes_.front().first)) changes_.pop_front();
   }
 
-  /// False if it has answered at once.
+  /// True if the change is still in progress, false if it has been answered.
   bool begin_change(const ConfigChange& change) {
     if (change.if_match && !matches_etag(*current_, *change.if_match))
       return answer(Result::stale, "the config has changed since it was read: read it again, and redo the edit");
@@ -105,7 +105,7 @@ class SchedulerService {
     return candidate;
   }
 
-  /// It goes on the Lease first, so that no config is said to be in force which a failover would lose.
+  /// Writes the config to the Lease before applying it, so that a failover cannot lose an accepted config.
   bool take_from_api(const std::optional<std::string>& json) {
     if (json) refuse_inline_keys(*json);
     const auto config = built_from(*current_, json.value_or(options_.config->document));
@@ -129,10 +129,10 @@ class SchedulerService {
     return true;
   }
 
-  /// A standby hears of the record in every round of the election.
+  /// A standby gets the record on every election retry, usually unchanged.
   bool take_from_lease(const std::string& record) {
     const auto json = config_in_record(*options_.config, record);
-    // Otherwise it would come back if the file were changed back.
+    // Clear a stale record, or it would apply again if the config file were reverted.
     if (!json && !record.empty()) keep_on_lease("", [](const std::string&) {});
     auto config = options_.config;
     try {
@@ -181,7 +181,7 @@ class SchedulerService {
 
   Handle::pointer self_;
   Environment& environment_;
-  /// With the initial config.
+  /// Holds the initial config.
   SchedulingOptions options_;
   Shared<SchedulerConfig> current_;
   RestartListener manager_;

@@ -18,7 +18,7 @@ struct SchedulingOptions {
   /// A pod is left pending after this many errors, or never if 0.
   unsigned max_errors = 0;
   bool explain = false;
-  /// Reads the files that a new config names into it. It throws InputError to refuse the config.
+  /// Loads the files that a new config names. Throws InputError to reject the config.
   std::function<void(SchedulerConfig&)> prepare;
   PoolOptions pool;
 };
@@ -34,7 +34,7 @@ struct SchedulingContext {
 DispatcherActor spawn_dispatcher(caf::actor_system& system, const SchedulingContext& context,
                                  const ClusterActor& cluster);
 
-/// Whom the binder tells. A controller is null while its feature is turned off.
+/// The actors that the binder sends to. A controller is null while its feature is off.
 struct BinderPeers {
   ClusterActor cluster;
   DispatcherActor dispatcher;
@@ -47,7 +47,7 @@ struct BinderPeers {
 
 BinderActor spawn_binder(caf::actor_system& system, const SchedulingContext& context, const BinderPeers& peers);
 
-/// It ends with the binder.
+/// The scheduler exits when the binder does.
 PodSchedulerActor spawn_pod_scheduler(caf::actor_system& system, Epoch epoch, const Shared<SchedulerConfig>& config,
                                       const ProposalListener& binder);
 

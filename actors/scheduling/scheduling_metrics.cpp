@@ -78,7 +78,7 @@ void AttemptMetrics::observe(const Pod& pod, bool is_in_line, Instant now) {
 
 void AttemptMetrics::bound(const Pod& pod, Instant now) {
   const auto wait = waits_.extract(pod.uid);
-  // One with no attempt was placed by an earlier binder.
+  // A pod with no recorded attempt was placed by an earlier binder.
   if (!wait || wait.mapped().attempts == 0) return;
   const auto [since, attempts] = wait.mapped();
   pod_attempts_().Observe(attempts);

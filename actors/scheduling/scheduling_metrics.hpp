@@ -9,7 +9,7 @@
 
 namespace troupe {
 
-/// The dispatcher's share.
+/// The metrics that the dispatcher records.
 class QueueMetrics final : public QueueObserver {
  public:
   explicit QueueMetrics(Metrics& metrics);
@@ -20,7 +20,7 @@ class QueueMetrics final : public QueueObserver {
 
   void entered(Stage stage, std::string_view event) override;
   void unschedulable(std::string_view profile, PluginSet rejecters, int change) override;
-  /// Of the pods in queues that wait, `active` are still to be tried.
+  /// `queued` counts pending pods in Queues and gangs. `active` of them are still to be tried.
   void show(const SchedulingQueue& queue, std::size_t active, std::size_t queued);
 
  private:
@@ -30,17 +30,17 @@ class QueueMetrics final : public QueueObserver {
   std::set<prometheus::Gauge*> gauges_;
 };
 
-/// The binder's share.
+/// The metrics that the binder records.
 class AttemptMetrics {
  public:
   AttemptMetrics(Metrics& metrics, const SchedulerConfig& config);
 
-  /// For each change to a pod. Its wait begins once it is in line, in a Queue or in none.
+  /// Call for each pod change. A pod's wait is timed from when `is_in_line` is first true.
   void observe(const Pod& pod, bool is_in_line, Instant now);
   void evicting(std::size_t victims) { victims_().Observe(static_cast<double>(victims)); }
   void decided(std::string_view profile, const Decision& decision);
   void bound(const Pod& pod, Instant now);
-  /// `took` runs from the bind's hand-over to its result.
+  /// `took` runs from sending the bind to the adapter until its result.
   void bind_ended(std::string_view profile, bool succeeded, Duration took);
   void conflict() { conflicts_().Increment(); }
   /// An accepted attempt has failed at an eviction or a volume.

@@ -22,7 +22,7 @@ class WorkerPool {
   /// From the service's down handler.
   void ended(const caf::actor_addr& actor);
 
-  /// Calls `then` once each worker has joined the epoch's dispatcher, or has been slow to.
+  /// Calls `then` once each worker has joined the epoch's dispatcher or timed out.
   void start(const StartSchedulers& epoch, const std::function<void()>& then);
 
  private:
@@ -31,7 +31,7 @@ class WorkerPool {
 
   SchedulerServiceActor::pointer self_;
   Environment& environment_;
-  /// By a name that no other has.
+  /// By unique worker name.
   std::map<std::string, SchedulerHost> workers_;
   /// With the config as workers get it.
   std::optional<StartSchedulers> epoch_;

@@ -27,8 +27,8 @@ class Decoder {
   /// The name is given apart, because a manifest may leave it to defaults. Throws FieldError.
   Object decode(Kind kind, const Field& object, ObjectName name);
 
-  /// For an object that `decode` refused: a stand-in that harms only itself. A pod keeps its room or stays
-  /// pending, a node takes no pods, and no node reaches a volume. Throws FieldError if not even the name can be read.
+  /// A placeholder for an object that `decode` rejected, so that others are unaffected. A pod keeps its resources or is
+  /// held, a node takes no pods, and no node reaches a volume. Throws FieldError if not even the name can be read.
   Object salvage(Kind kind, const Field& object, const FieldError& error);
 
   Shared<Pod> compact(PodSpec spec) { return compactor_(std::move(spec)); }

@@ -87,7 +87,7 @@ Quota decode_quota(const Field& object) {
 
   for (std::size_t i = 1; i < figure_names.size(); ++i)
     quota.published[i] = read_inner(annotations[figure_key(i)], nonzero_amounts);
-  // What cannot be read still has a name, which a patch must set to null.
+  // Keep the name of an unparsable entry, so that a patch can set it to null.
   Amounts used;
   object["status"]["used"].for_each_member([&](std::string_view name, const Field& value) {
     if (value) used[name] = value.is_negative() ? -1 : to_amounts({{std::string{name}, value.quantity()}}).get(name);

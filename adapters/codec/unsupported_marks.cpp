@@ -7,7 +7,7 @@
 namespace troupe {
 namespace {
 
-// A pod that names a PodGroup which troupe reads is in that gang, whatever these say.
+// Ignored on a pod that also names a PodGroup which troupe supports.
 constexpr std::array<std::string_view, 5> gang_labels{"troupe/gang", "pod-group.scheduling.sigs.k8s.io",
                                                       "pod-group.scheduling.sigs.k8s.io/name", "kai.scheduler/queue",
                                                       "kueue.x-k8s.io/pod-group-name"};
@@ -19,18 +19,18 @@ constexpr std::array<std::string_view, 7> gang_annotations{"gang.scheduling.koor
                                                            "godel.bytedance.com/pod-group-name",
                                                            annotation::group_min_member};
 
-/// These hold in a gang of any dialect, on its pods or its PodGroup.
+/// Unsupported with any PodGroup API, whether on the pods or on the PodGroup.
 constexpr std::array<std::string_view, 2> koordinator_constraints{
     "gang.scheduling.koordinator.sh/groups", "gang.scheduling.koordinator.sh/network-topology-spec"};
 
-// Once Kueue has admitted a pod, it has met these with node selectors.
+// Once Kueue has admitted a pod, node selectors already enforce these.
 constexpr std::array<std::string_view, 3> kueue_constraints{
     "kueue.x-k8s.io/podset-required-topology", "kueue.x-k8s.io/podset-slice-required-topology",
     "kueue.x-k8s.io/podset-slice-required-topology-constraints"};
-/// It makes a Job's pods a gang.
+/// On a Job's pods, this implies a gang.
 constexpr std::string_view kueue_preference = "kueue.x-k8s.io/podset-preferred-topology";
 constexpr std::string_view kueue_admitted = "kueue.x-k8s.io/workload";
-/// The pods of such a group may come one by one.
+/// A Kueue pod group with one of these is not all-or-nothing.
 constexpr std::array<std::string_view, 2> kueue_no_gang{"kueue.x-k8s.io/pod-group-fast-admission",
                                                         "kueue.x-k8s.io/pod-group-serving"};
 

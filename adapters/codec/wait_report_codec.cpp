@@ -50,7 +50,7 @@ Reply encode_verdicts(const Explanation& explanation, const std::string& chosen,
   constexpr std::size_t examples = 3;
   constexpr std::size_t most_reasons = 20;
   std::map<std::string, std::vector<const NodeVerdict*>> by_reason;
-  // Lower is shown first: the chosen node, the first few of each sort, and then the rest in turns.
+  // Lower ranks are shown first: the chosen node, the first few for each reason, then the rest round-robin.
   std::vector<std::pair<std::size_t, const NodeVerdict*>> ranked;
   for (const auto& verdict : explanation.nodes) by_reason[join(verdict.refusal->reasons, ", ")].push_back(&verdict);
   std::ranges::stable_sort(by_reason[""], std::greater{}, &NodeVerdict::total);
@@ -75,7 +75,7 @@ Reply encode_verdicts(const Explanation& explanation, const std::string& chosen,
 
   Reply json{{"feasible", by_reason[""].size()}, {"refusals", Reply::array()}, {"nodes", Reply::object()}};
   for (auto& [count, refusal] : refusals) json["refusals"].push_back(std::move(refusal));
-  // Appended, because an ordered object's own insertion searches it whole.
+  // Append directly, because ordered_json's own insert does a linear search.
   auto& nodes = json["nodes"].get_ref<Reply::object_t&>();
   nodes.reserve(ranked.size());
   for (const auto& [rank, verdict] : ranked)

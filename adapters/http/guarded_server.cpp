@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t header_bytes = 32 << 10;
 constexpr Duration header_time = 10s;
 constexpr Duration body_time = 60s;
-/// For the peer to take any part of a reply.
+/// How long a write may block on a client that is not reading.
 constexpr Duration write_time = 10s;
 
 thread_local std::vector<std::shared_ptr<void>> held_by_connection;
@@ -33,7 +33,7 @@ class GuardedServer::Peer final : public httplib::Stream {
     SSL_set_accept_state(tls_.get());
   }
 
-  /// Its headers have been read.
+  /// Call once the request's headers have been read.
   void expect_body(std::size_t bytes) {
     budget_ = bytes;
     deadline_ = real_now() + body_time;
@@ -117,7 +117,7 @@ class GuardedServer::Peer final : public httplib::Stream {
   std::size_t budget_ = header_bytes;
   Instant deadline_ = real_now() + header_time;
   std::atomic<bool> waiting_ = false;
-  /// Only then does a peer that has stopped sending count as gone.
+  /// A client that has stopped sending counts as disconnected only while streaming.
   bool is_streaming_ = false;
 };
 

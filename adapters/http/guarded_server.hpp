@@ -9,7 +9,7 @@
 namespace troupe {
 
 /// httplib's server on connections that no client can hold for long. Each has a thread, one request, a deadline and a
-/// budget of bytes. When there are too many, the oldest that waits on its peer is cut, so a new one is always served.
+/// byte limit. At the connection limit, the oldest one blocked on its client is closed, so a new one is always served.
 class GuardedServer final : public httplib::Server {
  public:
   static constexpr std::size_t most_connections = 256;
@@ -26,7 +26,7 @@ class GuardedServer final : public httplib::Server {
   /// The socket of the calling thread's connection.
   static socket_t own_socket();
 
-  /// After binding.
+  /// Call after binding the socket.
   void widen_backlog();
 
  private:

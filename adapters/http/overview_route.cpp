@@ -46,7 +46,7 @@ nlohmann::json node_rows(const NodeTable& nodes, const std::vector<std::string>&
   return rows;
 }
 
-/// The resource of which most of the share is in use, with how much is used, the share and the limit.
+/// The resource with the highest usage relative to its share, with its usage, share and limit.
 nlohmann::json usage_bar(const Amounts& used, const Amounts& share, const Amounts& limit) {
   std::optional<std::tuple<Fraction, bool, std::string>> fullest;
   for (const auto* list : {&used, &share}) {

@@ -5,7 +5,7 @@
 namespace troupe {
 namespace {
 
-/// Watched only for Queues, but not CRDs themselves.
+/// Built-in kinds that are watched only while Queues are on.
 constexpr KindSet always_served = bit_of(Kind::priority_class) | bit_of(Kind::job);
 
 }  // namespace
@@ -52,7 +52,7 @@ void CrdFollower::stop() {
   }
 }
 
-/// A kind that is followed goes only once its own lists agree with discovery.
+/// A watched kind is dropped only once its own list fails too, not on discovery alone.
 KindSet CrdFollower::served() const {
   auto kinds = discovery_.served() | always_served;
   for (const auto& reflector : reflectors_) {

@@ -14,7 +14,7 @@ namespace troupe {
 /// to a scheduler that is still running.
 class CrdFollower {
  public:
-  /// The references must outlive it. It adds its lanes to the pump.
+  /// The references must outlive the follower. Registers its request lanes with `pump`.
   CrdFollower(const Controllers& controllers, const Environment& environment, RequestSender& pump,
               std::deque<Reflector>& reflectors, ObjectCache& cache);
 
@@ -24,18 +24,18 @@ class CrdFollower {
   /// Acts on the replies that have come.
   void review(Instant now);
 
-  /// From the cache.
+  /// Call for each pod change in the cache.
   void pod_changed(const Pod& pod, bool removed, Instant now);
   /// Whether it knows which kinds to follow.
   bool is_current() const;
 
  private:
   struct Feature {
-    /// It is on while the server has these. The others of `kinds` may then come and go.
+    /// The feature is on while the API server serves these kinds. The rest of `kinds` are optional.
     KindSet needs;
     KindSet kinds;
     bool yields;
-    /// For the log: whose it is, and its name in `--controllers`.
+    /// For log messages: the project that owns the feature, and its name in `--controllers`.
     std::string_view owner;
     std::string_view name;
     OtherSchedulerWatch rival;

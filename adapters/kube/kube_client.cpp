@@ -29,7 +29,7 @@ KubeClient::KubeClient(Transport& transport, const ClientConfig& config, const C
   pump.pause_writes(true);
   pump.add_lane(evictions, LaneKind::side_write, 16);
   pump.add_lane(volumes, LaneKind::side_write, 16);
-  // Few at a time, so that they take little from a backlog of binds, and yet never wait for its end.
+  // Low concurrency in separate lanes: these barely slow a backlog of binds, and do not wait for it to drain.
   pump.add_lane(quota_calls_, LaneKind::side_write, 4);
   pump.add_lane(queue_calls_, LaneKind::side_write, 1);
   pump.add_lane(group_calls_, LaneKind::side_write, 2);
@@ -73,8 +73,8 @@ void KubeClient::receive(Instant now) {
   review_permission(now);
 }
 
-/// What one kind has missed, the others may have missed too, though their watches have yet to say so. A new pod must
-/// not meet the nodes of a minute ago.
+/// If one watch missed events, the others may have too without reporting it yet. All must catch up, so that a new pod
+/// is not scheduled against stale nodes.
 void KubeClient::review_gaps(Instant now) {
   std::vector<Reflector*> others;
   for (auto& reflector : reflectors_) {

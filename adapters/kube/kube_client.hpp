@@ -18,13 +18,13 @@
 
 namespace troupe {
 
-/// What one adapter leaves to the next if it crashes.
+/// Writes in flight, which a restarted adapter takes over after a crash.
 struct OpenWrites {
   OpenBinds binds;
   OpenEvictions evictions;
 };
 
-/// The Kubernetes adapter without its actor: the callers, wired to one pump and one cache.
+/// The Kubernetes adapter without its actor: the reflectors and writers, sharing one request sender and one cache.
 class KubeClient {
  public:
   /// The references must outlive the client.
@@ -35,14 +35,14 @@ class KubeClient {
 
   /// Starts to list and watch, unless it does already.
   void follow();
-  /// Lists nodes and pods anew, if it follows them.
+  /// Relists nodes and pods, if they are being watched.
   void list_again();
-  /// It is not synced again until the cache holds all that was written before this call.
+  /// Makes `synced` false until the cache holds everything written before this call.
   void catch_up(Instant now);
 
   /// Whether troupe itself is to bind pods.
   void set_binds(bool binds_pods);
-  /// Stops following, forgets the cache, and starts no more writes.
+  /// Stops the watches, clears the cache, and starts no more writes.
   void stand_down();
   /// Takes the replies that have come, and starts and stops the kinds whose CRDs have come or gone.
   void receive(Instant now);
@@ -50,12 +50,12 @@ class KubeClient {
   bool synced() const;
   void write(PodWrites writes, Instant now);
   WriteResults take_results() { return {binds.take_results(), evictions.take_results(), volumes.take_failures()}; }
-  /// Call it only when the cache is whole.
+  /// Call only once the cache is synced.
   PodWrites unsettled() {
     return {.binds = binds.unsettled(), .evictions = evictions.unsettled(), .statuses = statuses.unsettled()};
   }
 
-  /// Queues and Commands, PodGroups, and quotas each have their own, so that none waits behind a backlog of another.
+  /// Queues and Commands, PodGroups, and quotas have separate clients, so that one backlog does not block the others.
   ObjectClient& calls_for(Kind kind);
 
   ReflectorCache mirror;

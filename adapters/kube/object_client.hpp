@@ -17,7 +17,7 @@ class ObjectClient final : public Caller {
   void add(const ObjectCall& call, std::function<void(ObjectReply)> on_reply) {
     waiting_.emplace_back(call, std::move(on_reply));
   }
-  /// Answers those that are unsent as unreachable.
+  /// Fails the unsent calls as `unreachable`.
   void clear();
 
   Instant next_due() const override { return waiting_.empty() ? never : Instant::min(); }

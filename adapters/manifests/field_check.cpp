@@ -16,7 +16,7 @@ struct Shape {
 
   std::string_view name;
   absl::flat_hash_map<std::string_view, Member> members;
-  /// In the table's order, so that the suggestion for a slip is always the same.
+  /// In table order, so that the suggestion for a typo is deterministic.
   std::vector<std::string_view> read_keys;
 };
 

@@ -11,7 +11,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-/// Null if the way is not all there. Unlike operator[], it adds nothing.
+/// Null if any key on the path is missing. Unlike operator[], it inserts nothing.
 Json* find_at(Json& json, std::initializer_list<const char*> keys) {
   auto* at = &json;
   for (const auto* key : keys) {

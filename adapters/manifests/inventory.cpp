@@ -47,7 +47,7 @@ std::string_view group_of(std::string_view api_version) {
   return slash == std::string_view::npos ? "" : api_version.substr(0, slash);
 }
 
-/// Null for a kind to skip. A slip in the name or version of a needed kind must not pass for one.
+/// Null for a kind to skip. A typo in the name or version of a needed kind must not be skipped silently.
 const NeededKind* classify(const Manifest& manifest, const Field& object) {
   for (const auto& kind : needed_kinds()) {
     if (kind.name == manifest.kind && kind.api_version == manifest.api_version) return &kind;
@@ -87,7 +87,7 @@ std::vector<fs::path> manifest_files_below(const fs::path& folder) {
   return files;
 }
 
-/// `list` is the List that holds the object, if any: the items of a typed one may leave out what they are.
+/// `list` is the enclosing List, if any: items of a typed list may omit kind and apiVersion.
 Manifest identify(const SourceFile& file, std::string_view json, const Field& object, const Manifest* list) {
   Manifest manifest{.file = &file, .json = json};
   manifest.blamed([&] {

@@ -26,7 +26,7 @@ class Inventory {
   void expect_replacements() { expects_replacements_ = true; }
   /// The latest creationTimestamp.
   WallTime newest() const { return newest_; }
-  /// What the user should know of, though it stops nothing.
+  /// Non-fatal warnings for the user.
   std::vector<std::string> notes() const;
 
  private:

@@ -9,7 +9,7 @@ namespace troupe {
 struct KnownFields {
   /// A kind, or a name for a part.
   std::string_view shape;
-  /// Those that scheduling reads. `key:Shape` says that the value, or each item of it, has that shape.
+  /// The keys that scheduling reads. `key:Shape` says that the value, or each item of it, has that shape.
   std::string_view read;
   std::string_view others;
 };

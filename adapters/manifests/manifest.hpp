@@ -25,7 +25,7 @@ struct Manifest {
   std::string ns;
   std::string name;
   Role role;
-  /// It is of a snapshot, whose UIDs need not agree with each other.
+  /// The object comes from a snapshot, whose UIDs may be inconsistent.
   bool is_of_snapshot = false;
 
   /// `FILE:LINE: KIND NAME`, with the line of the field at `path`.

@@ -27,7 +27,7 @@ Scenario::Scenario(const Inventory& inventory, WallTime now, std::uint64_t gener
   if (pods > limits::pods) throw InputError{too_many_pods(pods)};
   items_.reserve(manifests.size());
   for (const auto& manifest : manifests) items_.push_back({.manifest = &manifest, .position = std::ssize(items_)});
-  // The rules of admission may come after the pods that they apply to.
+  // PriorityClasses, LimitRanges and RuntimeClasses may come after the pods that they apply to.
   read_all_but_pods();
   for (const auto& [name, each] : rules_.priority_classes)
     extras_.emplace_back(Shared<PriorityLevel>{{name, each.value, each.global_default}});

@@ -18,13 +18,13 @@ class Scenario {
     /// For a pod made from a template.
     const WorkloadResource* workload = nullptr;
     Shared<WorkloadExpander::Vacancy> vacancy;
-    /// Of its manifest in the input.
+    /// The position of its manifest in the input.
     std::int64_t position = 0;
   };
 
   /// The inventory must outlive the scenario. Throws InputError.
-  /// Undated objects are made from `now` on, if that is later than the input. Scenarios of two generations make no UID
-  /// alike.
+  /// Objects without a creationTimestamp are dated from `now`, if that is later than the input. Generated UIDs differ
+  /// between generations.
   explicit Scenario(const Inventory& inventory, WallTime now = {}, std::uint64_t generation = 0);
   Scenario(const Scenario&) = delete;
   Scenario& operator=(const Scenario&) = delete;
@@ -47,7 +47,7 @@ class Scenario {
   Claim admit_claim(const Field& object, const std::string& ns, const std::string& name) const;
   Shared<Pod> create(PodSpec spec, const Item& item);
   Object dated(Object object, const Item& item) const;
-  /// Undated objects age in input order.
+  /// Objects without a creationTimestamp get one in input order.
   WallTime birth_of(const Item& item) const { return start_ + std::chrono::microseconds{item.position}; }
   Field parse(const Manifest& manifest);
 

@@ -22,18 +22,18 @@ class EmbeddedCluster {
 
   /// Stands for an admission webhook: the reason to refuse a bind, if there is one.
   std::function<std::optional<std::string>(const Binding&)> bind_guard;
-  /// Hears each event. They are not stored.
+  /// Called for each Event. Events are not stored.
   std::function<void(const EventWrite&)> on_event;
-  /// Likewise for the deletion of a victim.
+  /// Like `bind_guard`, for the deletion of a victim.
   std::function<std::optional<std::string>(const Eviction&)> eviction_guard;
-  /// Likewise for a controller's call: the reply to give in place of the true one.
+  /// Like `bind_guard`, for a controller's call: a reply to return instead of the real one.
   std::function<std::optional<ObjectReply>(const ObjectCall&)> call_guard;
   /// An object's whole JSON, for extenders. Unset if there are none.
   std::function<std::string(const Object&)> json_of;
   /// Whether claims are bound as soon as the scheduler has chosen for them.
   bool plays_volume_controller = true;
 
-  /// Quotas are off until it holds one, or a profile.
+  /// Quotas are off until an ElasticQuota or a profile is added.
   EmbeddedCluster() { cache_.access.absent = quota_kinds; }
 
   void apply(const ObjectChange& change);
@@ -45,7 +45,7 @@ class EmbeddedCluster {
   /// The victim terminates, and is gone once its grace period is over.
   EvictionResult evict(const Eviction& eviction, Instant now);
   std::optional<VolumeFailure> write_volume(const VolumeWrite& write);
-  /// Removes the victims whose time has come, and returns when the next one's does.
+  /// Deletes the victims whose grace period has ended, and returns when the next one's ends.
   Instant bury(Instant now);
   LeaseReply call(const LeaseCall& call);
   ObjectReply answer(const ObjectCall& call);
@@ -53,7 +53,7 @@ class EmbeddedCluster {
 
   ObjectCache& cache() { return cache_; }
   const ObjectCache& cache() const { return cache_; }
-  /// The present state of that very pod, or null if it is gone.
+  /// The current state of the pod with this UID, or null if it is gone.
   const Pod* current(const Pod& pod) const { return cache_.current(pod); }
   /// Of the pod's last attempt, or null.
   const Explanation* explanation(const Pod& pod) const;
@@ -64,7 +64,7 @@ class EmbeddedCluster {
   std::size_t writes() const { return writes_; }
   /// Pods that have been bound or given their first condition.
   std::size_t pods_answered() const { return pods_answered_; }
-  /// Those carried out, in order.
+  /// The evictions carried out, in order.
   const std::vector<Eviction>& evictions() const { return evictions_; }
 
  private:
@@ -73,7 +73,7 @@ class EmbeddedCluster {
 
   /// False if a disruption budget forbids it.
   bool draw_on_budgets(const Pod& victim);
-  /// Gives it the next version, if its kind keeps one.
+  /// Gives the object the next resourceVersion, if its kind keeps one.
   Object stamped(Object object);
 
   ObjectCache cache_;

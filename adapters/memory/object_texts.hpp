@@ -7,7 +7,7 @@
 
 namespace troupe {
 
-/// The embedded cluster's objects whole, as an API server would send them: each is its input and what has become of it.
+/// The embedded cluster's objects as full JSON, as an API server would send them: the input plus later changes.
 class ObjectTexts {
  public:
   /// Both must outlive this.

@@ -35,7 +35,7 @@ struct AdmissionRules {
   std::map<std::string, RuntimeClass> runtime_classes;
 };
 
-/// Does to a new pod what the API server does. Throws FieldError, with a path from the pod, if it would refuse.
+/// Defaults and validates a new pod as the API server does. Throws FieldError, with a path from the pod, to reject.
 void admit(PodSpec& spec, const AdmissionRules& rules);
 
 }  // namespace troupe

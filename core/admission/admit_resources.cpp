@@ -5,7 +5,7 @@
 namespace troupe {
 namespace {
 
-/// Adds the container's place to the path of any error.
+/// Prefixes the field path of any error with the container's.
 template <class Visit>
 void for_each_container(PodSpec& spec, Visit visit) {
   for (auto* list : {&spec.init_containers, &spec.containers}) {

@@ -9,7 +9,7 @@ std::string workload_key(std::string_view ns, std::string_view kind, std::string
   return cat(ns, "/", kind, "/", name);
 }
 
-/// Stands for the hash that a controller computes from the template: one value for each workload.
+/// A stand-in for the controller's pod template hash: one value per workload.
 std::string revision_of(const WorkloadResource& workload) {
   std::uint32_t hash = 0;
   for (const char c : workload.name) hash = (hash * 131) + static_cast<unsigned char>(c);
@@ -123,7 +123,7 @@ std::vector<WorkloadExpander::Vacancy> WorkloadExpander::take_vacancies(const Wo
   return vacancies;
 }
 
-/// A workload whose own controller is in the input leaves the counting to that.
+/// A workload whose owner is also in the input creates no pods: its owner does.
 bool WorkloadExpander::is_idle(const WorkloadResource& workload) const {
   return workload.terminating ||
          workloads_.contains(workload_key(workload.ns, workload.owner.kind, workload.owner.name));

@@ -32,10 +32,10 @@ struct WorkloadResource {
   Selector selector;
   /// How many pods should run: replicas, or a Job's parallelism. Unused for a DaemonSet.
   std::int64_t replicas = 1;
-  /// Of a StatefulSet.
+  /// StatefulSets only.
   std::int64_t first_ordinal = 0;
   std::vector<std::string> claim_templates;
-  /// Of a Job.
+  /// Jobs only.
   std::optional<std::int64_t> completions;
   std::int64_t succeeded = 0;
   bool terminating = false;
@@ -58,9 +58,9 @@ class WorkloadExpander {
     std::int64_t ordinal = 0;
   };
 
-  /// Quick, however many replicas are asked for.
+  /// Fast even for a huge replica count.
   std::size_t vacancy_count(const WorkloadResource& workload) const;
-  /// Each name is given out once. StatefulSets, whose names are fixed, should ask first.
+  /// Each pod name is used once, so call this for StatefulSets first: their names are fixed.
   std::vector<Vacancy> take_vacancies(const WorkloadResource& workload);
 
  private:

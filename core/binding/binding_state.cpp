@@ -6,7 +6,7 @@ namespace troupe {
 
 void BindingState::observe(const ObjectChange& change) {
   const auto* pod = as<Pod>(change.object);
-  // From then on the ledger is ahead of the status, which is only its echo.
+  // Read nominatedNodeName only when the pod is first seen: later, the status lags behind the ledger.
   const bool brings_nomination = pod && !pod->nominated_node->empty() && pod->needs_node() && !change.removed &&
                                  (!ledger_.find_pod(pod->uid) || profiles_.config().dry_run) &&
                                  ledger_.queues().serves(*pod);
@@ -41,7 +41,7 @@ void BindingState::adopt(const PodWrites& unsettled) {
 
 std::vector<Verdict> BindingState::judge(Sequence view, std::span<const Proposal> proposals, Instant now) {
   const bool stale = disturbed_at_ > view;
-  // Once a proposal is refused, the scheduler's later answers rest on something that did not happen.
+  // Once a proposal is rejected, the later ones in the batch assume a placement that did not happen.
   bool diverged = false;
   std::vector<Verdict> verdicts;
   verdicts.reserve(proposals.size());
@@ -199,7 +199,7 @@ void BindingState::undo_eviction(const std::string& uid, std::string_view why) {
 void BindingState::mark_evicting(const std::string& uid) {
   eviction_waits_.expect(uid);
   append(Evicting{uid});
-  // It has no volumes yet, so it would wait on for a bind that is now pointless.
+  // A victim still waiting for its volumes will never be bound, so forget it.
   if (volume_waits_.end(uid)) append(Forget{uid});
 }
 

@@ -18,10 +18,10 @@ struct Effects {
   std::vector<Event> events;
 };
 
-/// The binder's whole state. It owns the one true ledger, and nothing gets room except through it.
+/// The binder's state. It owns the authoritative ledger: every bind and nomination goes through it.
 class BindingState {
  public:
-  /// A revocation is given up after `max_errors` refusals, or never if 0.
+  /// Stops evicting for a quota after `max_errors` refused evictions, or never if 0.
   explicit BindingState(Shared<SchedulerConfig> config, unsigned max_errors = 0)
       : profiles_{std::move(config)}, revoker_{ledger_, max_errors} {}
 
@@ -31,7 +31,7 @@ class BindingState {
   /// Takes over writes that an earlier binder began.
   void adopt(const PodWrites& unsettled);
 
-  /// Accepts each proposal whole or not at all. `view` is the log number at which they were made.
+  /// Accepts or rejects each proposal atomically. `view` is the log sequence number that the scheduler saw.
   std::vector<Verdict> judge(Sequence view, std::span<const Proposal> proposals, Instant now);
 
   void settle(const WriteResults& results);
@@ -39,7 +39,7 @@ class BindingState {
   /// Gives up on pods that have waited too long for their volumes, and returns when to call again.
   Instant expire(Instant now);
 
-  /// Takes back what quotas have borrowed for too long, and returns when to call again.
+  /// Evicts pods of quotas that have been over their runtime for too long. Returns when to call again.
   WallTime enforce_quotas(WallTime now);
 
   /// Admits and completes the PodGroups that are due, and returns the entries since the last call.
@@ -47,7 +47,7 @@ class BindingState {
   QueueReporter& queue_reporter() { return queue_reporter_; }
   QuotaReporter& quota_reporter() { return quota_reporter_; }
   Effects take_effects() { return std::exchange(effects_, {}); }
-  /// The pods whose attempt has failed after it was accepted, other than at the bind, since the last call.
+  /// Pods whose accepted attempt failed on an eviction or a volume, since the last call.
   std::vector<Shared<Pod>> take_failures() { return std::exchange(failures_, {}); }
 
   const Ledger& ledger() const { return ledger_; }
@@ -84,11 +84,11 @@ class BindingState {
   VolumeWaits volume_waits_{ledger_};
   EvictionWaits eviction_waits_{ledger_};
   std::vector<LogEntry> log_;
-  /// The log number of the last entry that could change a filter's answer.
+  /// The sequence number of the last log entry that could change a filter's result.
   Sequence disturbed_at_ = 0;
   Effects effects_;
   std::vector<Shared<Pod>> failures_;
-  /// For each nominee, the condition that it was last given.
+  /// The last PodScheduled condition written for each nominated pod, by UID.
   absl::flat_hash_map<std::string, Unscheduled> nominee_conditions_;
 };
 

@@ -9,8 +9,8 @@
 
 namespace troupe {
 
-/// A victim stops counting in its queue when it is chosen, but its eviction may yet fail. So a bind under the same
-/// capability waits until the cluster shows the victim going.
+/// A victim stops counting against its queue once chosen, but its eviction may still fail. So binds under the same
+/// Queue capability wait until the watch shows the victim terminating.
 class EvictionWaits {
  public:
   /// The ledger must outlive it.
@@ -18,11 +18,11 @@ class EvictionWaits {
 
   /// Call it before the ledger marks the pod as evicting.
   void expect(const std::string& victim);
-  /// Whether it has kept the binding.
+  /// True if the bind must wait. `confirm` or `give_up` returns it later.
   bool holds(const Binding& binding);
-  /// The victim is going or gone. Returns the bindings that now wait for no other.
+  /// The victim is terminating or deleted. Returns the binds that can now be sent.
   std::vector<Binding> confirm(const std::string& victim) { return end(victim, false); }
-  /// The victim stays. Returns the bindings that counted on it.
+  /// The eviction failed. Returns the binds that depended on it.
   std::vector<Binding> give_up(const std::string& victim) { return end(victim, true); }
 
  private:
@@ -31,7 +31,7 @@ class EvictionWaits {
     std::set<std::string> victims;
   };
 
-  /// The pod's queue and those above it, as far as they have a capability.
+  /// The pod's queue and its ancestors, keeping only those that set a capability.
   std::vector<std::string> capped_queues_of(const std::string& uid) const;
   std::vector<Binding> end(const std::string& victim, bool failed);
 

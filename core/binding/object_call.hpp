@@ -4,24 +4,24 @@
 
 namespace troupe {
 
-/// One request about a custom object. It is never tried again by the adapter.
+/// One API request for a custom resource. The adapter never retries it.
 struct ObjectCall {
   enum class Verb : std::uint8_t {
     read,
-    /// For a Queue it holds only if the version is still that of `object`, and for a group if the UID is.
+    /// Conditional on the resourceVersion of `object` for a Queue, and on its UID for a PodGroup.
     write_status,
-    /// A Queue's `closed-by-parent`, likewise.
+    /// Writes a Queue's `closed-by-parent` annotation, with the same precondition.
     annotate,
-    /// Only the object with that UID.
+    /// Deletes with a UID precondition.
     remove,
-    /// An ElasticQuota.
+    /// ElasticQuotas only.
     create,
-    /// What an ElasticQuota or its profile has other than `before`, if the UID is still the same.
+    /// Patches an ElasticQuota or its profile with the difference from `before`, with a UID precondition.
     patch,
   };
 
   Verb verb = Verb::read;
-  /// As it should be. A Queue's `allocated` has a zero for each resource to drop.
+  /// The desired state. A Queue's `allocated` has a zero for each resource to drop.
   Object object;
   std::optional<Object> before;
 };
@@ -30,7 +30,7 @@ struct ObjectReply {
   enum class Outcome : std::uint8_t { done, gone, conflict, unreachable, failed };
 
   Outcome outcome = Outcome::done;
-  /// As it now is, after a read or a write that is done.
+  /// The server's copy, after a successful read or write.
   std::optional<Object> object;
   std::string error;
   /// It failed with 429.

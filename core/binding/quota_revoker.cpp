@@ -37,7 +37,7 @@ std::vector<Revocation> QuotaRevoker::take_revocations(WallTime now) {
   return revocations;
 }
 
-/// It also starts, stops and restarts the clocks.
+/// Also updates how long each quota has been over its runtime.
 std::vector<const QuotaNode*> QuotaRevoker::overdue_quotas(WallTime now) {
   const auto& usage = ledger_.quotas();
   const auto delay = std::chrono::ceil<WallTime::duration>(usage.args().revoke_delay);
@@ -56,7 +56,7 @@ std::vector<const QuotaNode*> QuotaRevoker::overdue_quotas(WallTime now) {
       overdue.push_back(&quota);
       since = now;
     }
-    // With nothing changed since its last round, another would find the same.
+    // Check again only if the ledger has changed since this quota's last round of evictions.
     if (since <= last_change_) next_overdue_ = std::min(next_overdue_, since + delay + 1us);
   }
   return overdue;

@@ -4,29 +4,29 @@
 
 namespace troupe {
 
-/// Pods that a quota must give back together.
+/// Pods to evict together because their quota is over its runtime.
 struct Revocation {
   std::string quota;
   std::vector<Shared<Pod>> pods;
 };
 
-/// For the binder: keeps the quotas' clocks: how long each has been over its runtime, and when a terminating
-/// pod stops counting.
+/// Tracks, for the binder, how long each quota has been over its runtime, and when a terminating pod stops
+/// counting against its quota.
 class QuotaRevoker {
  public:
   /// The ledger must outlive the revoker. A quota is left alone after `max_refusals` refused evictions, or never if 0.
   QuotaRevoker(Ledger& ledger, unsigned max_refusals) : ledger_{ledger}, max_refusals_{max_refusals} {}
 
-  /// For each entry that the ledger has just applied.
+  /// Call after the ledger applies each entry.
   void note(const LogEntry& entry, const Changes& changes);
   void note_refusal(const std::string& quota) { ++overuses_[quota].refusals; }
 
-  /// Whether some pod has outstayed its grace period since the last call.
+  /// Whether a terminating pod has exceeded its grace period since the last call.
   bool has_new_lingerer(WallTime now);
 
   std::vector<Revocation> take_revocations(WallTime now);
 
-  /// When either of the above may next have something.
+  /// When to call `has_new_lingerer` and `take_revocations` again.
   WallTime next_due() const;
 
  private:
@@ -41,10 +41,10 @@ class QuotaRevoker {
   unsigned max_refusals_;
   std::set<std::pair<WallTime, std::string>> lingerers_;
   std::map<std::string, Overuse> overuses_;
-  /// The ledger has changed since the last look, which no other may follow before `not_before_`.
+  /// The ledger has changed since the last check. The next check waits until `not_before_`.
   bool changed_ = false;
   WallTime not_before_;
-  /// The earliest that an overdraft can have victims if nothing changes.
+  /// The earliest time that a quota over its runtime is due for evictions, if nothing changes.
   WallTime next_overdue_ = WallTime::max();
   WallTime last_change_;
 };

@@ -13,7 +13,7 @@ std::vector<VolumeWrite> VolumeWaits::begin(Binding binding, std::span<const Vol
     const bool written =
         write.volume ? (*write.volume)->claim.names(*write.claim) : write.claim->selected_node == write.node;
     wait.needs.push_back({choice, written});
-    // A volume that its author reserved by name alone gets the UID, which tells the controller to go ahead.
+    // A PV pre-bound by claim name alone still needs the claim's UID, which tells the PV controller to go ahead.
     if (!write.is_shown_by(write.target())) writes.push_back(std::move(write));
     watchers_.insert({{choice.claim, uid}, {choice.volume, uid}});
   }

@@ -22,7 +22,7 @@ class VolumeWaits {
   /// For a pod that the ledger has just assumed with `choices`. Returns the writes that are still needed.
   std::vector<VolumeWrite> begin(Binding binding, std::span<const VolumeChoice> choices, Instant deadline);
 
-  /// Call it for each change, once the ledger has it.
+  /// Call after the ledger applies each change.
   std::vector<Ended> observe(const ObjectChange& change);
   std::vector<Ended> expire(Instant now);
   /// Nothing if the pod does not wait.
@@ -33,7 +33,7 @@ class VolumeWaits {
  private:
   struct Need {
     VolumeChoice choice;
-    /// The write has been seen, so its absence means that it was taken back.
+    /// The watch has shown the write, so if it is missing later, it was reverted.
     bool seen = false;
   };
   struct Wait {
@@ -43,7 +43,7 @@ class VolumeWaits {
   };
 
   std::set<std::string> touched_by(const ObjectChange& change) const;
-  /// Empty if the pod may be bound, and nothing while it must wait on.
+  /// An error, or an empty string if the pod may be bound, or nullopt while it must keep waiting.
   std::optional<std::string> failure_of(Wait& wait) const;
   std::optional<std::string> failure_of(Need& need, const Node& node) const;
 

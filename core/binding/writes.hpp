@@ -10,20 +10,20 @@ namespace troupe {
 struct Binding {
   Shared<Pod> pod;
   std::string node;
-  /// The extender with the bind verb does it.
+  /// An extender with a `bindVerb` does the bind.
   bool by_extender = false;
 };
 
 enum class BindOutcome : std::uint8_t {
   bound,
-  /// It may have landed, or may yet. The adapter keeps trying, and the room stays taken. `detail` is the error, once
-  /// that has repeated.
+  /// The bind may have succeeded, or still may. The adapter retries and the pod stays assumed. `detail` is set once
+  /// the error has repeated.
   unknown,
   /// The pod turned out to be bound to the node in `detail`.
   elsewhere,
-  /// The pod is gone or going.
+  /// The pod is deleted or terminating.
   gone,
-  /// It surely did not land, for the reason in `detail`.
+  /// The bind definitely failed, for the reason in `detail`.
   refused,
 };
 
@@ -48,17 +48,17 @@ struct StatusWrite {
 struct Eviction {
   Shared<Pod> victim;
   std::string node;
-  /// Blank if a quota takes back what it lent.
+  /// Empty if the pod is evicted because its quota is over its runtime.
   Shared<Pod> preemptor;
-  /// The condition's.
+  /// The message of the DisruptionTarget condition.
   std::string message;
   /// Recorded once the victim is deleted.
   Event event;
-  /// The quota that must give it back, or empty.
+  /// The quota that is over its runtime, or empty.
   std::string quota;
-  /// It goes through the Eviction API instead, which a disruption budget may refuse.
+  /// Use the Eviction API instead of a delete, so that a PodDisruptionBudget can refuse.
   bool asks = false;
-  /// The rest of its gang, which goes once it has.
+  /// The rest of the victim's gang, deleted once the victim has been evicted.
   std::vector<Shared<Pod>> members;
 
   std::string cause() const { return quota.empty() ? preemptor->full_name() : "ElasticQuota " + quota; }
@@ -73,24 +73,24 @@ struct EvictionResult {
   std::string detail;
 };
 
-/// Reserves the volume for the claim or, without one, asks for a new volume that the node can reach.
+/// Sets the PV's claimRef or, without a PV, the claim's selected node so that one is provisioned.
 struct VolumeWrite {
   Shared<Pod> pod;
   std::string node;
   Shared<Claim> claim;
-  /// As the binder saw it. It is not written to if it has changed since.
+  /// The PV as the binder saw it. Not written if it has changed since.
   std::optional<Shared<Volume>> volume;
 
   Object target() const { return volume ? Object{*volume} : Object{claim}; }
 
-  /// Whether a state of the target already says what this would write.
+  /// Whether this copy of the PV or claim already has the write.
   bool is_shown_by(const Object& state) const {
     return volume ? as<Volume>(state)->claim == ClaimReference{claim->ns, claim->name, claim->uid}
                   : as<Claim>(state)->selected_node == node;
   }
 };
 
-/// A VolumeWrite that was given up. Those that land are seen on the watch.
+/// A VolumeWrite that failed for good. Successful ones show up on the watch.
 struct VolumeFailure {
   Shared<Pod> pod;
   std::string detail;

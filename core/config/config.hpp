@@ -51,13 +51,13 @@ struct Controllers {
   bool pods = true;
   bool queues = true;
   bool commands = true;
-  /// Queues are on only by `*`, and so stand back while Volcano's scheduler runs.
+  /// Queues were enabled only by `*`, so troupe leaves them to Volcano's scheduler while that runs.
   bool queues_yield = true;
   bool quota = true;
-  /// Likewise for Koordinator's.
+  /// The same for quotas and Koordinator's scheduler.
   bool quota_yields = true;
   bool federation = true;
-  /// Likewise for KubeFed's.
+  /// The same for federation and KubeFed.
   bool federation_yields = true;
 
   /// From kube-controller-manager's form, such as `*` and `-queues`. Throws InputError.
@@ -78,7 +78,7 @@ struct SchedulerConfig {
   std::vector<ProfileConfig> profiles;
   /// More scheduler names for the first profile.
   std::vector<std::string> aliases;
-  /// The first profile takes every pod that no other names.
+  /// The first profile also schedules pods whose schedulerName matches no profile.
   bool serve_any_name = false;
   Duration initial_backoff = 1s;
   Duration max_backoff = 10s;
@@ -88,17 +88,16 @@ struct SchedulerConfig {
   Controllers controllers;
   /// Absent allows all, except to pods that name `volcano`: Volcano's shipped config evicts nothing.
   std::optional<EvictionFlags> evictions;
-  /// One for all profiles: that of those which have any.
+  /// Shared by all profiles. Those that set ElasticQuota args must agree.
   QuotaArgs quota;
-  /// How often a failed write for a Queue is tried again. Negative for ever.
+  /// How many times a failed write to a Queue is retried. Negative for no limit.
   std::int32_t max_queue_retries = 15;
   /// Every pod gets result annotations, not only those that ask.
   bool annotates_all = false;
-  /// Nothing is placed or written, and the binds of another scheduler are judged.
+  /// Bind and write nothing; compare another scheduler's binds with troupe's choices.
   bool dry_run = false;
-  /// All that was given, as JSON of v1 with every profile named.
+  /// The input as v1 JSON, with every profile named.
   std::string document;
-  /// What the user should know of it.
   std::vector<std::string> warnings;
 };
 

@@ -8,7 +8,7 @@ namespace troupe {
 
 class Setting;
 
-/// PEM, given in place or in a file. What is given in place wins.
+/// PEM, inline or in a file. Inline data wins.
 struct PemSource {
   std::string data;
   std::string file;
@@ -37,12 +37,12 @@ struct ExtenderConfig {
   std::int64_t weight = 0;
   Duration timeout = 5s;
   ExtenderTls tls;
-  /// It is sent names in place of whole objects.
+  /// `nodeCacheCapable`: the extender gets node names instead of whole objects.
   bool knows_nodes = false;
   bool ignorable = false;
-  /// Empty for every pod.
+  /// `managedResources`. If empty, the extender is called for every pod.
   std::vector<std::string> managed;
-  /// Those of `managed` that the fit filter leaves to it.
+  /// The managed resources that NodeResourcesFit skips.
   std::vector<std::string> ignored_by_scheduler;
 
   bool manages(const Pod& pod) const {

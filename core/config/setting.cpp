@@ -87,7 +87,7 @@ void Setting::fail(std::string problem) const { throw FieldError{path_, std::mov
 
 void Setting::expect(bool right_type, std::string_view type) const {
   if (right_type) return;
-  // Texts and containers are not shown: they may be secrets.
+  // Strings, lists and maps are not printed: they may hold secrets.
   std::string found = value_->is_array() ? "a list" : "a map";
   if (value_->is_string()) found = "text";
   if (value_->is_number() || value_->is_boolean()) found = value_->dump();

@@ -14,7 +14,7 @@ constexpr std::string_view config_version = "kubescheduler.config.k8s.io/v1";
 constexpr std::string_view config_kind = "KubeSchedulerConfiguration";
 constexpr std::array reloadable_fields{"profiles", "extenders"};
 
-/// `quota` is one for all profiles.
+/// `quota` carries the ElasticQuota args across profiles, which must agree on them.
 FlatMap<std::string> read_plugin_args(const Setting& plugin_config, std::optional<QuotaArgs>& quota) {
   FlatMap<std::string> all;
   for (const auto& entry : plugin_config.items()) {
@@ -104,7 +104,7 @@ nlohmann::json parse_document(std::string_view json) {
   return document;
 }
 
-/// A key is never shown, so an extender that comes back just as it was shown keeps its own.
+/// Private keys are hidden when the config is read, so an extender sent back unchanged keeps its key.
 void restore_keys(nlohmann::json& given, const nlohmann::json& known) {
   if (!given.is_array()) return;
   for (const auto& extender : known) {
@@ -123,7 +123,7 @@ void keep_names(nlohmann::json& document, const SchedulerConfig& current) {
   for (const auto& profile : current.profiles) named.emplace_back(nameless)["schedulerName"] = profile.name;
 }
 
-/// A config that is to replace parts of `current`, valid in all its fields.
+/// Parses and validates a config that will replace parts of `current`.
 SchedulerConfig parse_revision(const SchedulerConfig& current, std::string_view json) {
   auto given = parse_document(json);
   given.emplace("apiVersion", config_version);

@@ -17,13 +17,13 @@ SchedulerConfig parse_config(std::string_view json);
 /// names no profile, the names of `current` stay. Throws FieldError.
 SchedulerConfig revised(const SchedulerConfig& current, std::string_view json);
 
-/// The other top-level fields that such a config sets differently from `current`. They take a restart.
+/// The other top-level fields in which `json` differs from `current`. Changing them needs a restart.
 std::vector<std::string> fields_needing_restart(const SchedulerConfig& current, std::string_view json);
 
 /// The document without extenders' private keys.
 std::string public_document(const SchedulerConfig& config);
 
-/// Throws FieldError unless the three periods fit together.
+/// Throws FieldError unless leaseDuration, renewDeadline and retryPeriod are consistent.
 void validate(const ElectionConfig& election);
 
 }  // namespace troupe

@@ -9,14 +9,14 @@ namespace troupe {
 struct ConfigChange {
   enum class Source : std::uint8_t {
     api,
-    /// It becomes the initial config.
+    /// The config file changed, and becomes the new initial config.
     file,
-    /// `text` is the Lease's record.
+    /// `text` is the config record stored on the Lease.
     lease,
   };
 
   Source source = Source::api;
-  /// JSON. Nothing stands for the initial config.
+  /// JSON. Absent resets to the initial config.
   std::optional<std::string> text;
   /// The value of an If-Match header.
   std::optional<std::string> if_match;
@@ -31,7 +31,7 @@ bool matches_etag(const SchedulerConfig& config, std::string_view if_match);
 /// Throws FieldError if the config holds a private key, which whoever reads the Lease could then read.
 void refuse_inline_keys(std::string_view json);
 
-/// What the Lease keeps so that `current` outlives this process. Throws InputError if it is too large for that.
+/// The record stored on the Lease so that `current` survives a restart. Throws InputError if it is too large.
 std::string lease_record(const SchedulerConfig& initial, const SchedulerConfig& current);
 
 /// The config in a record, for `revised`. Nothing if the record is unreadable, or was made under another initial

@@ -12,7 +12,7 @@ namespace {
 constexpr std::string_view config_group = "kubescheduler.config.k8s.io/";
 constexpr std::array removed_plugins{"SelectorSpread", "EBSLimits", "GCEPDLimits", "AzureDiskLimits", "CinderLimits"};
 
-/// Null unless it is there and of that type.
+/// `parent[key]`, or null if it is missing or of another type.
 nlohmann::json* part_of(nlohmann::json* parent, const char* key, nlohmann::json::value_t type) {
   return parent && parent->is_object() && parent->contains(key) && (*parent)[key].type() == type ? &(*parent)[key]
                                                                                                  : nullptr;

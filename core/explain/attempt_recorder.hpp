@@ -7,7 +7,7 @@
 
 namespace troupe {
 
-/// The binder's helper that finishes the records of attempts: one that chose a node ends only with its bind.
+/// Completes the records of scheduling attempts for the binder. An attempt that chose a node ends with its bind.
 class AttemptRecorder {
  public:
   void decided(const Shared<Pod>& pod, const Decision& decision) {
@@ -32,7 +32,7 @@ class AttemptRecorder {
     if (result.binding.by_extender && binder != config.extenders.end()) record.bound_by = binder->display_url();
   }
 
-  /// Those of pods that the ledger no longer assumes end without a bind.
+  /// Returns the finished records, including those of pods that were forgotten before their bind.
   std::vector<AttemptRecord> take(const Ledger& ledger) {
     std::erase_if(binding_, [&](auto& entry) {
       const auto* pod = ledger.find_pod(entry.first);

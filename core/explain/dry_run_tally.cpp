@@ -17,7 +17,7 @@ SecondOpinion SecondOpinion::on(const Ledger& ledger, const Profile& profile, co
     opinion.score = verdict.total();
     opinion.refusal = join(verdict.refusal->reasons, ", ");
   }
-  // A nominee goes to its node unscored.
+  // A nominated pod takes its nominated node without scoring.
   const bool is_same = opinion.choice == node || ledger.nomination_of(pod.uid) == node;
   if (opinion.refusal.empty())
     opinion.outcome = opinion.score == opinion.best_score ? Outcome::equal_score : Outcome::lower_score;

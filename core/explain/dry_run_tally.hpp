@@ -6,14 +6,14 @@
 
 namespace troupe {
 
-/// What troupe makes of one bind by another scheduler.
+/// How one bind by another scheduler compares with troupe's choice.
 struct SecondOpinion {
   enum class Outcome : std::uint8_t { same_node, equal_score, lower_score, does_not_fit };
 
   Outcome outcome = Outcome::same_node;
   std::string pod;
   std::string node;
-  /// troupe's own, or empty if it finds none.
+  /// The node that troupe would choose, or empty if none fits.
   std::string choice;
   std::int64_t score = 0;
   std::int64_t best_score = 0;
@@ -35,7 +35,7 @@ struct DryRunTally {
   /// By outcome.
   std::array<std::uint64_t, opinion_names.size()> counts{};
   std::int64_t points_lost = 0;
-  /// Apart, so that the many lower scores do not push out the few that matter.
+  /// Separate lists, so that the many lower scores do not push out the few binds that do not fit.
   std::deque<SecondOpinion> misfits;
   std::deque<SecondOpinion> lower_scores;
 

@@ -9,13 +9,13 @@
 
 namespace troupe {
 
-// Turns a blocker into words and remedies. Nothing here changes the ledger.
+// Describes what blocks a pod and suggests remedies. Nothing here changes the ledger.
 
-/// A remedy, and what the cluster would then say.
+/// A remedy, and the object changes that applying it would cause.
 struct Fix {
   Remedy remedy;
   std::vector<ObjectChange> changes;
-  /// For one that moves an amount: fixes with the same key add up, and `words` gives the text for their sum.
+  /// Set if the fix changes an amount: fixes with the same key add up, and `words` gives the text for their sum.
   std::string key;
   std::int64_t amount = 0;
   std::function<std::string(std::int64_t)> words;
@@ -62,7 +62,7 @@ std::optional<Finding> find_quota(const CycleState& state);
 /// For a pod that fits nowhere. `lacking` pods like it are still to be placed.
 Finding node_finding(const Profile& profile, const CycleState& state, std::int64_t lacking);
 
-/// More of the nodes that have the most of the resource.
+/// Suggests adding nodes like the one that has the most of the resource.
 Fix more_capacity(const Ledger& ledger, const std::string& resource, Int128 amount);
 
 }  // namespace troupe

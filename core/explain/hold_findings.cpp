@@ -14,7 +14,7 @@ Object edited_group(const Ledger& ledger, const Gang& gang, Edit edit) {
   return object_of(std::move(group));
 }
 
-/// The pod, with `edit` applied to what it says of gangs and queues.
+/// The pod, with `edit` applied to its gang and queue membership.
 template <class Edit>
 Object edited_membership(Pod pod, Edit edit) {
   auto says = *pod.membership;

@@ -16,7 +16,7 @@ Fix raise_capability(const QueueNode& queue, const std::string& resource, Int128
       .by(saturated(gap), resource, cat("raise the capability of queue ", queue.name, " by "));
 }
 
-/// Lowers the largest guarantee that lies idle outside the queue's own line of descent, or else adds nodes.
+/// Lowers the largest unused guarantee of a queue other than `own` and its ancestors, or else adds nodes.
 Fix free_guarantee(const Ledger& ledger, const QueueNode& own, ResourceId id, Int128 gap, bool only_idle) {
   const auto& tree = ledger.queues().tree();
   const auto& resource = tree.names().name_of(id);
@@ -37,7 +37,7 @@ Fix free_guarantee(const Ledger& ledger, const QueueNode& own, ResourceId id, In
       .by(saturated(cut), resource, cat("lower the guarantee of queue ", holder->name, " by "));
 }
 
-/// Raises `max`, and `min` too if it is `of_min`, so that neither is below the amount.
+/// Raises `max` to the amount if it is lower, and otherwise `min`.
 Fix raise_quota(const QuotaNode& node, const std::string& resource, Int128 amount, bool of_min) {
   if (!node.has_object())
     return Fix::in_words(
@@ -59,7 +59,7 @@ const QuotaResource* find_dimension(const QuotaNode& quota, const std::string& r
   return found == quota.dimensions.end() ? nullptr : &*found;
 }
 
-/// What gives the quota a runtime of `wanted`: a higher max where one binds, or else a min that claims it.
+/// A fix that gives the quota a runtime of `wanted`: raise a max that caps it, or else raise a min.
 Fix raise_runtime(const Ledger& ledger, const QuotaNode& quota, const std::string& resource, Int128 wanted) {
   const auto more = wanted - find_dimension(quota, resource)->used.all;
   for (const auto* level = &quota; !level->is_top() && find_dimension(*level, resource); level = level->parent) {
@@ -72,7 +72,7 @@ Fix raise_runtime(const Ledger& ledger, const QuotaNode& quota, const std::strin
     const auto& dimension = *find_dimension(*level, resource);
     if (dimension.min < wanted) return raise_quota(*level, resource, wanted, true);
     if (!dimension.parent) break;
-    // Its min is being scaled down, so its parent must be able to pay every child's.
+    // This level's min is being scaled down, so the parent needs enough to cover all its children's mins.
     wanted = 0;
     for (const auto* sibling : dimension.parent->children)
       wanted += sibling->place == QuotaResource::Place::sharer

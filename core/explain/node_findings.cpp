@@ -23,7 +23,7 @@ Fix copies_of(const NodeTable& nodes, NodeId row, std::int64_t count) {
           "copies/" + name,
           count,
           [name](std::int64_t sum) { return cat("add ", counted(sum, "node"), " like ", name); }};
-  // Beyond this it is only told, and not tried.
+  // More nodes than this are suggested but not simulated.
   constexpr std::int64_t most_tried = 10'000;
   for (std::int64_t i = 0; i < count && count <= most_tried; ++i) {
     auto copy = *nodes.node(row);
@@ -59,7 +59,7 @@ std::optional<Fix> end_neighbour(const Profile& profile, const CycleState& state
   return std::nullopt;
 }
 
-/// For one filter that fails the node, other than for its resources.
+/// A fix for one filter, other than NodeResourcesFit, that rejects the node.
 Fix satisfy(const Profile& profile, const CycleState& state, const Rejection& rejection, NodeId row) {
   const auto& name = state.nodes().name(row);
   if (auto own = profile.plugin(rejection.plugin)->fix(state, *state.nodes().node(row)))
@@ -94,7 +94,7 @@ Finding node_finding(const Profile& profile, const CycleState& state, std::int64
   if (nodes.count() == 0) finding.fixes = {Fix::in_words("add a node")};
   if (nodes.count() == 0 || std::ranges::any_of(diagnosis.rejections, &Rejection::pod_wide)) return finding;
 
-  // Each filter by itself, since the first that fails a node hides the rest.
+  // Run each filter separately, since the first to reject a node hides the rest.
   std::vector<Rejection> rejections;
   ScanPlan plan;
   for (const auto& plugin : plugin_catalog()) {
@@ -106,7 +106,7 @@ Finding node_finding(const Profile& profile, const CycleState& state, std::int64
     rejection.nodes.for_each(
         [&](NodeId row) { efforts[row] += static_cast<int>(plugin_info(rejection.plugin).fix_cost); });
 
-  // A node that is too small even when empty is further off than one that is cordoned or tainted.
+  // A node that is too small even when empty is harder to fix than a cordoned or tainted one.
   std::optional<std::tuple<int, double, NodeId>> nearest;
   nodes.all().for_each([&](NodeId row) {
     double short_by = 0;

@@ -22,7 +22,7 @@ const std::vector<PluginId>& plugins_at(const AttemptRecord& record, Point point
   return record.explanation->stages->plugins.at(static_cast<std::size_t>(point));
 }
 
-/// NodeAffinity's preFilter left it out, so no filter saw it.
+/// Whether NodeAffinity's preFilter excluded the node, so that no filter ran on it.
 bool is_narrowed_out(const NodeVerdict& verdict) {
   return !verdict.feasible() && verdict.refusal->reasons.front().ends_with("plugin(s) [NodeAffinity]");
 }
@@ -71,7 +71,7 @@ void add_binding(Results& results, const AttemptRecord& record) {
     results["extender-bind-result"][record.bound_by] = {{"Error", *record.bind_error}};
 }
 
-/// By full key. With fewer than all nodes, extenders' replies go too, since they list the nodes again.
+/// Keys include the prefix. If `nodes` is a subset, extender replies are left out: they list all nodes again.
 Labels attempt_annotations(const AttemptRecord& record, std::span<const NodeVerdict* const> nodes) {
   const auto& explanation = *record.explanation;
   Results results;
@@ -126,7 +126,7 @@ Labels result_annotations(const AttemptRecord& record, const Labels& existing) {
   std::ranges::stable_sort(nodes, std::greater{}, [&](const NodeVerdict* each) {
     return std::tuple{each->node == record.node || each->node == record.nomination, each->feasible(), each->total()};
   });
-  // No node takes less than this, in the annotations and their copy in the history.
+  // The least that one node adds to the annotations and their copy in the history.
   constexpr std::size_t least_node_bytes = 64;
   for (auto count = std::min(nodes.size(), annotation_bytes / least_node_bytes);;) {
     auto annotations = attempt_annotations(record, std::span{nodes}.first(count));

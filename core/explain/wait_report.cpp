@@ -6,10 +6,10 @@
 namespace troupe {
 namespace {
 
-/// Each round fixes one thing. More than this would be no small change.
+/// Each round applies one fix. A longer list of fixes would not be useful.
 constexpr int most_rounds = 24;
 
-/// For a blocker from before the nodes are looked at, or a limit.
+/// For a blocker found before filtering nodes, or a queue limit.
 Finding finding_for(const Ledger& ledger, Workload workload, const Blocker& blocker) {
   return std::visit(
       Overloaded{[&](const Hold& hold) { return hold_finding(ledger, workload, hold); },
@@ -19,7 +19,7 @@ Finding finding_for(const Ledger& ledger, Workload workload, const Blocker& bloc
       blocker);
 }
 
-/// Finds what blocks one pod, supposes it fixed, and looks again until the pod would run.
+/// Finds what blocks a pod, simulates the fix, and repeats until the pod would be scheduled.
 class Explainer {
  public:
   Explainer(Ledger& ledger, const Profiles& profiles, std::string uid, WallTime now)
@@ -98,7 +98,7 @@ class Explainer {
     });
   }
 
-  /// A pod that asks for all that the request does. Nothing unless its members are alike to their quota.
+  /// One pod with the whole request's resources. Nothing unless all members share a quota and preemptibility.
   std::optional<Pod> as_one_pod(const Request& request) const {
     const auto& members = request.members;
     const auto place_of = [&](const Pod* pod) { return std::pair{ledger_.quotas().home_of(*pod), is_pinned(*pod)}; };

@@ -5,7 +5,7 @@
 
 namespace troupe {
 
-/// What keeps a pod from running, in the order in which it is looked for.
+/// What keeps a pod pending, in the order checked.
 enum class WaitCause : std::uint8_t {
   none,
   scheduler,
@@ -29,10 +29,10 @@ inline std::string_view name_of(WaitCause blocker) {
 /// One change to the cluster.
 struct Remedy {
   enum class Verb : std::uint8_t {
-    /// It is told in words only.
+    /// Text only, with no object change.
     none,
     patch,
-    /// With the patch as its fields.
+    /// `patch` holds the new object's fields.
     create,
     remove,
     /// `count` more nodes like the one named.
@@ -53,13 +53,13 @@ struct Remedy {
 struct WaitReport {
   WaitCause blocker = WaitCause::none;
   std::string summary;
-  /// From 1 among `waiting` that wait in `line`, or 0 if it is in none.
+  /// 1-based position among the `waiting` entries of `line`, or 0 if it is not queued.
   std::size_t place = 0;
   std::size_t waiting = 0;
   std::string line;
   /// The first is for the blocker, and the others for what would block it next.
   std::vector<Remedy> remedies;
-  /// With them it was placed in a dry run.
+  /// A simulation with the remedies applied placed the pod.
   bool is_verified = false;
 };
 
@@ -67,14 +67,14 @@ struct WaitReport {
 
 WaitReport wait_report_of(Ledger& ledger, const Profiles& profiles, const std::string& uid, WallTime now);
 
-/// Every node's verdict on the pod as things are, without its own claim on its node, and the node that it has or would
-/// get.
+/// Filters and scores every node for the pod, ignoring its own usage if it is bound. The decision names its current
+/// node, or the one it would get.
 Decision dry_run(Ledger& ledger, const Profiles& profiles, const std::string& uid);
 
 /// For a PodGroup none of whose pods waits or runs.
 WaitReport wait_report_of_idle(const Ledger& ledger, const Gang& gang);
 
-/// The member that tells most of why the gang waits, or else a placed one. Null if it has none of either.
+/// The member that best explains why the gang waits, or else a placed one. Null if there is neither.
 const Pod* representative_of(const Ledger& ledger, const Gang& gang);
 
 }  // namespace troupe

@@ -15,26 +15,26 @@ inline constexpr ChangeKinds none = 0;
 inline constexpr ChangeKinds node_added = 1U << 0U;
 inline constexpr ChangeKinds node_resized = 1U << 1U;
 inline constexpr ChangeKinds node_relabelled = 1U << 2U;
-/// Its taints or `spec.unschedulable`.
+/// A node's taints or `spec.unschedulable` changed.
 inline constexpr ChangeKinds node_retainted = 1U << 3U;
 inline constexpr ChangeKinds node_removed = 1U << 4U;
 /// Gone, finished, resized or relabelled, or its assumption or nomination dropped.
 inline constexpr ChangeKinds pod_left = 1U << 5U;
 inline constexpr ChangeKinds pod_placed = 1U << 6U;
-/// It has begun to terminate, and still takes up room.
+/// A pod began terminating, and still uses its node's resources.
 inline constexpr ChangeKinds pod_leaving = 1U << 7U;
 inline constexpr ChangeKinds namespaces = 1U << 8U;
 /// A Service or a pod's controller.
 inline constexpr ChangeKinds selectors = 1U << 9U;
-/// Any storage object, or a choice of volumes given up.
+/// A storage object changed, or assumed volumes were released.
 inline constexpr ChangeKinds storage = 1U << 10U;
-/// A Queue, or anything else that bears on all gangs.
+/// A Queue changed, or anything else that affects all gangs.
 inline constexpr ChangeKinds queues = 1U << 11U;
-/// A gang's PodGroup, its admission, or its placed or finished members. Not those that wait.
+/// A PodGroup, its admission, or its placed or finished members changed. Pending members do not count.
 inline constexpr ChangeKinds gangs = 1U << 12U;
-/// A quota, or what is asked or used of one, other than by a pod's placement.
+/// A quota, its requests or its usage changed, other than by placing a pod.
 inline constexpr ChangeKinds quotas = 1U << 13U;
-/// What troupe can list or may do.
+/// The kinds that troupe can list, or its permissions, changed.
 inline constexpr ChangeKinds access = 1U << 14U;
 
 inline constexpr ChangeKinds of_nodes = node_added | node_resized | node_relabelled | node_retainted;
@@ -49,13 +49,13 @@ struct Changes {
   /// Nodes that a pod left.
   SparseNodeSet relieved;
 
-  /// A sample of each sort of pod that came, went or began to go. Incomplete if it is longer than `most_movers`.
+  /// One pod of each shape that was placed, removed or began terminating. Incomplete if longer than `most_movers`.
   std::vector<Shared<Pod>> movers;
 
   /// The keys of gangs, and of lone pods that wait in a queue, that changed in any way, with repeats. `merge` leaves
   /// these and `regrouped` out.
   std::vector<std::string> workloads;
-  /// UIDs of pods that joined or left a gang, or troupe's care, without changing themselves.
+  /// UIDs of unchanged pods whose gang or queue changed, or that troupe started or stopped scheduling.
   std::vector<std::string> regrouped;
 
   static constexpr std::size_t most_movers = 32;
@@ -79,7 +79,7 @@ struct Changes {
     if (movers.size() <= most_movers && std::ranges::none_of(movers, is_alike)) movers.push_back(pod);
   }
 
-  /// Errs towards true.
+  /// Returns true if `movers` is incomplete.
   template <class Predicate>
   bool any_mover(Predicate holds) const {
     return movers.size() > most_movers ||

@@ -19,7 +19,7 @@ struct Shortfall {
   FlatMap<std::int32_t> roles;
 
   bool needs_role_of(const Pod& pod) const { return roles.get(pod.membership->role) > 0; }
-  /// The fewest pods that could make it up.
+  /// The fewest extra pods that would meet the minimum.
   std::int64_t size() const;
   /// `change` is +1 for a pod that joins the gang's placed members, and -1 for one that leaves them.
   void count(const Pod& pod, int change);
@@ -37,15 +37,15 @@ struct Gang {
   Shared<Dialect> dialect;
   WorkloadSpec spec;
   Resources min_resources;
-  /// Absent if it has its highest member's.
+  /// Absent if the gang takes the priority of its highest member.
   std::optional<std::int32_t> class_priority;
   QueueNode* queue = nullptr;
 
   /// False while its PodGroup is missing. It is then in no queue.
   bool defined = false;
-  /// It is Inqueue. A gang with placed members needs no admission.
+  /// The PodGroup is Inqueue. A gang with placed members needs no admission.
   bool admitted = false;
-  /// It was Completed, and stays so until it has new pods.
+  /// The PodGroup is Completed, and stays so until it has new pods.
   bool completed = false;
 
   /// Placed members include those that are assumed, and waiting ones those that are nominated.
@@ -75,7 +75,7 @@ struct Gang {
   /// What it would lack even with all its waiting members placed.
   Shortfall shortfall_of_members() const;
   bool is_met() const { return shortfall().size() == 0; }
-  /// It runs below its minimum.
+  /// Some members are placed, but fewer than the minimum.
   bool is_broken() const { return !placed.empty() && !is_met(); }
   GangPhase phase() const;
   bool may_be_tried() const { return !dialect->needs_admission || admitted || !placed.empty(); }

@@ -81,7 +81,7 @@ Changes Ledger::apply(const LogSpan& span) {
   Changes changes;
   for (const auto& entry : *span.entries) apply(entry, changes);
   sequence_ = span.to;
-  // Until they are counted again, every change to a pod would pass for one that moves a quota.
+  // Rebuild quota usage now: while it is stale, every pod change is reported as a quota change.
   quotas();
   return changes;
 }
@@ -266,7 +266,7 @@ void Ledger::put_pod(const Shared<Pod>& pod, Changes& changes) {
   quotas_.replace_request(is_new ? nullptr : before.pod.get(), pod.get(), changes);
   count_pod_state(record, -1);
 
-  // An update that was under way before the bind leaves the pod assumed.
+  // A pod update from before the bind has no nodeName yet, and leaves the pod assumed.
   const auto node = pod->node.empty() && before.assumed() ? nodes_.name(*before.row) : pod->node;
   const auto left = before.row;
   if (left) nodes_.pin(*left, +1);

@@ -19,8 +19,8 @@ struct LedgerRules {
   QuotaArgs quota;
 };
 
-/// All scheduling state. The binder's ledger is the truth; others follow its log. Reading fills caches, so one ledger
-/// belongs to one thread at a time.
+/// All scheduling state. The binder's ledger is authoritative; replicas apply its log. Reads fill caches, so a ledger
+/// is not thread-safe.
 class Ledger {
  public:
   explicit Ledger(LedgerRules rules = {})
@@ -60,7 +60,7 @@ class Ledger {
       if (record.lone_in) visit(Workload{record});
     });
   }
-  /// Among those.
+  /// Finds a gang, or a lone pod in a queue, by key.
   std::optional<Workload> find_workload(const std::string& key) const;
   const Reserved& reserved() const { return reserved_; }
 
@@ -122,12 +122,12 @@ class Ledger {
   QueueUsage queues_;
   mutable QuotaUsage quotas_;
   Reserved reserved_;
-  /// As they were when the room was reserved, with their rows.
+  /// The reservation's pods, as they were when it was made, with their nodes.
   std::vector<std::pair<Shared<Pod>, NodeId>> reserved_pods_;
   absl::flat_hash_set<const PodRecord*> leaving_;
   /// Each key points into its record's pod.
   absl::flat_hash_map<std::string_view, std::unique_ptr<PodRecord>> pods_;
-  /// For each evicting pod, what the cluster last said of it. Its record holds a copy that is terminating.
+  /// The last watched state of each pod being evicted. `pods_` holds a copy marked as terminating.
   absl::flat_hash_map<std::string, Shared<Pod>> evicting_;
   /// How many placed pods have each priority.
   std::map<std::int32_t, std::int32_t> priorities_;

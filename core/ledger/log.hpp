@@ -9,14 +9,14 @@
 
 namespace troupe {
 
-/// How many log entries a ledger has applied. Ledgers with the same number hold the same.
+/// How many log entries a ledger has applied. Ledgers with the same number have the same state.
 using Sequence = std::uint64_t;
 
 /// The pod is assumed on the node: it counts there from now on, before the watch shows it bound.
 struct Assignment {
   std::string uid;
   std::string node;
-  /// These are taken with it, and must be bound within the timeout.
+  /// Volumes assumed with the pod. They must be bound within the timeout.
   std::vector<VolumeChoice> volumes;
   Duration pre_bind_timeout{};
 };
@@ -26,7 +26,7 @@ struct Forget {
   std::string uid;
 };
 
-/// Room is held for the waiting pod on the node, or no longer anywhere if that is empty.
+/// Nominates a pending pod to the node, or clears its nomination if `node` is empty.
 struct Nomination {
   std::string uid;
   std::string node;
@@ -42,7 +42,7 @@ struct EvictionFailed {
   std::string uid;
 };
 
-/// A write on the waiting pod's behalf has failed, so it backs off.
+/// An API write for the pending pod failed, so it backs off.
 struct WriteFailed {
   std::string uid;
 };
@@ -61,12 +61,12 @@ struct Completion {
   std::vector<std::string> former_members;
 };
 
-/// The date by which quotas judge whether a terminating pod has outstayed its grace period.
+/// The time that quotas use to decide whether a terminating pod has exceeded its grace period.
 struct QuotaDate {
   WallTime now;
 };
 
-/// The one reservation: the key of the overdue workload that holds it, or none, and its pods' nodes.
+/// The single reservation: the key of the overdue workload that holds it, or empty, and the nodes held for its pods.
 struct Reserved {
   std::string workload;
   std::vector<Nomination> nodes;

@@ -12,10 +12,10 @@
 
 namespace troupe {
 
-/// A waiting pod for which room is held on a node.
+/// A pending pod that is nominated to a node, or has it reserved.
 struct Nominee {
   const Pod* pod;
-  /// By the reservation, and not by a nomination.
+  /// Held by the reservation rather than by a nomination.
   bool is_reserved = false;
 
   bool operator==(const Nominee&) const = default;
@@ -32,10 +32,10 @@ class NodeTable {
   /// The record and its pod must stay alive until they are removed.
   NodeId add_pod(const std::string& node_name, const PodRecord& record);
   void remove_pod(NodeId row, const PodRecord& record);
-  /// A nominee takes no room in the columns. Its pod must stay alive too.
+  /// A nominated pod is not counted in the resource columns. The pod must stay alive until it is removed.
   NodeId add_nominee(const std::string& node_name, Nominee nominee);
   void remove_nominee(NodeId row, Nominee nominee);
-  /// Keeps the row of a deleted node while its pods are off it for a moment.
+  /// Keeps a deleted node's row while its pods are briefly removed and added back.
   void pin(NodeId row, int change) {
     rows_[row].pins += change;
     free_if_unused(row);
@@ -69,7 +69,7 @@ class NodeTable {
     set.insert(row);
     return set;
   }
-  /// Those of the rows whose node exists.
+  /// The subset of `rows` whose node exists.
   NodeSet existing(const SparseNodeSet& rows) const {
     auto set = none();
     set |= rows;

@@ -11,7 +11,7 @@ void file_by_selector(absl::flat_hash_map<std::string, SelectorIndex<const T>>& 
   if (filed.empty()) by_namespace.erase(item->ns);
 }
 
-/// By name.
+/// The objects that select the pod, sorted by name.
 template <class T>
 std::vector<const T*> selecting(const absl::flat_hash_map<std::string, SelectorIndex<const T>>& by_namespace,
                                 const Pod& pod) {
@@ -25,7 +25,7 @@ std::vector<const T*> selecting(const absl::flat_hash_map<std::string, SelectorI
   return found;
 }
 
-/// Why troupe has none of these kinds, which must be hidden. Missing permissions come first, all at once.
+/// Why these hidden kinds cannot be listed. Missing permissions are reported first, all together.
 std::string why_unlisted(KindSet kinds, const ClusterAccess& access) {
   const auto forbidden = kinds & access.forbidden;
   std::vector<std::string> names;
@@ -74,7 +74,7 @@ bool ObjectStore::is_left_to_its_scheduler(const Pod& pod) const {
 
 std::string ObjectStore::eviction_ban() const {
   if (!access_.may_bind) return "troupe may not bind pods (it needs the permission create on pods/binding)";
-  // Without one of these, a victim could be the wrong one, or a part of its gang.
+  // Without any of these kinds, preemption could pick the wrong victim or evict only part of a gang.
   const auto missing = access_.hidden & (bit_of(Kind::disruption_budget) | bit_of(Kind::priority_class) | group_kinds);
   return missing == 0 ? "" : why_unlisted(missing, access_);
 }
@@ -128,7 +128,7 @@ void ObjectStore::index(const Object& object, bool add) {
 }
 
 bool ObjectStore::namespace_matches(const Selector& selector, const std::string& name) const {
-  // Placed pods' anti-affinity then errs towards keeping pods apart. A pod's own terms are refused before this.
+  // If Namespaces cannot be listed, match all, so placed pods' anti-affinity holds. A pod with such terms is held.
   if (selector.requirements.empty() || is_hidden(Kind::name_space)) return true;
   const auto* known = find<Namespace>(name);
   return selector.matches(known ? known->labels : Labels{{std::string{namespace_name_label}, name}});

@@ -45,9 +45,9 @@ class ObjectStore {
   const ClusterAccess& access() const { return access_; }
   void set_access(const ClusterAccess& access) { access_ = access; }
 
-  /// For a pod that depends on these kinds: its hold, if troupe cannot list one of them.
+  /// Why a pod that needs these kinds must wait, if troupe cannot list one of them.
   std::optional<Hold> hold_for(KindSet needed) const;
-  /// Whether the pod names a scheduler that troupe stands back for.
+  /// Whether the pod names another scheduler that is running, so that troupe leaves it alone.
   bool is_left_to_its_scheduler(const Pod& pod) const;
   /// Why no pod may be evicted, or empty.
   std::string eviction_ban() const;
@@ -86,7 +86,7 @@ class ObjectStore {
   ClusterAccess access_{.absent = quota_kinds};
 };
 
-/// The kind of the pod's controller, or no bit if troupe follows none such.
+/// The kind of the pod's controller, or 0 if troupe does not watch that kind.
 KindSet owner_kind_of(const Pod& pod);
 
 }  // namespace troupe

@@ -18,7 +18,7 @@ using Bounds = std::map<ResourceId, std::int64_t>;
 /// A Queue, or a name that gangs use and no Queue has.
 struct QueueNode {
   std::string name;
-  /// Blank if there is none.
+  /// Empty if no Queue has this name.
   Shared<Queue> object;
 
   // Its place in the tree and its limits, corrected where the spec contradicts itself.
@@ -28,7 +28,7 @@ struct QueueNode {
   Bounds capability;
   Bounds deserved;
   Resources guarantee;
-  /// What had to be fixed, or empty.
+  /// What was wrong with the spec and has been corrected, or empty.
   std::string fault;
 
   // Its own workloads.
@@ -37,7 +37,7 @@ struct QueueNode {
   std::array<std::int32_t, gang_phase_names.size()> phases{};
   /// How many workloads with placed pods have each priority.
   std::map<std::int32_t, std::int32_t> priorities;
-  /// PodGroups that wait to be admitted, and by priority the `minResources` of those that are.
+  /// PodGroups waiting for admission, and the summed `minResources` of admitted ones by priority.
   absl::flat_hash_set<const Gang*> applicants;
   std::map<std::int32_t, Resources> admitted;
   /// Changes whenever its own gangs do.
@@ -45,15 +45,15 @@ struct QueueNode {
   Resources own_placed;
   Resources own_used;
   Resources own_waiting;
-  /// What the shares were last worked out from.
+  /// The demand that the fair shares were last computed from.
   Resources own_demand;
 
   // Its subtree.
   /// Of placed and nominated members.
   Resources used;
-  /// Its own use, and what its children hold: the larger of this and the guarantee is what it holds itself.
+  /// Own usage plus, for each child, the larger of its `committed` and its guarantee.
   Resources committed;
-  /// `committed`, were no pod placed.
+  /// What `committed` would be with no pods placed.
   Resources committed_when_empty;
   Resources demand;
   Resources fair;
@@ -62,8 +62,8 @@ struct QueueNode {
   /// Why nothing may be placed in it, or empty.
   std::string obstacle() const;
   Fraction ratio() const { return Fraction::largest(used, fair); }
-  /// Whether a pod that requests `shape` is held to this queue's share of the resource. If `deserved` names any that
-  /// it requests, only those count.
+  /// Whether the queue's share of the resource limits a pod that requests `shape`. If `deserved` names any resource
+  /// that the pod requests, only the named ones do.
   bool governs(ResourceId id, const Resources& shape) const;
   Resources placed_in_subtree() const;
 };
@@ -75,17 +75,17 @@ class QueueTree {
   QueueTree(const QueueTree&) = delete;
   QueueTree& operator=(const QueueTree&) = delete;
 
-  /// Returns whether scheduling can see a difference.
+  /// Returns whether the change affects scheduling.
   bool put(const Shared<Queue>& queue);
   void remove(const std::string& name);
-  /// Made if need be. It lasts while it has an object or workloads.
+  /// Creates the node if needed. It lives while it has a Queue or workloads.
   QueueNode& node(const std::string& name);
   void drop_if_unused(const std::string& name);
 
   void add_used(QueueNode& queue, const Resources& resources, int sign);
-  /// For the one reservation, which counts only in checks that ask for it.
+  /// Records the reservation, which only counts in a `check` with `with_reservation`.
   void reserve(std::string queue, Resources resources) { reserved_ = {std::move(queue), std::move(resources)}; }
-  /// What nodes offer less what pods in no queue take.
+  /// The total is the nodes' allocatable minus the requests of pods outside any queue.
   void add_to_total(const Resources& resources, int sign) { total_.add(resources, sign); }
   void add_allocatable(const Resources& resources, int sign);
 
@@ -101,7 +101,7 @@ class QueueTree {
   std::uint64_t shape_version() const { return shape_version_; }
   ResourceNames& names() const { return names_; }
 
-  /// What the requested resources come on top of.
+  /// The usage that `check` adds the requested resources to.
   enum class Basis : std::uint8_t { usage, usage_that_includes_them, empty_cluster };
   std::optional<OverLimit> check(const QueueNode& queue, const Resources& requested, Basis basis = Basis::usage,
                                  bool with_reservation = false) const;

@@ -222,7 +222,7 @@ std::string QueueUsage::queue_in(const std::string& ns, const std::string& named
   return space && !space->queue.empty() ? space->queue : std::string{default_queue};
 }
 
-/// Reads the gang's PodGroup anew.
+/// Refreshes the gang from its PodGroup.
 void QueueUsage::define(Gang& gang) {
   const auto* object = store_.find(gang.dialect->kind, cat(gang.ns, "/", gang.name));
   const PodGroup none;
@@ -230,7 +230,7 @@ void QueueUsage::define(Gang& gang) {
   auto* queue = object ? &tree_.node(queue_in(gang.ns, group.spec.queue)) : nullptr;
   post(gang, -1);
   const bool is_new = !gang.defined || gang.uid != group.uid;
-  // While troupe stands back, admission is Volcano's.
+  // While Volcano's scheduler runs, it decides admission.
   gang.admitted =
       is_new || store_.is_yielded(gang.dialect->kind) ? group.status.admitted : gang.admitted && queue == gang.queue;
   if (is_new) gang.completed = group.status.completed;

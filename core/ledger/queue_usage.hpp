@@ -25,7 +25,7 @@ class QueueUsage {
 
   /// Sets the record's gang, which is made if need be, or its queue.
   void join(PodRecord& record);
-  /// For a copy of a record from before it joined again or was deleted. Drops a gang or queue that is now unused.
+  /// Takes a copy of the record from before it rejoined or was deleted. Drops its gang or queue if now unused.
   void leave(const PodRecord& before);
   /// `change` is +1 to count the pod, and -1 with the record unchanged to take it out again.
   void count(const PodRecord& record, int change);
@@ -33,7 +33,7 @@ class QueueUsage {
   void count(const Node& node, int change) {
     tree_.add_allocatable(tree_.names().resources_of(node.allocatable), change);
   }
-  /// For a change that the store has just taken. Returns whether pods may now belong elsewhere.
+  /// Call after the store applies a change. Returns whether pods may now belong to another gang or queue.
   bool observe(const ObjectChange& change, const Object* before, Changes& changes);
   /// After the kinds that troupe can read have changed.
   void review_groups(Changes& changes);
@@ -46,13 +46,13 @@ class QueueUsage {
   /// Null if there is none.
   const Gang* find(const std::string& key) const;
   const absl::node_hash_map<std::string, Gang>& gangs() const { return gangs_; }
-  /// Why the workload's pods are not tried, whatever the nodes are like. Admission is not looked at.
+  /// Why the workload cannot be tried on any node. Does not check admission.
   std::optional<Hold> obstacle(Workload workload) const;
   std::optional<OverLimit> check_admission(const Gang& gang) const;
-  /// Only for a gang about to start, whose dialect wants its `minResources` free.
+  /// Applies only to a gang about to start whose PodGroup API requires `minResources` to be free.
   std::optional<OverLimit> check_free_resources(Workload workload) const;
 
-  /// Its shape is up to date, and its shares are after `update_shares`.
+  /// The hierarchy is up to date. Call `update_shares` before reading shares.
   QueueTree& tree() const {
     tree_.update_shape();
     return tree_;
@@ -63,7 +63,7 @@ class QueueUsage {
   bool has_gangs_below(std::int32_t priority) const { return has_key_below(gang_priorities_, priority); }
   /// Whether one of troupe's placed pods in no queue has a lower priority and is not critical.
   bool has_unqueued_below(std::int32_t priority) const { return has_key_below(unqueued_priorities_, priority); }
-  /// Changes whenever a placed pod's gang, queue or gang priority may have, with the pod itself unchanged.
+  /// Changes whenever an unchanged placed pod's gang, queue or gang priority may have changed.
   std::uint64_t gangs_version() const { return gangs_version_; }
 
  private:
@@ -75,7 +75,7 @@ class QueueUsage {
 
   void post(const Gang& gang, int sign);
   bool has_queues() const { return (store_.access().absent & queue_usage_kinds) == 0; }
-  /// The kinds that tell which Queue the workload is in, and what that allows.
+  /// The kinds that must be listed to know the workload's Queue and its limits.
   KindSet kinds_behind(Workload workload) const;
 
   const ObjectStore& store_;

@@ -7,7 +7,7 @@
 namespace troupe {
 namespace {
 
-/// In doubles, and the product first, so that the figures are Koordinator's to the last unit.
+/// Uses doubles and multiplies first, to match Koordinator's results exactly.
 double part_of(Int128 whole, Int128 weight, Int128 weights) {
   return static_cast<double>(weight) * static_cast<double>(whole) / static_cast<double>(weights);
 }
@@ -58,7 +58,7 @@ void QuotaResource::raise(Int128 by_request, Int128 by_allocated) {
 
 Int128 QuotaResource::used_outside() const {
   Int128 sum = 0;
-  // The built-in quotas are hung first.
+  // The built-in quotas come first in `children`.
   for (auto child = children.begin(); child != children.end() && (*child)->place == Place::outside; ++child)
     sum += (*child)->used.all;
   return sum;

@@ -8,7 +8,7 @@
 
 namespace troupe {
 
-/// An amount over some pods, and the part of it that is not preemptible.
+/// A sum of pod requests, and the part of it from non-preemptible pods.
 struct Tally {
   Int128 all = 0;
   Int128 pinned = 0;
@@ -19,13 +19,13 @@ struct Tally {
   }
 };
 
-/// One resource of one quota. Each resource has a tree of its own, whose sums follow every pod and whose runtimes are
-/// worked out when they are asked for.
+/// One resource of one quota. Each resource has its own tree, with sums updated per pod and runtimes computed on
+/// demand.
 struct QuotaResource {
   enum class Place : std::uint8_t {
-    /// Its runtime is its part of its parent's.
+    /// Its runtime is a share of its parent's.
     sharer,
-    /// A tree's top, which shares out `total`.
+    /// The root of a tree, which divides `total`.
     top,
     /// Its parent lacks the resource, so it gets what it asks for.
     alone,
@@ -44,7 +44,7 @@ struct QuotaResource {
   bool scales_min = true;
   QuotaResource* parent = nullptr;
   std::vector<QuotaResource*> children;
-  /// Of a top.
+  /// Set only on a tree's root.
   Int128 total = 0;
 
   // Its own pods.
@@ -76,10 +76,10 @@ struct QuotaResource {
 
   Int128 runtime() const;
 
-  /// Its minimum, after its siblings' are cut to what their parent has.
+  /// `min`, scaled down if the siblings' mins add up to more than the parent has.
   Int128 scaled_min() const;
 
-  /// While a top is held, what the built-in quotas give up is not shared out.
+  /// On a root: while held, resources freed by the built-in quotas are not given to the other quotas.
   void hold(bool is_held) const { held_outside_ = is_held ? used_outside() : 0; }
 
  private:
@@ -87,7 +87,7 @@ struct QuotaResource {
   void raise(Int128 by_request, Int128 by_allocated);
   void share_out(Int128 available) const;
 
-  /// A child's demand or guarantee has changed since the last share-out.
+  /// A child's demand or guarantee has changed since the runtimes were last computed.
   mutable bool stale_ = true;
   mutable Int128 shared_out_ = 0;
   mutable Int128 runtime_ = 0;

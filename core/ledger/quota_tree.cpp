@@ -186,7 +186,7 @@ std::vector<QuotaNode*> QuotaTree::link() {
   return top_down;
 }
 
-/// Its `parent` is still needed for the others.
+/// Keeps `parent`, which the cycle check of the other detached quotas still follows.
 void QuotaTree::detach(QuotaNode& node) const {
   node.children.clear();
   if (!node.parent)

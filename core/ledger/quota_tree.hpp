@@ -21,7 +21,7 @@ struct QuotaNode {
   bool lends = true;
   /// Empty for the default tree.
   std::string tree;
-  /// The profile whose nodes its pods must keep to, or null.
+  /// The profile whose node selector restricts this quota's pods, or null.
   const QuotaProfile* profile = nullptr;
   /// By resource.
   std::vector<QuotaResource> dimensions;
@@ -46,7 +46,7 @@ struct QuotaNode {
   }
 };
 
-/// The quotas as they hang together, with no pod counted. It is built anew when one changes.
+/// The quota hierarchy, built with no pods counted. It is rebuilt whenever a quota changes.
 class QuotaTree {
  public:
   /// The store's profiles must outlive it.
@@ -66,7 +66,7 @@ class QuotaTree {
   /// The quotas right under a tree's top, and the detached ones. Built-in quotas without pods are left out.
   std::vector<const QuotaNode*> uppermost() const;
 
-  /// Objects that lost their name to an older one.
+  /// ElasticQuotas that are ignored because an older one has the same name.
   const std::vector<Shared<Quota>>& duplicates() const { return duplicates_; }
 
   void add_allocatable(const Amounts& allocatable, int sign);
@@ -82,7 +82,7 @@ class QuotaTree {
   const QuotaArgs& args_;
   bool has_trees_;
   std::deque<QuotaNode> nodes_;
-  /// Of the trees other than the default one.
+  /// The roots of the trees other than the default one.
   std::map<std::string, QuotaNode> tops_;
   /// Each key points into its node.
   absl::flat_hash_map<std::string_view, QuotaNode*> by_name_;

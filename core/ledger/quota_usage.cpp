@@ -30,7 +30,7 @@ void QuotaUsage::replace_request(const Pod* before, const Pod* after, Changes& c
   if (left == joined && (!left || (before->demand == after->demand && is_pinned(*before) == is_pinned(*after)))) return;
   if (left) count_request(*before, -1);
   if (joined) count_request(*after, +1);
-  // A new pod that waits in a built-in quota moves nobody's limit.
+  // A new pending pod in a built-in quota changes no quota's limit.
   if (left || !is_built_in_quota(joined->name) || !after->node.empty()) changes.kinds |= change::quotas;
 }
 

@@ -13,8 +13,8 @@ inline bool is_pinned(const Pod& pod) {
   return preemptible && *preemptible == "false";
 }
 
-/// What each quota uses. It follows each pod. When a quota changes it forgets everything, and the ledger
-/// counts the pods again before it is next read.
+/// What each quota uses, updated per pod. A change to a quota clears it, and the ledger recounts all pods before the
+/// next read.
 class QuotaUsage {
  public:
   /// The store must outlive it.
@@ -24,7 +24,7 @@ class QuotaUsage {
 
   /// Null while quotas are off.
   const QuotaTree* tree() const { return tree_ ? &*tree_ : nullptr; }
-  /// Null also while the quota objects are Koordinator's to write and to enforce.
+  /// Like `tree`, but also null while Koordinator's scheduler manages the quotas.
   const QuotaTree* own_tree() const { return store_.is_yielded(Kind::quota) ? nullptr : tree(); }
 
   /// Null if the pod is in no quota, or no longer counts.
@@ -34,7 +34,7 @@ class QuotaUsage {
     return pod.demand->requests.get(resource) - (args_.ignores_overhead ? pod.demand->overhead.get(resource) : 0);
   }
 
-  /// Whether the quota is held to a runtime, and not to its maximum.
+  /// Whether the quota's limit is its runtime rather than its `max`.
   bool has_runtime(const QuotaNode& quota) const { return args_.has_runtime && !is_built_in_quota(quota.name); }
 
   Int128 limit_of(const QuotaNode& quota, const QuotaResource& dimension) const {
@@ -54,16 +54,16 @@ class QuotaUsage {
   void count_reserved(const Pod& pod, int change);
   void count(const Node& node, int change);
 
-  /// For a change that the store has just taken.
+  /// Call after the store applies a change.
   void observe(const ObjectChange& change, const Object* before, Changes& changes);
 
-  /// Pods that linger by then no longer count.
+  /// Terminating pods that are past their grace period at `date` stop counting.
   void set_date(WallTime date, Changes& changes);
   WallTime date() const { return date_; }
 
   void forget(Changes& changes);
 
-  /// True if it has built a tree, in which all must now be counted.
+  /// True if it built a new tree. The caller must then recount all nodes and pods.
   bool rebuild();
 
  private:
@@ -81,8 +81,8 @@ class QuotaUsage {
   std::uint64_t generation_ = 0;
 };
 
-/// While it lives, removing a built-in quota's pods raises no runtime. No eviction may count on that: such pods come
-/// straight back, and the pod that they made way for would be revoked.
+/// While in scope, removing a built-in quota's pods raises no other quota's runtime. Preemption must not rely on that:
+/// such pods are recreated at once, and the preemptor would then be evicted for exceeding its runtime.
 class RuntimeHold {
  public:
   explicit RuntimeHold(const QuotaUsage& usage) : tree_{usage.tree()} { hold(true); }

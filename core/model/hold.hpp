@@ -10,7 +10,7 @@ namespace troupe {
 /// Why a pod waits. Cluster autoscalers add nodes only for the first.
 enum class WaitReason : std::uint8_t { unschedulable, error, queue, gang, quota, permission, unsupported };
 
-/// As the condition PodScheduled has it.
+/// The reason as written in the PodScheduled condition.
 inline std::string_view name_of(WaitReason reason) {
   constexpr std::array<std::string_view, 7> names{"Unschedulable",  "SchedulerError",  "WaitingForQueue",
                                                   "WaitingForGang", "WaitingForQuota", "WaitingForPermission",
@@ -18,7 +18,7 @@ inline std::string_view name_of(WaitReason reason) {
   return names.at(static_cast<std::size_t>(reason));
 }
 
-/// Keeps a pod off every node, whatever the nodes are like.
+/// A reason that keeps a pod pending regardless of the nodes.
 struct Hold {
   WaitReason reason = WaitReason::unsupported;
   std::string message;

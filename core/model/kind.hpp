@@ -32,7 +32,7 @@ struct KindInfo {
   std::string_view api_version;
   std::string_view plural;
   bool namespaced;
-  /// What troupe does if it cannot list the kind. Empty if it cannot do without.
+  /// What troupe does if it cannot list the kind. Empty if the kind is required.
   std::string_view if_hidden;
   Feature feature = Feature::pods;
 
@@ -75,11 +75,11 @@ inline constexpr KindSet queue_usage_kinds = bit_of(Kind::queue) | (queue_kinds 
 struct ClusterAccess {
   /// There may be objects of these kinds, but troupe has never been able to list them.
   KindSet hidden = 0;
-  /// Those of the hidden kinds that it lacks the permission for.
+  /// The hidden kinds that RBAC forbids it to list.
   KindSet forbidden = 0;
   /// Their CRD is not installed, or their feature is turned off.
   KindSet absent = 0;
-  /// The scheduler that these belong to is running, so troupe stands back: it reads them, and writes none.
+  /// Kinds whose own scheduler is running. troupe reads them but does not write them.
   KindSet yielded = 0;
   bool may_bind = true;
 

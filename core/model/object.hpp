@@ -15,7 +15,7 @@
 
 namespace troupe {
 
-/// Any object that the scheduler watches. Its index is its Kind, so PodGroup is here once for each dialect.
+/// Any object that the scheduler watches. The variant index is the Kind, so PodGroup appears once per API.
 using Object = std::variant<Shared<Node>, Shared<Pod>
 #define TROUPE_KIND(kind, Type, ...) , Shared<Type>
 #include "core/model/kinds.inc"
@@ -82,7 +82,7 @@ inline std::string key_of(const Object& object) {
   return std::visit([](const auto& held) { return key_of(held); }, object);
 }
 
-/// An object as it now is, or as it last was if it is gone.
+/// An object's current state, or its last state if it was deleted.
 struct ObjectChange {
   Object object;
   bool removed = false;

@@ -12,14 +12,14 @@
 
 namespace troupe {
 
-/// The room that a pod takes on its node.
+/// The resources that a pod uses on its node.
 struct Demand {
   /// Only amounts above zero.
   Amounts requests;
   /// With a nominal request for containers that state none. Scores read these; filters do not.
   std::int64_t padded_cpu = 0;
   std::int64_t padded_memory = 0;
-  /// The part of `requests` that is the runtime's.
+  /// The part of `requests` that is RuntimeClass overhead.
   Amounts overhead;
 
   bool operator==(const Demand&) const = default;
@@ -50,7 +50,7 @@ struct Dialect {
   bool needs_admission = false;
   /// `minResources` must be free in the cluster before the gang starts.
   bool needs_free_resources = false;
-  /// The keys in `spec`, for patches. Empty if it has none such.
+  /// Field names in `spec`, for patches. Empty if this API lacks the field.
   std::string min_field;
   std::string role_min_field;
   std::string queue_field;
@@ -58,7 +58,7 @@ struct Dialect {
   bool operator==(const Dialect&) const = default;
 };
 
-/// What a pod says of gangs and queues. Each name may be empty.
+/// The gang and queue that a pod names. Each name may be empty.
 struct Membership {
   std::string group;
   Shared<Dialect> dialect;
@@ -105,7 +105,7 @@ struct Pod {
   bool finished = false;
   /// It asks for result annotations.
   bool wants_results = false;
-  /// Kept only for members of a PodGroup, so that other pods' starts are no change.
+  /// Kept only for PodGroup members, so that other pods starting does not count as a change.
   PodPhase phase = PodPhase::pending;
   Shared<Membership> membership;
 

@@ -20,11 +20,11 @@ struct WorkloadSpec {
   PodSet root;
   Amounts min_resources;
   std::string queue{default_queue};
-  /// Without one that exists, it has the priority of its highest member.
+  /// If unset or not found, the gang has the priority of its highest member.
   std::string priority_class;
-  /// How long until it is overdue.
+  /// How long the gang may stay pending before it is overdue and can reserve nodes.
   Duration max_wait = default_max_wait;
-  /// It stands in for an object that could not be read.
+  /// Set on a placeholder for an object that could not be decoded.
   bool unreadable = false;
   /// The fields with a hard constraint that troupe lacks, or empty.
   std::string unsupported;
@@ -44,20 +44,20 @@ struct GroupCondition {
 };
 
 struct GroupStatus {
-  /// In the dialect's own words, like the conditions.
+  /// As this PodGroup API spells it, like the conditions.
   std::string phase;
   std::int32_t running = 0;
   std::int32_t succeeded = 0;
   std::int32_t failed = 0;
   std::vector<GroupCondition> conditions;
-  /// What the fields above mean in that dialect.
+  /// Derived from the fields above, with the same meaning for every PodGroup API.
   bool admitted = false;
   bool completed = false;
 
   bool operator==(const GroupStatus&) const = default;
 };
 
-/// Something in an object that earns it a Warning.
+/// A problem in an object that is reported as a Warning event.
 struct Flaw {
   /// The field is valid, and troupe lacks the feature.
   bool unsupported = false;

@@ -30,9 +30,9 @@ struct Container {
   std::optional<ResourceList> granted;
 };
 
-/// A Pod in the detail that defaulting and admission need. `PodCompactor` boils it down to a `Pod`.
+/// A Pod with the detail that defaulting and admission need. `PodCompactor` reduces it to a `Pod`.
 struct PodSpec {
-  /// The fields that need no boiling down. Its shared parts are not used.
+  /// The fields that are copied as they are. Its `Shared` members are unused.
   Pod pod;
   Labels labels;
   Owner owner;

@@ -55,7 +55,7 @@ struct QueueSpec {
   Amounts capability;
   Amounts deserved;
   Amounts guarantee;
-  /// It stands in for an object that could not be read.
+  /// Set on a placeholder for an object that could not be decoded.
   bool unreadable = false;
 
   bool operator==(const QueueSpec&) const = default;

@@ -64,16 +64,16 @@ inline constexpr std::array<std::string_view, 8> figure_names{"used",
 
 struct QuotaSpec {
   Labels labels;
-  /// Mended: none is above the maximum, or lacks one.
+  /// Corrected so that every entry has a `max` and does not exceed it.
   Amounts min;
   Amounts max;
   /// For each resource of `max`.
   Amounts weight;
   std::vector<std::string> namespaces;
-  /// Of a tree's root.
+  /// Set only on a tree's root.
   Amounts total;
   Amounts unschedulable;
-  /// It stands in for an object that could not be read.
+  /// Set on a placeholder for an object that could not be decoded.
   bool unreadable = false;
 
   bool says(std::string_view label, std::string_view value = "true") const { return labels.get(label) == value; }
@@ -93,7 +93,7 @@ struct Quota {
   QuotaSpec spec;
   /// By Figure, without zeros. Absent if it cannot be parsed.
   std::vector<std::optional<Amounts>> published = std::vector<std::optional<Amounts>>(figure_names.size(), Amounts{});
-  /// What had to be fixed in reading it.
+  /// Problems that were corrected while decoding.
   std::vector<std::string> faults;
 
   bool operator==(const Quota&) const = default;
@@ -105,7 +105,7 @@ struct QuotaProfile {
   std::string uid;
   std::int64_t version = 0;
   WallTime created;
-  /// Its label, or empty.
+  /// The tree-id label, or empty.
   std::string tree;
   std::string quota;
   /// Absent matches no node.
@@ -114,7 +114,7 @@ struct QuotaProfile {
   std::vector<std::string> resources;
   Labels quota_labels;
 
-  /// Its label, or else the FNV-1a hash of its key.
+  /// The tree-id label, or else the FNV-1a hash of namespace/name.
   std::string tree_id() const { return tree.empty() ? cat(fnv1a(cat(ns, "/", name))) : tree; }
 
   bool operator==(const QuotaProfile&) const = default;

@@ -7,12 +7,12 @@
 
 namespace troupe {
 
-// Objects that scheduling reads only for the set of pods that they stand for.
+// Objects that scheduling reads only to know which pods they select or own.
 
 struct Namespace {
   std::string name;
   Labels labels;
-  /// The Queue that stands for `default` within it, or empty.
+  /// The Queue that replaces `default` in this namespace, or empty.
   std::string queue;
 
   bool operator==(const Namespace&) const = default;
@@ -44,7 +44,7 @@ struct DisruptionBudget {
   /// An empty one picks no pod.
   Selector selector;
   std::int32_t allowed = 0;
-  /// Pods that `allowed` has already paid for.
+  /// `status.disruptedPods`: already subtracted from `allowed`.
   std::vector<std::string> disrupted;
 
   bool operator==(const DisruptionBudget&) const = default;

@@ -93,7 +93,7 @@ struct Volume {
            std::ranges::any_of(*node_affinity, [&](const NodeTerm& term) { return term.matches(node, node_labels); });
   }
 
-  /// Whether a claim that it is reserved for could use it.
+  /// Whether the claim could use this volume if it were pre-bound to it.
   bool can_hold(const Claim& wanted) const {
     return !terminating && terms.bytes >= wanted.terms.bytes && terms.block == wanted.terms.block &&
            terms.storage_class == wanted.terms.storage_class && terms.attributes_class == wanted.terms.attributes_class;

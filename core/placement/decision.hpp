@@ -21,7 +21,7 @@ struct Decision {
   bool tried_preemption = false;
   /// The pod's new nomination, which is empty to drop it. Absent leaves it as it is.
   std::optional<std::string> nomination;
-  /// Extenders had a say, so the plugins alone would not come to the same.
+  /// Extenders were called, so the plugins alone may not reproduce this decision.
   bool used_extenders = false;
   /// Nothing is decided until extenders have answered this.
   std::optional<ExtenderRequest> extender_request;

@@ -16,13 +16,13 @@ struct Diagnosis {
   static Diagnosis of(const Profile& profile, const CycleState& state);
 
   PluginSet rejecters() const;
-  /// The first refusal that holds on any node, or null.
+  /// The first rejection that applies regardless of the node, or null.
   const Rejection* hold() const;
 
   bool is_held_by_quota() const {
     return !rejections.empty() && rejections.front().plugin == PluginId::elastic_quota && rejections.front().pod_wide;
   }
-  /// The nodes, less those with a fault that evictions cannot resolve.
+  /// `nodes` without those that are UnschedulableAndUnresolvable.
   NodeSet without_hopeless(NodeSet nodes) const;
   /// The node's reasons, which all come from one plugin.
   NodeRefusal refusal_of(NodeId node) const;

@@ -6,7 +6,7 @@ namespace troupe {
 
 namespace {
 
-/// The nodes to put before extenders. None if their answers so far are enough to decide.
+/// The nodes to send to extenders. Empty if their answers so far are enough to decide.
 std::vector<std::string> nodes_to_ask_about(const Profile& profile, const CycleState& state) {
   const auto& nodes = state.nodes();
   const auto feasible = Diagnosis::of(profile, state.without_extenders()).feasible;
@@ -72,7 +72,7 @@ std::optional<NodeId> Engine::choose(const Profile& profile, const CycleState& s
   auto feasible = estimates ? bounds_.estimate(result.remaining(), plan, nodes.resources())
                             : ranking.refresh(result.remaining(), plan, nodes.resources(), options_.kernel);
   if (!nodes.nominated().empty()) {
-    // The scan knows nothing of nominees.
+    // The scan does not count nominated pods.
     feasible -= state.where_a_nominee(feasible, [&](const Pod&, NodeId node) {
       return std::ranges::any_of(plan.fit, [&](const ScanTerm& need) { return spare_room(state, need, node) < 0; });
     });
@@ -82,7 +82,7 @@ std::optional<NodeId> Engine::choose(const Profile& profile, const CycleState& s
   const auto filtered = options_.clock();
   const auto start = static_cast<NodeId>(first_choice_ * static_cast<double>(nodes.count()));
   add_up(unplanned, state, feasible);
-  // The bounds know nothing of other scores.
+  // The score bounds cover only the scan's plugins, so with other scores the exact ranking is needed.
   if (estimates && !totals_.empty()) ranking.refresh(feasible, plan, nodes.resources(), options_.kernel);
   const auto best = estimates && totals_.empty() ? bounds_.winner(feasible, plan, options_.kernel, start)
                                                  : best_of(feasible, ranking, start);

@@ -16,7 +16,7 @@ struct EngineOptions {
   std::function<Instant()> clock = [] { return Instant{}; };
 };
 
-/// Chooses a node for one pod: the first, in the table's order, of those with the top total.
+/// Chooses a node for one pod: the highest total score, with ties going to the first in the node table.
 class Engine {
  public:
   enum class Effort : std::uint8_t {
@@ -39,7 +39,7 @@ class Engine {
   void choose_first_at(double part) { first_choice_ = part; }
 
  private:
-  /// Replicas that fail one after the other share the work and the message.
+  /// Lets identical pods that fail in a row reuse one diagnosis and message.
   struct LastFailure {
     std::uint64_t version = 0;
     std::optional<PodSignature> signature;
@@ -48,7 +48,7 @@ class Engine {
   };
 
   std::optional<NodeId> choose(const Profile& profile, const CycleState& state, Decision& decision);
-  /// Fills `totals_`, or leaves it empty if none of them tells the nodes apart.
+  /// Fills `totals_`, or leaves it empty if every scorer gives all nodes the same score.
   void add_up(std::span<const Profile::Stage* const> scorers, const CycleState& state, const NodeSet& feasible);
   std::optional<NodeId> best_of(const NodeSet& feasible, const Ranking& ranking, NodeId start) const;
   bool failed_last(const Profile& profile, const CycleState& state) const;

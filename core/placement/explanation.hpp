@@ -8,7 +8,7 @@
 
 namespace troupe {
 
-/// Why a node is out: the first filter that failed it, with all of that filter's reasons.
+/// The first filter that rejected a node, with all of that filter's reasons.
 struct NodeRefusal {
   PluginId plugin{};
   std::vector<std::string> reasons;
@@ -22,7 +22,7 @@ struct NodeVerdict {
   Shared<NodeRefusal> refusal;
   /// Weighted, one for each of `Explanation::scorers`.
   std::vector<std::int64_t> scores;
-  /// Likewise, before they were normalised. Only in a recorded attempt.
+  /// The same scores before normalisation. Only in a recorded attempt.
   std::vector<std::int64_t> raw_scores;
 
   bool feasible() const { return refusal->reasons.empty(); }
@@ -33,7 +33,7 @@ struct NodeVerdict {
 struct Stages {
   /// For each Point, the profile's plugins.
   std::vector<std::vector<PluginId>> plugins;
-  /// Those that had nothing to check for this pod.
+  /// The plugins that skipped this pod.
   PluginSet idle = 0;
   /// The plugin that refused the pod as a whole, if it has reasons.
   NodeRefusal pod_refusal;

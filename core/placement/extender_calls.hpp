@@ -20,7 +20,7 @@ struct Candidate {
   bool operator==(const Candidate&) const = default;
 };
 
-/// About `nodes` that pass the plugins or, if there are none, about `candidates`.
+/// Asks about the `nodes` that passed the filters or, if there are none, about preemption `candidates`.
 struct ExtenderRequest {
   std::string uid;
   std::vector<std::string> nodes;
@@ -32,7 +32,7 @@ struct ExtenderNodeResult {
   bool kept = true;
   /// Weighted, and summed over the extenders.
   std::int64_t score = 0;
-  /// Why it was not kept.
+  /// Why the extender filtered the node out.
   std::string reason;
   bool resolvable = false;
 };
@@ -60,7 +60,7 @@ struct ExtenderResult {
   /// Only for a pod whose attempts are recorded.
   std::vector<ExtenderReply> replies;
 
-  /// For the second answer in one attempt, which is about victims.
+  /// Merges the attempt's earlier filter result into this preemption result.
   void add_earlier(ExtenderResult earlier) {
     if (nodes.empty()) nodes = std::move(earlier.nodes);
     replies.insert(replies.end(), earlier.replies.begin(), earlier.replies.end());

@@ -18,13 +18,13 @@ struct Rejection {
   std::string reason;
   Resolvable resolvable;
   NodeSet nodes;
-  /// The reason is about the pod as a whole, and stands in the message without a count.
+  /// The reason is about the pod as a whole, so the message shows it without a node count.
   bool pod_wide = false;
-  /// Any other stands for a Hold.
+  /// Any other value means that the rejection is a Hold.
   WaitReason wait_reason = WaitReason::unschedulable;
 };
 
-/// The nodes that are still in the running for a pod. Filters take nodes out, a whole set at a time.
+/// The nodes that are still feasible for a pod. Filters remove whole sets of nodes at a time.
 class FilterResult {
  public:
   /// Reasons are kept only if `rejections` is given.
@@ -32,7 +32,7 @@ class FilterResult {
       : remaining_{std::move(nodes)}, rejections_{rejections} {}
 
   const NodeSet& remaining() const { return remaining_; }
-  /// Names the plugin to which rejections are put down from now on.
+  /// Later rejections are attributed to this plugin.
   void set_plugin(PluginId plugin) { plugin_ = plugin; }
 
   void reject(const NodeSet& nodes, std::string_view reason, Resolvable resolvable) {

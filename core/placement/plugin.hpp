@@ -12,11 +12,11 @@
 
 namespace troupe {
 
-/// Whose held room a pod must leave alone. Each includes those before it.
+/// Which nominated pods count as already on their nodes when filtering. Each value includes those before it.
 enum class Yields : std::uint8_t {
-  /// Nominees of equal or higher priority, as under kube-scheduler.
+  /// Nominated pods of equal or higher priority, as in kube-scheduler.
   to_priority,
-  /// All nominees, as a pod in a queue must.
+  /// All nominated pods. Used for pods in a Queue.
   to_nominees,
   to_reservation,
 };
@@ -28,7 +28,7 @@ struct CycleState {
   /// What extenders have said of the pod, if they have been asked.
   const ExtenderResult* extender_result = nullptr;
   Yields yields = Yields::to_priority;
-  /// The node to take unscored if it passes. Empty for the pod's nomination.
+  /// A node to try first, and take without scoring if it fits. If empty, the pod's nominated node.
   std::string_view home;
 
   CycleState without_extenders() const { return {pod, ledger, nullptr, yields, home}; }
@@ -36,7 +36,7 @@ struct CycleState {
   const Constraints& constraints() const { return *pod.constraints; }
   const ObjectStore& store() const { return ledger.store(); }
 
-  /// Visits the pods nominated to the node whose room this pod must leave alone.
+  /// Visits the pods nominated to the node that count against this pod, according to `yields`.
   template <class Visit>
   void for_each_nominee_on(NodeId node, Visit visit) const {
     for (const auto& [nominee, is_reserved] : nodes().nominees_on(node)) {
@@ -46,7 +46,7 @@ struct CycleState {
     }
   }
 
-  /// Those of the nodes that have such a nominee for which `clashes` holds.
+  /// The nodes in `among` with such a nominated pod for which `clashes` is true.
   template <class Predicate>
   NodeSet where_a_nominee(const NodeSet& among, Predicate clashes) const {
     auto found = nodes().none();
@@ -81,7 +81,7 @@ class Plugin {
   /// Runs before any plugin's `filter`.
   virtual void pre_filter(const CycleState&, FilterResult&) const {}
   virtual void filter(const CycleState&, FilterResult&) const {}
-  /// Whether the other pod's place can bear on its verdicts, other than by the resources that it requests.
+  /// Whether the other pod's placement can change this filter's result, other than through its requests.
   virtual bool minds(const CycleState&, const Pod& /*other*/) const { return false; }
 
   /// For `explain`: what would let a node that it rejects pass.
@@ -89,7 +89,7 @@ class Plugin {
 
   /// A plugin that leaves the scores alone is skipped.
   virtual void score(const CycleState&, const NodeSet& /*feasible*/, Scores&) const {}
-  /// Adds what the pod takes with it on the chosen node.
+  /// Adds to the assignment what is assumed with the pod on the chosen node, such as volumes.
   virtual void reserve(const CycleState&, NodeId, Assignment&) const {}
 
   /// A stage that reads only the pod's demand and the resource columns can join the cached, vectorised scan.

@@ -5,13 +5,13 @@
 
 namespace troupe {
 
-/// The ways in which a pod may make room for itself.
+/// Which evictions a pod may cause in order to fit.
 struct EvictionRights {
   /// From queues that are above their share.
   bool reclaim = false;
   /// From pods of lower priority.
   bool preempt = false;
-  /// From those in its own quota, which needs no DefaultPreemption.
+  /// From lower-priority pods in its own quota. This works without DefaultPreemption.
   bool preempt_in_quota = false;
 };
 
@@ -40,14 +40,14 @@ class Profile {
   void run_filters(const CycleState& state, FilterResult& result, PluginSet chosen, ScanPlan* plan = nullptr) const;
   /// With the profile's args, whether or not it runs. Null if it has no `make`.
   const Plugin* plugin(PluginId id) const { return plugins_[static_cast<std::size_t>(id)].get(); }
-  /// Whether some filter minds where the other pod is, other than for the resources that it requests.
+  /// Whether the other pod's placement can change any filter's result, other than through its requests.
   bool minds(const CycleState& state, const Pod& other) const;
 
   /// Runs the reserve stage for a node that admits the pod.
   Assignment assignment_for(const CycleState& state, NodeId node) const;
 
   bool preempts() const { return preempts_; }
-  /// By `--evict`, this profile, the pod's `preemptionPolicy`, and what troupe can see and do.
+  /// Depends on `--evict`, this profile, the pod's `preemptionPolicy`, and troupe's permissions.
   EvictionRights eviction_rights(const Pod& pod, const ObjectStore& store) const;
 
   /// Whether the pod's attempts are recorded, for its annotations and the explain route.
@@ -83,7 +83,7 @@ class Profiles {
   const Profile& first() const { return profiles_.front(); }
   /// Null for another scheduler's pod.
   const Profile* serving(const Pod& pod) const;
-  /// What all of these pods, which it must serve, may do.
+  /// The rights that all these pods have in common. Each pod must have a profile.
   EvictionRights eviction_rights(std::span<const Pod* const> pods, const ObjectStore& store) const;
   /// For a ledger, which these profiles must outlive.
   LedgerRules rules() const {

@@ -13,7 +13,7 @@ bool passes_any(const Profile& profile, const CycleState& state, PluginSet chose
   return !result.remaining().empty();
 }
 
-/// Whether some of the nodes has pods that this one may evict, and no fault that evictions cannot resolve.
+/// Whether any of the nodes has lower-priority pods and is not UnschedulableAndUnresolvable.
 bool has_candidates(const Profile& profile, const CycleState& state, PluginSet rejecters, const NodeSet& nodes) {
   const auto is_lower = [&](const PodRecord* other) { return Workload{*other}.priority() < state.pod.priority; };
   auto with_lower =
@@ -25,15 +25,15 @@ bool has_candidates(const Profile& profile, const CycleState& state, PluginSet r
   return !diagnosis.without_hopeless(std::move(with_lower)).empty();
 }
 
-/// Whether the changes may have brought a preemption within the pod's quota in reach, or ended one.
+/// Whether the changes may let the pod preempt within its quota, or end such a preemption.
 bool may_preempt_in_quota(const Profile& profile, const CycleState& state, PluginSet rejecters,
                           const Changes& changes) {
   const bool is_held = (rejecters & bit_of(PluginId::elastic_quota)) != 0;
-  // DefaultPreemption's wake-ups cover a pod that only nodes keep out.
+  // If the quota did not reject the pod, the hints for DefaultPreemption cover it.
   if ((!is_held && profile.preempts()) || (changes.kinds & (change::quotas | change::pod_left | change::of_nodes)) == 0)
     return false;
   if (awaits_quota_victims(state.ledger, state.pod)) return false;
-  // A nomination counts against the quota, so one that has come to nothing must be given up.
+  // A nomination counts against the quota, so retry to clear one that no longer helps.
   if (is_held && !state.ledger.nomination_of(state.pod.uid).empty()) return true;
   const auto* quota = quota_with_candidates(state.ledger, state.pod);
   return quota && profile.eviction_rights(state.pod, state.store()).preempt_in_quota &&
@@ -61,7 +61,7 @@ bool queueing_hint(const Profile& profile, const CycleState& state, PluginSet re
     const auto& info = plugin_info(id);
     const auto relevant = changes.kinds & (info.retry_on | change::node_added);
     if ((relevant & change::of_nodes) != 0) {
-      // Nodes seldom change, so one rejection that no longer holds is enough: the attempt keeps the pod's message true.
+      // Nodes seldom change, so retry if any one rejecter now passes. That also keeps the pod's message current.
       if (passes_any(profile, state, bit_of(id), nodes.existing(changes.altered))) return true;
       improved |= changes.altered;
     }

@@ -8,7 +8,7 @@ namespace troupe {
 /// or let it preempt.
 bool queueing_hint(const Profile& profile, const CycleState& state, PluginSet rejecters, const Changes& changes);
 
-/// All that some plugins, and preemption, read of a pod. Pods with equal ones get the same answers from them.
+/// Everything that `plugins` and preemption read of a pod. Pods with equal signatures get the same results.
 struct PodSignature {
   const Profile* profile = nullptr;
   PluginSet plugins = 0;
@@ -22,7 +22,7 @@ struct PodSignature {
   Shared<Labels> labels;
   Shared<Owner> owner;
   bool names_a_group = false;
-  /// Set for a pod that is like no other.
+  /// Set if the pod cannot share results: it is nominated, or has an ephemeral volume.
   std::string uid;
 
   static PodSignature of(const Profile& profile, const CycleState& state, PluginSet plugins);

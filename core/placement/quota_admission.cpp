@@ -7,7 +7,7 @@ namespace {
 
 using Check = OverLimit::Check;
 
-/// What the pod's own quota would free of the resource.
+/// How much of the resource the pod could free by preempting within its own quota.
 Int128 evictable(const CycleState& state, const QuotaNode& home, const std::string& resource) {
   const auto own = std::ranges::find(home.dimensions, resource, &QuotaResource::resource);
   Int128 sum = 0;
@@ -16,7 +16,7 @@ Int128 evictable(const CycleState& state, const QuotaNode& home, const std::stri
   return sum;
 }
 
-/// With the nominees that the pod must make way for, itself excepted.
+/// The quota's usage, plus the other nominated pods that count against this pod.
 Int128 taken_of(const CycleState& state, const QuotaResource& dimension, Int128 Tally::* part, std::int64_t asked) {
   auto taken = dimension.used.*part + (state.yields == Yields::to_reservation ? dimension.reserved.*part : 0);
   if (dimension.nominees.empty()) return taken;

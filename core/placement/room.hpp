@@ -10,7 +10,7 @@ inline std::int64_t amount_of(const Pod& pod, std::string_view name) {
   return name == resource::pods ? 1 : pod.demand->requests.get(name);
 }
 
-/// What would be left with the pod and the nominees there. Negative if they do not fit.
+/// What would be left on the node with this pod and the nominated pods on it. Negative if they do not fit.
 inline Int128 spare_room(const CycleState& state, const ScanTerm& term, NodeId node) {
   Int128 spare = Int128{term.column.allocatable[node]} - term.ask;
   if (term.column.used[node] < max_amount) {

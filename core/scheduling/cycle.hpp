@@ -6,34 +6,34 @@
 
 namespace troupe {
 
-/// Tells a scheduler to try the queues' requests, in order among the units of its batch.
+/// Tells a scheduler to try pending gangs and pods in Queues too, interleaved in order with the units of its batch.
 struct Cycle {
   WallTime now;
   /// About how many pods to try.
   std::uint64_t budget = 0;
-  /// No pod in no queue waits behind the batch, so requests may follow its last unit.
+  /// No more units are active after this batch, so gangs may also be tried after its last unit.
   bool open_ended = true;
-  /// The binder refused something of the last cycle.
+  /// The binder rejected a proposal of the last cycle as a conflict.
   bool refused = false;
   /// What extenders have answered since the last cycle.
   std::vector<ExtenderResult> extender_results;
   /// A gang is given up after this many errors, or never if 0.
   std::uint32_t max_errors = 0;
   bool poll_extenders = true;
-  /// The scheduler has just been given the queues, and must forget any earlier cycle.
+  /// The scheduler has just taken over planning for Queues, and must drop any state from earlier cycles.
   bool is_first = false;
 };
 
 struct CycleResult {
-  /// Requests are left to try.
+  /// Some gangs or pods in Queues have not been tried yet.
   bool unfinished = false;
   /// When the next cycle is due if nothing changes.
   WallTime next = WallTime::max();
-  /// Room that was reserved no longer is.
+  /// Reserved resources were released.
   bool released = false;
-  /// Of the waiting pods in queues, those of gangs that are still to be tried.
+  /// How many pending pods in Queues and gangs are still to be tried.
   std::uint64_t active = 0;
-  /// The reservation, if it is no longer what the ledger says.
+  /// The new reservation, if it differs from the ledger's.
   std::optional<Reserved> reserved;
 };
 

@@ -12,7 +12,7 @@ namespace troupe {
 /// The part of the log that one scheduler has not been sent yet.
 class LogFeed {
  public:
-  /// A worker that hears nothing for a few seconds hangs up, and a message counts only once all of it has come.
+  /// Keeps messages small: a worker disconnects if no complete message arrives for a few seconds.
   static constexpr std::size_t most_entries = 2048;
 
   void add(const LogSpan& span) {
@@ -25,7 +25,7 @@ class LogFeed {
   bool is_full() const { return entries_.size() >= most_entries; }
   LogSpan take() { return {from_, to_, std::exchange(entries_, {})}; }
 
-  /// Spans that do what the snapshot does. There is at least one.
+  /// Splits a snapshot into one or more spans of at most `most_entries`.
   static std::vector<LogSpan> split(const LogSpan& snapshot) {
     std::vector<LogSpan> parts;
     for (auto rest = std::span{*snapshot.entries}; !rest.empty() || parts.empty();) {

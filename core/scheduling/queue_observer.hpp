@@ -13,7 +13,7 @@ enum class Stage : std::uint8_t { active, backoff, unschedulable, gated, in_flig
 
 inline constexpr std::size_t stage_count = static_cast<std::size_t>(Stage::abandoned) + 1;
 
-/// Hears what the metrics need.
+/// Receives scheduling queue events, for metrics.
 class QueueObserver {
  public:
   virtual ~QueueObserver() = default;

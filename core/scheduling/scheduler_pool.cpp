@@ -43,7 +43,7 @@ std::optional<SchedulerPool::Offer> SchedulerPool::offer(const Work& work) const
     offer.least_priority = std::max(offer.least_priority, member.batch->priority);
     ++busy;
   }
-  // The end of a backlog is not worth the wait for a slow worker.
+  // Less than a full batch is not worth sending to a worker that may be slow.
   const bool has_room = options_.slow_batch == 0s ? work.backlog > 0 : busy < width_ && work.backlog >= 1;
   if (busy > 0 && !has_room) return std::nullopt;
   if (work.needs_planner || (work.is_cycle_due && work.backlog == 0)) return Offer{planner_};

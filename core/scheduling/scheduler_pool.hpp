@@ -12,39 +12,39 @@
 namespace troupe {
 
 /// The pod schedulers of one epoch: which of them plans the queues, and which gets the next batch. One batch at a time
-/// gives the best placements and no conflicts, so more run at once only while deciding is what holds binds up.
+/// gives the best placements and no conflicts, so batches run in parallel only while scheduling is the bottleneck.
 class SchedulerPool {
  public:
   using Id = std::uint64_t;
-  /// A worker that answers heartbeats and not its batch is given up after this.
+  /// A worker that still sends heartbeats but has not answered its batch is dropped after this long.
   static constexpr Duration longest_batch = 30s;
 
   struct Batch {
     std::uint64_t number = 0;
     Instant sent_at;
     std::vector<std::string> units;
-    /// That of its first unit.
+    /// The priority of the first unit.
     std::int32_t priority = std::numeric_limits<std::int32_t>::min();
-    /// It may try the queues' requests, among which no other batch's pods could be put in order.
+    /// The batch may also try gangs and Queues, so no other may run with it: their order could not be kept.
     bool is_alone = false;
-    /// What the log has said since it left.
+    /// The changes since the batch was sent.
     Changes meanwhile;
   };
 
   struct Member {
     std::string name;
     bool is_remote = false;
-    /// It has the snapshot.
+    /// The scheduler has applied the ledger snapshot.
     bool is_ready = false;
     std::uint64_t last_batch = 0;
     std::optional<Batch> batch;
   };
 
   struct Work {
-    /// Batches' worth of pods in no queue.
+    /// Active pods outside any Queue, measured in batches.
     double backlog = 0;
     bool is_cycle_due = false;
-    /// The queues may have a request to try, or room is reserved for one.
+    /// Gangs or pods in Queues may be ready to try, or one holds the reservation.
     bool needs_planner = false;
   };
 
@@ -60,17 +60,17 @@ class SchedulerPool {
   explicit SchedulerPool(PoolOptions options) : options_{options} {}
 
   Id join(std::string name, bool is_remote);
-  /// Returns the batch that it had.
+  /// Returns the scheduler's batch in flight, if any.
   std::optional<Batch> leave(Id id);
   std::map<Id, Member>& members() { return members_; }
 
-  /// Gives the queues to another scheduler if they must move, and returns whether they did.
+  /// Moves planning for Queues to another scheduler if needed, and returns whether it moved.
   bool appoint_planner();
   bool plans_queues(Id id) const { return id == planner_; }
 
   /// Who may start a batch now.
   std::optional<Offer> offer(const Work& work) const;
-  /// Returns its number.
+  /// Returns the batch number.
   std::uint64_t start(Id id, Batch batch);
   /// Nothing if its scheduler has left.
   std::optional<Id> holder_of(std::uint64_t batch) const;
@@ -88,9 +88,9 @@ class SchedulerPool {
   Id last_id_ = 0;
   Id planner_ = 0;
   std::uint64_t batches_ = 0;
-  /// How many batches may be out at once.
+  /// How many batches may be in flight at once.
   std::size_t width_ = 1;
-  /// After many conflicts the width stays at one until this batch, and for twice as long each time.
+  /// After many conflicts, `width_` stays at 1 until this batch number. The pause doubles each time.
   std::uint64_t narrow_until_ = 0;
   unsigned clashes_ = 0;
 };

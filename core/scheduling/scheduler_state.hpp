@@ -17,12 +17,12 @@ class SchedulerState {
   SchedulerState(Shared<SchedulerConfig> config, EngineOptions options)
       : profiles_{std::move(config)}, planner_{ledger_, profiles_, std::move(options)} {}
 
-  /// Another scheduler has the cycles from now on.
+  /// Another scheduler now plans the Queues.
   void leave_queues() { queues_.reset(); }
   void follow(const LogSpan& span);
   Sequence sequence() const { return ledger_.sequence(); }
 
-  /// The replica ends as it began: what the binder accepts comes back through the log.
+  /// Leaves the replica unchanged: what the binder accepts comes back through the log.
   BatchResult propose(std::span<const Unit> units, const Cycle* cycle, bool with_explanations, double first_choice = 0);
 
  private:
@@ -32,7 +32,7 @@ class SchedulerState {
   Profiles profiles_;
   Ledger ledger_{profiles_.rules()};
   Planner planner_;
-  /// From its first cycle on.
+  /// Created on this scheduler's first cycle.
   std::optional<QueueScheduler> queues_;
 };
 

@@ -17,7 +17,7 @@ struct QueueOptions {
   bool poll_extenders = true;
 };
 
-/// The pods in no queue that wait for a node: their order, their backoff, and what wakes them.
+/// Pending pods outside any Queue or gang: their order, their backoff, and the events that requeue them.
 class SchedulingQueue {
  public:
   static constexpr Duration longest_extender_poll = 60s;
@@ -29,11 +29,11 @@ class SchedulingQueue {
   /// Follows a span that the ledger has just applied.
   void follow(const LogSpan& span, const Changes& changes, Instant now);
 
-  /// For a change that is not in the log.
+  /// Requeues all unschedulable pods, for a change that is not in the log.
   void wake_all(Instant now);
 
-  /// The next units, in order. An `idle` scheduler also takes those that back off for want of a node.
-  /// An extender is asked about nodes for one pod at a time, as extenders that keep count expect.
+  /// Pops the next units, in order. If `idle`, also pops unschedulable pods that are still in backoff.
+  /// Each extender filters one pod at a time, as stateful extenders expect.
   std::vector<Unit> take(std::size_t most, bool idle, Instant now,
                          std::int32_t least_priority = std::numeric_limits<std::int32_t>::min());
 
@@ -43,7 +43,7 @@ class SchedulingQueue {
   /// The answer to a verdict's extender request.
   void set_extender_result(ExtenderResult extender_result);
 
-  /// Moves the units whose time has come, and returns when the next one's does.
+  /// Requeues the pods whose backoff has expired, and returns when the next one expires.
   Instant end_backoffs(Instant now);
 
   bool has_next() const { return next_in_line() != nullptr; }
@@ -71,8 +71,8 @@ class SchedulingQueue {
     std::unique_ptr<ExtenderResult> extender_result;
     bool is_in_attempt = false;
   };
-  /// The active pods are in lines by the extenders that they wait for. Those that back off for want of a node are in a
-  /// line of their own, from which an idle scheduler may take them early.
+  /// Active pods are in one list per set of extenders that they need. Unschedulable pods in backoff have a list of
+  /// their own, from which an idle scheduler may pop them early.
   using Pending = PendingQueue<PodEntry, std::pair<Stage, ExtenderSet>, Rank, PodSignature, Instant>;
   using Entry = Pending::Entry;
 

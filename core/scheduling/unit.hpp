@@ -10,14 +10,14 @@
 
 namespace troupe {
 
-/// A pod in no queue. Gangs and other queued pods are not handed out one by one: see Cycle.
+/// A pod outside any Queue or gang. Other pods are not dispatched one by one: see Cycle.
 struct Unit {
   std::string uid;
   /// What extenders have said of it.
   std::optional<ExtenderResult> extender_result;
 };
 
-/// A scheduler's answer for one unit or one request of a gang, which holds whole or not at all. If `placed` is false,
+/// A scheduler's result for one unit or one request of a gang, accepted or rejected atomically. If `placed` is false,
 /// no decision names a node. A unit that was not tried has no decisions.
 struct Proposal {
   std::string unit;
@@ -25,9 +25,9 @@ struct Proposal {
   std::vector<Decision> decisions;
   /// For the decisions that have a nomination.
   std::vector<Victim> victims;
-  /// It comes from the cycle, and `unit` is the key of a workload.
+  /// The proposal comes from a Cycle, and `unit` is a workload key rather than a pod UID.
   bool queued = false;
-  /// For a gang that waits, the most telling of its members' messages.
+  /// For a gang that stays pending, the most informative of its members' messages.
   Shared<std::string> detail;
 
   bool has_extender_requests() const {
@@ -37,7 +37,7 @@ struct Proposal {
 
 enum class Outcome : std::uint8_t {
   accepted,
-  /// The scheduler's view was out of date. The unit goes straight back in line.
+  /// The scheduler's view was stale. The unit is requeued without backoff.
   conflict,
   unschedulable,
   error,

@@ -5,7 +5,7 @@
 namespace troupe {
 namespace {
 
-/// Its PodGroup, which must exist.
+/// The gang's PodGroup, which must exist.
 const Object& group_of(const Ledger& ledger, const Gang& gang) {
   return *ledger.store().find(gang.dialect->kind, cat(gang.ns, "/", gang.name));
 }
@@ -63,7 +63,7 @@ void QueueReporter::review(const Gang& gang, const std::function<void(LogEntry)>
     if (auto recalled = recall_run(gang, as<PodGroup>(group_of(ledger_, gang))->status)) append(std::move(*recalled));
   }
   if (auto due = review_run(gang)) append(std::move(*due));
-  // It is no longer Inqueue, so if it loses its members it must be admitted again.
+  // A gang with bound members has left Inqueue, so it must be admitted again if it loses them.
   if (gang.admitted && std::cmp_greater(gang.placed.size(), gang.assumed)) append(Enqueued{gang.key, false});
 }
 
@@ -112,9 +112,9 @@ GroupUpdates QueueReporter::take_group_updates(bool only_urgent) {
     if (!gang || !gang->defined) continue;
     // Reported as removed, so that a write that is being retried is dropped.
     if (!is_ours(*gang)) updates.groups.push_back({{group_of(ledger_, *gang), true}});
-    // While binds are under way its phase would flicker. It changes again when they end.
+    // The phase would flicker while binds are in flight. The gang is reported when they finish.
     if (!is_ours(*gang) || gang->assumed > 0) continue;
-    // It is about to be tried, and changes again then.
+    // The gang is about to be tried, and is reported after that.
     if (gang->phase() == GangPhase::inqueue && !gang->waiting.empty() && !details_.contains(key)) continue;
     if (only_urgent && gang->members > 0) {
       groups_.insert(key);
@@ -140,7 +140,7 @@ GangState QueueReporter::state_of(const Gang& gang) const {
   if (missing.size() > 0) state.lack = missing.members > 0 ? GangState::Lack::members : GangState::Lack::roles;
   const auto detail = details_.find(gang.key);
   if (gang.members == 0) {
-    // Its operator creates no pod while it is Pending, so no pod could say why.
+    // Operators create no pods while the PodGroup is Pending, so the reason must go on the PodGroup.
     if (!gang.spec.unsupported.empty()) state.detail = unsupported_gang(gang.spec.unsupported).message;
   } else if (!gang.is_met() && state.phase != GangPhase::completed) {
     if (detail != details_.end()) state.detail = *detail->second;

@@ -11,9 +11,9 @@ class QueueReporter {
   /// The ledger must outlive the reporter.
   explicit QueueReporter(const Ledger& ledger) : ledger_{ledger} {}
 
-  /// For each entry that the ledger has just applied.
+  /// Call after the ledger applies each entry.
   void note(const LogEntry& entry, const Changes& changes);
-  /// Why the gang waits, for its PodGroup's condition. Empty once a request of it has been placed.
+  /// Why the gang waits, for its PodGroup's condition. Empty once pods of it have been placed.
   void note_detail(const std::string& gang, Shared<std::string> detail);
 
   /// Calls `append` with each admission and completion that is due, which it must apply to the ledger at once.
@@ -22,7 +22,7 @@ class QueueReporter {
   bool has_updates() const { return queues_changed_ || !groups_.empty() || !removed_.empty() || !commands_.empty(); }
   QueueUpdates take_queue_updates();
 
-  /// With `only_urgent`, PodGroups that have members are kept for later. The others' creators may wait for their phase.
+  /// With `only_urgent`, returns only PodGroups without pods: an operator may be waiting on their phase.
   GroupUpdates take_group_updates(bool only_urgent = false);
 
  private:
@@ -38,14 +38,14 @@ class QueueReporter {
   std::set<std::string> groups_;
   /// Keys of the PodGroups that have been reviewed.
   absl::flat_hash_set<std::string> known_;
-  /// Those whose pods all name another scheduler, or did when they last had any.
+  /// Gangs whose pods all name another scheduler, or did when the gang last had pods.
   absl::flat_hash_set<std::string> foreign_;
   std::vector<GroupReport> removed_;
   std::vector<ObjectChange> commands_;
   absl::flat_hash_map<std::string, Shared<std::string>> details_;
   bool queues_changed_ = false;
   std::map<std::string, QueueReport> reported_;
-  /// What admission last went by.
+  /// The inputs of the last admission pass, to skip queues that have not changed.
   std::map<std::string, std::uint64_t> stamps_;
   std::uint64_t shape_version_ = 0;
   Resources total_;

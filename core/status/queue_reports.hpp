@@ -7,7 +7,7 @@ namespace troupe {
 /// The ledger's figures for one Queue.
 struct QueueReport {
   Shared<Queue> queue;
-  /// Where it hangs, which may not be where its spec says.
+  /// The effective parent, which may differ from `spec.parent`.
   std::string parent;
   QueueTotals usage;
   Amounts used;
@@ -15,7 +15,7 @@ struct QueueReport {
   Amounts fair;
   /// The largest `used / fair`.
   double share = 0;
-  /// What had to be fixed, or empty.
+  /// What was wrong with the spec and has been corrected, or empty.
   std::string fault;
 
   bool operator==(const QueueReport&) const = default;

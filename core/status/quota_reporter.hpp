@@ -11,16 +11,16 @@ class QuotaReporter {
   /// The ledger must outlive the reporter.
   explicit QuotaReporter(const Ledger& ledger) : ledger_{ledger} {}
 
-  /// For each entry that the ledger has just applied.
+  /// Call after the ledger applies each entry.
   void note(const LogEntry& entry, const Changes& changes);
 
   bool has_updates() const { return figures_changed_ || profiles_changed_; }
 
-  // Both give nothing if nothing has changed.
+  // Both return nullopt if nothing has changed.
   std::optional<QuotaUpdates> take_quota_updates();
   std::optional<ProfileUpdates> take_profile_updates();
 
-  /// About pods in parent quotas, once for each.
+  /// Warning events for pods in a parent quota, one per pod.
   std::vector<Event> take_warnings();
 
  private:

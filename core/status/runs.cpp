@@ -28,7 +28,7 @@ std::optional<Completion> recall_run(const Gang& gang, const GroupStatus& status
     return std::nullopt;
   auto former = finished_by_age(gang);
   former.resize(uncounted);
-  // Members of the present run may have finished while no troupe ran. Those are no older than the other members.
+  // Pods of the current run may have finished while troupe was down. They are no older than the placed members.
   const auto is_of_their_run = [&](const PodRecord* member) { return member->pod->created <= former.back()->created; };
   if (std::ranges::any_of(gang.placed, is_of_their_run)) return std::nullopt;
   return new_run(gang, former);

@@ -4,7 +4,7 @@
 
 namespace troupe {
 
-/// Holds the args. The search itself is the planner's.
+/// Holds only the args. The planner does the victim search.
 class DefaultPreemption final : public Plugin {
  public:
   explicit DefaultPreemption(const Setting& args)
@@ -14,7 +14,7 @@ class DefaultPreemption final : public Plugin {
       args["minCandidateNodesPercentage"].fail("cannot be 0 when minCandidateNodesAbsolute is");
   }
 
-  /// How many of that many nodes to offer to extenders.
+  /// How many preemption candidates to offer to extenders, given the number of nodes.
   std::size_t candidates_among(std::size_t nodes) const {
     return std::max<std::size_t>(nodes * percent_ / 100, std::max(1, least_));
   }

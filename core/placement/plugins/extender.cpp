@@ -3,7 +3,7 @@
 namespace troupe {
 namespace {
 
-/// Applies what extenders have said. It calls nobody.
+/// Applies the extenders' results. The HTTP calls are made elsewhere.
 class ExtenderAnswer final : public Plugin {
  public:
   void filter(const CycleState& state, FilterResult& result) const override {
@@ -34,7 +34,7 @@ class ExtenderAnswer final : public Plugin {
 
 PluginInfo extender_plugin() {
   return {.name = "Extender",
-          // What an extender goes by is unknown, so any sign of more room counts.
+          // An extender's criteria are unknown, so retry on any change that may free resources.
           .retry_on = change::of_nodes | change::pod_left,
           .make = make_plugin<ExtenderAnswer>};
 }

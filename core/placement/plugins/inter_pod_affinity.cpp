@@ -19,7 +19,7 @@ const RowCounts& pods_matching(const CycleState& state, std::vector<PodTerm> ter
   return state.ledger.selector_counts().tally({state.pod.ns, std::move(terms)});
 }
 
-/// Whether one of the owner's terms picks the other pod, with a key that the node has if one is given.
+/// Whether one of the owner's terms matches the other pod. With `node`, only terms whose topologyKey it has.
 bool any_picks(const CycleState& state, std::span<const PodTerm> terms, const Pod& owner, const Pod& other,
                std::optional<NodeId> node = {}) {
   return std::ranges::any_of(terms, [&](const PodTerm& term) {

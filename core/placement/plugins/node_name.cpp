@@ -3,7 +3,7 @@
 namespace troupe {
 namespace {
 
-/// A pod that names a node is bound already, so this bears only on a bound pod that is judged again.
+/// A pod with a nodeName is already bound, so this matters only when a bound pod is filtered again.
 class NodeName final : public Plugin {
  public:
   void filter(const CycleState& state, FilterResult& result) const override {

@@ -46,7 +46,7 @@ bool exceeds_limit(const CycleState& state, const VolumesByDriver& wanted, NodeI
   return std::ranges::any_of(wanted, [&](const auto& entry) {
     const auto& [driver, volumes] = entry;
     const auto* limit = csi_node->limits.find(driver);
-    // The bound spares most nodes a walk over their pods.
+    // The upper bound avoids walking the pods of most nodes.
     if (!limit || std::cmp_less_equal(at_most + volumes.size(), *limit)) return false;
     auto attached = std::move(volumes_on(state, node)[driver]);
     const auto before = attached.size();
@@ -80,7 +80,7 @@ class NodeVolumeLimits final : public Plugin {
 PluginInfo node_volume_limits_plugin() {
   return {.name = "NodeVolumeLimits",
           .points = {Point::pre_filter, Point::filter},
-          // A placed pod may bring along the very volume that the waiting one needs.
+          // A newly placed pod may attach the very volume that the pending one needs.
           .retry_on = change::storage | change::pod_left | change::pod_placed,
           .is_cluster_wide = true,
           .make = make_plugin<NodeVolumeLimits>};

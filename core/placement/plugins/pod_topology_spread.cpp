@@ -24,7 +24,7 @@ struct Spread {
     return query ? state.ledger.selector_counts().tally(*query) : nothing;
   }
 
-  /// Of the `keyed` nodes, those that the constraint's policies let count.
+  /// The `keyed` nodes that count under nodeAffinityPolicy and nodeTaintsPolicy.
   NodeSet included(const CycleState& state, NodeSet keyed) const {
     if (constraint->honor_node_affinity) keyed &= nodes_selected_by(state.nodes(), state.constraints());
     if (constraint->honor_taints) keyed -= nodes_repelling(state.nodes(), state.constraints().tolerations);

@@ -29,7 +29,7 @@ struct PluginInfo {
   std::vector<std::string_view> args;
   /// The changes after which a node that it rejected may pass. A new node always may.
   ChangeKinds retry_on = 0;
-  /// A change on one node, or on none, can alter its verdict on another.
+  /// A change to another node, or to some other object, can alter its result for a node.
   bool is_cluster_wide = false;
   /// Its filter reads the pod's own labels, annotations or owner.
   bool reads_labels = false;
@@ -60,7 +60,7 @@ std::unique_ptr<const Plugin> make_plugin(const Setting& args, std::span<const E
 std::span<const PluginInfo> plugin_catalog();
 inline const PluginInfo& plugin_info(PluginId id) { return plugin_catalog()[static_cast<std::size_t>(id)]; }
 
-/// The plugins of which `holds` is true.
+/// The plugins for which `holds` is true.
 template <class Predicate>
 PluginSet plugins_where(Predicate holds) {
   PluginSet plugins = 0;

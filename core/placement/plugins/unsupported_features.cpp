@@ -3,7 +3,7 @@
 namespace troupe {
 namespace {
 
-/// Holds a pod that asks for something that troupe lacks, since to place it would be to ignore that.
+/// Keeps a pod pending if it uses a feature that troupe lacks, rather than placing it and ignoring the feature.
 class UnsupportedFeatures final : public Plugin {
  public:
   void pre_filter(const CycleState& state, FilterResult& result) const override {

@@ -9,7 +9,7 @@ namespace {
 
 struct ZoneKey {
   const char* key;
-  /// What is read on a node that lacks `key`.
+  /// The label to read instead on a node that lacks `key`.
   const char* successor;
 };
 
