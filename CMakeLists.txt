@@ -3,7 +3,6 @@ project(troupe VERSION 0.1.0 LANGUAGES C CXX)
 
 option(TROUPE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(TROUPE_FUZZ "Instrument for libFuzzer, which takes Clang" OFF)
-option(TROUPE_LINT "Add the plugin for clang-tidy, which takes Clang's headers" OFF)
 
 include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)
@@ -31,9 +30,6 @@ add_executable(troupe cli/main.cpp)
 target_link_libraries(troupe PRIVATE troupe_cli)
 
 include(cmake/package.cmake)
-if(TROUPE_LINT)
-  include(cmake/lint.cmake)
-endif()
 
 enable_testing()
 add_subdirectory(tests)

@@ -11,7 +11,7 @@ declare -A packages=(
   [package]="dpkg-dev file"
   [bench]="python3 openssl etcd-server time"
   [fuzz]="clang-19 libclang-rt-19-dev"
-  [lint]="git clang-format-19 clang-tidy-19 libclang-19-dev llvm-19-dev shellcheck flake8 mypy eslint"
+  [lint]="git clang-format-19 clang-tidy-22 shellcheck flake8 mypy eslint"
 )
 
 if ! command -v apt-get >/dev/null; then

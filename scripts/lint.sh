@@ -32,9 +32,8 @@ forbid actors 'adapters/|cli/'
 forbid adapters 'actors/|cli/'
 
 cmake --preset lint --log-level=WARNING
-cmake --build build/lint --target tidy_scope
 # The largest units go first, so that no core is left idle at the end.
 # Clang lacks some of GCC's warnings, and finds deprecated calls inside GCC 12's own std::stable_sort.
 sed -nE 's/^ *"file": "(.*)",?$/\1/p' build/lint/compile_commands.json | xargs -d '\n' ls -S |
-  xargs -d '\n' -n 1 -P "${1:-2}" --verbose clang-tidy-19 -p build/lint --quiet --config-file .clang-tidy \
-    --load build/lint/libtidy_scope.so --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-deprecated-declarations
+  xargs -d '\n' -n 1 -P "${1:-2}" --verbose clang-tidy-22 -p build/lint --quiet --config-file .clang-tidy \
+    --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-deprecated-declarations
