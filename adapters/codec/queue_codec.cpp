@@ -53,7 +53,7 @@ Queue decode_queue(const Field& object) {
 }
 
 PriorityLevel decode_priority_class(const Field& object) {
-  return {.value = object["value"].int32(), .is_default = object["globalDefault"].flag()};
+  return {.value = object["value"].int32()};
 }
 
 Command decode_command(const Field& object) {
