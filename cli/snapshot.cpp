@@ -20,8 +20,7 @@ void save_snapshot(const ClusterOptions& cluster, bool as_json, std::ostream& ou
       nlohmann::ordered_json json{{"apiVersion", info.api_version}, {"kind", info.name}};
       json.update(nlohmann::ordered_json::parse(object.json()));
       redact(json);
-      items += as_json ? cat(count == 0 ? "" : ",\n", json.dump())
-                       : to_yaml(nlohmann::ordered_json::array({std::move(json)}));
+      items += as_json ? cat(count == 0 ? "" : ",\n", json.dump()) : to_yaml(nlohmann::ordered_json::array({json}));
       ++count;
     };
     const auto before = count;

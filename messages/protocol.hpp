@@ -15,7 +15,7 @@ template <class Signature>
 struct Handles;
 template <class Reply, class Message>
 struct Handles<caf::result<Reply>(Message)> {
-  using Type = typename caf::replies_to<Message>::template with<Reply>;
+  using Type = caf::replies_to<Message>::template with<Reply>;
 };
 }  // namespace detail
 

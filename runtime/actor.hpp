@@ -28,8 +28,8 @@ struct Slot {
 
 /// Spawns an actor from a class with `using Handle`, a constructor (Handle::pointer, arguments...) and `behavior()`.
 template <class State, class... Arguments>
-typename State::Handle spawn_state(caf::actor_system& system, Arguments... arguments) {
-  using Self = typename State::Handle::template stateful_pointer<detail::Slot<State>>;
+State::Handle spawn_state(caf::actor_system& system, Arguments... arguments) {
+  using Self = State::Handle::template stateful_pointer<detail::Slot<State>>;
   return system.spawn(
       [](Self self, std::tuple<Arguments...> all) {
         guard(*self);

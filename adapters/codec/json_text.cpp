@@ -51,6 +51,7 @@ std::string_view child_of(std::string_view json, const FieldPath::Step& step) {
 
 /// Builds nothing, so it takes little memory however large the document is.
 struct ErrorFinder : nlohmann::detail::json_sax_acceptor<nlohmann::json> {
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): the parser calls it by name.
   bool parse_error(std::size_t position, const std::string&, const nlohmann::detail::exception& exception) {
     std::string_view problem = exception.what();
     if (const auto dash = problem.find(" - "); dash != std::string_view::npos) problem.remove_prefix(dash + 3);

@@ -30,7 +30,7 @@ Scenario::Scenario(const Inventory& inventory, WallTime now, std::uint64_t gener
   // PriorityClasses, LimitRanges and RuntimeClasses may come after the pods that they apply to.
   read_all_but_pods();
   for (const auto& [name, each] : rules_.priority_classes)
-    extras_.emplace_back(Shared<PriorityLevel>{{name, each.value, each.global_default}});
+    extras_.emplace_back(Shared<PriorityLevel>{{name, each.value}});
   read_pods();
   expand_workloads();
   create_claims();

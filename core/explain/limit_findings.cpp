@@ -38,7 +38,7 @@ Fix free_guarantee(const Ledger& ledger, const QueueNode& own, ResourceId id, In
 }
 
 /// Raises `max` to the amount if it is lower, and otherwise `min`.
-Fix raise_quota(const QuotaNode& node, const std::string& resource, Int128 amount, bool of_min) {
+Fix raise_quota(const QuotaNode& node, const std::string& resource, Int128 amount) {
   if (!node.has_object())
     return Fix::in_words(
         cat("raise the max of ", node.name, " to ", amount_words(resource, amount), " in the args of ElasticQuota"));
@@ -48,7 +48,7 @@ Fix raise_quota(const QuotaNode& node, const std::string& resource, Int128 amoun
   auto& weight = quota.spec.weight[resource];
   if (raises_max && weight == quota.spec.max.get(resource)) weight = saturated(amount);
   (raises_max ? quota.spec.max : quota.spec.min)[resource] = saturated(amount);
-  const auto* field = raises_max || !of_min ? "max" : "min";
+  const auto* field = raises_max ? "max" : "min";
   const nlohmann::json patch{{"spec", {{field, {{resource, amount_text(resource, saturated(amount))}}}}}};
   return Fix::of(Remedy::Verb::patch, Shared<Quota>{std::move(quota)}, patch, "")
       .by(gap, resource, cat("raise the ", field, " of quota ", node.name, " by "));
@@ -64,13 +64,12 @@ Fix raise_runtime(const Ledger& ledger, const QuotaNode& quota, const std::strin
   const auto more = wanted - find_dimension(quota, resource)->used.all;
   for (const auto* level = &quota; !level->is_top() && find_dimension(*level, resource); level = level->parent) {
     const auto& dimension = *find_dimension(*level, resource);
-    if (dimension.max < dimension.used.all + more)
-      return raise_quota(*level, resource, dimension.used.all + more, false);
+    if (dimension.max < dimension.used.all + more) return raise_quota(*level, resource, dimension.used.all + more);
   }
   const auto* level = &quota;
   for (; !level->is_top() && find_dimension(*level, resource); level = level->parent) {
     const auto& dimension = *find_dimension(*level, resource);
-    if (dimension.min < wanted) return raise_quota(*level, resource, wanted, true);
+    if (dimension.min < wanted) return raise_quota(*level, resource, wanted);
     if (!dimension.parent) break;
     // This level's min is being scaled down, so the parent needs enough to cover all its children's mins.
     wanted = 0;
@@ -163,7 +162,7 @@ std::optional<Finding> find_quota(const CycleState& state) {
                      of_min ? "the non-preemptible pods of " : "", "quota ", quota.name, of_min ? " use " : " uses ",
                      amount_text(resource, saturated(refusal->used[id])), " of its ", of_min ? "min" : limit_name,
                      " of ", amount_text(resource, saturated(limit))),
-                 {!is_of_runtime ? raise_quota(quota, resource, limit + excess, of_min)
+                 {!is_of_runtime ? raise_quota(quota, resource, limit + excess)
                                  : raise_runtime(state.ledger, quota, resource, limit + excess)}};
 }
 

@@ -49,7 +49,7 @@ bool deal_round(std::vector<MemberShare>& seats, std::int64_t& left) {
   bool changed = false;
   for (auto& seat : seats) {
     if (!seat.is_open || weights == 0) continue;
-    const auto share = std::min(saturated((dealt * seat.wish.weight + weights - 1) / weights), left);
+    const auto share = std::min(saturated(((dealt * seat.wish.weight) + weights - 1) / weights), left);
     const auto paid = std::min(share, seat.credit);
     seat.credit -= paid;
     const auto wanted = seat.replicas + share - paid;

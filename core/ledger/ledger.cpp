@@ -129,11 +129,6 @@ const QuotaUsage& Ledger::quotas() const {
   return quotas_;
 }
 
-const PodRecord* Ledger::find_pod(std::string_view uid) const {
-  const auto found = pods_.find(uid);
-  return found == pods_.end() ? nullptr : found->second.get();
-}
-
 std::optional<Workload> Ledger::find_workload(const std::string& key) const {
   if (const auto* gang = queues_.find(key)) return Workload{*gang};
   const auto* record = find_pod(key);
@@ -145,7 +140,7 @@ std::string_view Ledger::nomination_of(std::string_view uid) const {
   return record && record->nominated ? nodes_.name(*record->nominated) : std::string_view{};
 }
 
-PodRecord* Ledger::record_of(std::string_view uid) {
+PodRecord* Ledger::record_of(std::string_view uid) const {
   const auto found = pods_.find(uid);
   return found == pods_.end() ? nullptr : found->second.get();
 }

@@ -67,7 +67,7 @@ class Ledger {
   /// The pods that are terminating and still take up room.
   const absl::flat_hash_set<const PodRecord*>& leaving() const { return leaving_; }
   /// Null if there is none.
-  const PodRecord* find_pod(std::string_view uid) const;
+  const PodRecord* find_pod(std::string_view uid) const { return record_of(uid); }
   /// The name of the node to which the pod is nominated, or empty.
   std::string_view nomination_of(std::string_view uid) const;
   bool has_pods_below(std::int32_t priority) const {
@@ -102,7 +102,7 @@ class Ledger {
   void put_pod(const Shared<Pod>& pod, Changes& changes);
   void remove_pod(const std::string& uid, Changes& changes);
 
-  PodRecord* record_of(std::string_view uid);
+  PodRecord* record_of(std::string_view uid) const;
   NodeId occupy(PodRecord& record, const std::string& node);
   NodeId vacate(PodRecord& record);
   void count(const PodRecord& record, std::int32_t change);

@@ -53,16 +53,23 @@ void NodeTable::remove_pod(NodeId row, const PodRecord& record) {
 NodeId NodeTable::add_nominee(const std::string& node_name, Nominee nominee) {
   const auto row = row_for(node_name);
   rows_[row].nominees.push_back(nominee);
-  ++rows_[row].version;
+  count_nominee(row, nominee, +1);
   nominated_.insert(row);
   return row;
 }
 
 void NodeTable::remove_nominee(NodeId row, Nominee nominee) {
   std::erase(rows_[row].nominees, nominee);
-  ++rows_[row].version;
+  count_nominee(row, nominee, -1);
   if (rows_[row].nominees.empty()) nominated_.erase(row);
   free_if_unused(row);
+}
+
+void NodeTable::count_nominee(NodeId row, Nominee nominee, int change) {
+  ++rows_[row].version;
+  resources_.count_nominee(row, *nominee.pod->demand, nominee.is_reserved, change);
+  if (!nominee.is_reserved) add_count(nominee_priorities_, nominee.pod->priority, change);
+  if (!nominee.pod->constraints->pod_anti_affinity.required.empty()) repelling_nominees_ += change;
 }
 
 const Topology& NodeTable::topology(const std::string& key) const {

@@ -9,6 +9,7 @@
 #include "core/ledger/pod_record.hpp"
 #include "core/ledger/resource_columns.hpp"
 #include "core/ledger/topology.hpp"
+#include "core/model/counting.hpp"
 
 namespace troupe {
 
@@ -52,6 +53,9 @@ class NodeTable {
   std::uint64_t version(NodeId row) const { return rows_[row].version; }
   /// The rows that have nominees.
   const SparseNodeSet& nominated() const { return nominated_; }
+  bool has_nominees_below(std::int32_t priority) const { return has_key_below(nominee_priorities_, priority); }
+  /// Whether some nominee has a required anti-affinity.
+  bool has_repelling_nominees() const { return repelling_nominees_ > 0; }
 
   /// Visits every placed pod with its row.
   template <class Visit>
@@ -98,6 +102,7 @@ class NodeTable {
     int pins = 0;
   };
 
+  void count_nominee(NodeId row, Nominee nominee, int change);
   NodeId row_for(const std::string& name);
   void clear_node(NodeId row);
   void free_if_unused(NodeId row);
@@ -112,6 +117,8 @@ class NodeTable {
   NodeIndex index_;
   PortUsers ports_;
   SparseNodeSet nominated_;
+  std::map<std::int32_t, std::int32_t> nominee_priorities_;
+  std::int32_t repelling_nominees_ = 0;
   std::uint64_t layout_ = 0;
   mutable std::map<std::string, Topology> topologies_;
 };

@@ -50,8 +50,12 @@ void QueueUsage::join(PodRecord& record) {
   record.gang = nullptr;
   record.lone_in = nullptr;
   if (pod.finished && former_members_.contains(pod.uid)) return;
-  if (says.names_a_group()) record.gang = &gang_named(says.dialect, pod.ns, says.group);
-  if (record.gang || !has_queues() || !record.served || pod.finished || (says.queue.empty() && says.critical)) return;
+  if (says.names_a_group()) {
+    record.gang = &gang_named(says.dialect, pod.ns, says.group);
+    if (record.gang->members == record.gang->spec.root.min && !record.gang->placed.empty()) ++gangs_version_;
+    return;
+  }
+  if (!has_queues() || !record.served || pod.finished || (says.queue.empty() && says.critical)) return;
   const auto queue = queue_in(pod.ns, says.queue);
   const bool could_be_in_one = store_.is_hidden(Kind::queue) || store_.is_hidden(Kind::name_space);
   if (says.queue.empty() && queue == default_queue && !store_.find<Queue>(queue) && !could_be_in_one) return;
@@ -71,10 +75,11 @@ void QueueUsage::count(const PodRecord& record, int change) {
   if (record.is_pending()) waiting_ += change;
   if (auto* gang = record.gang) {
     const auto priority = gang->priority();
+    const bool had_placed = !gang->placed.empty();
     post(*gang, -1);
     count_member(*gang, record, resources, change);
     post(*gang, +1);
-    if (gang->priority() != priority && !gang->placed.empty()) ++gangs_version_;
+    if (gang->priority() != priority && had_placed && !gang->placed.empty()) ++gangs_version_;
   } else if (auto* queue = record.lone_in; !queue) {
     tree_.add_to_total(resources, -change);
     if (record.served && !pod.membership->critical) add_count(unqueued_priorities_, pod.priority, change);

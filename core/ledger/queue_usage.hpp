@@ -63,7 +63,7 @@ class QueueUsage {
   bool has_gangs_below(std::int32_t priority) const { return has_key_below(gang_priorities_, priority); }
   /// Whether one of troupe's placed pods in no queue has a lower priority and is not critical.
   bool has_unqueued_below(std::int32_t priority) const { return has_key_below(unqueued_priorities_, priority); }
-  /// Changes whenever an unchanged placed pod's gang, queue or gang priority may have changed.
+  /// Changes whenever a placed pod may have another gang, queue or priority, or its gang a member to spare.
   std::uint64_t gangs_version() const { return gangs_version_; }
 
  private:

@@ -19,9 +19,11 @@ void ResourceColumns::add_block() {
   versions_.push_back(1);
   const auto rows = versions_.size() * block_size;
   for (auto* values : {&padded_cpu_, &padded_memory_, &pod_counts_, &zeros_}) values->resize(rows);
+  nothing_held_.resize(rows);
   for (auto& [name, values] : by_name_) {
     values.allocatable.resize(rows);
     values.used.resize(rows);
+    values.held.resize(rows);
   }
 }
 
@@ -63,10 +65,19 @@ void ResourceColumns::remove_pod(NodeId row, const Demand& demand, std::span<con
   ++versions_[row / block_size];
 }
 
+void ResourceColumns::count_nominee(NodeId row, const Demand& demand, bool is_reserved, int change) {
+  const auto count = [&](std::string_view name, Int128 amount) {
+    (change > 0 ? acquire(name) : by_name_.find(name)->second).held[row][is_reserved ? 1 : 0] += change * amount;
+    if (change < 0) release(by_name_.find(name));
+  };
+  count(resource::pods, 1);
+  for (const auto& [name, amount] : demand.requests) count(name, amount);
+}
+
 Column ResourceColumns::column(std::string_view name) const {
-  Column column{zeros_.data(), zeros_.data()};
+  Column column{zeros_.data(), zeros_.data(), nothing_held_.data()};
   if (const auto values = by_name_.find(name); values != by_name_.end()) {
-    column = {values->second.allocatable.data(), values->second.used.data()};
+    column = {values->second.allocatable.data(), values->second.used.data(), values->second.held.data()};
   }
   if (name == resource::pods) column.used = pod_counts_.data();
   return column;
@@ -81,7 +92,7 @@ Column ResourceColumns::padded_column(std::string_view name) const {
 
 ResourceColumns::Values& ResourceColumns::acquire(std::string_view name) {
   auto values = by_name_.find(name);
-  if (values == by_name_.end()) values = by_name_.emplace(name, Values{zeros_, zeros_}).first;
+  if (values == by_name_.end()) values = by_name_.emplace(name, Values{zeros_, zeros_, nothing_held_}).first;
   ++values->second.users;
   return values->second;
 }

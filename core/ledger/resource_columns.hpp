@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <string>
 #include <vector>
@@ -15,6 +16,9 @@ struct Column {
   const std::int64_t* allocatable = nullptr;
   const std::int64_t* used = nullptr;
 
+  /// By row, what its nominees request, and what the reservation holds there.
+  const std::array<Int128, 2>* held = nullptr;
+
   bool operator==(const Column&) const = default;
 };
 
@@ -28,6 +32,8 @@ class ResourceColumns {
   void add_pod(NodeId row, const Demand& demand);
   /// `others` are the pods that stay on the node. A sum that has saturated is recomputed from them.
   void remove_pod(NodeId row, const Demand& demand, std::span<const Pod* const> others);
+  /// `change` is +1 for a nominee that comes and -1 for one that goes.
+  void count_nominee(NodeId row, const Demand& demand, bool is_reserved, int change);
 
   /// All zero for a resource that no node or pod has. Valid until the next change.
   Column column(std::string_view name) const;
@@ -41,6 +47,7 @@ class ResourceColumns {
   struct Values {
     std::vector<std::int64_t> allocatable;
     std::vector<std::int64_t> used;
+    std::vector<std::array<Int128, 2>> held;
     /// How many nodes and pods have the resource. The column is dropped at zero.
     std::size_t users = 0;
   };
@@ -54,6 +61,7 @@ class ResourceColumns {
   std::vector<std::int64_t> padded_memory_;
   std::vector<std::int64_t> pod_counts_;
   std::vector<std::int64_t> zeros_;
+  std::vector<std::array<Int128, 2>> nothing_held_;
   std::vector<std::uint64_t> versions_;
 };
 

@@ -14,7 +14,7 @@ void file_under(Sets& sets, const std::string& key, const Item* item, bool add) 
 }
 
 template <class Map>
-const typename Map::mapped_type& value_or_empty(const Map& map, const std::string& key) {
+const Map::mapped_type& value_or_empty(const Map& map, const std::string& key) {
   static const typename Map::mapped_type empty;
   const auto found = map.find(key);
   return found == map.end() ? empty : found->second;

@@ -73,9 +73,7 @@ std::optional<NodeId> Engine::choose(const Profile& profile, const CycleState& s
                             : ranking.refresh(result.remaining(), plan, nodes.resources(), options_.kernel);
   if (!nodes.nominated().empty()) {
     // The scan does not count nominated pods.
-    feasible -= state.where_a_nominee(feasible, [&](const Pod&, NodeId node) {
-      return std::ranges::any_of(plan.fit, [&](const ScanTerm& need) { return spare_room(state, need, node) < 0; });
-    });
+    for (const auto& need : plan.fit) feasible -= full_with_nominees(state, need, feasible);
   }
   if (feasible.empty()) return std::nullopt;
 

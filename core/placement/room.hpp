@@ -22,6 +22,28 @@ inline Int128 spare_room(const CycleState& state, const ScanTerm& term, NodeId n
   return spare;
 }
 
+/// Whether the pod must leave all nominees' room alone, so that the columns' sums of it apply.
+inline bool yields_to_all_nominees(const CycleState& state) {
+  return (state.yields != Yields::to_priority || !state.nodes().has_nominees_below(state.pod.priority)) &&
+         state.ledger.nomination_of(state.pod.uid).empty();
+}
+
+/// For such a pod, what the node would lack. Not above 0 if the pod fits.
+inline Int128 short_with_nominees(const CycleState& state, const ScanTerm& term, NodeId node) {
+  const auto& [nominated, reserved] = term.column.held[node];
+  return Int128{term.ask} + term.column.used[node] - term.column.allocatable[node] + nominated +
+         (state.yields == Yields::to_reservation ? reserved : 0);
+}
+
+/// Those of the nodes that have nominees, and no room for the pod beside them.
+inline NodeSet full_with_nominees(const CycleState& state, const ScanTerm& term, const NodeSet& nodes) {
+  if (!yields_to_all_nominees(state))
+    return state.where_a_nominee(nodes, [&](const Pod&, NodeId node) { return spare_room(state, term, node) < 0; });
+  return (state.nodes().existing(state.nodes().nominated()) & nodes).where([&](NodeId node) {
+    return short_with_nominees(state, term, node) > 0;
+  });
+}
+
 inline std::string shortage_of(std::string_view name) {
   return name == resource::pods ? "Too many pods" : cat("Insufficient ", name);
 }

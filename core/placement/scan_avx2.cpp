@@ -1,6 +1,6 @@
 #include "core/placement/scan.hpp"
 
-#if defined(__x86_64__)
+#ifdef __x86_64__
 #include <immintrin.h>
 
 // Only these functions may use AVX2: the rest of the binary must run without it.

@@ -2,7 +2,7 @@
 
 #include "core/placement/ranking.hpp"
 
-#if defined(__x86_64__)
+#ifdef __x86_64__
 #include <immintrin.h>
 #endif
 
@@ -16,7 +16,7 @@ std::array<ScanTerm, 4> scored_terms(const ScanPlan& plan) {
   return {plan.allocation.terms[0], plan.allocation.terms[1], plan.balance[0], plan.balance[1]};
 }
 
-#if defined(__x86_64__)
+#ifdef __x86_64__
 
 __attribute__((target("avx2"))) std::uint64_t fitting_in(const ScanPlan& plan, std::size_t block) {
   std::uint64_t failing = 0;

@@ -32,6 +32,13 @@ bool could_be_resolved(const Decision& decision, bool is_of_gang) {
          (is_of_gang && (decision.rejecters & bit_of(PluginId::inter_pod_affinity)) != 0);
 }
 
+absl::flat_hash_map<const Pod*, std::string> nominations_of(const Ledger& ledger, const Request& request) {
+  absl::flat_hash_map<const Pod*, std::string> nodes;
+  if (!request.workload.has_nominees()) return nodes;
+  for (const auto* pod : request.members) nodes[pod] = ledger.nomination_of(pod->uid);
+  return nodes;
+}
+
 void add_limit_blockers(Plan& plan, std::optional<OverLimit> of_queue, std::optional<OverLimit> of_free_resources) {
   if (of_queue && !of_queue->is_capped()) std::swap(of_queue, of_free_resources);
   for (auto* over : {&of_queue, &of_free_resources}) {
@@ -64,9 +71,7 @@ void Planner::drop_nominations(Transaction& transaction, const Request& request)
 Plan Planner::allocate(Transaction& transaction, const Request& request, const AttemptOptions& options) {
   const auto& workload = request.workload;
   const bool is_dry = options.effort != Engine::Effort::extenders;
-  absl::flat_hash_map<const Pod*, std::string> homes;
-  for (const auto* pod : workload.has_nominees() ? request.members : Members{})
-    homes[pod] = ledger_.nomination_of(pod->uid);
+  auto homes = nominations_of(ledger_, request);
   drop_nominations(transaction, request);
   auto lacks_free_resources = ledger_.queues().check_free_resources(workload);
   auto unresolved = std::max<std::int64_t>(1, workload.shortfall().size());

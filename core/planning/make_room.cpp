@@ -47,6 +47,19 @@ std::optional<std::vector<NodeVictims>> approved_victims(NodeSearch& search, Vic
   return standing;
 }
 
+std::size_t nodes_to_offer(const Profile& profile, const NodeSet& resolvable) {
+  return dynamic_cast<const DefaultPreemption&>(*profile.plugin(PluginId::default_preemption))
+      .candidates_among(resolvable.count());
+}
+
+/// False if there are no victims to ask about.
+bool ask_extenders(const CycleState& state, std::span<const NodeVictims> found, Decision& decision) {
+  if (found.empty() || found.front().groups.empty()) return false;
+  auto& candidates = decision.extender_request.emplace(ExtenderRequest{state.pod.uid}).candidates;
+  for (const auto& victims : found) candidates.push_back(as_candidate(victims, state.nodes()));
+  return true;
+}
+
 /// Whether a nominee's node still has victims on it, and no fault that their going would leave.
 bool awaits_victims(const Profile& profile, const CycleState& state, bool is_queued) {
   const auto node = state.nodes().find(std::string{state.ledger.nomination_of(state.pod.uid)});
@@ -160,27 +173,20 @@ std::optional<std::string> Planner::try_sources(Transaction& transaction, const 
   const bool is_held = diagnosis.is_held_by_quota();
   const auto resolvable = is_held ? nodes.all() : diagnosis.without_hopeless(nodes.all());
   const bool must_ask = lacks_one_node && profile.extenders(state.pod, &ExtenderConfig::judges_victims) != 0;
-  const auto& args = dynamic_cast<const DefaultPreemption&>(*profile.plugin(PluginId::default_preemption));
   const bool gives_reasons = !request.queue() && !is_held && profile.preempts();
 
   for (const auto& source : victim_sources(ledger_, request, rights)) {
     if (is_held && !source->quota && !request.queue()) continue;
     VictimSearch search{*this, transaction, request, *source};
-    if (!lacks_one_node) {
-      if (search.run(plan, std::nullopt)) return std::nullopt;
-      continue;
-    }
+    if (!lacks_one_node && search.run(plan, nullptr)) return std::nullopt;
+    if (!lacks_one_node) continue;
     NodeSearch on_nodes{profile, state, search.victims(), summaries_};
     const auto approved = must_ask ? approved_victims(on_nodes, search.victims(), state) : std::nullopt;
     if (approved && approved->empty()) return "no candidate node for preemption";
     auto found =
-        approved ? *approved : on_nodes.cheapest(resolvable, must_ask ? args.candidates_among(resolvable.count()) : 1);
-    if (must_ask && !approved && !found.empty() && !found.front().groups.empty()) {
-      auto& question = plan.decisions.front().extender_request.emplace(ExtenderRequest{state.pod.uid});
-      for (const auto& victims : found) question.candidates.push_back(as_candidate(victims, nodes));
-      return std::nullopt;
-    }
-    if (search.run(plan, found.empty() ? std::nullopt : std::optional{std::move(found.front())})) return std::nullopt;
+        approved ? *approved : on_nodes.cheapest(resolvable, must_ask ? nodes_to_offer(profile, resolvable) : 1);
+    if (must_ask && !approved && ask_extenders(state, found, plan.decisions.front())) return std::nullopt;
+    if (search.run(plan, found.empty() ? nullptr : &found.front())) return std::nullopt;
     if (gives_reasons && !source->quota) return why_no_candidate(&on_nodes, nodes, resolvable, diagnosis);
   }
   return gives_reasons ? why_no_candidate(nullptr, nodes, resolvable, diagnosis) : "";

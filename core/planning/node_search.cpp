@@ -21,8 +21,8 @@ void NodeSummaries::sum_up(NodeId node) {
   auto& summary = summaries_[node];
   summary.version = ledger_.nodes().version(node);
   summary.least = {};
-  summary.least_nominee_priority = std::numeric_limits<std::int32_t>::max();
-  for (auto* sum : {&summary.evictable, &summary.largest, &summary.leaving, &summary.nominated}) sum->clear();
+
+  for (auto* sum : {&summary.evictable, &summary.largest, &summary.leaving}) sum->clear();
   for (const auto* record : ledger_.nodes().records_on(node)) {
     const auto resources = names.resources_of(*record->pod);
     if (record->pod->terminating) summary.leaving.add(resources);
@@ -41,15 +41,14 @@ void NodeSummaries::sum_up(NodeId node) {
       least.priority_sum = std::min(least.priority_sum, cost.priority_sum);
     }
   }
-  for (const auto& [pod, is_reserved] : ledger_.nodes().nominees_on(node)) {
-    if (is_reserved) continue;
-    summary.nominated.add(names.resources_of(*pod));
-    summary.least_nominee_priority = std::min(summary.least_nominee_priority, pod->priority);
-  }
 }
 
 NodeSearch::NodeSearch(const Profile& profile, const CycleState& state, VictimSet& victims, NodeSummaries& summaries)
-    : profile_{profile}, state_{state.without_extenders()}, victims_{victims}, summaries_{summaries} {
+    : profile_{profile},
+      state_{state.without_extenders()},
+      victims_{victims},
+      summaries_{summaries},
+      yields_to_all_{yields_to_all_nominees(state)} {
   ScanPlan plan;
   FilterResult result{state.nodes().all(), &others_.rejections};
   profile.filter(state_, result, &plan);
@@ -90,17 +89,17 @@ std::vector<NodeVictims> NodeSearch::cheapest(const NodeSet& nodes, std::size_t 
 std::optional<VictimCost> NodeSearch::bound_by_summary(NodeId node) {
   const auto& summary = summaries_.of(node);
   const bool as_kube_scheduler = victims_.source().as_kube_scheduler;
-  const bool has_nominees =
-      state_.yields != Yields::to_priority || summary.least_nominee_priority >= state_.pod.priority;
   std::int64_t pods = !as_kube_scheduler && summary.leaving[pod_slots] > 0 ? 0 : 1;
   for (std::size_t i = 0; i < needs_.size(); ++i) {
     const auto id = need_ids_[i];
-    const auto& column = needs_[i].column;
-    const auto short_by = Int128{needs_[i].ask} + column.used[node] - column.allocatable[node] +
-                          (has_nominees ? summary.nominated[id] : 0) - (as_kube_scheduler ? 0 : summary.leaving[id]);
+    const auto& need = needs_[i];
+    auto short_by = yields_to_all_ ? short_with_nominees(state_, need, node)
+                                   : Int128{need.ask} + need.column.used[node] - need.column.allocatable[node];
+    if (!as_kube_scheduler) short_by -= summary.leaving[id];
     if (short_by <= 0) continue;
     if (short_by > summary.evictable[id]) return std::nullopt;
-    pods = std::max(pods, ((saturated(short_by) - 1) / saturated(summary.largest[id])) + 1);
+    pods = std::max(
+        pods, short_by <= summary.largest[id] ? 1 : ((saturated(short_by) - 1) / saturated(summary.largest[id])) + 1);
   }
   if (pods == 0) return VictimCost{};
   auto cost = summary.least.at(as_kube_scheduler ? 0 : 1);

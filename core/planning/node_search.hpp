@@ -15,8 +15,6 @@ class NodeSummaries {
     Resources evictable;
     Resources largest;
     Resources leaving;
-    Resources nominated;
-    std::int32_t least_nominee_priority = 0;
   };
 
   /// The ledger must outlive it.
@@ -89,6 +87,7 @@ class NodeSearch {
   /// What the fit filter checks.
   std::vector<ScanTerm> needs_;
   std::vector<ResourceId> need_ids_;
+  bool yields_to_all_;
   /// All other filters' verdicts.
   Diagnosis others_;
 };

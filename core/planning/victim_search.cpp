@@ -24,9 +24,8 @@ Planner::VictimSearch::VictimSearch(Planner& planner, Transaction& transaction, 
   base_ = transaction.mark();
 }
 
-bool Planner::VictimSearch::run(Plan& plan, std::optional<NodeVictims> first) {
-  const bool is_plain_search =
-      (request_.members.size() > 1 || plan.has_nodes || first) && node_by_node(std::move(first));
+bool Planner::VictimSearch::run(Plan& plan, const NodeVictims* first) {
+  const bool is_plain_search = (request_.members.size() > 1 || plan.has_nodes || first) && node_by_node(first);
   const auto for_nodes = victims_.taken.size();
   const bool is_enough = is_plain_search && down_to_limits();
   if (!is_enough && !(could_do_better(plan) && cheapest_first())) return false;
@@ -44,13 +43,13 @@ bool Planner::VictimSearch::run(Plan& plan, std::optional<NodeVictims> first) {
 }
 
 /// Gives each member that fits nowhere the node whose victims cost least.
-bool Planner::VictimSearch::node_by_node(std::optional<NodeVictims> first) {
+bool Planner::VictimSearch::node_by_node(const NodeVictims* first) {
   NodeSearch::Bounds known;
   const Pod* last = nullptr;
   bool has_failed = false;
   return request_.fill([&](const Pod& pod, const Shortfall&) {
     if (first) {
-      take(pod, std::move(*first));
+      take(pod, *first);
       return true;
     }
     const bool is_like_last = last && are_alike(*last, pod);
@@ -129,9 +128,12 @@ bool Planner::VictimSearch::cheapest_first() {
   if (!cheapest) return false;
   leaving_.assign(ledger_.leaving().begin(), ledger_.leaving().end());
   for (const auto* record : leaving_) transaction_.remove(*record);
-  auto groups = shortest_run(
-      transaction_, [&] { return cheapest ? std::exchange(cheapest, std::nullopt) : all.next(); },
-      [&] { return planner_.dry_run(transaction_, request_).fits(); });
+  const auto next = [&] {
+    auto group = cheapest ? std::exchange(cheapest, std::nullopt) : all.next();
+    if (group) all.draw_on_budgets(*group);
+    return group;
+  };
+  auto groups = shortest_run(transaction_, next, [&] { return planner_.dry_run(transaction_, request_).fits(); });
   if (!groups) return false;
   victims_.taken = std::move(*groups);
   nodes_ = planner_.dry_run(transaction_, request_).nodes();

@@ -17,10 +17,10 @@ class Planner::VictimSearch {
 
   /// Adds victims and nominations to the plan if it finds enough. For a request of one pod that lacks a node, `first`
   /// is what it is to take there.
-  bool run(Plan& plan, std::optional<NodeVictims> first);
+  bool run(Plan& plan, const NodeVictims* first);
 
  private:
-  bool node_by_node(std::optional<NodeVictims> first);
+  bool node_by_node(const NodeVictims* first);
   void take(const Pod& pod, NodeVictims found);
   bool down_to_limits();
   bool could_do_better(const Plan& plan) const;

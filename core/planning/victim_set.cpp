@@ -117,10 +117,14 @@ const PodRecord* VictimSet::group(std::span<const PodRecord* const> pods, Victim
   return refused->is_whole_gang ? *std::ranges::find(pods, refused->first().gang, &PodRecord::gang) : &refused->first();
 }
 
-void VictimSet::take(VictimGroup group) {
+void VictimSet::draw_on_budgets(const VictimGroup& group) {
   for (const auto& [record, row] : group.pods) {
     for (const auto* budget : ledger_.store().budgets_of(*record->pod)) ++drawn_[budget];
   }
+}
+
+void VictimSet::take(VictimGroup group) {
+  draw_on_budgets(group);
 
   remove_groups(transaction_, {&group, 1});
   taken.push_back(std::move(group));
@@ -142,6 +146,8 @@ std::optional<VictimGroup> VictimSet::next() {
     if (group({&record, 1}, groups)) continue;
     if (groups.front().cost <= cost) {
       candidates_->pop_back();
+      // Otherwise each of the gang's other members would bring it up again.
+      if (groups.front().is_whole_gang) gangs_[record->gang].reset();
       return std::move(groups.front());
     }
     // It has become dearer since it was put in the heap.

@@ -53,7 +53,8 @@ class VictimSet {
   /// Groups the pods, with the rest of each gang that they would leave below its minimum. Returns one of them that
   /// may not go so, or null.
   const PodRecord* group(std::span<const PodRecord* const> pods, VictimGroups& groups);
-  /// Removes the group's pods in the transaction.
+  void draw_on_budgets(const VictimGroup& group);
+  /// Does that, and removes the group's pods in the transaction.
   void take(VictimGroup group);
   /// The cheapest group in the cluster that has not been given yet. Those taken must still be removed.
   std::optional<VictimGroup> next();

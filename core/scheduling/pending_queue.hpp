@@ -22,7 +22,6 @@ class PendingQueue {
   class Entry : public State {
    public:
     const std::string& key() const { return *key_; }
-    bool is_active() const { return line_.has_value(); }
 
    private:
     friend PendingQueue;

@@ -9,7 +9,8 @@ WorkloadQueue::Entry* WorkloadQueue::sync(const std::string& key) {
   if (!entry) return nullptr;
   deactivate(*entry);
   // Its count of errors must last through a bind that may yet fail.
-  if (!is_pending && !(workload && workload->has_assumed() && entry->errors > 0)) {
+  const bool keeps_errors = workload && workload->has_assumed() && entry->errors > 0;
+  if (!is_pending && !keeps_errors) {
     pending_.erase(*entry);
     return nullptr;
   }

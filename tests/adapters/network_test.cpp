@@ -84,25 +84,25 @@ class WaitingClient {
   std::unique_ptr<Transport> transport_;
 };
 
-using Request = const httplib::Request&;
+using HttpIn = const httplib::Request&;
 using Response = httplib::Response&;
 
 TEST_CASE("the transport reports what a misbehaving server does", "[adapters]") {
   httplib::Server server;
   std::promise<void> released;
-  server.Post("/echo", [](Request request, Response response) {
+  server.Post("/echo", [](HttpIn request, Response response) {
     response.body = request.get_header_value("Authorization") + request.body;
   });
-  server.Get("/busy", [](Request, Response response) {
+  server.Get("/busy", [](HttpIn, Response response) {
     response.status = 429;
     response.set_header("Retry-After", "7");
   });
-  server.Get("/moved", [](Request, Response response) { response.set_redirect("/busy"); });
-  server.Get("/cut", [](Request, Response response) {
+  server.Get("/moved", [](HttpIn, Response response) { response.set_redirect("/busy"); });
+  server.Get("/cut", [](HttpIn, Response response) {
     response.set_content_provider(
         100, "application/json", [](std::size_t, std::size_t, httplib::DataSink& sink) { return !sink.write("{", 1); });
   });
-  server.Get("/hang", [&](Request, Response) { released.get_future().wait(); });
+  server.Get("/hang", [&](HttpIn, Response) { released.get_future().wait(); });
   const Serving serving{server};
   WaitingClient client{{.server = serving.url(), .token = {"t"}}};
 
@@ -119,7 +119,7 @@ TEST_CASE("the transport reports what a misbehaving server does", "[adapters]") 
 TEST_CASE("a stream far larger than the inbox arrives whole and in parts", "[adapters]") {
   constexpr std::size_t size = 24 << 20;
   httplib::Server server;
-  server.Get("/watch", [](Request, Response response) {
+  server.Get("/watch", [](HttpIn, Response response) {
     response.set_chunked_content_provider(
         "application/json", [chunk = std::string(1 << 16, 'x')](std::size_t sent, httplib::DataSink& sink) {
           if (sent == size) sink.done();
@@ -138,7 +138,7 @@ TEST_CASE("a stream far larger than the inbox arrives whole and in parts", "[ada
 TEST_CASE("a server's certificate and name are verified", "[adapters]") {
   const Certificate certificate;
   httplib::SSLServer server{certificate.x509.get(), certificate.key.get()};
-  server.Get("/", [](Request, Response) {});
+  server.Get("/", [](HttpIn, Response) {});
   const Serving serving{server};
   const auto status = [&](Connection connection) {
     connection.server = serving.url("https");
@@ -153,7 +153,7 @@ TEST_CASE("a server's certificate and name are verified", "[adapters]") {
 TEST_CASE("a CA file that has been replaced is read again", "[adapters]") {
   const Certificate certificate;
   httplib::SSLServer server{certificate.x509.get(), certificate.key.get()};
-  server.Get("/", [](Request, Response) {});
+  server.Get("/", [](HttpIn, Response) {});
   const Serving serving{server};
   const Scratch scratch;
   const auto former = Certificate{}.pem();

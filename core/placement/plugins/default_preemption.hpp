@@ -16,7 +16,7 @@ class DefaultPreemption final : public Plugin {
 
   /// How many preemption candidates to offer to extenders, given the number of nodes.
   std::size_t candidates_among(std::size_t nodes) const {
-    return std::max<std::size_t>(nodes * percent_ / 100, std::max(1, least_));
+    return std::max<std::size_t>({1, nodes * percent_ / 100, static_cast<std::size_t>(least_)});
   }
 
  private:

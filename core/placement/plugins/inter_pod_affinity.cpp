@@ -154,9 +154,11 @@ class InterPodAffinity final : public Plugin {
   }
 
   static void filter_by_placed_pods(const CycleState& state, FilterResult& result) {
-    auto barred = state.where_a_nominee(result.remaining(), [&](const Pod& nominee, NodeId node) {
+    const auto repels = [&](const Pod& nominee, NodeId node) {
       return any_picks(state, nominee.constraints->pod_anti_affinity.required, nominee, state.pod, node);
-    });
+    };
+    auto barred = state.nodes().has_repelling_nominees() ? state.where_a_nominee(result.remaining(), repels)
+                                                         : state.nodes().none();
     state.ledger.placed_terms().for_each_picking(
         state.pod, state.store(), [&](const PlacedTerms::Term& placed, const RowCounts& owners) {
           if (placed.repels && placed.term.weight == 0)

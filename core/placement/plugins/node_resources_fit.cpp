@@ -34,7 +34,7 @@ RatioTable tabulate(std::span<const ShapePoint> shape) {
     if (next != shape.begin() && next != shape.end()) {
       const auto& last = *std::prev(next);
       score = (10 * last.score) +
-              ((score - 10 * last.score) * (use - last.utilization) / (next->utilization - last.utilization));
+              ((score - (10 * last.score)) * (use - last.utilization) / (next->utilization - last.utilization));
     }
     table.at(use) = static_cast<double>(score);
   }
@@ -67,8 +67,7 @@ class NodeResourcesFit final : public Plugin {
     auto full = state.nodes().none();
     for_each_need(state, [&](const ScanTerm& term) {
       auto lacking = result.remaining().where([&](NodeId node) { return !fits(term, node); });
-      lacking |= state.where_a_nominee(result.remaining() - lacking,
-                                       [&](const Pod&, NodeId node) { return spare_room(state, term, node) < 0; });
+      if (!state.nodes().nominated().empty()) lacking |= full_with_nominees(state, term, result.remaining() - lacking);
       if (lacking.empty()) return;
       const auto too_small = lacking.where(
           [&](NodeId node) { return term.resource != resource::pods && term.ask > term.column.allocatable[node]; });
