@@ -52,9 +52,7 @@ Queue decode_queue(const Field& object) {
   return queue;
 }
 
-PriorityLevel decode_priority_class(const Field& object) {
-  return {.value = object["value"].int32()};
-}
+PriorityLevel decode_priority_class(const Field& object) { return {.value = object["value"].int32()}; }
 
 Command decode_command(const Field& object) {
   const auto target = object["target"];

@@ -25,7 +25,6 @@ inline constexpr std::string_view group_min_member = "scheduling.volcano.sh/grou
 struct PriorityLevel {
   std::string name;
   std::int32_t value = 0;
-  
 
   bool operator==(const PriorityLevel&) const = default;
 };
