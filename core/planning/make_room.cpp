@@ -168,23 +168,29 @@ std::optional<std::string> Planner::try_sources(Transaction& transaction, const 
                                                 const CycleState& state, EvictionRights rights) {
   const auto& profile = *profiles_.serving(state.pod);
   const auto& nodes = ledger_.nodes();
-  const bool lacks_one_node = request.members.size() == 1 && !plan.has_nodes;
-  const auto diagnosis = lacks_one_node ? engine_.diagnose(profile, state) : Diagnosis{};
+  const auto sources = victim_sources(ledger_, request, rights);
+  if (request.members.size() > 1 || plan.has_nodes) {
+    const auto helps = [&](const auto& source) {
+      return VictimSearch{*this, transaction, request, *source}.run(plan, nullptr);
+    };
+    return std::ranges::any_of(sources, helps) ? std::nullopt : std::optional<std::string>{""};
+  }
+
+  // One pod that lacks a node gets kube-scheduler's search, in which extenders have a say.
+  const auto diagnosis = engine_.diagnose(profile, state);
   const bool is_held = diagnosis.is_held_by_quota();
   const auto resolvable = is_held ? nodes.all() : diagnosis.without_hopeless(nodes.all());
-  const bool must_ask = lacks_one_node && profile.extenders(state.pod, &ExtenderConfig::judges_victims) != 0;
+  const bool must_ask = profile.extenders(state.pod, &ExtenderConfig::judges_victims) != 0;
+  const auto most_nodes = must_ask ? nodes_to_offer(profile, resolvable) : 1;
   const bool gives_reasons = !request.queue() && !is_held && profile.preempts();
 
-  for (const auto& source : victim_sources(ledger_, request, rights)) {
+  for (const auto& source : sources) {
     if (is_held && !source->quota && !request.queue()) continue;
     VictimSearch search{*this, transaction, request, *source};
-    if (!lacks_one_node && search.run(plan, nullptr)) return std::nullopt;
-    if (!lacks_one_node) continue;
     NodeSearch on_nodes{profile, state, search.victims(), summaries_};
     const auto approved = must_ask ? approved_victims(on_nodes, search.victims(), state) : std::nullopt;
     if (approved && approved->empty()) return "no candidate node for preemption";
-    auto found =
-        approved ? *approved : on_nodes.cheapest(resolvable, must_ask ? nodes_to_offer(profile, resolvable) : 1);
+    auto found = approved ? *approved : on_nodes.cheapest(resolvable, most_nodes);
     if (must_ask && !approved && ask_extenders(state, found, plan.decisions.front())) return std::nullopt;
     if (search.run(plan, found.empty() ? nullptr : &found.front())) return std::nullopt;
     if (gives_reasons && !source->quota) return why_no_candidate(&on_nodes, nodes, resolvable, diagnosis);
