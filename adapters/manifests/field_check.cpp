@@ -63,7 +63,7 @@ void check(const Shape& shape, const Field& value, std::vector<UnknownField>& un
 std::vector<UnknownField> check_fields(std::string_view kind, const Field& object) {
   static const auto shapes = build_shapes();
   std::vector<UnknownField> unknown;
-  check(shapes.at(kind), object, unknown);
+  if (const auto shape = shapes.find(kind); shape != shapes.end()) check(shape->second, object, unknown);
   return unknown;
 }
 
