@@ -28,6 +28,10 @@ target_include_directories(troupe_adapters PRIVATE ${PROJECT_BINARY_DIR}/generat
 set_property(SOURCE cli/version.cpp PROPERTY COMPILE_DEFINITIONS TROUPE_VERSION="${PROJECT_VERSION}")
 add_executable(troupe cli/main.cpp)
 target_link_libraries(troupe PRIVATE troupe_cli)
+# It keeps small objects of one size together, which matters with a large heap. The sanitizers bring their own.
+if(NOT TROUPE_SANITIZE)
+  target_link_libraries(troupe PRIVATE PkgConfig::jemalloc)
+endif()
 
 include(cmake/package.cmake)
 

@@ -24,6 +24,9 @@ Schema definition(Kind kind, const Schema& properties, const std::vector<Schema>
 }
 
 Schema queue_definition() {
+  const auto names = list_of(scalar("string", "A value of the node label volcano.sh/nodegroup-name."));
+  const auto groups = record_of({{"requiredDuringSchedulingIgnoredDuringExecution", names},
+                                 {"preferredDuringSchedulingIgnoredDuringExecution", names}});
   const Schema spec{
       {"parent", scalar("string", "The queue above it. Default: root.")},
       {"weight", scalar("integer", "Its part of what its siblings share. Default: 1.")},
@@ -31,6 +34,7 @@ Schema queue_definition() {
       {"reclaimable", scalar("boolean", "Whether others may evict what it uses above its share. Default: true.")},
       {"capability", resource_map("The most that it may hold.")},
       {"deserved", resource_map("Its share, in place of one by weight.")},
+      {"affinity", record_of({{"nodeGroupAffinity", groups}, {"nodeGroupAntiAffinity", groups}})},
       {"guarantee", record_of({{"resource", resource_map("What is kept for it and never lent.")}})}};
   Schema status{{"state", scalar("string", "Open, Closing, Closed or Unknown.")},
                 {"allocated", resource_map("The requests of the pods placed in it and below it.")}};

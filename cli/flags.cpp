@@ -65,8 +65,9 @@ void add_access_flags(CLI::App& command, ServerAccess& access) {
 }
 
 void add_evict_flag(CLI::App& command, std::optional<std::string>& list) {
-  add_optional(command, "--evict", list,
-               "What may evict: none, or some of reclaim,preempt; default: both, but none for pods that name volcano")
+  add_optional(
+      command, "--evict", list,
+      "What may evict: none, or some of reclaim,preempt,release; default: all, but none for pods that name volcano")
       ->type_name("LIST");
 }
 

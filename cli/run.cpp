@@ -64,6 +64,8 @@ void print_trial(const DryRunTally& tally, std::ostream& out) {
   for (const auto* kept : {&tally.lower_scores, &tally.misfits}) {
     for (const auto& opinion : *kept) out << printable(opinion.text()) << '\n';
   }
+  for (const auto& eviction : tally.evictions) out << printable(eviction.text()) << '\n';
+  if (tally.eviction_count > 0) out << "troupe would have evicted " << counted(tally.eviction_count, "pod") << '\n';
   const auto& [same, equal, lower, misfit] = tally.counts;
   out << counted(same + equal + lower + misfit, "bind") << " compared: " << same << " to troupe's own node, " << equal
       << " to one that scores the same, " << lower << " to one that scores lower, " << misfit

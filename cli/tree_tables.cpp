@@ -63,7 +63,7 @@ Cells queue_row(const QueueTree& tree, const QueueNode& queue, const GangCounts&
 void fill(Ledger& ledger, const ObjectCache& cache, WallTime date) {
   Changes changes;
   ledger.apply(cache.access, changes);
-  ledger.apply(QuotaDate{date}, changes);
+  ledger.apply(Date{date}, changes);
   // Pods go last, so that none is counted twice.
   for (const auto& info : kind_infos) {
     if (info.kind == Kind::pod) continue;

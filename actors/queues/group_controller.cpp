@@ -42,13 +42,15 @@ class GroupController {
     }
     if (known != groups_.end() && ObjectIdentity::of(object).precedes(ObjectIdentity::of(known->second.group.object)))
       object = known->second.group.object;
-    for (const auto& flaw : as<PodGroup>(object)->flaws) {
-      if (known != groups_.end() && std::ranges::count(as<PodGroup>(known->second.group.object)->flaws, flaw) > 0)
-        continue;
+    for (const auto& flaw : report.flaws) {
+      if (known != groups_.end() && std::ranges::count(known->second.flaws, flaw) > 0) continue;
       record(flaw.unsupported ? event::unsupported : event::invalid_group, object, flaw.message);
     }
+    // Operators create no pods until they see the phase, so that write goes ahead of the others.
+    const bool is_urgent = report.state.phase == GangPhase::inqueue && !as<PodGroup>(object)->status.admitted &&
+                           report.state.lack != GangState::Lack::resources && keys_.failures(key) == 0;
     groups_[key] = std::move(report);
-    keys_.add(key, now());
+    is_urgent ? keys_.wake(key, Instant::min()) : keys_.add(key, now());
   }
 
   void work() {

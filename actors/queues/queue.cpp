@@ -27,6 +27,12 @@ class QueueKeeper {
       if (!ObjectIdentity::of(report.queue).precedes(ObjectIdentity::of(queue_))) queue_ = report.queue;
       if (std::exchange(fault_, report.fault) != report.fault && !fault_.empty())
         record({&event::invalid_queue, queue_, std::string{"troupe"}, fault_});
+      const auto known = std::exchange(flaws_, report.queue->flaws);
+      for (const auto& flaw : flaws_) {
+        if (std::ranges::count(known, flaw) == 0)
+          record({flaw.unsupported ? &event::unsupported : &event::invalid_queue, queue_, std::string{"troupe"},
+                  flaw.message});
+      }
       conflicts_ = 0;
       request_.action ? call({ObjectCall::Verb::read, queue_}) : go_on();
       return promise;
@@ -92,6 +98,7 @@ class QueueKeeper {
   ControllerContext context_;
   Shared<Queue> queue_;
   std::string fault_;
+  std::vector<Flaw> flaws_;
   SyncQueue request_;
   caf::typed_response_promise<QueueSynced> promise_;
   int conflicts_ = 0;

@@ -2,6 +2,7 @@
 #include "actors/scheduling/scheduling_metrics.hpp"
 #include "core/binding/binding_state.hpp"
 #include "core/explain/attempt_recorder.hpp"
+#include "core/explain/eviction_preview.hpp"
 #include "messages/scheduling.hpp"
 #include "runtime/actor.hpp"
 #include "runtime/log.hpp"
@@ -18,6 +19,8 @@ constexpr Duration quota_updates_every = 500ms;
 // A Queue or PodGroup write costs the API server as much as several binds, so send fewer while binds are backed up.
 constexpr Duration busy_updates_every = 1s;
 constexpr Duration longest_silence = 30s;
+/// A dry run plans for the whole backlog at once, so it waits this long in between, or ten times as long as that took.
+constexpr Duration previews_every = 2s;
 
 class Binder {
  public:
@@ -29,6 +32,7 @@ class Binder {
         peers_{std::move(peers)},
         state_{context_.options.config, context_.options.max_errors},
         metrics_{context_.environment->metrics, *context_.options.config} {
+    if (config().dry_run) preview_.emplace(context_.options.config);
     self_->send(peers_.cluster, Subscribe{context_.epoch, ClusterListener{self_}, config().extenders});
   }
 
@@ -52,6 +56,7 @@ class Binder {
 
   void observe(ClusterChanges& update) {
     const auto now = self_->clock().now();
+    if (!synced_) state_.start_at(context_.environment->date(now));
     state_.observe(update.access);
     for (const auto& change : update.changes) {
       if (config().dry_run) judge_foreign_bind(change);
@@ -102,7 +107,7 @@ class Binder {
   void settle(const WriteResults& results) {
     const auto now = self_->clock().now();
     const bool wanted_more = wants_more();
-    state_.settle(results);
+    state_.settle(results, context_.environment->date(now));
     for (const auto& [eviction, outcome, detail] : results.evictions) {
       const auto victim = eviction.victim->full_name();
       if (outcome == EvictionOutcome::evicted)
@@ -153,10 +158,10 @@ class Binder {
   }
 
   void send_effects() {
-    if (config().dry_run) return;
     const auto now = self_->clock().now();
     const auto date = context_.environment->date(now);
-    alarm_.set(self_, std::min(state_.expire(now), instant_of(state_.enforce_quotas(date), now, date)));
+    alarm_.set(self_, std::min(state_.expire(now), instant_of(state_.advance(date), now, date)));
+    if (config().dry_run) return;
     auto [writes, events] = state_.take_effects();
     for (const auto& binding : writes.binds) {
       const bool is_new = open_binds_.emplace(binding.pod->uid, OpenBind{now, binding.by_extender}).second;
@@ -172,7 +177,19 @@ class Binder {
     metrics_.show(state_.ledger());
     LedgerUpdate update{context_.epoch, state_.take_log(), batch, std::move(verdicts), wants_more()};
     send_updates();
+    if (preview_) preview_evictions(update.span);
     return update;
+  }
+
+  void preview_evictions(const LogSpan& span) {
+    preview_->follow(span);
+    if (!preview_->is_stale() || !may_send(next_preview_, previews_every)) return;
+    const auto began = self_->clock().now();
+    for (auto& eviction : preview_->take_new(state_.ledger(), context_.environment->date(began))) {
+      log::info(eviction.text());
+      context_.environment->trial.with([&](DryRunTally& tally) { tally.add(std::move(eviction)); });
+    }
+    next_preview_ = std::max(next_preview_, began + (10 * (self_->clock().now() - began)));
   }
 
   void send_updates() {
@@ -225,6 +242,8 @@ class Binder {
   Instant next_queue_updates_ = Instant::min();
   Instant next_quota_updates_ = Instant::min();
   Instant next_full_updates_ = Instant::min();
+  std::optional<EvictionPreview> preview_;
+  Instant next_preview_ = Instant::min();
   Alarm alarm_;
 };
 

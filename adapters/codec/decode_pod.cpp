@@ -48,9 +48,11 @@ void decode_conditions(const Field& conditions, PodSpec& into) {
   conditions.for_each([&](const Field& condition) {
     const auto type = condition["type"].view();
     if (type == "PodResizePending") into.resize_infeasible = condition["reason"].view() == "Infeasible";
-    if (type == "DisruptionTarget")
+    if (type == "DisruptionTarget") {
       into.pod.preempted =
           condition["status"].view() == "True" && condition["reason"].view() == "PreemptionByScheduler";
+      into.pod.goes_with_gang = into.pod.preempted && condition["message"].view().ends_with(whole_gang_note);
+    }
     if (type == "PodScheduled" && condition["status"].view() == "False") {
       into.unscheduled = {condition["reason"].text(), condition["message"].text()};
     }
@@ -103,10 +105,10 @@ void decode_pod(const Field& object, PodSpec& into) {
   pod.generation = static_cast<std::int32_t>(std::clamp<std::int64_t>(metadata["generation"].integer(), 0, INT32_MAX));
   pod.wants_results = metadata["annotations"]["troupe/explain"].view() == "true";
   pod.started = status["startTime"].time().value_or(WallTime::max());
+  pod.gone_by = metadata["deletionTimestamp"].time().value_or(WallTime::max());
   if (pod.terminating)
-    pod.lingers_from =
-        *metadata["deletionTimestamp"].time() +
-        std::chrono::seconds{std::clamp<std::int64_t>(metadata["deletionGracePeriodSeconds"].integer(), 0, INT32_MAX)};
+    pod.lingers_from = pod.gone_by + std::chrono::seconds{std::clamp<std::int64_t>(
+                                         metadata["deletionGracePeriodSeconds"].integer(), 0, INT32_MAX)};
   pod.grace_seconds = static_cast<std::int32_t>(
       std::clamp<std::int64_t>(spec["terminationGracePeriodSeconds"].integer(30), 0, INT32_MAX));
   if (const auto nominated = status["nominatedNodeName"].text(); !nominated.empty()) pod.nominated_node = nominated;

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/model/text.hpp"
+
 namespace troupe {
 namespace {
 
@@ -12,6 +14,15 @@ void skip(std::string_view& text, std::string_view characters) {
   text.remove_prefix(std::min(text.size(), text.find_first_not_of(characters)));
 }
 
+/// The position of the quote that ends the string which starts at `start`, or the text's size.
+std::size_t end_of_string(std::string_view text, std::size_t start) {
+  for (auto end = text.find('"', start + 1); end != std::string_view::npos; end = text.find('"', end + 1)) {
+    const auto backslashes = end - 1 - text.find_last_not_of('\\', end - 1);
+    if (backslashes % 2 == 0) return end;
+  }
+  return text.size();
+}
+
 /// Takes the value at the start of the text. Empty if it does not end.
 std::string_view take_value(std::string_view& text) {
   std::size_t end = 0;
@@ -19,7 +30,7 @@ std::string_view take_value(std::string_view& text) {
     for (std::size_t i = 0, depth = 0; i < text.size() && end == 0; ++i) {
       const char c = text[i];
       if (c == '"') {
-        for (++i; i < text.size() && text[i] != '"'; ++i) i += text[i] == '\\' ? 1 : 0;
+        i = end_of_string(text, i);
       } else if (c == '{' || c == '[') {
         ++depth;
       } else if (c == '}' || c == ']') {
@@ -97,6 +108,26 @@ std::vector<std::string_view> split_member(std::string_view object, std::size_t 
   object.remove_prefix(1);
   for (auto before = (2 * index) + 1; skip(object, json_separators), before > 0; --before) take_value(object);
   return split_items(object);
+}
+
+std::optional<std::string> without_items(std::string_view object,
+                                         const std::function<bool(std::string_view)>& is_valid) {
+  auto rest = object.substr(1);
+  for (bool is_found = false; !is_found;) {
+    skip(rest, json_separators);
+    const auto key = take_value(rest);
+    skip(rest, json_separators);
+    is_found = key == R"("items")" && rest.starts_with('[');
+    if (!is_found && (key.empty() || take_value(rest).empty())) return std::nullopt;
+  }
+  const auto head = object.substr(0, object.size() - rest.size() + 1);
+  for (bool has_more = true; has_more; has_more = rest.starts_with(',')) {
+    rest.remove_prefix(1);
+    skip(rest, json_blanks);
+    if (!is_valid(take_value(rest))) return std::nullopt;
+    skip(rest, json_blanks);
+  }
+  return rest.starts_with(']') ? std::optional{cat(head, rest)} : std::nullopt;
 }
 
 std::optional<SyntaxError> find_syntax_error(std::string_view json) {

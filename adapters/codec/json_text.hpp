@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -22,6 +23,10 @@ std::vector<std::string_view> split_items(std::string_view container);
 
 /// The items of the array that is the value of a valid object's member number `index`.
 std::vector<std::string_view> split_member(std::string_view object, std::size_t index);
+
+/// The text of an object with its list `items` emptied. Nothing unless there are items, and `is_valid` holds for each.
+std::optional<std::string> without_items(std::string_view object,
+                                         const std::function<bool(std::string_view)>& is_valid);
 
 struct SyntaxError {
   std::size_t offset;

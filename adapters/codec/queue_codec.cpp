@@ -1,5 +1,7 @@
 #include "adapters/codec/queue_codec.hpp"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
 #include <nlohmann/json.hpp>
 
 #include "adapters/codec/decoder.hpp"
@@ -17,7 +19,33 @@ Amounts without(const Amounts& amounts, Drop drop) {
   return kept;
 }
 
+NodeGroups decode_node_groups(const Field& groups) {
+  return {groups["requiredDuringSchedulingIgnoredDuringExecution"].texts(),
+          groups["preferredDuringSchedulingIgnoredDuringExecution"].texts()};
+}
+
+std::optional<std::vector<std::string>> decode_namespaces(const Field& list) {
+  if (!list) return std::nullopt;
+  const std::set<std::string> names = absl::StrSplit(list.text(), absl::ByAnyChar(", \t\r\n"), absl::SkipEmpty{});
+  return std::vector(names.begin(), names.end());
+}
+
 }  // namespace
+
+Field mark_of(const Field& metadata, std::string_view key) {
+  return metadata["annotations"][key] ? metadata["annotations"][key] : metadata["labels"][key];
+}
+
+Protection decode_protection(const Field& metadata, std::vector<Flaw>* flaws) {
+  const auto preemptable = absl::AsciiStrToLower(mark_of(metadata, "volcano.sh/preemptable").text());
+  const auto text = mark_of(metadata, "volcano.sh/cooldown-time").view();
+  const auto cooldown = text.empty() ? std::optional<Duration>{0s} : parse_duration(trimmed(text));
+  if (flaws && !(cooldown >= 0s))
+    flaws->push_back(
+        {false, cat("volcano.sh/cooldown-time ", in_quotes(text), " is not a duration such as 10m, and is ignored")});
+  return {preemptable != "false" && preemptable != "f" && preemptable != "0",
+          std::max<Duration>(0s, cooldown.value_or(0s))};
+}
 
 Amounts decode_amounts(const Field& list) {
   ResourceList kept;
@@ -30,6 +58,7 @@ Amounts decode_amounts(const Field& list) {
 Queue decode_queue(const Field& object) {
   const auto spec = object["spec"];
   const auto status = object["status"];
+  const auto annotations = object["metadata"]["annotations"];
   const auto is_unset = [](const std::string& name, std::int64_t amount) {
     return amount == 0 && (name == resource::cpu || name == resource::memory);
   };
@@ -39,8 +68,17 @@ Queue decode_queue(const Field& object) {
                        .reclaimable = spec["reclaimable"].flag(true),
                        .capability = without(decode_amounts(spec["capability"]), is_unset),
                        .deserved = decode_amounts(spec["deserved"]),
-                       .guarantee = decode_amounts(spec["guarantee"]["resource"])},
-              .closed_by_parent = object["metadata"]["annotations"][annotation::closed_by_parent].view() == "true"};
+                       .guarantee = decode_amounts(spec["guarantee"]["resource"]),
+                       .affinity = decode_node_groups(spec["affinity"]["nodeGroupAffinity"]),
+                       .anti_affinity = decode_node_groups(spec["affinity"]["nodeGroupAntiAffinity"]),
+                       .namespaces = decode_namespaces(annotations[annotation::namespaces])},
+              .closed_by_parent = annotations[annotation::closed_by_parent].view() == "true"};
+  queue.spec.cooldown = decode_protection(object["metadata"], &queue.flaws).cooldown;
+  // The hierarchy "root" alone says nothing.
+  if (annotations["volcano.sh/hierarchy"].view().find('/') != std::string_view::npos ||
+      annotations["volcano.sh/hierarchy-weights"].view().find('/') != std::string_view::npos)
+    queue.flaws.push_back(
+        {true, "troupe does not read the annotations volcano.sh/hierarchy: use spec.parent and spec.weight"});
   if (!spec["parent"].view().empty()) queue.spec.parent = spec["parent"].view();
   const auto* state = std::ranges::find(queue_state_names, status["state"].view());
   queue.state = state == queue_state_names.end() ? QueueState::unknown
@@ -52,7 +90,9 @@ Queue decode_queue(const Field& object) {
   return queue;
 }
 
-PriorityLevel decode_priority_class(const Field& object) { return {.value = object["value"].int32()}; }
+PriorityLevel decode_priority_class(const Field& object) {
+  return {.value = object["value"].int32(), .never_preempts = object["preemptionPolicy"].view() == "Never"};
+}
 
 Command decode_command(const Field& object) {
   const auto target = object["target"];

@@ -10,6 +10,12 @@ namespace troupe {
 /// A resource list without its negative quantities. Throws FieldError.
 Amounts decode_amounts(const Field& list);
 
+/// The annotation, or else the label.
+Field mark_of(const Field& metadata, std::string_view key);
+
+/// Adds to `flaws`, if that is given, what it cannot read.
+Protection decode_protection(const Field& metadata, std::vector<Flaw>* flaws = nullptr);
+
 inline WallTime creation_of(const Field& object) {
   return object["metadata"]["creationTimestamp"].time().value_or(WallTime{});
 }

@@ -40,11 +40,14 @@ void SourceFile::split() {
 SourceFile::SourceFile(const std::filesystem::path& path, std::size_t limit)
     : SourceFile{path == "-" ? "<stdin>" : path.string(), read_file(path, limit)} {}
 
-void SourceFile::for_each_document(const std::function<void(const Field&, std::string_view)>& visit) {
+void SourceFile::for_each_document(const std::function<void(const Field&, std::string_view)>& visit, bool skips_items) {
   JsonParser parser{limits::nesting + 1};
   // A large file is usually a single JSON object, so try that first and skip the scan for document boundaries.
   if (const auto whole = trimmed(text_); documents_.empty() && whole.starts_with('{')) {
-    if (const auto root = parser.parse(whole)) {
+    JsonParser of_items{limits::nesting - 1};
+    const auto is_valid = [&](std::string_view item) { return of_items.parse(item).has_value(); };
+    const auto outline = skips_items ? without_items(whole, is_valid) : std::nullopt;
+    if (const auto root = parser.parse(outline ? *outline : whole)) {
       visit(*root, whole);
       return;
     }

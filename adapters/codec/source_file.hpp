@@ -22,7 +22,9 @@ class SourceFile {
   const std::string& text() const { return text_; }
 
   /// Visits each document with its text, which lasts as long as the file. Throws InputError.
-  void for_each_document(const std::function<void(const Field&, std::string_view json)>& visit);
+  /// A parsed List takes twice the memory of its text. With `skips_items`, its `items` may be valid and left empty.
+  void for_each_document(const std::function<void(const Field&, std::string_view json)>& visit,
+                         bool skips_items = false);
 
   /// Calls `read` with the text of the file's only document, and adds the file and line to any FieldError.
   void read_single(const std::function<void(std::string_view json)>& read);

@@ -98,6 +98,10 @@ Reply encode_trial(const DryRunTally& tally) {
                                      {"choiceScore", each.best_score}});
     }
   }
+  json.update({{"wouldEvict", tally.eviction_count}, {"evictions", Reply::array()}});
+  for (const auto& each : tally.evictions)
+    json["evictions"].push_back(
+        {{"pod", each.pod}, {"node", each.node}, {"for", each.preemptor}, {"cause", each.cause}});
   return json;
 }
 

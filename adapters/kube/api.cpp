@@ -16,10 +16,11 @@ std::string object_path(Kind kind, std::string_view ns, std::string_view name) {
   return cat(collection_path(info.api_version, info.plural, ns), "/", url_escaped(name));
 }
 
-HttpRequest delete_request(std::string path, std::string_view uid) {
-  return {.method = "DELETE",
-          .path = std::move(path),
-          .body = to_body({{"apiVersion", "v1"}, {"kind", "DeleteOptions"}, {"preconditions", {{"uid", uid}}}})};
+HttpRequest delete_request(std::string path, std::string_view uid, bool is_dry_run) {
+  nlohmann::json options{{"apiVersion", "v1"}, {"kind", "DeleteOptions"}, {"preconditions", {{"uid", uid}}}};
+  // With a body, the server does not read the query.
+  if (is_dry_run) options["dryRun"] = {"All"};
+  return {.method = "DELETE", .path = std::move(path), .body = to_body(options)};
 }
 
 ApiError ApiError::of(const HttpReply& reply) {

@@ -17,7 +17,7 @@ std::string object_path(Kind kind, std::string_view ns, std::string_view name);
 inline std::string pod_path(const Pod& pod) { return object_path(Kind::pod, pod.ns, pod.name); }
 
 /// A DELETE with a UID precondition, so it fails with 409 if the object was recreated.
-HttpRequest delete_request(std::string path, std::string_view uid);
+HttpRequest delete_request(std::string path, std::string_view uid, bool is_dry_run = false);
 
 /// A failed reply's Status, or its plain text.
 struct ApiError {

@@ -143,7 +143,7 @@ void KubeClient::write(PodWrites writes, Instant now) {
     statuses.cancel(binding.pod->uid);
     binds.add(std::move(binding), now);
   }
-  for (auto& eviction : writes.evictions) evictions.add(std::move(eviction));
+  for (auto& plan : writes.evictions) evictions.add(std::move(plan));
   if (!writes.evictions.empty()) permission_.recheck(now);
   review_permission(now);
   for (auto& volume : writes.volumes) volumes.add(std::move(volume), now);

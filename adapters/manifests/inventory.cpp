@@ -130,7 +130,7 @@ std::vector<std::string> Inventory::notes() const {
 
 void Inventory::add_documents(SourceFile& file) {
   bool is_empty = true;
-  file.for_each_document([&](const Field& root, std::string_view json) {
+  const auto add = [&](const Field& root, std::string_view json) {
     is_empty = false;
     const auto has_list = [&](const SnapshotList& list) { return root[list.field].is_list(); };
     if (root.is_map() && !root["kind"] && (root["schedulerConfig"] || std::ranges::any_of(snapshot_lists, has_list))) {
@@ -144,7 +144,8 @@ void Inventory::add_documents(SourceFile& file) {
     } else {
       add_object(std::move(manifest), root);
     }
-  });
+  };
+  file.for_each_document(add, true);
   if (is_empty) warn([&] { return cat(file.name(), " holds no objects"); });
 }
 
@@ -173,19 +174,18 @@ void Inventory::add_list(const Manifest& list, const Field& root, std::string_vi
     if (key == field) position = members;
     ++members;
   });
-  const auto texts = split_member(list.json, position);
-  std::size_t index = 0;
-  items.for_each([&](const Field& item) {
-    const auto object = item.as_root();
-    auto manifest = identify(*list.file, texts.at(index++), object, &list);
+  JsonParser parser;
+  for (const auto text : split_member(list.json, position)) {
+    const auto object = parser.parse(text).value();
+    auto manifest = identify(*list.file, text, object, &list);
     if (is_list(manifest, object)) manifest.blamed([&] { object["kind"].fail("a List cannot hold another List"); });
     manifest.is_of_snapshot = list.is_of_snapshot;
     if (list.is_of_snapshot && manifest.blamed([&] {
           return is_left_out_of_snapshots(std::get<Kind>(list.role), ObjectName::of(object).name);
         }))
-      return;
+      continue;
     add_object(std::move(manifest), object);
-  });
+  }
 }
 
 void Inventory::add_object(Manifest manifest, const Field& object) {

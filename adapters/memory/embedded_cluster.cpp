@@ -65,13 +65,26 @@ void EmbeddedCluster::write_status(const StatusWrite& write) {
   store(*pod, std::move(changed));
 }
 
-EvictionResult EmbeddedCluster::evict(const Eviction& eviction, Instant now) {
+std::vector<EvictionResult> EmbeddedCluster::evict(const EvictionPlan& plan, Instant now) {
+  std::optional<std::string> refusal;
+  const auto refused = std::ranges::find_if(plan, [&](const Eviction& eviction) {
+    refusal = eviction_guard && current(*eviction.victim) ? eviction_guard(eviction) : std::nullopt;
+    return refusal.has_value();
+  });
+  const auto* culprit = refusal ? &*refused : &plan.front();
+  if (!refusal && culprit->asks && current(*culprit->victim) && !draw_on_budgets(*culprit->victim))
+    refusal = "its disruption budget allows no eviction";
+  std::vector<EvictionResult> results;
+  for (const auto& eviction : plan) {
+    const auto failure = &eviction == culprit ? EvictionOutcome::refused : EvictionOutcome::cancelled;
+    results.push_back(refusal ? EvictionResult{eviction, failure, *refusal} : remove(eviction, now));
+  }
+  return results;
+}
+
+EvictionResult EmbeddedCluster::remove(const Eviction& eviction, Instant now) {
   const auto* pod = current(*eviction.victim);
   if (!pod) return {eviction, EvictionOutcome::gone};
-  if (auto refusal = eviction_guard ? eviction_guard(eviction) : std::nullopt)
-    return {eviction, EvictionOutcome::refused, std::move(*refusal)};
-  if (eviction.asks && !draw_on_budgets(*pod))
-    return {eviction, EvictionOutcome::refused, "its disruption budget allows no eviction"};
   auto dying = *pod;
   dying.terminating = true;
   dying.preempted = true;

@@ -43,7 +43,7 @@ class EmbeddedCluster {
   BindResult bind(const Binding& binding);
   void write_status(const StatusWrite& write);
   /// The victim terminates, and is gone once its grace period is over.
-  EvictionResult evict(const Eviction& eviction, Instant now);
+  std::vector<EvictionResult> evict(const EvictionPlan& plan, Instant now);
   std::optional<VolumeFailure> write_volume(const VolumeWrite& write);
   /// Deletes the victims whose grace period has ended, and returns when the next one's ends.
   Instant bury(Instant now);
@@ -72,6 +72,7 @@ class EmbeddedCluster {
   ObjectReply create(const Object& object);
 
   /// False if a disruption budget forbids it.
+  EvictionResult remove(const Eviction& eviction, Instant now);
   bool draw_on_budgets(const Pod& victim);
   /// Gives the object the next resourceVersion, if its kind keeps one.
   Object stamped(Object object);

@@ -84,7 +84,8 @@ class MemoryAdapter {
     results.binds.reserve(binds.size());
     for (const auto& status : statuses) cluster_.write_status(status);
     for (const auto& binding : binds) results.binds.push_back(cluster_.bind(binding));
-    for (const auto& eviction : evictions) results.evictions.push_back(cluster_.evict(eviction, self_->clock().now()));
+    for (const auto& plan : evictions)
+      std::ranges::move(cluster_.evict(plan, self_->clock().now()), std::back_inserter(results.evictions));
     for (const auto& volume : volumes) {
       if (auto failure = cluster_.write_volume(volume)) results.volumes.push_back(std::move(*failure));
     }

@@ -10,8 +10,10 @@ void BindingState::observe(const ObjectChange& change) {
   const bool brings_nomination = pod && !pod->nominated_node->empty() && pod->needs_node() && !change.removed &&
                                  (!ledger_.find_pod(pod->uid) || profiles_.config().dry_run) &&
                                  ledger_.queues().serves(*pod);
-  if (pod && pod->finished && change.removed) complete_before_cleanup(*pod);
+  if (pod && pod->terminating && !pod->finished && pod->membership->names_a_group()) stopped_.insert(pod->uid);
+  auto succeeded = pod && change.removed ? note_removal(*pod) : std::nullopt;
   append(change);
+  if (succeeded) append(std::move(*succeeded));
   if (brings_nomination) append(Nomination{pod->uid, *pod->nominated_node});
   if (pod && (change.removed || !pod->needs_node())) nominee_conditions_.erase(pod->uid);
   if (pod && (change.removed || pod->terminating))
@@ -23,19 +25,25 @@ void BindingState::observe(const ClusterAccess& access) {
   if (access != ledger_.store().access()) append(access);
 }
 
-/// A gang's last pod may finish and be deleted within one batch of changes.
-void BindingState::complete_before_cleanup(const Pod& removed) {
-  const auto* record = ledger_.find_pod(removed.uid);
-  if (!record || !record->gang || record->gang->completed) return;
-  if (auto due = review_run(*record->gang)) append(std::move(*due));
+/// Returns the entry that keeps a Succeeded member counted.
+std::optional<SucceededGone> BindingState::note_removal(const Pod& removed) {
+  const bool was_stopped = stopped_.erase(removed.uid) > 0;
+  const auto* record = removed.finished ? ledger_.find_pod(removed.uid) : nullptr;
+  const auto* gang = record ? record->gang : nullptr;
+  if (!gang || gang->completed) return std::nullopt;
+  // A gang's last pod may finish and be deleted within one batch of changes.
+  if (auto due = review_run(*gang)) append(std::move(*due));
+  if (gang->completed || was_stopped || removed.preempted || removed.phase != PodPhase::succeeded) return std::nullopt;
+  SucceededGone entry{gang->key, gang->succeeded_gone};
+  ++entry.roles[removed.membership->role];
+  return entry;
 }
 
 void BindingState::adopt(const PodWrites& unsettled) {
   for (const auto& binding : unsettled.binds) append(Assignment{binding.pod->uid, binding.node});
   for (const auto& status : unsettled.statuses) append(Nomination{status.pod->uid, status.nominated_node});
-  for (const auto& eviction : unsettled.evictions) {
-    mark_evicting(eviction.victim->uid);
-    for (const auto& member : eviction.members) mark_evicting(member->uid);
+  for (const auto& plan : unsettled.evictions) {
+    for (const auto& eviction : plan) mark_evicting(eviction.victim->uid);
   }
 }
 
@@ -55,11 +63,11 @@ std::vector<Verdict> BindingState::judge(Sequence view, std::span<const Proposal
   return verdicts;
 }
 
-void BindingState::settle(const WriteResults& results) {
+void BindingState::settle(const WriteResults& results, WallTime now) {
   for (const auto& result : results.binds) settle(result);
-  for (const auto& result : results.evictions) settle(result);
+  for (const auto& result : results.evictions) settle(result, now);
   for (const auto& [pod, detail] : results.volumes) {
-    if (auto binding = volume_waits_.end(pod->uid)) settle(VolumeWaits::Ended{std::move(*binding), detail});
+    for (auto& ended : volume_waits_.fail(pod->uid, detail)) settle(std::move(ended));
   }
 }
 
@@ -68,15 +76,14 @@ Instant BindingState::expire(Instant now) {
   return volume_waits_.next_deadline();
 }
 
-WallTime BindingState::enforce_quotas(WallTime now) {
-  if (revoker_.has_new_lingerer(now)) append(QuotaDate{now});
-  for (const auto& [quota, pods] : revoker_.take_revocations(now)) {
-    auto& first = *revoke(*pods.front(), quota);
-    first.asks = true;
-    first.members.assign(pods.begin() + 1, pods.end());
-    for (const auto& pod : pods) mark_evicting(pod->uid);
-  }
-  return revoker_.next_due();
+WallTime BindingState::advance(WallTime now) {
+  if (auto date = deadlines_.take_due(now)) append(std::move(*date));
+  const auto broken = broken_gangs_.review(now);
+  for (const auto& entry : broken.entries) append(entry);
+  if (profiles_.config().dry_run) return std::min(deadlines_.next(), broken_gangs_.next());
+  for (const auto* gang : broken.to_finish) finish_eviction(*gang);
+  for (const auto& revocation : revoker_.take_revocations(now)) revoke(revocation);
+  return std::min({deadlines_.next(), broken_gangs_.next(), revoker_.next_due()});
 }
 
 LogSpan BindingState::take_log() {
@@ -91,7 +98,9 @@ void BindingState::append(LogEntry entry) {
   if (changes.kinds != 0) disturbed_at_ = ledger_.sequence();
   queue_reporter_.note(entry, changes);
   quota_reporter_.note(entry, changes);
-  revoker_.note(entry, changes);
+  revoker_.note(changes);
+  deadlines_.note(entry, changes);
+  broken_gangs_.note(changes);
   log_.push_back(std::move(entry));
 }
 
@@ -124,12 +133,12 @@ Verdict BindingState::carry_out(const Proposal& proposal, Instant now) {
     return verdict;
   }
   std::optional<Shared<Pod>> preemptor;
-  for (const auto& decision : proposal.decisions) {
-    const auto pod = ledger_.find_pod(decision.uid)->pod;
-    if (!decision.node.empty()) {
-      place(pod, decision.node, now);
-      continue;
-    }
+  if (proposal.placed) place(proposal, now);
+  for (const auto& decision : proposal.placed ? std::span<const Decision>{} : proposal.decisions) {
+    const auto& record = *ledger_.find_pod(decision.uid);
+    const auto pod = record.pod;
+    if ((decision.rejecters & bit_of(PluginId::elastic_quota)) != 0 && decision.reason == WaitReason::unschedulable)
+      deadlines_.add(Workload{record}.overdue_at(), decision.uid);
     nominate(decision);
     if (!preemptor && !decision.nomination.value_or("").empty()) evict(proposal, preemptor.emplace(pod));
     report_failure(pod, decision.reason, decision.message);
@@ -140,17 +149,30 @@ Verdict BindingState::carry_out(const Proposal& proposal, Instant now) {
   return verdict;
 }
 
-void BindingState::place(const Shared<Pod>& pod, const std::string& node, Instant now) {
-  const auto& profile = *profiles_.serving(*pod);
-  auto assignment = profile.assignment_for({*pod, ledger_}, *ledger_.nodes().find(node));
-  Binding binding{pod, node, profile.extenders(*pod, &ExtenderConfig::binds) != 0};
-  if (assignment.volumes.empty()) {
-    bind(std::move(binding));
-  } else {
-    std::ranges::move(volume_waits_.begin(std::move(binding), assignment.volumes, now + assignment.pre_bind_timeout),
-                      std::back_inserter(effects_.writes.volumes));
+void BindingState::place(const Proposal& proposal, Instant now) {
+  const auto* gang = ledger_.find_pod(proposal.decisions.front().uid)->gang;
+  VolumeWaits::Tie tie{.is_spare = gang && gang->is_met()};
+  bool must_wait = gang && volume_waits_.holds_gang(gang->key);
+  absl::InlinedVector<std::pair<Binding, Assignment>, 1> placed;
+  for (const auto& decision : proposal.decisions) {
+    const auto pod = ledger_.find_pod(decision.uid)->pod;
+    const auto& profile = *profiles_.serving(*pod);
+    const auto& [binding, assignment] =
+        placed.emplace_back(Binding{pod, decision.node, profile.extenders(*pod, &ExtenderConfig::binds) != 0},
+                            profile.assignment_for({*pod, ledger_}, *ledger_.nodes().find(decision.node)));
+    must_wait |= gang && !tie.is_spare && !assignment.volumes.empty();
+    append(assignment);
   }
-  append(std::move(assignment));
+  if (must_wait) tie.gang = gang->key;
+  for (auto& [binding, assignment] : placed) {
+    if (!must_wait && assignment.volumes.empty()) {
+      bind(std::move(binding));
+    } else {
+      std::ranges::move(
+          volume_waits_.begin(std::move(binding), assignment.volumes, now + assignment.pre_bind_timeout, tie),
+          std::back_inserter(effects_.writes.volumes));
+    }
+  }
 }
 
 void BindingState::nominate(const Decision& decision) {
@@ -164,55 +186,8 @@ void BindingState::nominate(const Decision& decision) {
   }
 }
 
-void BindingState::evict(const Proposal& proposal, const Shared<Pod>& pod) {
-  const bool queued = proposal.queued;
-  const auto& reporter = profiles_.serving(*pod)->name();
-  for (const auto& [uid, cause] : proposal.victims) {
-    const auto& record = *ledger_.find_pod(uid);
-    const auto victim = record.pod;
-    if (victim->terminating && victim->preempted) continue;
-    const bool is_reclaimed = cause == EvictionCause::reclaim;
-    const auto& node = ledger_.nodes().name(*record.row);
-    const auto note = queued ? cat("Pod is evicted, because of ", is_reclaimed ? "reclaim" : "preempt")
-                             : cat("Preempted by pod ", pod->uid, " on node ", node);
-    effects_.writes.evictions.push_back(
-        {victim,
-         node,
-         pod,
-         cat(*reporter,
-             is_reclaimed ? ": reclaiming another queue's share" : ": preempting to accommodate a higher priority pod"),
-         {queued ? &event::evicted : &event::preempted, victim, reporter, note, pod}});
-    mark_evicting(uid);
-  }
-}
-
 void BindingState::bind(Binding binding) {
   if (!eviction_waits_.holds(binding)) effects_.writes.binds.push_back(std::move(binding));
-}
-
-void BindingState::undo_eviction(const std::string& uid, std::string_view why) {
-  append(EvictionFailed{uid});
-  for (const auto& binding : eviction_waits_.give_up(uid))
-    forget_pod(binding.pod, cat("making room in its queue: ", why));
-}
-
-void BindingState::mark_evicting(const std::string& uid) {
-  eviction_waits_.expect(uid);
-  append(Evicting{uid});
-  // A victim still waiting for its volumes will never be bound, so forget it.
-  if (volume_waits_.end(uid)) append(Forget{uid});
-}
-
-Eviction* BindingState::revoke(const Pod& victim, const std::string& quota) {
-  const auto* record = ledger_.find_pod(victim.uid);
-  if (!record || !record->row) return nullptr;
-  const auto note = cat("Pod is evicted, because its quota ", quota, " uses more than its runtime");
-  return &effects_.writes.evictions.emplace_back(
-      Eviction{.victim = record->pod,
-               .node = ledger_.nodes().name(*record->row),
-               .message = note,
-               .event = {&event::revoked, record->pod, std::string{"troupe"}, note},
-               .quota = quota});
 }
 
 void BindingState::settle(const BindResult& result) {
@@ -234,25 +209,6 @@ void BindingState::settle(const BindResult& result) {
         cat(result.binding.by_extender ? "binding by the extender: " : "running Bind plugin \"DefaultBinder\": ",
             result.detail));
   }
-}
-
-void BindingState::settle(const EvictionResult& result) {
-  const auto& eviction = result.eviction;
-  if (result.outcome == EvictionOutcome::evicted) effects_.events.push_back(eviction.event);
-  for (const auto& member : eviction.members) {
-    if (result.outcome == EvictionOutcome::refused || !revoke(*member, eviction.quota))
-      undo_eviction(member->uid, result.detail);
-  }
-  if (result.outcome != EvictionOutcome::refused) return;
-  undo_eviction(eviction.victim->uid, result.detail);
-  if (!eviction.quota.empty()) revoker_.note_refusal(eviction.quota);
-  const auto& uid = eviction.preemptor->uid;
-  if (ledger_.nomination_of(uid).empty()) return;
-  append(Nomination{uid, ""});
-  append(WriteFailed{uid});
-  failures_.push_back(eviction.preemptor);
-  report_failure(ledger_.find_pod(uid)->pod, WaitReason::error,
-                 cat("preempting pod ", eviction.victim->full_name(), ": ", result.detail));
 }
 
 void BindingState::settle(VolumeWaits::Ended ended) {
@@ -279,6 +235,8 @@ void BindingState::report_failure(const Shared<Pod>& pod, WaitReason reason, con
                                                             std::string{ledger_.nomination_of(pod->uid)});
   if (!write.nominated_node.empty()) nominee_conditions_[pod->uid] = write.condition;
   effects_.events.push_back({&event::failed_scheduling, pod, profile->name(), message});
+  const auto* gang = reason == WaitReason::error ? ledger_.find_pod(pod->uid)->gang : nullptr;
+  if (gang) queue_reporter_.note_detail(gang->key, message);
 }
 
 }  // namespace troupe

@@ -2,7 +2,9 @@
 
 #include <span>
 
+#include "core/binding/broken_gangs.hpp"
 #include "core/binding/eviction_waits.hpp"
+#include "core/binding/pod_deadlines.hpp"
 #include "core/binding/quota_revoker.hpp"
 #include "core/binding/volume_waits.hpp"
 #include "core/planning/planner.hpp"
@@ -25,6 +27,8 @@ class BindingState {
   explicit BindingState(Shared<SchedulerConfig> config, unsigned max_errors = 0)
       : profiles_{std::move(config)}, revoker_{ledger_, max_errors} {}
 
+  /// Call it before the first change.
+  void start_at(WallTime now) { append(Date{now}); }
   void observe(const ObjectChange& change);
   void observe(const ClusterAccess& access);
   void note(const Reserved& reserved) { append(reserved); }
@@ -34,13 +38,14 @@ class BindingState {
   /// Accepts or rejects each proposal atomically. `view` is the log sequence number that the scheduler saw.
   std::vector<Verdict> judge(Sequence view, std::span<const Proposal> proposals, Instant now);
 
-  void settle(const WriteResults& results);
+  void settle(const WriteResults& results, WallTime now);
 
   /// Gives up on pods that have waited too long for their volumes, and returns when to call again.
   Instant expire(Instant now);
 
-  /// Evicts pods of quotas that have been over their runtime for too long. Returns when to call again.
-  WallTime enforce_quotas(WallTime now);
+  /// Tells the ledger what the time has changed, finishes evictions that were cut short, and evicts pods of quotas that
+  /// have been over their runtime for too long. Returns when to call again.
+  WallTime advance(WallTime now);
 
   /// Admits and completes the PodGroups that are due, and returns the entries since the last call.
   LogSpan take_log();
@@ -55,32 +60,37 @@ class BindingState {
 
  private:
   void append(LogEntry entry);
-  void complete_before_cleanup(const Pod& removed);
+  std::optional<SucceededGone> note_removal(const Pod& removed);
   bool pods_unchanged(const Proposal& proposal, Sequence view) const;
   bool still_holds(const Proposal& proposal);
   bool changes_the_ledger(const Proposal& proposal) const;
   Verdict carry_out(const Proposal& proposal, Instant now);
-  void place(const Shared<Pod>& pod, const std::string& node, Instant now);
+  void place(const Proposal& proposal, Instant now);
   void nominate(const Decision& decision);
-  void evict(const Proposal& proposal, const Shared<Pod>& pod);
   void settle(const BindResult& result);
-  void settle(const EvictionResult& result);
   void settle(VolumeWaits::Ended ended);
-  void mark_evicting(const std::string& uid);
-  void undo_eviction(const std::string& uid, std::string_view why);
   void bind(Binding binding);
   /// For a pod whose bind has not been sent.
   void forget_pod(const Shared<Pod>& pod, const std::string& why);
-  /// Null if the victim has no node any more.
-  Eviction* revoke(const Pod& victim, const std::string& quota);
   void report_failure(const Shared<Pod>& pod, WaitReason reason, const Shared<std::string>& message);
+
+  // In evict.cpp.
+  void evict(const Proposal& proposal, const Shared<Pod>& pod);
+  void revoke(const Revocation& revocation);
+  void finish_eviction(const Gang& gang);
+  void start(EvictionPlan plan);
+  void mark_evicting(const std::string& uid);
+  void settle(const EvictionResult& result, WallTime now);
+  void call_off_preemption(const EvictionResult& result);
 
   Profiles profiles_;
   Ledger ledger_{profiles_.rules()};
   Planner planner_{ledger_, profiles_};
-  QueueReporter queue_reporter_{ledger_};
+  QueueReporter queue_reporter_{ledger_, profiles_};
   QuotaReporter quota_reporter_{ledger_};
   QuotaRevoker revoker_;
+  PodDeadlines deadlines_{ledger_};
+  BrokenGangs broken_gangs_{ledger_};
   VolumeWaits volume_waits_{ledger_};
   EvictionWaits eviction_waits_{ledger_};
   std::vector<LogEntry> log_;
@@ -90,6 +100,8 @@ class BindingState {
   std::vector<Shared<Pod>> failures_;
   /// The last PodScheduled condition written for each nominated pod, by UID.
   absl::flat_hash_map<std::string, Unscheduled> nominee_conditions_;
+  /// UIDs of gang members that were deleted before they had finished. Such a pod may yet end as Succeeded.
+  absl::flat_hash_set<std::string> stopped_;
 };
 
 }  // namespace troupe

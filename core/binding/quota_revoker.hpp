@@ -10,23 +10,19 @@ struct Revocation {
   std::vector<Shared<Pod>> pods;
 };
 
-/// Tracks, for the binder, how long each quota has been over its runtime, and when a terminating pod stops
-/// counting against its quota.
+/// Tracks, for the binder, how long each quota has been over its runtime.
 class QuotaRevoker {
  public:
   /// The ledger must outlive the revoker. A quota is left alone after `max_refusals` refused evictions, or never if 0.
   QuotaRevoker(Ledger& ledger, unsigned max_refusals) : ledger_{ledger}, max_refusals_{max_refusals} {}
 
   /// Call after the ledger applies each entry.
-  void note(const LogEntry& entry, const Changes& changes);
+  void note(const Changes& changes);
   void note_refusal(const std::string& quota) { ++overuses_[quota].refusals; }
-
-  /// Whether a terminating pod has exceeded its grace period since the last call.
-  bool has_new_lingerer(WallTime now);
 
   std::vector<Revocation> take_revocations(WallTime now);
 
-  /// When to call `has_new_lingerer` and `take_revocations` again.
+  /// When to call `take_revocations` again.
   WallTime next_due() const;
 
  private:
@@ -36,10 +32,10 @@ class QuotaRevoker {
   };
 
   std::vector<const QuotaNode*> overdue_quotas(WallTime now);
+  bool is_on_idle_room(const QuotaNode& quota) const;
 
   Ledger& ledger_;
   unsigned max_refusals_;
-  std::set<std::pair<WallTime, std::string>> lingerers_;
   std::map<std::string, Overuse> overuses_;
   /// The ledger has changed since the last check. The next check waits until `not_before_`.
   bool changed_ = false;

@@ -2,10 +2,16 @@
 
 namespace troupe {
 
-std::vector<VolumeWrite> VolumeWaits::begin(Binding binding, std::span<const VolumeChoice> choices, Instant deadline) {
+std::vector<VolumeWrite> VolumeWaits::begin(Binding binding, std::span<const VolumeChoice> choices, Instant deadline,
+                                            Tie tie) {
   const auto& store = ledger_.store();
   const auto uid = binding.pod->uid;
-  Wait wait{std::move(binding), {}, deadline};
+  Wait wait{std::move(binding), {}, choices.empty() ? never : deadline, std::move(tie), choices.empty()};
+  if (!wait.tie.gang.empty()) {
+    auto& gang = gangs_[wait.tie.gang];
+    gang.members.insert(uid);
+    gang.unready += wait.is_ready || wait.tie.is_spare ? 0 : 1;
+  }
   std::vector<VolumeWrite> writes;
   for (const auto& choice : choices) {
     VolumeWrite write{wait.binding.pod, wait.binding.node, *store.find_shared<Claim>(choice.claim)};
@@ -17,7 +23,7 @@ std::vector<VolumeWrite> VolumeWaits::begin(Binding binding, std::span<const Vol
     if (!write.is_shown_by(write.target())) writes.push_back(std::move(write));
     watchers_.insert({{choice.claim, uid}, {choice.volume, uid}});
   }
-  deadlines_.emplace(deadline, uid);
+  deadlines_.emplace(wait.deadline, uid);
   waits_.emplace(uid, std::move(wait));
   return writes;
 }
@@ -26,7 +32,11 @@ std::vector<VolumeWaits::Ended> VolumeWaits::observe(const ObjectChange& change)
   std::vector<Ended> ended;
   if (waits_.empty()) return ended;
   for (const auto& uid : touched_by(change)) {
-    if (auto failure = failure_of(waits_.at(uid))) ended.push_back({*end(uid), std::move(*failure)});
+    const auto wait = waits_.find(uid);
+    const auto failure = wait == waits_.end() ? std::nullopt : failure_of(wait->second);
+    if (failure)
+      failure->empty() ? set_ready(uid, ended)
+                       : void(std::ranges::move(fail(uid, *failure), std::back_inserter(ended)));
   }
   return ended;
 }
@@ -34,13 +44,48 @@ std::vector<VolumeWaits::Ended> VolumeWaits::observe(const ObjectChange& change)
 std::vector<VolumeWaits::Ended> VolumeWaits::expire(Instant now) {
   std::vector<Ended> ended;
   while (next_deadline() <= now)
-    ended.push_back({*end(std::string{deadlines_.begin()->second}), "context deadline exceeded"});
+    std::ranges::move(fail(std::string{deadlines_.begin()->second}, "context deadline exceeded"),
+                      std::back_inserter(ended));
   return ended;
 }
 
-std::optional<Binding> VolumeWaits::end(const std::string& uid) {
+void VolumeWaits::set_ready(const std::string& uid, std::vector<Ended>& ended) {
+  auto& wait = waits_.at(uid);
+  const auto key = wait.tie.gang;
+  if (key.empty()) {
+    ended.push_back({end(uid)});
+    return;
+  }
+  if (std::exchange(wait.is_ready, true)) return;
+  deadlines_.erase({wait.deadline, uid});
+  if (wait.tie.is_spare || --gangs_.at(key).unready > 0) return;
+  const auto gang = gangs_.extract(key);
+  for (const bool spare : {false, true}) {
+    for (const auto& member : gang.mapped().members) {
+      const auto found = waits_.find(member);
+      if (found == waits_.end() || found->second.tie.is_spare != spare) continue;
+      found->second.tie = {};
+      if (found->second.is_ready) ended.push_back({end(member)});
+    }
+  }
+}
+
+std::vector<VolumeWaits::Ended> VolumeWaits::fail(const std::string& uid, const std::string& failure) {
+  const auto found = waits_.find(uid);
+  if (found == waits_.end()) return {};
+  const auto tie = found->second.tie;
+  std::vector<Ended> ended{{end(uid), failure}};
+  if (tie.gang.empty()) return ended;
+  gangs_.at(tie.gang).members.erase(uid);
+  if (tie.is_spare) return ended;
+  const auto of_fellow = cat("for pod ", ended.front().binding.pod->name, " of its gang: ", failure);
+  const auto gang = gangs_.extract(tie.gang);
+  for (const auto& member : gang.mapped().members) ended.push_back({end(member), of_fellow});
+  return ended;
+}
+
+Binding VolumeWaits::end(const std::string& uid) {
   auto entry = waits_.extract(uid);
-  if (!entry) return std::nullopt;
   auto& wait = entry.mapped();
   for (const auto& need : wait.needs) {
     watchers_.erase({need.choice.claim, uid});

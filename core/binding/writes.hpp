@@ -48,7 +48,7 @@ struct StatusWrite {
 struct Eviction {
   Shared<Pod> victim;
   std::string node;
-  /// Empty if the pod is evicted because its quota is over its runtime.
+  /// Empty if the pod is evicted for its quota, or after the rest of its gang.
   Shared<Pod> preemptor;
   /// The message of the DisruptionTarget condition.
   std::string message;
@@ -58,13 +58,23 @@ struct Eviction {
   std::string quota;
   /// Use the Eviction API instead of a delete, so that a PodDisruptionBudget can refuse.
   bool asks = false;
-  /// The rest of the victim's gang, deleted once the victim has been evicted.
-  std::vector<Shared<Pod>> members;
 
-  std::string cause() const { return quota.empty() ? preemptor->full_name() : "ElasticQuota " + quota; }
+  std::string cause() const {
+    if (!quota.empty()) return "ElasticQuota " + quota;
+    return preemptor->uid.empty() ? "the eviction of its gang" : preemptor->full_name();
+  }
 };
 
-enum class EvictionOutcome : std::uint8_t { evicted, gone, refused };
+/// Evictions that help only together. None is begun unless the server would allow them all.
+using EvictionPlan = std::vector<Eviction>;
+
+enum class EvictionOutcome : std::uint8_t {
+  evicted,
+  gone,
+  refused,
+  /// Another of its plan was refused.
+  cancelled,
+};
 
 struct EvictionResult {
   Eviction eviction;
@@ -99,7 +109,7 @@ struct VolumeFailure {
 /// What the binder asks the cluster to write.
 struct PodWrites {
   std::vector<Binding> binds;
-  std::vector<Eviction> evictions;
+  std::vector<EvictionPlan> evictions;
   std::vector<VolumeWrite> volumes;
   std::vector<StatusWrite> statuses;
 

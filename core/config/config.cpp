@@ -34,6 +34,7 @@ EvictionFlags EvictionFlags::parse(std::string_view list) {
       throw InputError{cat("--evict takes none, or a list of reclaim, preempt and release; found ", in_quotes(word))};
     flags.reclaim |= word == "reclaim";
     flags.preempt |= word == "preempt";
+    flags.release |= word == "release";
   }
   return flags;
 }

@@ -68,6 +68,7 @@ struct Controllers {
 struct EvictionFlags {
   bool reclaim = false;
   bool preempt = false;
+  bool release = false;
 
   /// From `none`, or a list such as `reclaim,preempt`. Throws InputError.
   static EvictionFlags parse(std::string_view list);

@@ -42,4 +42,10 @@ void DryRunTally::add(SecondOpinion opinion) {
   if (kept.size() > most_kept) kept.pop_front();
 }
 
+void DryRunTally::add(PlannedEviction eviction) {
+  ++eviction_count;
+  evictions.push_back(std::move(eviction));
+  if (evictions.size() > most_kept) evictions.pop_front();
+}
+
 }  // namespace troupe

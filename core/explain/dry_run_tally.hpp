@@ -28,6 +28,19 @@ struct SecondOpinion {
 
 inline constexpr std::array<std::string_view, 4> opinion_names{"sameNode", "equalScore", "lowerScore", "doesNotFit"};
 
+/// An eviction that troupe would have made.
+struct PlannedEviction {
+  std::string pod;
+  std::string node;
+  /// The pod or the PodGroup that it would make room for.
+  std::string preemptor;
+  std::string cause;
+
+  std::string text() const {
+    return cat("troupe would evict pod ", pod, " from ", node, " for ", preemptor, ", by ", cause);
+  }
+};
+
 /// The totals of a dry run, and its latest differences.
 struct DryRunTally {
   static constexpr std::size_t most_kept = 100;
@@ -38,8 +51,11 @@ struct DryRunTally {
   /// Separate lists, so that the many lower scores do not push out the few binds that do not fit.
   std::deque<SecondOpinion> misfits;
   std::deque<SecondOpinion> lower_scores;
+  std::uint64_t eviction_count = 0;
+  std::deque<PlannedEviction> evictions;
 
   void add(SecondOpinion opinion);
+  void add(PlannedEviction eviction);
 };
 
 }  // namespace troupe

@@ -85,6 +85,9 @@ Finding hold_finding(const Ledger& ledger, Workload workload, const Hold& hold) 
   }
   if (!workload.queue()) return finding;
   const auto& queue = *workload.queue();
+  if (const auto* closed = queue.obstacle().empty() ? queue.closed_to(workload.ns()) : nullptr)
+    finding.fixes = {Fix::in_words(cat("put it in another queue, or add ", workload.ns(), " to the annotation ",
+                                       annotation::namespaces, " of queue ", closed->name))};
   if (hold.message != queue.obstacle() || queue.object->spec.unreadable) return finding;
   if (!queue.exists() && queue.children.empty() && queue.parent) {
     finding.fixes = {Fix::of(Remedy::Verb::create, Shared<Queue>{{.name = queue.name}}, {{"spec", {{"weight", 1}}}},

@@ -115,9 +115,13 @@ Finding queue_limit_finding(const Ledger& ledger, Workload workload, const OverL
   const bool of_admission = over.check == OverLimit::Check::admission;
   Finding finding{WaitCause::queue};
   if (of_admission) {
-    finding.summary = cat("its gang is not admitted: its minResources has ", asked, ", the gangs before it have ",
-                          amount(over.used[id]), ", and queue ", workload.queue()->name, " can hold ",
-                          amount(over.used[id] + over.requested[id] - over.excess[id]));
+    finding.summary =
+        cat("its gang is not admitted: its minResources has ", asked, ", the gangs before it have ",
+            amount(over.used[id]), ", and queue ", workload.queue()->name, " can hold ", amount(over.limits[id]));
+  } else if (over.check == OverLimit::Check::min_resources) {
+    finding.summary = cat("its gang's minResources has ", asked, ", and only ", amount(std::max<Int128>(0, free)),
+                          over.is_capped() ? cat(" of queue ", over.owner) : "",
+                          " is neither in use nor needed by gangs that have started");
   } else if (over.is_capped()) {
     finding.summary = cat("it needs ", asked, ", and queue ", over.owner, " holds ", amount(over.used[id]),
                           " of its capability of ", amount(over.limits[id]));
@@ -128,7 +132,7 @@ Finding queue_limit_finding(const Ledger& ledger, Workload workload, const OverL
   if (over.is_capped()) {
     finding.fixes = {
         raise_capability(tree.nodes().at(over.owner), resource, std::min(over.excess[id], over.requested[id] - free))};
-  } else if (of_admission && over.used[id] + over.requested[id] > tree.total()[id]) {
+  } else if (of_admission && over.used[id] > tree.total()[id]) {
     finding.fixes = {more_capacity(ledger, resource, over.excess[id])};
   } else {
     finding.fixes = {free_guarantee(ledger, *workload.queue(), id, over.excess[id], !of_admission)};

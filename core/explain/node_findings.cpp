@@ -50,6 +50,22 @@ std::int64_t pods_per_copy(const Pod& pod, const Node& node) {
              : std::min<std::int64_t>(1, most);
 }
 
+/// Whether the node would lack room for the pod even if only its own gang ran there.
+bool is_full_of_own_gang(const CycleState& state, const ScanPlan& plan, NodeId row) {
+  const auto* own = state.ledger.find_pod(state.pod.uid);
+  return own && own->gang && std::ranges::any_of(plan.fit, [&](const ScanTerm& need) {
+           Int128 left = need.column.allocatable[row];
+           for (const auto* other : state.nodes().records_on(row))
+             left -= other->gang == own->gang ? amount_of(*other->pod, need.resource) : 0;
+           return left < need.ask;
+         });
+}
+
+int cost_of_size(const CycleState& state, const ScanPlan& plan, NodeId row) {
+  if (pods_per_copy(state.pod, *state.nodes().node(row)) == 0) return 5;
+  return is_full_of_own_gang(state, plan, row) ? 2 : 0;
+}
+
 std::optional<Fix> end_neighbour(const Profile& profile, const CycleState& state, PluginId id, NodeId row) {
   for (const auto* other : state.nodes().pods_on(row)) {
     if (other->node.empty() || other->terminating || !profile.plugin(id)->minds(state, *other)) continue;
@@ -106,13 +122,13 @@ Finding node_finding(const Profile& profile, const CycleState& state, std::int64
     rejection.nodes.for_each(
         [&](NodeId row) { efforts[row] += static_cast<int>(plugin_info(rejection.plugin).fix_cost); });
 
-  // A node that is too small even when empty is harder to fix than a cordoned or tainted one.
+  // A node that is too small even without other workloads is harder to fix than a cordoned or tainted one.
   std::optional<std::tuple<int, double, NodeId>> nearest;
   nodes.all().for_each([&](NodeId row) {
     double short_by = 0;
     for (const auto& [name, gap] : shortage_on(state, plan, row))
       short_by += static_cast<double>(gap) / static_cast<double>(amount_of(state.pod, name));
-    const std::tuple rank{efforts[row] + (pods_per_copy(state.pod, *nodes.node(row)) == 0 ? 5 : 0), short_by, row};
+    const std::tuple rank{efforts[row] + cost_of_size(state, plan, row), short_by, row};
     nearest = std::min(rank, nearest.value_or(rank));
   });
   const auto row = std::get<NodeId>(*nearest);

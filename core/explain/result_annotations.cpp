@@ -48,7 +48,7 @@ void add_node(Results& results, const AttemptRecord& record, const NodeVerdict& 
   auto& filters = results["filter-result"][verdict.node] = nlohmann::json::object();
   const auto failed = verdict.feasible() ? std::nullopt : std::optional{verdict.refusal->plugin};
   for (const auto id : plugins_at(record, Point::filter)) {
-    if (failed == id || failed == PluginId::elastic_quota) break;
+    if (failed == id || failed == PluginId::elastic_quota || failed == PluginId::queue_affinity) break;
     if ((explanation.stages->idle & bit_of(id)) == 0) filters[plugin_name(id)] = "passed";
   }
   if (failed && failed != PluginId::extender) filters[plugin_name(*failed)] = join(verdict.refusal->reasons, ", ");

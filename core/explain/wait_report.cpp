@@ -78,7 +78,7 @@ class Explainer {
     if (!request.queue()) return try_nodes(request);
 
     // Limits come first, since more pods or nodes would not help with them.
-    if (const auto over = ledger_.queues().check_free_resources(workload))
+    if (const auto over = ledger_.queues().check_min_resources(workload, request.resources))
       return queue_limit_finding(ledger_, workload, *over);
     if (const auto over = tree.check(*request.queue(), request.unnominated); over && over->is_capped())
       return queue_limit_finding(ledger_, workload, *over);
@@ -205,7 +205,15 @@ WaitReport wait_report_of(Ledger& ledger, const Profiles& profiles, const std::s
   WaitReport report;
   find_place(ledger, record, report);
   Explainer{ledger, profiles, uid, now}.fill(report);
-  if (report.blocker != WaitCause::none) return report;
+  if (report.blocker != WaitCause::none) {
+    for (const auto& [victim, failed] : ledger.refused_evictions()) {
+      if (failed.preemptor != Workload{*ledger.find_pod(uid)}.key() || report.blocker == WaitCause::victims) continue;
+      report.summary += cat("; the API server refused to delete pod ", ledger.find_pod(victim)->pod->full_name(),
+                            " for it: ", failed.refusal);
+      break;
+    }
+    return report;
+  }
   if (profile->extenders(pod, &ExtenderConfig::judges_nodes) != 0 && !pod.unscheduled->empty()) {
     report.blocker = WaitCause::extender;
     report.summary = cat("the plugins find a node, so an extender holds it: ", pod.unscheduled->message);
@@ -221,8 +229,9 @@ WaitReport wait_report_of_idle(const Ledger& ledger, const Gang& gang) {
   if (gang.phase() == GangPhase::completed) return {.summary = "it has completed"};
   const Workload workload{gang};
   auto blocker = blocker_before_nodes(ledger, workload);
-  if (auto over = blocker && std::holds_alternative<Hold>(*blocker) ? std::nullopt
-                                                                    : ledger.queues().check_free_resources(workload))
+  if (auto over = blocker && std::holds_alternative<Hold>(*blocker)
+                      ? std::nullopt
+                      : ledger.queues().check_min_resources(workload, gang.min_resources))
     blocker = Shared{std::move(*over)};
   const auto finding =
       blocker && !std::holds_alternative<MissingPods>(*blocker) ? finding_for(ledger, workload, *blocker) : Finding{};

@@ -8,7 +8,7 @@
 namespace troupe {
 
 /// A set of the kinds of change that can make a waiting pod fit.
-using ChangeKinds = std::uint16_t;
+using ChangeKinds = std::uint32_t;
 
 namespace change {
 inline constexpr ChangeKinds none = 0;
@@ -36,6 +36,8 @@ inline constexpr ChangeKinds gangs = 1U << 12U;
 inline constexpr ChangeKinds quotas = 1U << 13U;
 /// The kinds that troupe can list, or its permissions, changed.
 inline constexpr ChangeKinds access = 1U << 14U;
+/// A pod may now be evicted, or can no longer be counted on to go.
+inline constexpr ChangeKinds victims = 1U << 15U;
 
 inline constexpr ChangeKinds of_nodes = node_added | node_resized | node_relabelled | node_retainted;
 inline constexpr ChangeKinds of_pods = pod_left | pod_placed | pod_leaving;
@@ -46,7 +48,7 @@ struct Changes {
   ChangeKinds kinds = 0;
   /// Nodes that were added or changed themselves.
   SparseNodeSet altered;
-  /// Nodes that a pod left.
+  /// Nodes that a pod left, or whose possible victims changed.
   SparseNodeSet relieved;
 
   /// One pod of each shape that was placed, removed or began terminating. Incomplete if longer than `most_movers`.
@@ -55,7 +57,7 @@ struct Changes {
   /// The keys of gangs, and of lone pods that wait in a queue, that changed in any way, with repeats. `merge` leaves
   /// these and `regrouped` out.
   std::vector<std::string> workloads;
-  /// UIDs of unchanged pods whose gang or queue changed, or that troupe started or stopped scheduling.
+  /// UIDs of unchanged pods that moved to another gang or queue, fell overdue, or that troupe took up or gave up.
   std::vector<std::string> regrouped;
 
   static constexpr std::size_t most_movers = 32;
@@ -63,7 +65,7 @@ struct Changes {
   void note(ChangeKinds kind, NodeId node) {
     kinds |= kind;
     if ((kind & change::of_nodes) != 0) altered.insert(node);
-    if ((kind & change::pod_left) != 0) relieved.insert(node);
+    if ((kind & (change::pod_left | change::victims)) != 0) relieved.insert(node);
   }
 
   void note(ChangeKinds kind, NodeId node, const Shared<Pod>& pod) {

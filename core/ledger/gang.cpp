@@ -35,4 +35,14 @@ GangPhase Gang::phase() const {
   return admitted ? GangPhase::inqueue : GangPhase::pending;
 }
 
+Resources Gang::still_needed() const {
+  Resources needed;
+  if (placed.empty() || succeeded > 0) return needed;
+  for (ResourceId id = 0; id < min_resources.size(); ++id) {
+    if (const auto gap = min_resources[id] - placed_resources[id] - nominated_resources[id]; gap > 0)
+      needed.at(id) = gap;
+  }
+  return needed.size() == 0 || is_met() ? needed : Resources{};
+}
+
 }  // namespace troupe

@@ -40,6 +40,7 @@ struct Gang {
   /// Absent if the gang takes the priority of its highest member.
   std::optional<std::int32_t> class_priority;
   QueueNode* queue = nullptr;
+  bool class_never_preempts = false;
 
   /// False while its PodGroup is missing. It is then in no queue.
   bool defined = false;
@@ -47,6 +48,9 @@ struct Gang {
   bool admitted = false;
   /// The PodGroup is Completed, and stays so until it has new pods.
   bool completed = false;
+  /// It would not fit empty nodes, so its `minResources` keep no other gang from being admitted.
+  bool is_unfit = false;
+  bool is_releasable = false;
 
   /// Placed members include those that are assumed, and waiting ones those that are nominated.
   absl::flat_hash_set<const PodRecord*> placed;
@@ -57,9 +61,13 @@ struct Gang {
   std::int32_t foreign = 0;
   std::int32_t assumed = 0;
   std::int32_t nominated = 0;
+  /// Placed members that are marked to go with the whole gang.
+  std::int32_t marked = 0;
   std::int32_t running = 0;
+  /// With those that have been deleted since.
   std::int32_t succeeded = 0;
   std::int32_t failed = 0;
+  FlatMap<std::int32_t> succeeded_gone;
   /// By role, the members that are placed or have succeeded.
   std::map<std::string, std::int32_t> roles_filled;
   std::map<std::int32_t, std::int32_t> member_priorities;
@@ -78,6 +86,8 @@ struct Gang {
   /// Some members are placed, but fewer than the minimum.
   bool is_broken() const { return !placed.empty() && !is_met(); }
   GangPhase phase() const;
+  /// What it lacks of its `minResources` once it has started, as a Spark driver does its executors.
+  Resources still_needed() const;
   bool may_be_tried() const { return !dialect->needs_admission || admitted || !placed.empty(); }
 };
 

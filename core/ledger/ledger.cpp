@@ -42,7 +42,7 @@ void note_workload(const PodRecord& record, Changes& changes) {
 
 bool counts_the_same(const PodRecord& a, const PodRecord& b) {
   return a.gang == b.gang && a.lone_in == b.lone_in && a.state == b.state && a.pod->phase == b.pod->phase &&
-         a.pod->gated == b.pod->gated;
+         a.pod->gated == b.pod->gated && a.pod->goes_with_gang == b.pod->goes_with_gang;
 }
 
 /// `left` is the row that `before` had.
@@ -67,10 +67,11 @@ Pod as_evicting(Pod pod) {
 void Ledger::apply(const LogEntry& entry, Changes& changes) {
   ++sequence_;
   enact(entry, changes);
+  if (queues_.usable_nodes().review()) changes.kinds |= change::queues;
 }
 
 void Ledger::enact(const LogEntry& entry, Changes& changes) {
-  ++version_;
+  version_ = ++versions_;
   std::visit([&](const auto& held) { enact(held, changes); }, entry);
 }
 
@@ -89,8 +90,7 @@ Changes Ledger::apply(const LogSpan& span) {
 LogSpan Ledger::snapshot() const {
   std::vector<LogEntry> entries;
   entries.emplace_back(store_.access());
-  entries.emplace_back(QuotaDate{quotas_.date()});
-
+  entries.emplace_back(Date{date_});
   entries.emplace_back(Completion{.former_members = queues_.former_members()});
   nodes_.all().for_each([&](NodeId row) { entries.emplace_back(ObjectChange{nodes_.node(row)}); });
   for (auto& object : store_.all()) entries.emplace_back(ObjectChange{std::move(object)});
@@ -107,11 +107,16 @@ LogSpan Ledger::snapshot() const {
       entries.emplace_back(Assignment{uid, nodes_.name(*record->row), {volumes.begin(), volumes.end()}});
     }
     if (record->nominated) entries.emplace_back(Nomination{uid, nodes_.name(*record->nominated)});
+    if (const auto refused = refused_evictions_.find(uid); refused != refused_evictions_.end())
+      entries.emplace_back(refused->second);
     if (evicting != evicting_.end()) entries.emplace_back(Evicting{uid});
   }
   for (const auto& [key, gang] : queues_.gangs()) {
     if (gang.dialect->needs_admission) entries.emplace_back(Enqueued{key, gang.admitted});
     entries.emplace_back(Completion{key, gang.completed});
+    if (!gang.succeeded_gone.empty()) entries.emplace_back(SucceededGone{key, gang.succeeded_gone});
+    if (gang.is_unfit) entries.emplace_back(Unfit{key});
+    if (gang.is_releasable) entries.emplace_back(Releasable{key});
   }
   entries.emplace_back(reserved_);
   return {.from = 0, .to = sequence_, .entries = std::move(entries)};
@@ -122,7 +127,7 @@ const QuotaUsage& Ledger::quotas() const {
   nodes_.all().for_each([&](NodeId row) { quotas_.count(*nodes_.node(row), +1); });
   for (const auto& [uid, record] : pods_) {
     quotas_.count_request(*record->pod, +1);
-    if (record->row) quotas_.count_assigned(*record->pod, +1);
+    if (record->row) quotas_.count_assigned(*record, +1);
     if (record->state == PodState::nominated) quotas_.count_nominee(*record->pod, +1);
   }
   for (const auto& [pod, row] : reserved_pods_) quotas_.count_reserved(*pod, +1);
@@ -133,6 +138,24 @@ std::optional<Workload> Ledger::find_workload(const std::string& key) const {
   if (const auto* gang = queues_.find(key)) return Workload{*gang};
   const auto* record = find_pod(key);
   return record && record->lone_in ? std::optional{Workload{*record}} : std::nullopt;
+}
+
+WallTime Ledger::evictable_from(const PodRecord& record) const {
+  const auto& pod = *record.pod;
+  const auto& says = *pod.membership;
+  if (!says.protection.preemptable || (pod.terminating && !record.is_leaving) ||
+      (record.is_queued() && (!record.served || says.critical)) ||
+      (record.gang && !record.gang->spec.protection.preemptable))
+    return WallTime::max();
+  const auto* queue = Workload{record}.queue();
+  const auto cooldown = std::max({says.protection.cooldown, record.gang ? record.gang->spec.protection.cooldown : 0s,
+                                  queue ? queue->object->spec.cooldown : 0s});
+  auto from = WallTime::min();
+  if (cooldown > 0s)
+    from =
+        (pod.started == WallTime::max() ? pod.created : pod.started) + std::chrono::ceil<WallTime::duration>(cooldown);
+  const auto refused = refused_evictions_.find(pod.uid);
+  return refused == refused_evictions_.end() ? from : std::max(from, refused->second.retry_at);
 }
 
 std::string_view Ledger::nomination_of(std::string_view uid) const {
@@ -192,8 +215,42 @@ void Ledger::enact(const Nomination& nomination, Changes& changes) {
 }
 
 void Ledger::enact(const Enqueued& enqueued, Changes& changes) {
-  queues_.admit(enqueued.gang, enqueued.admitted);
+  queues_.enact(enqueued);
   changes.workloads.push_back(enqueued.gang);
+}
+
+void Ledger::enact(const SucceededGone& entry, Changes& changes) {
+  queues_.enact(entry);
+  changes.workloads.push_back(entry.gang);
+  changes.kinds |= change::gangs;
+}
+
+void Ledger::enact(const Releasable& entry, Changes& changes) {
+  queues_.enact(entry);
+  const auto* gang = queues_.find(entry.gang);
+  if (!gang || !entry.is_releasable) return;
+  // All are woken at once, so that of two gangs that block each other the earlier acts first.
+  changes.kinds |= change::queues;
+  for (const auto* member : gang->placed) changes.note(change::victims, *member->row);
+}
+
+void Ledger::enact(const Date& date, Changes& changes) {
+  date_ = date.now;
+  for (const auto& uid : date.pods) {
+    auto* record = record_of(uid);
+    if (!record) continue;
+    if (record->row) {
+      count(*record, -1);
+      count(*record, +1);
+      nodes_.touch(*record->row);
+      changes.note(change::victims, *record->row);
+    } else {
+      record->changed_at = sequence_;
+      changes.regrouped.push_back(uid);
+    }
+    note_workload(*record, changes);
+  }
+  quotas_.set_date(date.now, changes);
 }
 
 void Ledger::enact(const Completion& completion, Changes& changes) {
@@ -212,7 +269,13 @@ void Ledger::enact(const Evicting& entry, Changes& changes) {
 }
 
 void Ledger::enact(const EvictionFailed& failed, Changes& changes) {
+  const auto* record = record_of(failed.uid);
+  if (!record) return;
+  if (failed.refusals > 0) refused_evictions_[failed.uid] = failed;
   if (const auto entry = evicting_.extract(failed.uid)) put_pod(entry.mapped(), changes);
+  if (!record->row) return;
+  nodes_.touch(*record->row);
+  changes.note(change::victims, *record->row);
 }
 
 void Ledger::enact(const ClusterAccess& access, Changes& changes) {
@@ -226,15 +289,18 @@ void Ledger::enact(const ClusterAccess& access, Changes& changes) {
 
 void Ledger::put_node(const Shared<Node>& node, Changes& changes) {
   const auto known = nodes_.find(node->name);
-  const auto kinds = known ? differences(*nodes_.node(*known), *node) : change::node_added;
-  if (known) count(*nodes_.node(*known), -1);
-  count(*node, +1);
-  changes.note(kinds, nodes_.put(node));
+  const auto before = known ? nodes_.node(*known) : Shared<Node>{};
+  if (known) quotas_.count(*before, -1);
+  quotas_.count(*node, +1);
+  const auto row = nodes_.put(node);
+  queues_.usable_nodes().replace(row, known ? before.get() : nullptr, node.get(), nodes_.pods_on(row));
+  changes.note(known ? differences(*before, *node) : change::node_added, row);
 }
 
 void Ledger::remove_node(const Node& node, Changes& changes) {
   if (const auto row = nodes_.find(node.name)) {
-    count(*nodes_.node(*row), -1);
+    quotas_.count(*nodes_.node(*row), -1);
+    queues_.usable_nodes().replace(*row, nodes_.node(*row).get(), nullptr, nodes_.pods_on(*row));
     nodes_.remove(*row);
     changes.note(change::node_removed, *row);
   }
@@ -279,7 +345,7 @@ void Ledger::put_pod(const Shared<Pod>& pod, Changes& changes) {
   if (!record.assumed()) release_volumes(pod->uid, changes);
 
   note_move(same, before.pod, left, record, changes);
-  queues_.join(record);
+  queues_.join(record, before.gang);
   record.state = pod_state_of(record);
   count_pod_state(record, +1);
   if (!same || !counts_the_same(before, record)) {
@@ -301,6 +367,7 @@ void Ledger::remove_pod(const std::string& uid, Changes& changes) {
   drop_nomination(record, changes);
   release_volumes(uid, changes);
   evicting_.erase(uid);
+  refused_evictions_.erase(uid);
   queues_.forget_former_member(uid);
   if (record.gang && record.pod->phase == PodPhase::succeeded) changes.kinds |= change::gangs;
   queues_.leave(record);
@@ -309,7 +376,7 @@ void Ledger::remove_pod(const std::string& uid, Changes& changes) {
 void Ledger::rejoin(PodRecord& record) {
   const auto before = record;
   count_pod_state(record, -1);
-  queues_.join(record);
+  queues_.join(record, before.gang);
   count_pod_state(record, +1);
   queues_.leave(before);
 }
@@ -317,11 +384,6 @@ void Ledger::rejoin(PodRecord& record) {
 void Ledger::count_pod_state(const PodRecord& record, int change) {
   queues_.count(record, change);
   if (record.state == PodState::nominated) quotas_.count_nominee(*record.pod, change);
-}
-
-void Ledger::count(const Node& node, int change) {
-  queues_.count(node, change);
-  quotas_.count(node, change);
 }
 
 void Ledger::update_pod_state(PodRecord& record, Changes* changes) {
@@ -363,6 +425,7 @@ void Ledger::enact(const Reserved& reserved, Changes& /*changes*/) {
     resources.add(queues_.tree().names().resources_of(*record->pod));
   }
   const auto holder = find_workload(reserved.workload);
+  if (holder && holder->gang() && !holder->has_placed()) resources.raise_to(holder->gang()->min_resources);
   queues_.tree().reserve(holder && holder->queue() ? holder->queue()->name : "", std::move(resources));
 }
 
@@ -379,18 +442,20 @@ NodeId Ledger::vacate(PodRecord& record) {
   return row;
 }
 
-void Ledger::count(const PodRecord& record, std::int32_t change) {
+void Ledger::count(PodRecord& record, std::int32_t change) {
   const auto& pod = *record.pod;
+  if (change > 0) record.is_leaving = pod.terminating && pod.stuck_from() > date_;
   selector_counts_.count(pod, *record.row, change);
   placed_terms_.count(pod, *record.row, change);
   volumes_.count(pod, *record.row, change);
-  quotas_.count_assigned(pod, change);
+  quotas_.count_assigned(record, change);
+  queues_.usable_nodes().count_placed(*record.row, pod, change);
   add_count(priorities_, pod.priority, change);
-  if (pod.terminating && change > 0) leaving_.insert(&record);
-  if (pod.terminating && change < 0) leaving_.erase(&record);
+  if (record.is_leaving && change > 0) leaving_.insert(&record);
+  if (record.is_leaving && change < 0) leaving_.erase(&record);
   placed_count_ += change;
   if (record.assumed()) assumed_count_ += change;
-  ++version_;
+  version_ = ++versions_;
 }
 
 void Ledger::drop_nomination(PodRecord& record, Changes& changes) {

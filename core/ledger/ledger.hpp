@@ -64,7 +64,15 @@ class Ledger {
   std::optional<Workload> find_workload(const std::string& key) const;
   const Reserved& reserved() const { return reserved_; }
 
-  /// The pods that are terminating and still take up room.
+  /// The last that the log gave.
+  WallTime date() const { return date_; }
+  /// When anyone may evict the placed pod: `min` if it has no protection, and `max` for never.
+  WallTime evictable_from(const PodRecord& record) const;
+  bool may_evict(const PodRecord& record) const { return evictable_from(record) <= date_; }
+  /// By UID, the pods that the server has refused to delete.
+  const std::map<std::string, EvictionFailed>& refused_evictions() const { return refused_evictions_; }
+
+  /// The pods that are terminating and still take up room, other than those that are stuck.
   const absl::flat_hash_set<const PodRecord*>& leaving() const { return leaving_; }
   /// Null if there is none.
   const PodRecord* find_pod(std::string_view uid) const { return record_of(uid); }
@@ -75,8 +83,8 @@ class Ledger {
   }
   std::size_t placed_count() const { return placed_count_; }
   std::size_t assumed_count() const { return assumed_count_; }
-  /// Changes with anything that a plugin can see, transactions included.
-  std::uint64_t version() const { return version_; }
+  /// Changes with anything that a plugin can see, and changes back when a transaction is undone.
+  std::uint64_t version() const { return (2 * version_) + (quotas_.is_planning_evictions() ? 1 : 0); }
 
  private:
   friend class Transaction;
@@ -91,9 +99,11 @@ class Ledger {
   static void enact(const WriteFailed&, Changes&) {}
   void enact(const ClusterAccess& access, Changes& changes);
   void enact(const Enqueued& enqueued, Changes& changes);
+  void enact(const SucceededGone& entry, Changes& changes);
+  void enact(const Unfit& entry, Changes&) { queues_.enact(entry); }
+  void enact(const Releasable& entry, Changes& changes);
   void enact(const Completion& completion, Changes& changes);
-  void enact(const QuotaDate& date, Changes& changes) { quotas_.set_date(date.now, changes); }
-
+  void enact(const Date& date, Changes& changes);
   void enact(const Reserved& reserved, Changes&);
 
   void put_node(const Shared<Node>& node, Changes& changes);
@@ -105,11 +115,10 @@ class Ledger {
   PodRecord* record_of(std::string_view uid) const;
   NodeId occupy(PodRecord& record, const std::string& node);
   NodeId vacate(PodRecord& record);
-  void count(const PodRecord& record, std::int32_t change);
+  void count(PodRecord& record, std::int32_t change);
   void update_pod_state(PodRecord& record, Changes* changes = nullptr);
   void rejoin(PodRecord& record);
   void count_pod_state(const PodRecord& record, int change);
-  void count(const Node& node, int change);
   void regroup(Changes& changes);
   void drop_nomination(PodRecord& record, Changes& changes);
   void release_volumes(const std::string& uid, Changes& changes);
@@ -129,10 +138,13 @@ class Ledger {
   absl::flat_hash_map<std::string_view, std::unique_ptr<PodRecord>> pods_;
   /// The last watched state of each pod being evicted. `pods_` holds a copy marked as terminating.
   absl::flat_hash_map<std::string, Shared<Pod>> evicting_;
+  std::map<std::string, EvictionFailed> refused_evictions_;
+  WallTime date_;
   /// How many placed pods have each priority.
   std::map<std::int32_t, std::int32_t> priorities_;
   Sequence sequence_ = 0;
   std::uint64_t version_ = 0;
+  std::uint64_t versions_ = 0;
   std::size_t placed_count_ = 0;
   std::size_t assumed_count_ = 0;
 };

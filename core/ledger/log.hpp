@@ -37,9 +37,15 @@ struct Evicting {
   std::string uid;
 };
 
-/// The eviction was refused, so the pod stays.
+/// The pod stays after all. The other fields are set if the server refused to delete it.
 struct EvictionFailed {
   std::string uid;
+  std::string refusal;
+  /// The key of the workload that it was to make room for.
+  std::string preemptor;
+  /// It is nobody's victim before then.
+  WallTime retry_at = WallTime::min();
+  unsigned refusals = 0;
 };
 
 /// An API write for the pending pod failed, so it backs off.
@@ -61,9 +67,28 @@ struct Completion {
   std::vector<std::string> former_members;
 };
 
-/// The time that quotas use to decide whether a terminating pod has exceeded its grace period.
-struct QuotaDate {
+/// How many of the gang's Succeeded members have been deleted, by role. They still count.
+struct SucceededGone {
+  std::string gang;
+  FlatMap<std::int32_t> roles;
+};
+
+/// The gang would not fit the nodes if these were empty, or would again.
+struct Unfit {
+  std::string gang;
+  bool is_unfit = true;
+};
+
+/// The gang has run below its minimum for its waiting time, or does so no longer.
+struct Releasable {
+  std::string gang;
+  bool is_releasable = true;
+};
+
+/// The ledger has no clock. It is told the time when that changes something for the pods with these UIDs.
+struct Date {
   WallTime now;
+  std::vector<std::string> pods;
 };
 
 /// The single reservation: the key of the overdue workload that holds it, or empty, and the nodes held for its pods.
@@ -73,7 +98,7 @@ struct Reserved {
 };
 
 using LogEntry = std::variant<ObjectChange, Assignment, Forget, Nomination, Evicting, EvictionFailed, WriteFailed,
-                              Enqueued, Completion, ClusterAccess, QuotaDate, Reserved>;
+                              Enqueued, Completion, SucceededGone, Unfit, Releasable, ClusterAccess, Date, Reserved>;
 
 /// The entries that take a ledger from `from` to `to`. A snapshot is a span from 0 with fewer entries than `to`.
 struct LogSpan {

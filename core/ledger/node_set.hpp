@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 namespace troupe {
@@ -82,6 +83,8 @@ class NodeSet {
   void resize(std::size_t blocks) { blocks_.resize(blocks); }
 
   bool contains(NodeId node) const { return (blocks_[node / block_size] & bit_of(node)) != 0; }
+  /// For a set that may be older than the node's row.
+  bool still_contains(NodeId node) const { return node / block_size < blocks_.size() && contains(node); }
   void insert(NodeId node) { blocks_[node / block_size] |= bit_of(node); }
   void erase(NodeId node) { blocks_[node / block_size] &= ~bit_of(node); }
 
@@ -133,6 +136,13 @@ class NodeSet {
   friend NodeSet operator-(NodeSet a, const NodeSet& b) {
     a -= b;
     return a;
+  }
+
+  std::optional<NodeId> last() const {
+    for (auto i = blocks_.size(); i-- > 0;) {
+      if (blocks_[i] != 0) return (i * block_size) + std::bit_width(blocks_[i]) - 1;
+    }
+    return std::nullopt;
   }
 
   /// In ascending order.

@@ -42,6 +42,9 @@ class NodeTable {
     free_if_unused(row);
   }
 
+  /// For a change to a pod on the row that its record does not show.
+  void touch(NodeId row) { ++rows_[row].version; }
+
   /// The row of a node that exists.
   std::optional<NodeId> find(const std::string& name) const;
   const Shared<Node>& node(NodeId row) const { return rows_[row].node; }
@@ -80,6 +83,8 @@ class NodeTable {
     return std::move(set) & present_;
   }
   std::size_t count() const { return count_; }
+  /// With those of nodes that are gone.
+  std::size_t row_count() const { return rows_.size(); }
   /// A multiple of `block_size` that is above every row.
   std::size_t capacity() const { return present_.block_count() * block_size; }
 

@@ -13,6 +13,8 @@ struct OverLimit {
     admission,
     /// `minResources` against what is free in the cluster.
     free_resources,
+    /// `minResources`, and what started gangs lack of theirs, against the limits of `queue`.
+    min_resources,
     /// The runtime or max of the pod's quota, its min for non-preemptible pods, and an ancestor's limit.
     quota,
     quota_min,

@@ -26,6 +26,8 @@ struct PodRecord {
   PodState state = PodState::none;
   /// troupe is its scheduler.
   bool served = false;
+  /// It is terminating on a node, and not stuck.
+  bool is_leaving = false;
 
   bool assumed() const { return row && pod->node.empty(); }
   bool waiting() const { return !row && pod->needs_node(); }

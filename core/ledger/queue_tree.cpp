@@ -2,17 +2,11 @@
 
 #include <ranges>
 
-#include "core/ledger/fair_share.hpp"
-
 namespace troupe {
 namespace {
 
-Int128 held_of(const QueueNode& queue, ResourceId id, Int128 committed) {
-  return std::max(queue.guarantee[id], committed);
-}
-
 Resources holding(const QueueNode& queue, Resources committed) {
-  for (ResourceId id = 0; id < queue.guarantee.size(); ++id) committed.at(id) = held_of(queue, id, committed[id]);
+  for (ResourceId id = 0; id < queue.guarantee.size(); ++id) committed.at(id) = queue.held(id, committed[id]);
   return committed;
 }
 
@@ -21,8 +15,16 @@ Resources holding(const QueueNode& queue, Resources committed) {
 std::string QueueNode::obstacle() const {
   if (!exists() && name != default_queue) return cat("queue ", name, " not found");
   if (object->spec.unreadable) return cat("queue ", name, " is unreadable");
+  if (is_too_deep) return cat("queue ", name, " is more than ", most_tree_depth, " levels below root");
   if (!is_open(object->state)) return cat("queue ", name, " is ", name_of(object->state));
   return children.empty() && parent ? "" : cat("queue ", name, " has children");
+}
+
+const QueueNode* QueueNode::closed_to(const std::string& ns) const {
+  for (const auto* level = this; level; level = level->parent) {
+    if (const auto& only = level->object->spec.namespaces; only && !std::ranges::binary_search(*only, ns)) return level;
+  }
+  return nullptr;
 }
 
 bool QueueNode::governs(ResourceId id, const Resources& shape) const {
@@ -72,12 +74,27 @@ void QueueTree::drop_if_unused(const std::string& name) {
   shape_is_stale_ = true;
 }
 
-// NOLINTNEXTLINE(readability-make-member-function-const): the queue is part of the tree.
 void QueueTree::add_used(QueueNode& queue, const Resources& resources, int sign) {
   queue.own_used.add(resources, sign);
   if (shape_is_stale_) return;
+  touch(queue);
   for (auto* level = &queue; level; level = level->parent) level->used.add(resources, sign);
   commit(queue, resources, sign);
+}
+
+void QueueTree::add_waiting(QueueNode& queue, const std::string& ns, const Resources& resources, int sign) {
+  if (resources[pod_slots] == 0) return;
+  queue.own_waiting[ns].add(resources, sign);
+  if (!shape_is_stale_) touch(queue);
+}
+
+void QueueTree::add_still_needed(QueueNode& queue, const Resources& resources, int sign) const {
+  queue.own_still_needed.add(resources, sign);
+  for (auto* level = &queue; level && !shape_is_stale_; level = level->parent) level->still_needed.add(resources, sign);
+}
+
+void QueueTree::touch(QueueNode& queue) {
+  if (!std::exchange(queue.is_touched, true)) touched_.push_back(&queue);
 }
 
 void QueueTree::add_allocatable(const Resources& resources, int sign) {
@@ -90,9 +107,9 @@ void QueueTree::commit(QueueNode& queue, const Resources& resources, int sign) {
     auto change = sign * resources[id];
     for (auto* level = &queue; level && change != 0; level = level->parent) {
       auto& committed = level->committed.at(id);
-      const auto held = held_of(*level, id, committed);
+      const auto held = level->held(id, committed);
       committed += change;
-      change = held_of(*level, id, committed) - held;
+      change = level->held(id, committed) - held;
     }
   }
 }
@@ -100,27 +117,62 @@ void QueueTree::commit(QueueNode& queue, const Resources& resources, int sign) {
 void QueueTree::update_shape() {
   if (!std::exchange(shape_is_stale_, false)) return;
   ++shape_version_;
-  shares_are_stale_ = true;
+  touched_.clear();
+  has_affinities_ = false;
   for (auto& [name, queue] : nodes_) {
     queue.children.clear();
     queue.fault.clear();
     queue.used = queue.committed = queue.own_used;
-    queue.committed_when_empty.clear();
+    queue.still_needed = queue.own_still_needed;
+    for (auto* sum : {&queue.committed_when_empty, &queue.guarantee_of_children, &queue.own_demand, &queue.uncut_demand,
+                      &queue.demand, &queue.fair, &queue.unasked})
+      sum->clear();
+    queue.donor_ratio = 0;
+    queue.donors = 0;
+    queue.is_touched = false;
+    touch(queue);
   }
   for (auto& [name, queue] : nodes_) {
     if (&queue == root_) continue;
     link(queue);
     read_limits(queue);
   }
-  top_down_ = {root_};
-  for (std::size_t i = 0; i < top_down_.size(); ++i) {
-    for (auto* child : top_down_[i]->children) top_down_.emplace_back(child)->depth = top_down_[i]->depth + 1;
+  cut_off_at_most_depth();
+  for (auto* queue : top_down_) {
+    const auto& spec = queue->object->spec;
+    const bool has_affinity = spec.affinity != NodeGroups{} || spec.anti_affinity != NodeGroups{};
+    queue->confined_by = queue->parent ? queue->parent->confined_by : nullptr;
+    if (has_affinity) queue->confined_by = queue;
+    has_affinities_ |= has_affinity;
   }
   for (const auto* queue : std::views::reverse(top_down_)) {
     if (!queue->parent) continue;
     queue->parent->used.add(queue->used);
+    queue->parent->still_needed.add(queue->still_needed);
+    queue->parent->guarantee_of_children.add(queue->guarantee);
     queue->parent->committed.add(holding(*queue, queue->committed));
     queue->parent->committed_when_empty.add(holding(*queue, queue->committed_when_empty));
+  }
+}
+
+/// Fills `top_down_`. Queues that lie too deep hang under root, where they take nothing and are promised nothing.
+void QueueTree::cut_off_at_most_depth() {
+  for (auto& [name, queue] : nodes_) queue.is_too_deep = true;
+  top_down_ = {root_};
+  for (std::size_t i = 0; i < top_down_.size(); ++i) {
+    auto& queue = *top_down_[i];
+    queue.is_too_deep = false;
+    if (queue.depth == most_tree_depth) queue.children.clear();
+    for (auto* child : queue.children) top_down_.emplace_back(child)->depth = queue.depth + 1;
+  }
+  for (auto& [name, queue] : nodes_) {
+    if (!queue.is_too_deep) continue;
+    queue.fault = cat("it is more than ", most_tree_depth, " levels below root, so its pods wait");
+    queue.children.clear();
+    queue.guarantee.clear();
+    queue.parent = root_;
+    queue.depth = 1;
+    root_->children.push_back(top_down_.emplace_back(&queue));
   }
 }
 
@@ -133,7 +185,7 @@ void QueueTree::link(QueueNode& queue) {
   if (!queue.parent)
     queue.fault = cat("its parent ", in_quotes(queue.object->spec.parent), " does not exist, so it hangs under root");
   const auto* above = queue.parent;
-  for (auto steps = nodes_.size(); above && above != root_ && above != &queue && steps > 0; --steps)
+  for (auto steps = most_tree_depth; above && above != root_ && above != &queue && steps > 0; --steps)
     above = named_parent(*above);
   if (above == &queue) queue.fault = "it is its own ancestor, so it hangs under root";
   if (!queue.fault.empty()) queue.parent = root_;
@@ -163,63 +215,21 @@ void QueueTree::read_limits(QueueNode& queue) {
   }
 }
 
-void QueueTree::update_shares() {
-  update_shape();
-  bool stale = std::exchange(shares_are_stale_, false) || total_shared_ != total_;
-  for (auto* queue : top_down_) {
-    auto demand = queue->own_used;
-    if (queue->own_waiting[pod_slots] > 0 && queue->obstacle().empty()) demand.add(queue->own_waiting);
-    stale |= demand != queue->own_demand;
-    queue->own_demand = std::move(demand);
-  }
-  if (!stale) return;
-  root_->fair = total_shared_ = total_;
-  for (auto* queue : top_down_) queue->demand = queue->own_demand;
-  for (auto* queue : std::views::reverse(top_down_)) {
-    for (const auto& [id, most] : queue->capability) queue->demand.at(id) = std::min<Int128>(queue->demand[id], most);
-    if (queue->parent) queue->parent->demand.add(queue->demand);
-  }
-  for (auto* queue : top_down_) {
-    if (!queue->children.empty()) divide(*queue);
-  }
-}
-
-void QueueTree::divide(QueueNode& parent) const {
-  std::vector<Claimant> claimants;
-  for (ResourceId id = pod_slots + 1; id < names_.count(); ++id) {
-    auto pool = parent.fair[id];
-    claimants.clear();
-    for (auto* child : parent.children) {
-      if (const auto deserved = child->deserved.find(id); deserved != child->deserved.end()) {
-        child->fair.at(id) = deserved->second;
-        pool -= held_of(*child, id, std::min<Int128>(deserved->second, child->demand[id]));
-      } else {
-        claimants.push_back(
-            {child->object->spec.weight, saturated(child->guarantee[id]), saturated(child->demand[id])});
-      }
-    }
-    const auto shares = divide_by_weight(saturated(pool), claimants);
-    auto share = shares.begin();
-    for (auto* child : parent.children) {
-      if (!child->deserved.contains(id)) child->fair.at(id) = *share++;
-    }
-  }
-}
-
 std::optional<OverLimit> QueueTree::check(const QueueNode& queue, const Resources& requested, Basis basis,
                                           bool with_reservation) const {
+  const auto kind = basis == Basis::usage_and_still_needed ? OverLimit::Check::min_resources : OverLimit::Check::queue;
   std::optional<OverLimit> over;
   for (ResourceId id = 0; id < requested.size(); ++id) {
     auto rise = requested[id];
     for (const auto* level = &queue; level && rise > 0; level = level->parent) {
       auto before = basis == Basis::empty_cluster ? level->committed_when_empty[id] : level->committed[id];
       if (basis == Basis::usage_that_includes_them) before -= rise;
+      if (basis == Basis::usage_and_still_needed) before += level->still_needed[id];
       if (with_reservation) before += reserved_in(*level, id);
-      const auto held = held_of(*level, id, before + rise);
-      rise = held - held_of(*level, id, before);
+      const auto held = level->held(id, before + rise);
+      rise = held - level->held(id, before);
       const auto note = [&](std::string_view owner, Int128 limit) {
-        if (held > limit)
-          OverLimit::note(over, OverLimit::Check::queue, requested, id, owner, before, limit, held - limit);
+        if (held > limit) OverLimit::note(over, kind, requested, id, owner, before, limit, held - limit);
       };
       if (const auto most = level->capability.find(id); rise > 0 && most != level->capability.end())
         note(level->name, most->second);
@@ -236,7 +246,7 @@ Int128 QueueTree::reserved_in(const QueueNode& queue, ResourceId id) const {
   auto rise = reserved_.second[id];
   for (const auto* level = holder == nodes_.end() ? nullptr : &holder->second; level; level = level->parent) {
     if (level == &queue) return rise;
-    rise = held_of(*level, id, level->committed[id] + rise) - held_of(*level, id, level->committed[id]);
+    rise = level->held(id, level->committed[id] + rise) - level->held(id, level->committed[id]);
   }
   return 0;
 }

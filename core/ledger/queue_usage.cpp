@@ -28,6 +28,7 @@ void count_member(Gang& gang, const PodRecord& record, const Resources& resource
     set_member(gang.placed, &record, change);
     gang.placed_resources.add(resources, change);
     if (record.state == PodState::assumed) gang.assumed += change;
+    if (pod.goes_with_gang) gang.marked += change;
   } else if (record.is_pending()) {
     set_member(gang.waiting, &pod, change);
     const bool is_nominated = record.state == PodState::nominated;
@@ -36,13 +37,25 @@ void count_member(Gang& gang, const PodRecord& record, const Resources& resource
   }
 }
 
+void set_succeeded_gone(Gang& gang, const FlatMap<std::int32_t>& roles) {
+  const auto count = [&](int change) {
+    for (const auto& [role, pods] : gang.succeeded_gone) {
+      gang.succeeded += change * pods;
+      if (!role.empty()) add_count(gang.roles_filled, role, change * pods);
+    }
+  };
+  count(-1);
+  gang.succeeded_gone = roles;
+  count(+1);
+}
+
 }  // namespace
 
 std::string gang_key(const Dialect& dialect, std::string_view ns, std::string_view name) {
   return cat(dialect.name, "/", ns, "/", name);
 }
 
-void QueueUsage::join(PodRecord& record) {
+void QueueUsage::join(PodRecord& record, Gang* former_gang) {
   const auto& pod = *record.pod;
   const auto& says = *pod.membership;
   if (record.is_placed()) ++gangs_version_;
@@ -51,14 +64,17 @@ void QueueUsage::join(PodRecord& record) {
   record.lone_in = nullptr;
   if (pod.finished && former_members_.contains(pod.uid)) return;
   if (says.names_a_group()) {
-    record.gang = &gang_named(says.dialect, pod.ns, says.group);
+    const bool stays = former_gang && former_gang->name == says.group && former_gang->dialect == says.dialect;
+    record.gang = stays ? former_gang : &gang_named(says.dialect, pod.ns, says.group);
     if (record.gang->members == record.gang->spec.root.min && !record.gang->placed.empty()) ++gangs_version_;
     return;
   }
-  if (!has_queues() || !record.served || pod.finished || (says.queue.empty() && says.critical)) return;
+  if (!has_queues() || !record.served || pod.finished) return;
   const auto queue = queue_in(pod.ns, says.queue);
-  const bool could_be_in_one = store_.is_hidden(Kind::queue) || store_.is_hidden(Kind::name_space);
-  if (says.queue.empty() && queue == default_queue && !store_.find<Queue>(queue) && !could_be_in_one) return;
+  if (says.queue.empty() && queue == default_queue) {
+    const bool could_be_in_one = store_.is_hidden(Kind::queue) || store_.is_hidden(Kind::name_space);
+    if (says.critical || pod.owner->kind == "DaemonSet" || (!store_.find<Queue>(queue) && !could_be_in_one)) return;
+  }
   record.lone_in = &tree_.node(queue);
   ++record.lone_in->workloads;
 }
@@ -73,6 +89,7 @@ void QueueUsage::count(const PodRecord& record, int change) {
   if (!record.is_queued() && !record.is_placed()) return;
   const auto resources = tree_.names().resources_of(pod);
   if (record.is_pending()) waiting_ += change;
+  if (record.is_queued() && (record.is_pending() || record.is_placed())) usable_nodes_.count_tolerations(pod, change);
   if (auto* gang = record.gang) {
     const auto priority = gang->priority();
     const bool had_placed = !gang->placed.empty();
@@ -89,7 +106,7 @@ void QueueUsage::count(const PodRecord& record, int change) {
     add_count(queue->priorities, pod.priority, change);
   } else if (record.is_pending()) {
     record.state == PodState::nominated ? tree_.add_used(*queue, resources, change)
-                                        : queue->own_waiting.add(resources, change);
+                                        : tree_.add_waiting(*queue, pod.ns, resources, change);
   }
 }
 
@@ -102,7 +119,10 @@ bool QueueUsage::observe(const ObjectChange& change, const Object* before, Chang
   const auto kind = kind_of(object);
   if (const auto* queue = std::get_if<Shared<Queue>>(&object)) {
     if (change.removed) tree_.remove((*queue)->name);
-    if (change.removed || tree_.put(*queue)) changes.kinds |= change::queues;
+    if (change.removed || tree_.put(*queue)) {
+      changes.kinds |= change::queues;
+      ++gangs_version_;
+    }
     return (*queue)->name == default_queue && (change.removed || !before);
   }
   if (const auto* group = as<PodGroup>(object)) {
@@ -111,6 +131,7 @@ bool QueueUsage::observe(const ObjectChange& change, const Object* before, Chang
     if (known && known->uid == group->uid && known->spec == group->spec && !store_.is_yielded(kind)) return false;
     changes.workloads.push_back(gang.key);
     changes.kinds |= gang.placed.empty() ? change::gangs : change::queues;
+    for (const auto* member : gang.placed) changes.note(change::victims, *member->row);
     define(gang);
     drop_if_unused(gang);
     return false;
@@ -129,23 +150,30 @@ void QueueUsage::review_groups(Changes& changes) {
   }
 }
 
-void QueueUsage::admit(const std::string& key, bool admitted) {
-  const auto found = gangs_.find(key);
-  if (found == gangs_.end()) return;
-  post(found->second, -1);
-  found->second.admitted = admitted;
-  post(found->second, +1);
+void QueueUsage::enact(const Enqueued& entry) {
+  change_gang(entry.gang, [&](Gang& gang) { gang.admitted = entry.admitted; });
+}
+
+void QueueUsage::enact(const SucceededGone& entry) {
+  change_gang(entry.gang, [&](Gang& gang) { set_succeeded_gone(gang, entry.roles); });
+}
+
+void QueueUsage::enact(const Unfit& entry) {
+  change_gang(entry.gang, [&](Gang& gang) { gang.is_unfit = entry.is_unfit; });
+}
+
+void QueueUsage::enact(const Releasable& entry) {
+  change_gang(entry.gang, [&](Gang& gang) { gang.is_releasable = entry.is_releasable; });
+  ++gangs_version_;
 }
 
 void QueueUsage::complete(const Completion& completion) {
   former_members_.insert(completion.former_members.begin(), completion.former_members.end());
-  const auto found = gangs_.find(completion.gang);
-  if (found == gangs_.end()) return;
-  auto& gang = found->second;
-  post(gang, -1);
-  gang.completed = completion.completed;
-  gang.admitted &= !completion.completed;
-  post(gang, +1);
+  change_gang(completion.gang, [&](Gang& gang) {
+    gang.completed = completion.completed;
+    gang.admitted &= !completion.completed;
+    if (!completion.completed) set_succeeded_gone(gang, {});
+  });
 }
 
 const Gang* QueueUsage::find(const std::string& key) const {
@@ -165,6 +193,8 @@ std::optional<Hold> QueueUsage::obstacle(Workload workload) const {
   if (gang && !gang->spec.unsupported.empty()) return unsupported_gang(gang->spec.unsupported);
   tree_.update_shape();
   if (auto message = queue->obstacle(); !message.empty()) return Hold{WaitReason::queue, std::move(message)};
+  if (const auto* closed = queue->closed_to(workload.ns()))
+    return Hold{WaitReason::queue, cat("queue ", closed->name, " does not take namespace ", workload.ns())};
   return std::nullopt;
 }
 
@@ -184,35 +214,38 @@ std::optional<OverLimit> QueueUsage::check_admission(const Gang& gang) const {
     Int128 ahead = 0;
     for (auto level = admitted.lower_bound(gang.priority()); level != admitted.end(); ++level)
       ahead += level->second[id];
-    const auto note = [&](std::string_view owner, Int128 limit) {
-      const auto excess = ahead + gang.min_resources[id] - limit;
-      if (excess > 0)
-        OverLimit::note(over, OverLimit::Check::admission, gang.min_resources, id, owner, ahead, limit, excess);
+    const auto note = [&](std::string_view owner, Int128 asked, Int128 limit) {
+      limit = gang.queue->held(id, limit);
+      if (asked > limit)
+        OverLimit::note(over, OverLimit::Check::admission, gang.min_resources, id, owner, ahead, limit, asked - limit);
     };
     // Each level's limit is lowered by the siblings' guarantees of the levels below it.
     Int128 promised = 0;
     for (const auto* level = gang.queue; level != &tree().root(); level = level->parent) {
       if (const auto most = level->capability.find(id); most != level->capability.end())
-        note(level->name, most->second - promised);
-      for (const auto* sibling : level->parent->children) promised += sibling == level ? 0 : sibling->guarantee[id];
+        note(level->name, ahead + gang.min_resources[id], most->second - promised);
+      promised += level->parent->guarantee_of_children[id] - level->guarantee[id];
     }
-    note("", tree_.total()[id] - promised);
+    // The gang that crosses the cluster's size is admitted, so that an autoscaler gets to see its pods.
+    note("", ahead, tree_.total()[id] - promised);
   }
   return over;
 }
 
-std::optional<OverLimit> QueueUsage::check_free_resources(Workload workload) const {
+std::optional<OverLimit> QueueUsage::check_min_resources(Workload workload, const Resources& requested) const {
   const auto* gang = workload.gang();
   std::optional<OverLimit> over;
-  if (!gang || !gang->dialect->needs_free_resources || !gang->placed.empty() || gang->is_met()) return over;
+  if (!gang || gang->spec.min_resources.empty() || !gang->placed.empty() || gang->is_met()) return over;
+  Resources beyond;
   for (ResourceId id = 0; id < gang->min_resources.size(); ++id) {
+    if (gang->min_resources[id] > requested[id] && gang->succeeded == 0) beyond.at(id) = gang->min_resources[id];
     const auto used = tree().root().used[id];
     const auto excess = gang->min_resources[id] - std::max<Int128>(0, tree_.total()[id] - used);
-    if (excess > 0)
+    if (excess > 0 && gang->dialect->needs_free_resources)
       OverLimit::note(over, OverLimit::Check::free_resources, gang->min_resources, id, "", used, tree_.total()[id],
                       excess);
   }
-  return over;
+  return over ? over : tree().check(*gang->queue, beyond, QueueTree::Basis::usage_and_still_needed);
 }
 
 Gang& QueueUsage::gang_named(const Shared<Dialect>& dialect, const std::string& ns, const std::string& name) {
@@ -238,7 +271,11 @@ void QueueUsage::define(Gang& gang) {
   // While Volcano's scheduler runs, it decides admission.
   gang.admitted =
       is_new || store_.is_yielded(gang.dialect->kind) ? group.status.admitted : gang.admitted && queue == gang.queue;
-  if (is_new) gang.completed = group.status.completed;
+  if (is_new) {
+    gang.completed = group.status.completed;
+    gang.is_unfit = gang.is_releasable = false;
+    set_succeeded_gone(gang, {});
+  }
   gang.defined = object != nullptr;
   gang.uid = group.uid;
   gang.created = group.created;
@@ -246,6 +283,7 @@ void QueueUsage::define(Gang& gang) {
   gang.min_resources = tree_.names().resources_of(group.spec.min_resources);
   const auto* level = store_.find<PriorityLevel>(group.spec.priority_class);
   gang.class_priority = level ? std::optional{level->value} : std::nullopt;
+  gang.class_never_preempts = level && level->never_preempts;
   if (queue) ++queue->workloads;
   release(std::exchange(gang.queue, queue));
   post(gang, +1);
@@ -260,19 +298,19 @@ void QueueUsage::release(QueueNode* queue) {
 void QueueUsage::post(const Gang& gang, int sign) {
   auto* queue = gang.queue;
   if (!gang.placed.empty()) add_count(gang_priorities_, gang.priority(), sign);
+  if (gang.is_releasable) releasable_ += sign;
   if (!queue) {
     tree_.add_to_total(gang.placed_resources, -sign);
     return;
   }
-  ++queue->stamp;
   if (!gang.placed.empty()) {
     queue->own_placed.add(gang.placed_resources, sign);
     tree_.add_used(*queue, gang.placed_resources, sign);
-
+    if (!gang.spec.min_resources.empty()) tree_.add_still_needed(*queue, gang.still_needed(), sign);
     add_count(queue->priorities, gang.priority(), sign);
   }
   if (gang.nominated > 0) tree_.add_used(*queue, gang.nominated_resources, sign);
-  if (gang.may_be_tried()) queue->own_waiting.add(gang.waiting_resources, sign);
+  if (gang.may_be_tried()) tree_.add_waiting(*queue, gang.ns, gang.waiting_resources, sign);
   if (!gang.dialect->needs_admission) return;
 
   const auto phase = gang.phase();
@@ -280,6 +318,8 @@ void QueueUsage::post(const Gang& gang, int sign) {
   if (phase == GangPhase::pending) {
     set_member(queue->applicants, &gang, sign);
   } else if (phase != GangPhase::completed && !gang.spec.min_resources.empty()) {
+    if (phase == GangPhase::inqueue) set_member(queue->unstarted, &gang, sign);
+    if (phase == GangPhase::inqueue && gang.is_unfit) return;
     auto& needed = queue->admitted[gang.priority()];
     needed.add(gang.min_resources, sign);
     if (needed == Resources{}) queue->admitted.erase(gang.priority());

@@ -7,6 +7,7 @@
 #include "core/ledger/changes.hpp"
 #include "core/ledger/log.hpp"
 #include "core/ledger/object_store.hpp"
+#include "core/ledger/usable_nodes.hpp"
 #include "core/ledger/workload.hpp"
 #include "core/model/counting.hpp"
 
@@ -23,21 +24,22 @@ class QueueUsage {
 
   bool serves(const Pod& pod) const { return serves_(pod) && !store_.is_left_to_its_scheduler(pod); }
 
-  /// Sets the record's gang, which is made if need be, or its queue.
-  void join(PodRecord& record);
+  /// Sets the record's gang, which is made if need be, or its queue. `former_gang` may be null.
+  void join(PodRecord& record, Gang* former_gang);
   /// Takes a copy of the record from before it rejoined or was deleted. Drops its gang or queue if now unused.
   void leave(const PodRecord& before);
   /// `change` is +1 to count the pod, and -1 with the record unchanged to take it out again.
   void count(const PodRecord& record, int change);
 
-  void count(const Node& node, int change) {
-    tree_.add_allocatable(tree_.names().resources_of(node.allocatable), change);
-  }
+  UsableNodes& usable_nodes() { return usable_nodes_; }
   /// Call after the store applies a change. Returns whether pods may now belong to another gang or queue.
   bool observe(const ObjectChange& change, const Object* before, Changes& changes);
   /// After the kinds that troupe can read have changed.
   void review_groups(Changes& changes);
-  void admit(const std::string& key, bool admitted);
+  void enact(const Enqueued& entry);
+  void enact(const SucceededGone& entry);
+  void enact(const Unfit& entry);
+  void enact(const Releasable& entry);
   /// The ledger must then count the former members again.
   void complete(const Completion& completion);
   std::vector<std::string> former_members() const { return {former_members_.begin(), former_members_.end()}; }
@@ -49,8 +51,9 @@ class QueueUsage {
   /// Why the workload cannot be tried on any node. Does not check admission.
   std::optional<Hold> obstacle(Workload workload) const;
   std::optional<OverLimit> check_admission(const Gang& gang) const;
-  /// Applies only to a gang about to start whose PodGroup API requires `minResources` to be free.
-  std::optional<OverLimit> check_free_resources(Workload workload) const;
+  /// For a gang about to start with a request for `requested`, if its `minResources` pass that or its API asks that
+  /// they be free.
+  std::optional<OverLimit> check_min_resources(Workload workload, const Resources& requested) const;
 
   /// The hierarchy is up to date. Call `update_shares` before reading shares.
   QueueTree& tree() const {
@@ -63,7 +66,8 @@ class QueueUsage {
   bool has_gangs_below(std::int32_t priority) const { return has_key_below(gang_priorities_, priority); }
   /// Whether one of troupe's placed pods in no queue has a lower priority and is not critical.
   bool has_unqueued_below(std::int32_t priority) const { return has_key_below(unqueued_priorities_, priority); }
-  /// Changes whenever a placed pod may have another gang, queue or priority, or its gang a member to spare.
+  bool has_releasable_gangs() const { return releasable_ > 0; }
+  /// Changes whenever a placed pod may have another gang, queue, priority or protection, or its gang a member to spare.
   std::uint64_t gangs_version() const { return gangs_version_; }
 
  private:
@@ -74,6 +78,15 @@ class QueueUsage {
   void release(QueueNode* queue);
 
   void post(const Gang& gang, int sign);
+  /// Applies `edit` to the gang, if there is one of that key.
+  template <class Edit>
+  void change_gang(const std::string& key, Edit edit) {
+    const auto found = gangs_.find(key);
+    if (found == gangs_.end()) return;
+    post(found->second, -1);
+    edit(found->second);
+    post(found->second, +1);
+  }
   bool has_queues() const { return (store_.access().absent & queue_usage_kinds) == 0; }
   /// The kinds that must be listed to know the workload's Queue and its limits.
   KindSet kinds_behind(Workload workload) const;
@@ -81,10 +94,12 @@ class QueueUsage {
   const ObjectStore& store_;
   Serves serves_;
   mutable QueueTree tree_;
+  UsableNodes usable_nodes_{tree_};
   absl::node_hash_map<std::string, Gang> gangs_;
   /// By UID, the finished pods of PodGroups' earlier runs.
   std::set<std::string> former_members_;
   std::size_t waiting_ = 0;
+  std::int32_t releasable_ = 0;
   std::map<std::int32_t, std::int32_t> gang_priorities_;
   std::map<std::int32_t, std::int32_t> unqueued_priorities_;
   std::uint64_t gangs_version_ = 0;

@@ -58,6 +58,8 @@ struct QuotaResource {
   Int128 pinned_request = 0;
   Int128 allocated = 0;
   Tally used;
+  /// The part of `used` that is terminating, and not stuck.
+  Tally leaving;
   /// By priority.
   std::map<std::int32_t, Tally> nominees;
   Tally reserved;

@@ -3,6 +3,8 @@
 #include <ranges>
 #include <set>
 
+#include "core/model/queues.hpp"
+
 namespace troupe {
 namespace {
 
@@ -169,8 +171,10 @@ std::vector<QuotaNode*> QuotaTree::link() {
   for (std::size_t i = 0; i < top_down.size(); ++i) {
     auto& node = *top_down[i];
     node.attached = true;
+    if (node.depth == most_tree_depth) node.children.clear();
     for (auto* child : node.children) {
       child->tree = node.tree;
+      child->depth = node.depth + 1;
       const auto claimed = child->object->spec.labels.get(quota_key::tree);
       if (has_trees_ && !claimed.empty() && claimed != node.tree)
         child->faults.emplace_back("its tree-id is not its parent's, which holds");
@@ -193,8 +197,12 @@ void QuotaTree::detach(QuotaNode& node) const {
     node.faults.push_back(
         cat("its parent ", in_quotes(node.object->spec.parent()), " does not exist, so its pods wait"));
   const auto* above = node.parent;
-  for (auto requests = nodes_.size(); above && above != &node && requests > 0; --requests) above = above->parent;
-  if (above == &node) node.faults.emplace_back("it is its own ancestor, so its pods wait");
+  for (auto steps = most_tree_depth; above && above != &node && steps > 0; --steps) above = above->parent;
+  if (above == &node) {
+    node.faults.emplace_back("it is its own ancestor, so its pods wait");
+  } else if (node.parent && node.parent->attached) {
+    node.faults.push_back(cat("it is more than ", most_tree_depth, " levels below the root, so its pods wait"));
+  }
 }
 
 void QuotaTree::add_dimensions(QuotaNode& node) const {

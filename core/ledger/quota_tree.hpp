@@ -17,6 +17,7 @@ struct QuotaNode {
   /// Null for a tree's top and for a detached quota.
   QuotaNode* parent = nullptr;
   std::vector<QuotaNode*> children;
+  std::size_t depth = 0;
   bool attached = false;
   bool lends = true;
   /// Empty for the default tree.
@@ -29,6 +30,9 @@ struct QuotaNode {
   std::vector<std::string> faults;
 
   std::int32_t pods = 0;
+  /// Of its own pods.
+  std::int32_t assigned = 0;
+  std::int32_t leaving = 0;
   /// How many of its assigned, preemptible pods have each priority.
   std::map<std::int32_t, std::int32_t> preemptible;
 

@@ -40,11 +40,17 @@ void QuotaUsage::count_request(const Pod& pod, int change) {
   if (quota) quota->pods += change;
 }
 
-void QuotaUsage::count_assigned(const Pod& pod, int change) {
+void QuotaUsage::count_assigned(const PodRecord& record, int change) {
+  const auto& pod = *record.pod;
   auto* quota = for_each_dimension(pod, change, [&](QuotaResource& dimension, Int128 amount, bool pinned) {
     dimension.add_used(amount, pinned, pod.priority);
+    for (auto* level = &dimension; level && record.is_leaving; level = level->parent)
+      level->leaving.add(amount, pinned);
   });
-  if (quota && !is_pinned(pod)) add_count(quota->preemptible, pod.priority, change);
+  if (!quota) return;
+  quota->assigned += change;
+  if (record.is_leaving) quota->leaving += change;
+  if (!is_pinned(pod)) add_count(quota->preemptible, pod.priority, change);
 }
 
 void QuotaUsage::count_nominee(const Pod& pod, int change) {
@@ -76,7 +82,7 @@ void QuotaUsage::observe(const ObjectChange& change, const Object* before, Chang
 
 void QuotaUsage::set_date(WallTime date, Changes& changes) {
   date_ = date;
-  forget(changes);
+  if (args_.ignores_lingering) forget(changes);
 }
 
 void QuotaUsage::forget(Changes& changes) {

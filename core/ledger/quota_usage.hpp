@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/ledger/changes.hpp"
+#include "core/ledger/pod_record.hpp"
 #include "core/ledger/quota_tree.hpp"
 
 namespace troupe {
@@ -44,12 +45,15 @@ class QuotaUsage {
   /// Changes whenever the tree is built anew.
   std::uint64_t generation() const { return generation_; }
 
+  /// Whether a QuotasForEviction is in scope.
+  bool is_planning_evictions() const { return planners_ > 0; }
+
   // The rest is for the ledger. `change` is +1 to count, and -1 with the same arguments to take out again.
 
   /// Either may be null.
   void replace_request(const Pod* before, const Pod* after, Changes& changes);
   void count_request(const Pod& pod, int change);
-  void count_assigned(const Pod& pod, int change);
+  void count_assigned(const PodRecord& record, int change);
   void count_nominee(const Pod& pod, int change);
   void count_reserved(const Pod& pod, int change);
   void count(const Node& node, int change);
@@ -59,7 +63,6 @@ class QuotaUsage {
 
   /// Terminating pods that are past their grace period at `date` stop counting.
   void set_date(WallTime date, Changes& changes);
-  WallTime date() const { return date_; }
 
   void forget(Changes& changes);
 
@@ -67,6 +70,8 @@ class QuotaUsage {
   bool rebuild();
 
  private:
+  friend class QuotasForEviction;
+
   bool is_on() const { return !store_.is_absent(Kind::quota) && !store_.is_hidden(Kind::quota); }
   QuotaNode* counted_in(const Pod& pod) const;
 
@@ -79,24 +84,27 @@ class QuotaUsage {
   std::optional<QuotaTree> tree_;
   WallTime date_;
   std::uint64_t generation_ = 0;
+  mutable int planners_ = 0;
 };
 
-/// While in scope, removing a built-in quota's pods raises no other quota's runtime. Preemption must not rely on that:
-/// such pods are recreated at once, and the preemptor would then be evicted for exceeding its runtime.
-class RuntimeHold {
+/// While in scope, quotas admit as a plan to evict must expect them to. Terminating pods count as gone, and no pod may
+/// pass its runtime. Removing a built-in quota's pods raises no other quota's runtime: such pods are recreated at once,
+/// and the preemptor would then be evicted for exceeding it.
+class QuotasForEviction {
  public:
-  explicit RuntimeHold(const QuotaUsage& usage) : tree_{usage.tree()} { hold(true); }
-  RuntimeHold(const RuntimeHold&) = delete;
-  RuntimeHold& operator=(const RuntimeHold&) = delete;
-  ~RuntimeHold() { hold(false); }
+  explicit QuotasForEviction(const QuotaUsage& usage) : usage_{usage} { hold(+1); }
+  QuotasForEviction(const QuotasForEviction&) = delete;
+  QuotasForEviction& operator=(const QuotasForEviction&) = delete;
+  ~QuotasForEviction() { hold(-1); }
 
  private:
-  void hold(bool is_held) const {
-    if (!tree_) return;
-    for (const auto& dimension : tree_->nodes().front().dimensions) dimension.hold(is_held);
+  void hold(int change) const {
+    if (!usage_.tree()) return;
+    usage_.planners_ += change;
+    for (const auto& dimension : usage_.tree()->nodes().front().dimensions) dimension.hold(change > 0);
   }
 
-  const QuotaTree* tree_;
+  const QuotaUsage& usage_;
 };
 
 }  // namespace troupe

@@ -15,15 +15,27 @@ void take_off(std::int64_t& sum, const Demand& demand, std::span<const Pod* cons
 
 }  // namespace
 
+void Column::find_range(std::size_t block) const {
+  BlockRange range{versions[block], max_amount, -max_amount, max_amount};
+  for (auto row = block * block_size; row < (block + 1) * block_size; ++row) {
+    range.least_free = std::min(range.least_free, allocatable[row] - used[row]);
+    range.most_free = std::max(range.most_free, allocatable[row] - used[row]);
+    range.least_allocatable = std::min(range.least_allocatable, allocatable[row]);
+  }
+  ranges[block] = range;
+}
+
 void ResourceColumns::add_block() {
   versions_.push_back(1);
   const auto rows = versions_.size() * block_size;
   for (auto* values : {&padded_cpu_, &padded_memory_, &pod_counts_, &zeros_}) values->resize(rows);
   nothing_held_.resize(rows);
+  ranges_of_zeros_.resize(versions_.size());
   for (auto& [name, values] : by_name_) {
     values.allocatable.resize(rows);
     values.used.resize(rows);
     values.held.resize(rows);
+    values.ranges.resize(versions_.size());
   }
 }
 
@@ -75,9 +87,10 @@ void ResourceColumns::count_nominee(NodeId row, const Demand& demand, bool is_re
 }
 
 Column ResourceColumns::column(std::string_view name) const {
-  Column column{zeros_.data(), zeros_.data(), nothing_held_.data()};
+  Column column{zeros_.data(), zeros_.data(), nothing_held_.data(), ranges_of_zeros_.data(), versions_.data()};
   if (const auto values = by_name_.find(name); values != by_name_.end()) {
-    column = {values->second.allocatable.data(), values->second.used.data(), values->second.held.data()};
+    const auto& own = values->second;
+    column = {own.allocatable.data(), own.used.data(), own.held.data(), own.ranges.data(), versions_.data()};
   }
   if (name == resource::pods) column.used = pod_counts_.data();
   return column;
@@ -85,6 +98,7 @@ Column ResourceColumns::column(std::string_view name) const {
 
 Column ResourceColumns::padded_column(std::string_view name) const {
   auto padded = column(name);
+  padded.ranges = nullptr;
   if (name == resource::cpu) padded.used = padded_cpu_.data();
   if (name == resource::memory) padded.used = padded_memory_.data();
   return padded;
@@ -92,7 +106,9 @@ Column ResourceColumns::padded_column(std::string_view name) const {
 
 ResourceColumns::Values& ResourceColumns::acquire(std::string_view name) {
   auto values = by_name_.find(name);
-  if (values == by_name_.end()) values = by_name_.emplace(name, Values{zeros_, zeros_, nothing_held_}).first;
+  if (values == by_name_.end())
+    values =
+        by_name_.emplace(name, Values{zeros_, zeros_, nothing_held_, std::vector<BlockRange>(versions_.size())}).first;
   ++values->second.users;
   return values->second;
 }

@@ -11,6 +11,14 @@
 
 namespace troupe {
 
+/// The extremes of one resource over a block of nodes, which often settle the whole block.
+struct BlockRange {
+  std::uint64_t version = 0;
+  std::int64_t least_free = 0;
+  std::int64_t most_free = 0;
+  std::int64_t least_allocatable = 0;
+};
+
 /// One resource on all nodes, indexed by NodeId. No value is negative.
 struct Column {
   const std::int64_t* allocatable = nullptr;
@@ -18,7 +26,15 @@ struct Column {
 
   /// By row, what its nominees request, and what the reservation holds there.
   const std::array<Int128, 2>* held = nullptr;
+  /// By block. A padded column has none.
+  BlockRange* ranges = nullptr;
+  const std::uint64_t* versions = nullptr;
 
+  const BlockRange& range_in(std::size_t block) const {
+    if (ranges[block].version != versions[block]) find_range(block);
+    return ranges[block];
+  }
+  void find_range(std::size_t block) const;
   bool operator==(const Column&) const = default;
 };
 
@@ -48,6 +64,7 @@ class ResourceColumns {
     std::vector<std::int64_t> allocatable;
     std::vector<std::int64_t> used;
     std::vector<std::array<Int128, 2>> held;
+    mutable std::vector<BlockRange> ranges;
     /// How many nodes and pods have the resource. The column is dropped at zero.
     std::size_t users = 0;
   };
@@ -62,6 +79,7 @@ class ResourceColumns {
   std::vector<std::int64_t> pod_counts_;
   std::vector<std::int64_t> zeros_;
   std::vector<std::array<Int128, 2>> nothing_held_;
+  mutable std::vector<BlockRange> ranges_of_zeros_;
   std::vector<std::uint64_t> versions_;
 };
 

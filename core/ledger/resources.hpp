@@ -31,6 +31,14 @@ class Resources {
       amounts_[id] += sign > 0 ? other.amounts_[id] : -other.amounts_[id];
   }
 
+  /// Each amount becomes the lower, or the higher, of the two.
+  void lower_to(const Resources& other) {
+    for (ResourceId id = 0; id < size(); ++id) amounts_[id] = std::min(amounts_[id], other[id]);
+  }
+  void raise_to(const Resources& other) {
+    for (ResourceId id = 0; id < other.size(); ++id) at(id) = std::max((*this)[id], other[id]);
+  }
+
   bool operator==(const Resources& other) const {
     for (ResourceId id = 0; id < std::max(size(), other.size()); ++id) {
       if ((*this)[id] != other[id]) return false;

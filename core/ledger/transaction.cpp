@@ -5,10 +5,11 @@ namespace troupe {
 void Transaction::assign(const Assignment& assignment) {
   auto& record = *ledger_.record_of(assignment.uid);
   if (record.nominated) nominate({assignment.uid, ""});
+  const auto version = ledger_.version_;
   ledger_.occupy(record, assignment.node);
   ledger_.update_pod_state(record);
   ledger_.volumes_.promise(assignment.uid, assignment.node, assignment.volumes);
-  undo_.emplace_back([this, &record] {
+  undo_.emplace_back(version, [this, &record] {
     ledger_.vacate(record);
     ledger_.update_pod_state(record);
     ledger_.volumes_.release(record.pod->uid);
@@ -24,12 +25,13 @@ void Transaction::mark_evicting(const std::string& uid) {
 }
 
 void Transaction::remove(const PodRecord& record) {
-  undo_.emplace_back([this, &record, row = take_off(record)] { put_on(record, row); });
+  const auto version = ledger_.version_;
+  undo_.emplace_back(version, [this, &record, row = take_off(record)] { put_on(record, row); });
 }
 
 void Transaction::put_back(const PodRecord& record, NodeId row) {
+  undo_.emplace_back(ledger_.version_, [this, &record] { take_off(record); });
   put_on(record, row);
-  undo_.emplace_back([this, &record] { take_off(record); });
 }
 
 void Transaction::suppose(const ObjectChange& change) {
@@ -49,8 +51,9 @@ void Transaction::swap(const LogEntry& entry, LogEntry undone) {
   const auto enact = [this](const LogEntry& each) {
     Changes unheard;
     ledger_.enact(each, unheard);
+    if (std::holds_alternative<ObjectChange>(each)) ledger_.queues_.usable_nodes().review();
   };
-  undo_.emplace_back([enact, undone = std::move(undone)] { enact(undone); });
+  undo_.emplace_back(ledger_.version_, [enact, undone = std::move(undone)] { enact(undone); });
   enact(entry);
 }
 

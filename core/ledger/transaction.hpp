@@ -32,7 +32,10 @@ class Transaction {
 
   Mark mark() const { return undo_.size(); }
   void rollback(Mark mark) {
-    for (; undo_.size() > mark; undo_.pop_back()) undo_.back()();
+    for (; undo_.size() > mark; undo_.pop_back()) {
+      undo_.back().second();
+      ledger_.version_ = undo_.back().first;
+    }
   }
 
  private:
@@ -41,7 +44,8 @@ class Transaction {
   void put_on(const PodRecord& removed, NodeId row);
 
   Ledger& ledger_;
-  std::vector<std::function<void()>> undo_;
+  /// With the ledger's version from before the change.
+  std::vector<std::pair<std::uint64_t, std::function<void()>>> undo_;
 };
 
 }  // namespace troupe

@@ -28,11 +28,31 @@ void VolumeUsage::index(const Object& object, bool add) {
   const auto* volume = as<Volume>(object);
   if (!volume) return;
   reach_.erase(volume);
-  if (volume->claim.empty()) {
-    file_under(unclaimed_, volume->terms.storage_class, volume, add);
-  } else {
+  if (!volume->claim.empty()) {
     file_under(reserved_, cat(volume->claim.ns, "/", volume->claim.name), volume, add);
+    return;
   }
+  auto& pools = unclaimed_[volume->terms.storage_class];
+  auto& pool = pools[Affinity{volume->node_affinity}];
+  auto& volumes = pool.volumes;
+  pool.question = 0;
+  add ? void(pools_[volume->name] = &pool) : void(pools_.erase(volume->name));
+  add ? void(volumes.insert(volume)) : void(volumes.erase(volume));
+  if (volumes.empty()) pools.erase(Affinity{volume->node_affinity});
+  if (pools.empty()) unclaimed_.erase(volume->terms.storage_class);
+}
+
+void VolumeUsage::touch_pool_of(const std::string& volume) {
+  if (const auto pool = pools_.find(volume); pool != pools_.end()) pool->second->question = 0;
+}
+
+std::uint64_t VolumeUsage::question_for(const Claim& claim, std::size_t claim_count) const {
+  const auto question = std::tie(claim.terms, claim.selector, claim_count);
+  if (last_question_ != question) {
+    last_question_ = question;
+    ++questions_;
+  }
+  return questions_;
 }
 
 void VolumeUsage::count(const Pod& pod, NodeId row, std::int32_t change) {
@@ -49,6 +69,7 @@ void VolumeUsage::promise(const std::string& uid, const std::string& node, std::
     auto& held = promises_.try_emplace(claim, Promise{volume, node}).first->second;
     ++held.holders;
     if (!held.volume.empty()) promised_volumes_.insert(held.volume);
+    touch_pool_of(held.volume);
   }
   choices_[uid] = std::move(choices);
 }
@@ -60,6 +81,7 @@ std::vector<VolumeChoice> VolumeUsage::release(const std::string& uid) {
     const auto held = promises_.find(choice.claim);
     if (--held->second.holders > 0) continue;
     promised_volumes_.erase(held->second.volume);
+    touch_pool_of(held->second.volume);
     promises_.erase(held);
   }
   return std::move(entry.mapped());
@@ -74,7 +96,7 @@ const VolumeUsage::Promise* VolumeUsage::promise_for(const std::string& claim) c
   return found == promises_.end() ? nullptr : &found->second;
 }
 
-const VolumeUsage::Volumes& VolumeUsage::unclaimed(const std::string& storage_class) const {
+const VolumeUsage::Pools& VolumeUsage::unclaimed(const std::string& storage_class) const {
   return value_or_empty(unclaimed_, storage_class);
 }
 

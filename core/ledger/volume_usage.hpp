@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include <absl/container/node_hash_map.h>
+
 #include "core/ledger/selector_counts.hpp"
 
 namespace troupe {
@@ -25,6 +27,23 @@ class VolumeUsage {
   };
   using Volumes = std::set<const Volume*, BySize>;
 
+  /// Volumes of one class that have the same node affinity.
+  struct Pool {
+    Volumes volumes;
+    /// The nodes that can reach them, as of that layout of the node table.
+    mutable SparseNodeSet reach;
+    mutable std::uint64_t layout = std::numeric_limits<std::uint64_t>::max();
+    /// The smallest free ones for the claims that have this `question_for`. 0 if the pool has changed since.
+    mutable absl::InlinedVector<const Volume*, 1> suitable;
+    mutable std::uint64_t question = 0;
+  };
+  struct Affinity {
+    std::optional<std::vector<NodeTerm>> terms;
+
+    bool operator==(const Affinity&) const = default;
+  };
+  using Pools = absl::node_hash_map<Affinity, Pool>;
+
   /// Adds or removes a PV or VolumeAttachment. The object must stay alive until it is removed.
   void index(const Object& object, bool add);
   /// `change` is +1 when the pod is placed on the row, and -1 when it leaves.
@@ -40,7 +59,9 @@ class VolumeUsage {
   bool is_in_use(const std::string& claim) const { return users_.contains(claim); }
 
   /// The volumes of the class that have no `claimRef`.
-  const Volumes& unclaimed(const std::string& storage_class) const;
+  const Pools& unclaimed(const std::string& storage_class) const;
+  /// The same number as last time if the claim asks for the same, for a pod with as many claims.
+  std::uint64_t question_for(const Claim& claim, std::size_t claim_count) const;
   /// The volumes whose `claimRef` has that namespace and name.
   const Volumes& reserved_for(const std::string& claim) const;
   const std::set<const VolumeAttachment*>& attachments_on(const std::string& node) const;
@@ -58,7 +79,13 @@ class VolumeUsage {
   }
 
  private:
-  absl::flat_hash_map<std::string, Volumes> unclaimed_;
+  void touch_pool_of(const std::string& volume);
+
+  absl::flat_hash_map<std::string, Pools> unclaimed_;
+  /// By the name of an unclaimed volume.
+  absl::flat_hash_map<std::string, Pool*> pools_;
+  mutable std::tuple<decltype(Claim::terms), Selector, std::size_t> last_question_;
+  mutable std::uint64_t questions_ = 0;
   absl::flat_hash_map<std::string, Volumes> reserved_;
   absl::flat_hash_map<std::string, std::set<const VolumeAttachment*>> attachments_;
   absl::flat_hash_map<std::string, int> users_;

@@ -44,10 +44,22 @@ class Workload {
     return lone_->is_pending() ? Members{lone_->pod.get()} : Members{};
   }
 
+  /// By its PriorityClass, or else by its highest member that waits.
+  bool never_preempts() const {
+    if (!gang_) return lone_->pod->never_preempts;
+    return gang_->class_priority ? gang_->class_never_preempts
+                                 : !gang_->waiting.empty() && (*gang_->waiting.begin())->never_preempts;
+  }
+
   /// From then on it may reserve room.
   WallTime overdue_at() const {
-    const auto max_wait = gang_ ? gang_->spec.max_wait : lone_->pod->membership->max_wait.value_or(default_max_wait);
+    const auto max_wait = (gang_ ? gang_->spec.max_wait : lone_->pod->membership->max_wait).value_or(default_max_wait);
     return is_broken() ? WallTime{} : created() + std::chrono::floor<WallTime::duration>(max_wait);
+  }
+
+  /// A lone pod that names no Queue preempts as under kube-scheduler, whether or not the Queue `default` exists.
+  bool names_no_queue() const {
+    return lone_ && (!queue() || (lone_->pod->membership->queue.empty() && queue()->name == default_queue));
   }
 
   /// Within a queue, lower goes first: priority, an unmet minimum, dominant share, age, and name.

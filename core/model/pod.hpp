@@ -58,6 +58,18 @@ struct Dialect {
   bool operator==(const Dialect&) const = default;
 };
 
+/// What a pod or a PodGroup says against being evicted.
+struct Protection {
+  bool preemptable = true;
+  /// How long after its start a pod may not be evicted.
+  Duration cooldown{};
+
+  bool operator==(const Protection&) const = default;
+};
+
+/// Ends the message of DisruptionTarget on each member of a gang that is evicted whole.
+inline constexpr std::string_view whole_gang_note = ", with its whole gang";
+
 /// The gang and queue that a pod names. Each name may be empty.
 struct Membership {
   std::string group;
@@ -66,7 +78,7 @@ struct Membership {
   std::string queue;
   /// In `kube-system`, or of a system priority class.
   bool critical = false;
-  bool preemptable = true;
+  Protection protection;
   std::optional<Duration> max_wait;
 
   bool names_a_group() const { return !group.empty(); }
@@ -91,6 +103,8 @@ struct Pod {
   Shared<std::string> nominated_node;
   /// `status.startTime`. A pod that has not started counts as the youngest.
   WallTime started = WallTime::max();
+  /// Its `deletionTimestamp`, by which it should be gone.
+  WallTime gone_by = WallTime::max();
   /// Its `deletionTimestamp` plus the grace period of the deletion.
   WallTime lingers_from = WallTime::max();
   std::int32_t priority = 0;
@@ -101,6 +115,8 @@ struct Pod {
   bool terminating = false;
   /// It has the condition DisruptionTarget from a preemption.
   bool preempted = false;
+  /// That condition has `whole_gang_note`.
+  bool goes_with_gang = false;
   /// Succeeded or Failed.
   bool finished = false;
   /// It asks for result annotations.
@@ -113,6 +129,8 @@ struct Pod {
   /// The name of the claim behind one of its volumes.
   std::string claim_name(const ClaimUse& use) const { return use.ephemeral ? cat(name, "-", use.name) : use.name; }
   std::string claim_key(const ClaimUse& use) const { return cat(ns, "/", claim_name(use)); }
+  /// From then on no plan counts on its going.
+  WallTime stuck_from() const { return gone_by == WallTime::max() ? gone_by : gone_by + 30s; }
   bool needs_node() const { return node.empty() && !terminating && !finished; }
   bool operator==(const Pod&) const = default;
 };

@@ -15,6 +15,7 @@ struct PodSet {
 };
 
 inline constexpr Duration default_max_wait = 5min;
+inline constexpr Duration default_wait_for_release = 30min;
 
 struct WorkloadSpec {
   PodSet root;
@@ -22,8 +23,9 @@ struct WorkloadSpec {
   std::string queue{default_queue};
   /// If unset or not found, the gang has the priority of its highest member.
   std::string priority_class;
-  /// How long the gang may stay pending before it is overdue and can reserve nodes.
-  Duration max_wait = default_max_wait;
+  /// How long the gang may be pending before it is overdue, and run below its minimum before it may be released.
+  std::optional<Duration> max_wait;
+  Protection protection;
   /// Set on a placeholder for an object that could not be decoded.
   bool unreadable = false;
   /// The fields with a hard constraint that troupe lacks, or empty.
@@ -55,15 +57,6 @@ struct GroupStatus {
   bool completed = false;
 
   bool operator==(const GroupStatus&) const = default;
-};
-
-/// A problem in an object that is reported as a Warning event.
-struct Flaw {
-  /// The field is valid, and troupe lacks the feature.
-  bool unsupported = false;
-  std::string message;
-
-  bool operator==(const Flaw&) const = default;
 };
 
 /// The object that defines a gang, in any dialect.

@@ -14,17 +14,31 @@ namespace troupe {
 
 inline constexpr std::string_view root_queue = "root";
 inline constexpr std::string_view default_queue = "default";
+inline constexpr std::string_view node_group_label = "volcano.sh/nodegroup-name";
+/// How many levels a tree of Queues or of quotas may have below its root.
+inline constexpr std::size_t most_tree_depth = 64;
 
 namespace annotation {
 inline constexpr std::string_view closed_by_parent = "volcano.sh/closed-by-parent";
 inline constexpr std::string_view queue_name = "scheduling.volcano.sh/queue-name";
 inline constexpr std::string_view group_min_member = "scheduling.volcano.sh/group-min-member";
+inline constexpr std::string_view namespaces = "troupe/namespaces";
 }  // namespace annotation
+
+/// A problem in an object that is reported as a Warning event.
+struct Flaw {
+  /// The field is valid, and troupe lacks the feature.
+  bool unsupported = false;
+  std::string message;
+
+  bool operator==(const Flaw&) const = default;
+};
 
 /// A PriorityClass.
 struct PriorityLevel {
   std::string name;
   std::int32_t value = 0;
+  bool never_preempts = false;
 
   bool operator==(const PriorityLevel&) const = default;
 };
@@ -46,6 +60,14 @@ inline constexpr std::array<std::string_view, 5> gang_phase_fields{"pending", "i
 
 inline std::string_view name_of(GangPhase phase) { return gang_phase_names.at(static_cast<std::size_t>(phase)); }
 
+/// Values of `node_group_label`.
+struct NodeGroups {
+  std::vector<std::string> required;
+  std::vector<std::string> preferred;
+
+  bool operator==(const NodeGroups&) const = default;
+};
+
 struct QueueSpec {
   std::string parent{root_queue};
   std::int32_t weight = 1;
@@ -54,6 +76,11 @@ struct QueueSpec {
   Amounts capability;
   Amounts deserved;
   Amounts guarantee;
+  NodeGroups affinity;
+  NodeGroups anti_affinity;
+  /// The only namespaces whose workloads it takes.
+  std::optional<std::vector<std::string>> namespaces;
+  Duration cooldown{};
   /// Set on a placeholder for an object that could not be decoded.
   bool unreadable = false;
 
@@ -76,6 +103,7 @@ struct Queue {
   std::int64_t version = 0;
   WallTime created;
   QueueSpec spec;
+  std::vector<Flaw> flaws;
   bool closed_by_parent = false;
   QueueState state = QueueState::unset;
   QueueTotals usage;

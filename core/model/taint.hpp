@@ -18,6 +18,12 @@ struct Taint {
   auto operator<=>(const Taint&) const = default;
 };
 
+/// What `spec.unschedulable` stands for.
+inline const Taint& cordon_taint() {
+  static const Taint taint{.key = "node.kubernetes.io/unschedulable"};
+  return taint;
+}
+
 struct Toleration {
   /// Empty for any key.
   std::string key;

@@ -16,6 +16,8 @@ struct Decision {
   Shared<std::string> message;
   PluginSet rejecters = 0;
   WaitReason reason = WaitReason::unschedulable;
+  /// A Hold keeps it from being tried on any node.
+  bool is_held = false;
   /// On some node, evictions might help.
   bool resolvable = false;
   bool tried_preemption = false;
@@ -28,9 +30,6 @@ struct Decision {
   std::optional<Shared<Explanation>> explanation;
   Duration filter_time{};
   Duration score_time{};
-
-  /// The pod waits for something other than a node.
-  bool is_held() const { return reason != WaitReason::unschedulable && reason != WaitReason::error; }
 };
 
 }  // namespace troupe

@@ -34,8 +34,7 @@ PluginSet Diagnosis::rejecters() const {
 }
 
 const Rejection* Diagnosis::hold() const {
-  const auto found = std::ranges::find_if(
-      rejections, [](const Rejection& each) { return each.wait_reason != WaitReason::unschedulable; });
+  const auto found = std::ranges::find_if(rejections, &Rejection::is_hold);
   return found == rejections.end() ? nullptr : &*found;
 }
 

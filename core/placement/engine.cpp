@@ -41,9 +41,9 @@ Decision Engine::decide(const Profile& profile, const CycleState& state, Effort 
     }
   }
 
-  if (const auto node = failed_last(profile, state) ? std::nullopt : choose(profile, state, decision)) {
+  if (const auto node = failed_last(profile, state) ? std::nullopt : choose(profile, state, effort, decision)) {
     decision.node = state.nodes().name(*node);
-  } else if (effort == Effort::fit) {
+  } else if (effort <= Effort::fit) {
     decision.rejecters = ~PluginSet{0};
   } else {
     diagnose(profile, state);
@@ -54,14 +54,15 @@ Decision Engine::decide(const Profile& profile, const CycleState& state, Effort 
   return decision;
 }
 
-std::optional<NodeId> Engine::choose(const Profile& profile, const CycleState& state, Decision& decision) {
+std::optional<NodeId> Engine::choose(const Profile& profile, const CycleState& state, Effort effort,
+                                     Decision& decision) {
   const auto& nodes = state.nodes();
   if (const auto nomination = state.home.empty() ? ledger_.nomination_of(state.pod.uid) : state.home;
       !nomination.empty()) {
     if (const auto home = nodes.find(std::string{nomination}); home && profile.admits(state, *home)) return home;
   }
   ScanPlan plan;
-  FilterResult result{nodes.all()};
+  FilterResult result{state.within ? *state.within : nodes.all()};
   profile.filter(state, result, &plan);
   std::vector<const Profile::Stage*> unplanned;
   for (const auto& stage : profile.scorers()) {
@@ -75,7 +76,7 @@ std::optional<NodeId> Engine::choose(const Profile& profile, const CycleState& s
     // The scan does not count nominated pods.
     for (const auto& need : plan.fit) feasible -= full_with_nominees(state, need, feasible);
   }
-  if (feasible.empty()) return std::nullopt;
+  if (effort == Effort::any || feasible.empty()) return feasible.last();
 
   const auto filtered = options_.clock();
   const auto start = static_cast<NodeId>(first_choice_ * static_cast<double>(nodes.count()));
@@ -124,7 +125,9 @@ const Diagnosis& Engine::diagnose(const Profile& profile, const CycleState& stat
               .used_extenders = state.extender_result != nullptr};
   if (const auto* hold = diagnosis.hold()) {
     decision.reason = hold->wait_reason;
+    decision.is_held = true;
   } else {
+    if (diagnosis.is_held_by_quota()) decision.reason = diagnosis.rejections.front().wait_reason;
     decision.resolvable = diagnosis.is_held_by_quota() || !diagnosis.without_hopeless(state.nodes().all()).empty();
   }
   return diagnosis;

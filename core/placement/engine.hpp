@@ -20,6 +20,8 @@ struct EngineOptions {
 class Engine {
  public:
   enum class Effort : std::uint8_t {
+    /// Takes the last node that fits, whatever the scores.
+    any,
     /// Does not work out why a pod fits nowhere.
     fit,
     plugins,
@@ -47,7 +49,7 @@ class Engine {
     Decision decision;
   };
 
-  std::optional<NodeId> choose(const Profile& profile, const CycleState& state, Decision& decision);
+  std::optional<NodeId> choose(const Profile& profile, const CycleState& state, Effort effort, Decision& decision);
   /// Fills `totals_`, or leaves it empty if every scorer gives all nodes the same score.
   void add_up(std::span<const Profile::Stage* const> scorers, const CycleState& state, const NodeSet& feasible);
   std::optional<NodeId> best_of(const NodeSet& feasible, const Ranking& ranking, NodeId start) const;

@@ -20,8 +20,8 @@ struct Rejection {
   NodeSet nodes;
   /// The reason is about the pod as a whole, so the message shows it without a node count.
   bool pod_wide = false;
-  /// Any other value means that the rejection is a Hold.
   WaitReason wait_reason = WaitReason::unschedulable;
+  bool is_hold = false;
 };
 
 /// The nodes that are still feasible for a pod. Filters remove whole sets of nodes at a time.
@@ -32,6 +32,7 @@ class FilterResult {
       : remaining_{std::move(nodes)}, rejections_{rejections} {}
 
   const NodeSet& remaining() const { return remaining_; }
+  bool keeps_reasons() const { return rejections_ != nullptr; }
   /// Later rejections are attributed to this plugin.
   void set_plugin(PluginId plugin) { plugin_ = plugin; }
 
@@ -51,7 +52,10 @@ class FilterResult {
     remaining_ = NodeSet{remaining_.block_count()};
   }
 
-  void hold_pod(const Hold& hold) { refuse_pod(hold.message, hold.reason); }
+  void hold_pod(const Hold& hold) {
+    refuse_pod(hold.message, hold.reason);
+    if (rejections_) rejections_->back().is_hold = hold.reason != WaitReason::unschedulable;
+  }
 
   /// For a filter that gives a node several reasons: note each, then drop the nodes.
   void note(const NodeSet& nodes, std::string_view reason, Resolvable resolvable) {

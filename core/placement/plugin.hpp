@@ -30,11 +30,20 @@ struct CycleState {
   Yields yields = Yields::to_priority;
   /// A node to try first, and take without scoring if it fits. If empty, the pod's nominated node.
   std::string_view home;
+  /// If set, the engine chooses among these nodes only.
+  const NodeSet* within = nullptr;
 
   CycleState without_extenders() const { return {pod, ledger, nullptr, yields, home}; }
   const NodeTable& nodes() const { return ledger.nodes(); }
   const Constraints& constraints() const { return *pod.constraints; }
   const ObjectStore& store() const { return ledger.store(); }
+
+  /// The nearest Queue above the pod that has an affinity, or null.
+  const QueueNode* confining_queue() const {
+    const auto* record = ledger.queues().tree().has_affinities() ? ledger.find_pod(pod.uid) : nullptr;
+    const auto* queue = record ? Workload{*record}.queue() : nullptr;
+    return queue ? queue->confined_by : nullptr;
+  }
 
   /// Visits the pods nominated to the node that count against this pod, according to `yields`.
   template <class Visit>

@@ -33,9 +33,10 @@ Profile::Profile(const SchedulerConfig& whole, std::size_t index)
       filters_{stages_at(Point::filter)},
       scorers_{stages_at(Point::score)},
       reservers_{stages_at(Point::reserve)} {
-  const auto stage = [&](PluginId id) { return Stage{id, plugin(id), 1}; };
+  const auto stage = [&](PluginId id) { return Stage{id, plugin(id), plugin_info(id).default_weight}; };
   pre_filters_.insert(pre_filters_.begin(), {stage(PluginId::unsupported), stage(PluginId::elastic_quota)});
-  filters_.insert(filters_.begin(), stage(PluginId::elastic_quota));
+  filters_.insert(filters_.begin(), {stage(PluginId::elastic_quota), stage(PluginId::queue_affinity)});
+  scorers_.push_back(stage(PluginId::queue_affinity));
   if (extenders_.empty()) return;
   for (auto* stages : {&filters_, &scorers_}) stages->push_back(stage(PluginId::extender));
 }
@@ -76,10 +77,10 @@ bool Profile::minds(const CycleState& state, const Pod& other) const {
 }
 
 EvictionRights Profile::eviction_rights(const Pod& pod, const ObjectStore& store) const {
-  if (pod.never_preempts || !store.eviction_ban().empty()) return {};
+  if (!store.eviction_ban().empty()) return {};
   const bool by_default = *pod.scheduler_name != volcano_scheduler;
-  const auto [reclaim, preempt] = evictions_.value_or(EvictionFlags{by_default, by_default});
-  return {reclaim, preempt && preempts_, preempt};
+  const auto [reclaim, preempt, release] = evictions_.value_or(EvictionFlags{by_default, by_default, by_default});
+  return {reclaim, preempt && preempts_, preempt, release};
 }
 
 Assignment Profile::assignment_for(const CycleState& state, NodeId node) const {
@@ -101,12 +102,14 @@ const Profile* Profiles::serving(const Pod& pod) const {
   return adopted ? &profiles_.front() : nullptr;
 }
 
-EvictionRights Profiles::eviction_rights(std::span<const Pod* const> pods, const ObjectStore& store) const {
-  EvictionRights common{true, true, true};
+EvictionRights Profiles::eviction_rights(Workload workload, std::span<const Pod* const> pods,
+                                         const ObjectStore& store) const {
+  if (workload.never_preempts()) return {};
+  EvictionRights common{true, true, true, true};
   for (const auto* pod : pods) {
     const auto own = serving(*pod)->eviction_rights(*pod, store);
     common = {common.reclaim && own.reclaim, common.preempt && own.preempt,
-              common.preempt_in_quota && own.preempt_in_quota};
+              common.preempt_in_quota && own.preempt_in_quota, common.release && own.release};
   }
   return common;
 }

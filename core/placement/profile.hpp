@@ -13,6 +13,8 @@ struct EvictionRights {
   bool preempt = false;
   /// From lower-priority pods in its own quota. This works without DefaultPreemption.
   bool preempt_in_quota = false;
+  /// Gangs that have long run below their minimum.
+  bool release = false;
 };
 
 /// A profile's plugins, built and in order.
@@ -47,7 +49,7 @@ class Profile {
   Assignment assignment_for(const CycleState& state, NodeId node) const;
 
   bool preempts() const { return preempts_; }
-  /// Depends on `--evict`, this profile, the pod's `preemptionPolicy`, and troupe's permissions.
+  /// Depends on `--evict`, this profile and troupe's permissions, but not on the pod's `preemptionPolicy`.
   EvictionRights eviction_rights(const Pod& pod, const ObjectStore& store) const;
 
   /// Whether the pod's attempts are recorded, for its annotations and the explain route.
@@ -83,8 +85,8 @@ class Profiles {
   const Profile& first() const { return profiles_.front(); }
   /// Null for another scheduler's pod.
   const Profile* serving(const Pod& pod) const;
-  /// The rights that all these pods have in common. Each pod must have a profile.
-  EvictionRights eviction_rights(std::span<const Pod* const> pods, const ObjectStore& store) const;
+  /// The rights that these pods of the workload have in common. Each must have a profile.
+  EvictionRights eviction_rights(Workload workload, std::span<const Pod* const> pods, const ObjectStore& store) const;
   /// For a ledger, which these profiles must outlive.
   LedgerRules rules() const {
     return {[this](const Pod& pod) { return serving(pod) != nullptr; }, config_->quota};

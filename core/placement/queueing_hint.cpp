@@ -13,9 +13,11 @@ bool passes_any(const Profile& profile, const CycleState& state, PluginSet chose
   return !result.remaining().empty();
 }
 
-/// Whether any of the nodes has lower-priority pods and is not UnschedulableAndUnresolvable.
+/// Whether any of the nodes has pods that the pod may evict, and is not UnschedulableAndUnresolvable.
 bool has_candidates(const Profile& profile, const CycleState& state, PluginSet rejecters, const NodeSet& nodes) {
-  const auto is_lower = [&](const PodRecord* other) { return Workload{*other}.priority() < state.pod.priority; };
+  const auto is_lower = [&](const PodRecord* other) {
+    return Workload{*other}.priority() < state.pod.priority || (other->gang && other->gang->is_releasable);
+  };
   auto with_lower =
       nodes.where([&](NodeId node) { return std::ranges::any_of(state.nodes().records_on(node), is_lower); });
   if (with_lower.empty()) return false;
@@ -30,7 +32,8 @@ bool may_preempt_in_quota(const Profile& profile, const CycleState& state, Plugi
                           const Changes& changes) {
   const bool is_held = (rejecters & bit_of(PluginId::elastic_quota)) != 0;
   // If the quota did not reject the pod, the hints for DefaultPreemption cover it.
-  if ((!is_held && profile.preempts()) || (changes.kinds & (change::quotas | change::pod_left | change::of_nodes)) == 0)
+  if ((!is_held && profile.preempts()) ||
+      (changes.kinds & (change::quotas | change::pod_left | change::victims | change::of_nodes)) == 0)
     return false;
   if (awaits_quota_victims(state.ledger, state.pod)) return false;
   // A nomination counts against the quota, so retry to clear one that no longer helps.
@@ -38,6 +41,15 @@ bool may_preempt_in_quota(const Profile& profile, const CycleState& state, Plugi
   const auto* quota = quota_with_candidates(state.ledger, state.pod);
   return quota && profile.eviction_rights(state.pod, state.store()).preempt_in_quota &&
          !check_quota(state, *quota, true);
+}
+
+/// For a pod in no queue, judged by priorities alone.
+bool may_evict_any(const Profile& profile, const CycleState& state) {
+  const bool has_lower = state.ledger.has_pods_below(state.pod.priority);
+  const bool has_releasable = state.ledger.queues().has_releasable_gangs();
+  if (state.pod.never_preempts || (!has_lower && !has_releasable)) return false;
+  const auto rights = profile.eviction_rights(state.pod, state.store());
+  return (has_lower && rights.preempt) || (has_releasable && rights.release);
 }
 
 }  // namespace
@@ -75,9 +87,7 @@ bool queueing_hint(const Profile& profile, const CycleState& state, PluginSet re
   }
 
   // Pods come and go all the time, so here a node must satisfy every rejecter.
-  const bool may_preempt = state.yields == Yields::to_priority && nomination.empty() &&
-                           state.ledger.has_pods_below(state.pod.priority) &&
-                           profile.eviction_rights(state.pod, state.store()).preempt;
+  const bool may_preempt = state.yields == Yields::to_priority && nomination.empty() && may_evict_any(profile, state);
   if (may_preempt) {
     improved |= changes.relieved;
     improved |= changes.altered;
@@ -91,6 +101,8 @@ PodSignature PodSignature::of(const Profile& profile, const CycleState& state, P
   const auto& pod = state.pod;
   PodSignature signature{&profile,           plugins,      pod.demand, pod.constraints,   pod.priority,
                          pod.never_preempts, state.yields, pod.ns,     pod.scheduler_name};
+  signature.confining_queue = state.confining_queue();
+  signature.is_overdue = (plugins & bit_of(PluginId::elastic_quota)) != 0 && is_overdue_in_quota(state.ledger, pod);
   if ((plugins & label_readers()) != 0) {
     signature.labels = pod.labels;
     signature.owner = pod.owner;

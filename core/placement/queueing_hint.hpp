@@ -22,6 +22,9 @@ struct PodSignature {
   Shared<Labels> labels;
   Shared<Owner> owner;
   bool names_a_group = false;
+  const QueueNode* confining_queue = nullptr;
+  /// That lets it pass the runtime of an idle quota.
+  bool is_overdue = false;
   /// Set if the pod cannot share results: it is nominated, or has an ephemeral volume.
   std::string uid;
 

@@ -19,6 +19,7 @@ Int128 evictable(const CycleState& state, const QuotaNode& home, const std::stri
 /// The quota's usage, plus the other nominated pods that count against this pod.
 Int128 taken_of(const CycleState& state, const QuotaResource& dimension, Int128 Tally::* part, std::int64_t asked) {
   auto taken = dimension.used.*part + (state.yields == Yields::to_reservation ? dimension.reserved.*part : 0);
+  if (state.ledger.quotas().is_planning_evictions()) taken -= dimension.leaving.*part;
   if (dimension.nominees.empty()) return taken;
   for (const auto& [priority, tally] : dimension.nominees)
     taken += state.yields != Yields::to_priority || priority >= state.pod.priority ? tally.*part : 0;
@@ -26,7 +27,7 @@ Int128 taken_of(const CycleState& state, const QuotaResource& dimension, Int128 
 }
 
 std::optional<OverLimit> run_check(Check check, const CycleState& state, const QuotaNode& home, const QuotaNode& quota,
-                                   bool evicting) {
+                                   bool evicting, bool by_max) {
   const auto& usage = state.ledger.quotas();
   const bool of_pinned = check == Check::quota_min;
   const auto asked_of = [&](const QuotaResource& dimension) {
@@ -38,7 +39,7 @@ std::optional<OverLimit> run_check(Check check, const CycleState& state, const Q
   };
   const auto limit = [&](const QuotaResource& dimension) -> Int128 {
     if (of_pinned) return dimension.min;
-    return check == Check::quota_ancestor && !usage.args().checks_parents.has_value()
+    return by_max || (check == Check::quota_ancestor && !usage.args().checks_parents.has_value())
                ? dimension.max
                : usage.limit_of(quota, dimension);
   };
@@ -60,7 +61,33 @@ std::optional<OverLimit> run_check(Check check, const CycleState& state, const Q
                    names.resources_of(quota.amounts(excess))};
 }
 
+std::optional<OverLimit> run_checks(const CycleState& state, const QuotaNode& home, bool evicting, bool by_max) {
+  auto refusal = run_check(Check::quota, state, home, home, evicting, by_max);
+  if (!refusal && is_pinned(state.pod)) refusal = run_check(Check::quota_min, state, home, home, evicting, by_max);
+  if (!state.ledger.quotas().args().checks_parents.value_or(true)) return refusal;
+  for (const auto* level = home.parent; !refusal && !level->is_top(); level = level->parent)
+    refusal = run_check(Check::quota_ancestor, state, home, *level, evicting, by_max);
+  return refusal;
+}
+
+/// Runtimes can leave every quota short of its first gang on an idle cluster.
+bool may_pass_runtime(const CycleState& state, const QuotaNode& home) {
+  const auto& ledger = state.ledger;
+  if (ledger.quotas().is_planning_evictions() || (home.assigned > 0 && !state.pod.membership->names_a_group()) ||
+      !is_overdue_in_quota(ledger, state.pod))
+    return false;
+  const auto* gang = ledger.find_pod(state.pod.uid)->gang;
+  const auto has_nominees = [](const QuotaResource& dimension) { return !dimension.nominees.empty(); };
+  return (!gang || (!gang->is_met() && home.assigned <= std::ssize(gang->placed))) &&
+         std::ranges::none_of(home.dimensions, has_nominees);
+}
+
 }  // namespace
+
+bool is_overdue_in_quota(const Ledger& ledger, const Pod& pod) {
+  const auto* record = ledger.quotas().tree() ? ledger.find_pod(pod.uid) : nullptr;
+  return record && Workload{*record}.overdue_at() <= ledger.date();
+}
 
 std::string quota_message(const Ledger& ledger, const QuotaNode& home, const OverLimit& over) {
   const auto& names = ledger.queues().tree().names();
@@ -82,12 +109,11 @@ std::string quota_message(const Ledger& ledger, const QuotaNode& home, const Ove
 }
 
 std::optional<OverLimit> check_quota(const CycleState& state, const QuotaNode& home, bool evicting) {
-  auto refusal = run_check(Check::quota, state, home, home, evicting);
-  if (!refusal && is_pinned(state.pod)) refusal = run_check(Check::quota_min, state, home, home, evicting);
-  if (!state.ledger.quotas().args().checks_parents.value_or(true)) return refusal;
-  for (const auto* level = home.parent; !refusal && !level->is_top(); level = level->parent)
-    refusal = run_check(Check::quota_ancestor, state, home, *level, evicting);
-  return refusal;
+  return run_checks(state, home, evicting, !evicting && may_pass_runtime(state, home));
+}
+
+bool is_held_by_max(const CycleState& state, const QuotaNode& home) {
+  return run_checks(state, home, false, true).has_value();
 }
 
 const QuotaNode* quota_with_candidates(const Ledger& ledger, const Pod& pod) {
@@ -100,9 +126,7 @@ const QuotaNode* quota_with_candidates(const Ledger& ledger, const Pod& pod) {
 
 bool awaits_quota_victims(const Ledger& ledger, const Pod& pod) {
   const auto* home = ledger.nomination_of(pod.uid).empty() ? nullptr : ledger.quotas().home_of(pod);
-  return home && std::ranges::any_of(ledger.leaving(), [&](const PodRecord* other) {
-           return other->pod->preempted && ledger.quotas().home_of(*other->pod) == home;
-         });
+  return home && home->leaving > 0;
 }
 
 }  // namespace troupe

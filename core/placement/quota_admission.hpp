@@ -8,15 +8,16 @@ namespace troupe {
 /// preempt in that quota were gone.
 std::optional<OverLimit> check_quota(const CycleState& state, const QuotaNode& home, bool evicting = false);
 
+/// Whether a limit that no node would raise keeps the pod out.
+bool is_held_by_max(const CycleState& state, const QuotaNode& home);
+
+bool is_overdue_in_quota(const Ledger& ledger, const Pod& pod);
+
 /// Koordinator's message for a result of `check_quota`.
 std::string quota_message(const Ledger& ledger, const QuotaNode& home, const OverLimit& over);
 
 /// The pod's quota, if that runs pods which it may preempt. Otherwise null.
 const QuotaNode* quota_with_candidates(const Ledger& ledger, const Pod& pod);
-
-inline bool is_candidate_in(const QuotaNode& quota, const Ledger& ledger, const Pod& pod) {
-  return ledger.quotas().home_of(pod) == &quota && !is_pinned(pod);
-}
 
 /// Whether the pod is nominated, and victims in its quota are still terminating.
 bool awaits_quota_victims(const Ledger& ledger, const Pod& pod);

@@ -21,6 +21,9 @@ std::array<ScanTerm, 4> scored_terms(const ScanPlan& plan) {
 __attribute__((target("avx2"))) std::uint64_t fitting_in(const ScanPlan& plan, std::size_t block) {
   std::uint64_t failing = 0;
   for (const auto& term : plan.fit) {
+    const auto* range = term.column.ranges ? &term.column.range_in(block) : nullptr;
+    if (range && term.ask > range->most_free) return 0;
+    if (range && term.ask <= range->least_free) continue;
     const auto ask = _mm256_set1_epi64x(term.ask);
     const auto* allocatable = reinterpret_cast<const __m256i*>(term.column.allocatable + (block * block_size));
     const auto* used = reinterpret_cast<const __m256i*>(term.column.used + (block * block_size));

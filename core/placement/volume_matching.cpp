@@ -44,6 +44,7 @@ class DelayedMatcher {
 
   DelayedMatch match(std::vector<const Claim*> claims) && {
     std::ranges::stable_sort(claims, {}, [](const Claim* claim) { return claim->terms.bytes; });
+    claim_count_ = claims.size();
     std::vector<NodeSet> lacking;
     lacking.reserve(claims.size());
     for (const auto* claim : claims) lacking.push_back(take_existing(*claim));
@@ -62,16 +63,40 @@ class DelayedMatcher {
       lacking = nodes_.where([&](NodeId node) { return state_.nodes().name(node) == selected; });
       match_.unmatched |= nodes_ - lacking;
     } else if (const auto* reserved = promise ? state_.store().find<Volume>(promise->volume) : reserved_for(claim)) {
-      take(claim, *reserved, lacking);
+      take(claim, *reserved, nodes_reaching(*reserved, state_.ledger), lacking);
       // Do not provision on the other nodes: the claim is about to be bound to this volume.
       match_.unmatched |= std::exchange(lacking, state_.nodes().none());
     } else {
-      for (const auto* volume : usage_.unclaimed(claim.terms.storage_class)) {
-        if (volume->suits(claim) && !usage_.is_promised(*volume) && take(claim, *volume, lacking) && lacking.empty())
-          break;
-      }
+      for (const auto& [volume, reach] : candidates_for(claim)) take(claim, *volume, *reach, lacking);
     }
     return lacking;
+  }
+
+  /// Of each pool, as many of the smallest volumes as the pod could use, with the nodes that reach them.
+  std::vector<std::pair<const Volume*, const SparseNodeSet*>> candidates_for(const Claim& claim) const {
+    std::vector<std::pair<const Volume*, const SparseNodeSet*>> found;
+    const auto& pools = usage_.unclaimed(claim.terms.storage_class);
+    const auto question = usage_.question_for(claim, claim_count_);
+    found.reserve(nodes_count_ == 1 ? 0 : pools.size());
+    for (const auto& [affinity, pool] : pools) {
+      if (std::exchange(pool.layout, state_.nodes().layout()) != state_.nodes().layout())
+        pool.reach = nodes_reaching(**pool.volumes.begin(), state_.ledger);
+      if (!nodes_.overlaps(pool.reach)) continue;
+      if (std::exchange(pool.question, question) != question) find_suitable(pool, claim);
+      for (const auto* volume : pool.suitable) found.emplace_back(volume, &pool.reach);
+    }
+    // For one claim on many nodes it only matters whether there is a volume.
+    if (claim_count_ > 1 || nodes_count_ == 1)
+      std::ranges::sort(found, VolumeUsage::BySize{}, &decltype(found)::value_type::first);
+    return found;
+  }
+
+  void find_suitable(const VolumeUsage::Pool& pool, const Claim& claim) const {
+    pool.suitable.clear();
+    for (const auto* volume : pool.volumes) {
+      if (volume->suits(claim) && !usage_.is_promised(*volume)) pool.suitable.push_back(volume);
+      if (pool.suitable.size() == claim_count_) return;
+    }
   }
 
   const Volume* reserved_for(const Claim& claim) const {
@@ -82,19 +107,17 @@ class DelayedMatcher {
   }
 
   /// Matches the claim to the volume on each `lacking` node that can access it, unless an earlier claim has it there.
-  bool take(const Claim& claim, const Volume& volume, NodeSet& lacking) {
-    bool served = false;
-    for (const auto& block : nodes_reaching(volume, state_.ledger).blocks()) {
-      const auto open = block.bits & lacking.block(block.index);
-      if (open == 0) continue;
-      auto& used = used_[{&volume, block.index}];
-      const auto taken = open & ~used;
-      used |= taken;
+  void take(const Claim& claim, const Volume& volume, const SparseNodeSet& reach, NodeSet& lacking) {
+    for (const auto& block : reach.blocks()) {
+      auto taken = block.bits & lacking.block(block.index);
+      if (taken != 0 && claim_count_ > 1) {
+        auto& used = used_[{&volume, block.index}];
+        taken &= ~used;
+        used |= taken;
+      }
       lacking.set_block(block.index, lacking.block(block.index) & ~taken);
-      served |= taken != 0;
+      if (taken != 0 && nodes_count_ == 1) match_.choices.push_back({claim.full_name(), volume.name});
     }
-    if (served && nodes_count_ == 1) match_.choices.push_back({claim.full_name(), volume.name});
-    return served;
   }
 
   void provision(const Claim& claim, NodeSet nodes) {
@@ -113,6 +136,7 @@ class DelayedMatcher {
   const VolumeUsage& usage_;
   const NodeSet& nodes_;
   std::size_t nodes_count_ = nodes_.count();
+  std::size_t claim_count_ = 0;
   DelayedMatch match_;
   /// By volume and block of nodes: the nodes on which the volume is matched to an earlier claim of the pod.
   absl::flat_hash_map<std::pair<const Volume*, std::size_t>, std::uint64_t> used_;

@@ -1,4 +1,4 @@
-#include "core/planning/planner.hpp"
+#include "core/planning/member_search.hpp"
 
 namespace troupe {
 namespace {
@@ -32,16 +32,14 @@ bool could_be_resolved(const Decision& decision, bool is_of_gang) {
          (is_of_gang && (decision.rejecters & bit_of(PluginId::inter_pod_affinity)) != 0);
 }
 
-absl::flat_hash_map<const Pod*, std::string> nominations_of(const Ledger& ledger, const Request& request) {
-  absl::flat_hash_map<const Pod*, std::string> nodes;
-  if (!request.workload.has_nominees()) return nodes;
-  for (const auto* pod : request.members) nodes[pod] = ledger.nomination_of(pod->uid);
-  return nodes;
+bool was_cut_short(const Plan& plan) {
+  return !plan.decisions.empty() &&
+         (plan.decisions.back().extender_request || plan.decisions.back().reason == WaitReason::error);
 }
 
-void add_limit_blockers(Plan& plan, std::optional<OverLimit> of_queue, std::optional<OverLimit> of_free_resources) {
-  if (of_queue && !of_queue->is_capped()) std::swap(of_queue, of_free_resources);
-  for (auto* over : {&of_queue, &of_free_resources}) {
+void add_limit_blockers(Plan& plan, std::optional<OverLimit> of_queue, std::optional<OverLimit> of_min_resources) {
+  if (of_queue && !of_queue->is_capped()) std::swap(of_queue, of_min_resources);
+  for (auto* over : {&of_queue, &of_min_resources}) {
     if (*over) plan.blockers.emplace_back(Shared{std::move(**over)});
   }
 }
@@ -69,11 +67,31 @@ void Planner::drop_nominations(Transaction& transaction, const Request& request)
 }
 
 Plan Planner::allocate(Transaction& transaction, const Request& request, const AttemptOptions& options) {
+  Homes homes;
+  for (const auto* pod : request.workload.has_nominees() ? request.members : Members{})
+    homes.emplace_back(pod, ledger_.nomination_of(pod->uid));
+  drop_nominations(transaction, request);
+  const auto mark = transaction.mark();
+  const bool has_choice = std::ssize(request.members) > request.workload.shortfall().size();
+  auto plan = place_members(transaction, request, options, homes, false);
+  if (plan.fits() || request.members.size() == 1 || was_cut_short(plan) || (plan.has_nodes && !has_choice)) return plan;
+  const auto kinds = group_alike(ledger_, request.members);
+  if (is_plain_gang(ledger_, profiles_, kinds)) return plan;
+
+  transaction.rollback(mark);
+  auto found = MemberSearch{*this, transaction, request, options, kinds, has_choice}.run();
+  // It then waits for a limit, and not for nodes.
+  if (found.empty() && has_choice && !plan.has_nodes)
+    found = MemberSearch{*this, transaction, request, options, kinds, false}.run();
+  return place_members(transaction, request, options, found.empty() ? homes : found, !found.empty());
+}
+
+Plan Planner::place_members(Transaction& transaction, const Request& request, const AttemptOptions& options,
+                            const Homes& homes, bool only_those) {
   const auto& workload = request.workload;
   const bool is_dry = options.effort != Engine::Effort::extenders;
-  auto homes = nominations_of(ledger_, request);
-  drop_nominations(transaction, request);
-  auto lacks_free_resources = ledger_.queues().check_free_resources(workload);
+  const absl::flat_hash_map<const Pod*, std::string_view> home_of{homes.begin(), homes.end()};
+  auto lacks_min_resources = ledger_.queues().check_min_resources(workload, request.resources);
   auto unresolved = std::max<std::int64_t>(1, workload.shortfall().size());
   auto untried = std::ssize(request.members);
   auto& tree = ledger_.queues().tree();
@@ -82,17 +100,17 @@ Plan Planner::allocate(Transaction& transaction, const Request& request, const A
   std::optional<PodSignature> last_failure;
 
   Plan plan;
-  plan.has_nodes = request.fill([&](const Pod& pod, const Shortfall& lacking) -> std::optional<bool> {
+  const auto try_member = [&](const Pod& pod, const Shortfall& lacking) -> std::optional<bool> {
     if (is_dry && untried-- < lacking.members) return std::nullopt;
     const auto& profile = *profiles_.serving(pod);
     auto state = state_of(request, pod, options);
-    if (!homes.empty()) state.home = homes[&pod];
+    if (const auto home = home_of.find(&pod); home != home_of.end()) state.home = home->second;
     const bool fails_alike = last_failure && !state.extender_result &&
                              last_failure == PodSignature::of(profile, state, last_failure->plugins);
     auto& decision = plan.decisions.emplace_back(fails_alike ? Decision{plan.decisions.back()}
                                                              : engine_.decide(profile, state, options.effort));
     decision.uid = pod.uid;
-    if (decision.extender_request || decision.reason == WaitReason::error) return std::nullopt;
+    if (was_cut_short(plan)) return std::nullopt;
     if (options.explain || (!is_dry && profile.records(pod))) decision.explanation = explain(profile, state);
     plan.rejecters |= decision.rejecters;
     unresolved -= could_be_resolved(decision, request.members.size() > 1) ? 1 : 0;
@@ -105,22 +123,24 @@ Plan Planner::allocate(Transaction& transaction, const Request& request, const A
     if (request.queue()) taken.add(tree.names().resources_of(pod));
     transaction.assign(profile.assignment_for(state, *ledger_.nodes().find(decision.node)));
     return true;
-  });
+  };
+  const auto has_node = [&](const auto& home) { return try_member(*home.first, {}).value_or(false); };
+  plan.has_nodes = only_those ? std::ranges::all_of(homes, has_node) : request.fill(try_member);
   plan.is_resolvable = unresolved <= 0;
-  if (!plan.has_nodes && options.effort != Engine::Effort::fit) add_node_blockers(ledger_, plan);
+  if (!plan.has_nodes && options.effort > Engine::Effort::fit) add_node_blockers(ledger_, plan);
   if (!request.queue()) return plan;
   const bool with_reservation = request.yields == Yields::to_reservation;
   add_limit_blockers(
       plan,
       plan.has_nodes ? tree.check(*request.queue(), taken, QueueTree::Basis::usage_that_includes_them, with_reservation)
                      : std::nullopt,
-      std::move(lacks_free_resources));
+      std::move(lacks_min_resources));
   return plan;
 }
 
-Plan Planner::dry_run(Transaction& transaction, const Request& request) {
+Plan Planner::dry_run(Transaction& transaction, const Request& request, Engine::Effort effort) {
   const auto mark = transaction.mark();
-  auto plan = allocate(transaction, request, {});
+  auto plan = allocate(transaction, request, {effort});
   transaction.rollback(mark);
   return plan;
 }

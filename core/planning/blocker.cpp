@@ -10,6 +10,10 @@ Hold condition_over_limit(const Ledger& ledger, Workload workload, const OverLim
   const auto resources = join(std::views::keys(excess), ", ");
   if (over.check == OverLimit::Check::free_resources)
     return {WaitReason::unschedulable, cat(gang_not_ready, ": the cluster has not its minResources free: ", resources)};
+  if (over.check == OverLimit::Check::min_resources && !over.is_capped())
+    return {
+        WaitReason::unschedulable,
+        cat(gang_not_ready, ": its minResources are not free beside those of gangs that have started: ", resources)};
   const bool needs_nodes = over.check == OverLimit::Check::admission && !over.is_capped();
   return {needs_nodes ? WaitReason::unschedulable : WaitReason::queue,
           cat("queue ", workload.queue()->name, " resource quota insufficient: ", resources)};

@@ -18,6 +18,18 @@ struct NoNode {
   PluginSet rejecters = 0;
 };
 
+/// Whatever the order of its members, the nodes have room for this many too few.
+struct NoRoom {
+  /// One of each kind of member that lacks room.
+  std::vector<std::string> uids;
+  std::int64_t short_by = 0;
+};
+
+/// Nodes for `resources`, with those that other workloads have asked autoscalers for, would pass a capability.
+struct ScaleUpLimit {
+  Resources resources;
+};
+
 /// It has evicted pods that have not gone yet.
 struct AwaitsVictims {};
 
@@ -30,8 +42,8 @@ struct NoVictims {
 struct ReservedRoom {};
 
 /// Why a workload waits. Its pods' messages, what wakes it and `explain`'s remedies all come from this.
-using Blocker =
-    std::variant<Hold, Unadmitted, MissingPods, Shared<OverLimit>, NoNode, AwaitsVictims, NoVictims, ReservedRoom>;
+using Blocker = std::variant<Hold, Unadmitted, MissingPods, Shared<OverLimit>, NoNode, NoRoom, ScaleUpLimit,
+                             AwaitsVictims, NoVictims, ReservedRoom>;
 
 /// What keeps a gang, or a pod in a queue, from being tried at all.
 std::optional<Blocker> blocker_before_nodes(const Ledger& ledger, Workload workload);

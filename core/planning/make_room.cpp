@@ -1,5 +1,7 @@
 #include "core/placement/plugins/default_preemption.hpp"
 #include "core/placement/quota_admission.hpp"
+#include "core/placement/room.hpp"
+#include "core/planning/room_count.hpp"
 #include "core/planning/victim_search.hpp"
 
 namespace troupe {
@@ -60,20 +62,34 @@ bool ask_extenders(const CycleState& state, std::span<const NodeVictims> found, 
   return true;
 }
 
-/// Whether a nominee's node still has victims on it, and no fault that their going would leave.
-bool awaits_victims(const Profile& profile, const CycleState& state, bool is_queued) {
-  const auto node = state.nodes().find(std::string{state.ledger.nomination_of(state.pod.uid)});
+/// kube-scheduler's rule: the nominee's node still has victims on it, and no fault that their going would leave.
+bool awaits_preempted_pods(const Profile& profile, const CycleState& state, NodeId node) {
   const auto is_awaited = [&](const PodRecord* other) {
-    return other->pod->terminating &&
-           (is_queued || (other->pod->preempted && Workload{*other}.priority() < state.pod.priority));
+    return other->is_leaving && other->pod->preempted && Workload{*other}.priority() < state.pod.priority;
   };
-  if (!node || std::ranges::none_of(state.nodes().records_on(*node), is_awaited)) return false;
+  if (std::ranges::none_of(state.nodes().records_on(node), is_awaited)) return false;
+  Diagnosis diagnosis;
+  FilterResult result{state.nodes().only(node), &diagnosis.rejections};
+  profile.filter(state, result);
+  return diagnosis.is_held_by_quota() || !diagnosis.without_hopeless(state.nodes().only(node)).empty();
+}
+
+/// Whether the node will take its nominee once the pods that are leaving it have gone.
+bool will_take_nominee(const Profile& profile, const CycleState& state, NodeId node) {
   // Filters that look beyond the node may only miss the gang's other members.
   static const auto of_one_node = ~plugins_where(&PluginInfo::is_cluster_wide);
+  ScanPlan plan;
   Diagnosis diagnosis;
-  FilterResult result{state.nodes().only(*node), &diagnosis.rejections};
-  profile.run_filters(state, result, is_queued ? of_one_node : ~PluginSet{0});
-  return diagnosis.is_held_by_quota() || !diagnosis.without_hopeless(state.nodes().only(*node)).empty();
+  FilterResult result{state.nodes().only(node), &diagnosis.rejections};
+  profile.run_filters(state, result, of_one_node, &plan);
+  const auto will_have_room = [&](const ScanTerm& need) {
+    auto spare = spare_room(state, need, node);
+    for (const auto* other : state.nodes().records_on(node))
+      spare += other->is_leaving ? amount_of(*other->pod, need.resource) : 0;
+    return spare >= 0;
+  };
+  return state.nodes().all().contains(node) && std::ranges::all_of(plan.fit, will_have_room) &&
+         !diagnosis.without_hopeless(state.nodes().only(node)).empty();
 }
 
 /// kube-scheduler's words for a search that found nothing. `search` is null if no pod could be a victim.
@@ -96,26 +112,52 @@ std::string why_no_candidate(NodeSearch* search, const NodeTable& nodes, const N
 
 }  // namespace
 
+/// If so, its plan stands, and it evicts no more.
+bool Planner::awaits_victims(const Request& request, PluginSet rejecters) const {
+  if (!request.workload.has_nominees()) return false;
+  bool awaits =
+      (rejecters & bit_of(PluginId::elastic_quota)) != 0 && awaits_quota_victims(ledger_, *request.members.front());
+  for (const auto* pod : request.members) {
+    const auto node = ledger_.find_pod(pod->uid)->nominated;
+    if (!node) continue;
+    const auto& profile = *profiles_.serving(*pod);
+    const auto state = state_of(request, *pod);
+    if (!request.queue())
+      return ledger_.nodes().all().contains(*node) && (awaits || awaits_preempted_pods(profile, state, *node));
+    if (!will_take_nominee(profile, state, *node)) return false;
+    awaits = awaits || std::ranges::any_of(ledger_.nodes().records_on(*node), &PodRecord::is_leaving);
+  }
+  return awaits;
+}
+
+bool Planner::can_make_room(Transaction& transaction, const Request& request) {
+  const auto rights = profiles_.eviction_rights(request.workload, request.members, ledger_.store());
+  if (request.workload.has_nominees() || victim_sources(ledger_, request, rights).empty()) return false;
+  auto plan = dry_run(transaction, request, Engine::Effort::plugins);
+  // A dry run stops before it has seen all members.
+  plan.is_resolvable = true;
+  plan.decisions.resize(1);
+  find_victims(transaction, request, plan, state_of(request, *request.members.front()));
+  return !plan.victims.empty();
+}
+
 void Planner::make_room(Transaction& transaction, const Request& request, Plan& plan, const AttemptOptions& options) {
   const auto& pod = *request.members.front();
   const auto& profile = *profiles_.serving(pod);
   const auto state = state_of(request, pod, options);
   const bool is_queued = request.queue() != nullptr;
-  const bool by_quota = (plan.rejecters & bit_of(PluginId::elastic_quota)) != 0;
   auto& first = plan.decisions.front();
   if (!is_queued)
     first.tried_preemption =
-        !first.is_held() && (profile.preempts() || quota_with_candidates(ledger_, pod)) && state.nodes().count() > 0;
+        !first.is_held && (profile.preempts() || quota_with_candidates(ledger_, pod)) && state.nodes().count() > 0;
 
   // Only a pod in no queue shows the verdict, in kube-scheduler's words.
   const auto say = [&](std::string_view verdict) {
     if (!is_queued && !verdict.empty()) first.message = cat(*first.message, " preemption: ", verdict);
   };
-  const auto awaits = [&](const Pod* each) { return awaits_victims(profile, state_of(request, *each), is_queued); };
   if (first.tried_preemption && pod.never_preempts && !engine_.diagnose(profile, state).is_held_by_quota()) {
     say("not eligible due to preemptionPolicy=Never.");
-  } else if ((is_queued || first.tried_preemption) && request.workload.has_nominees() &&
-             (std::ranges::any_of(request.members, awaits) || (by_quota && awaits_quota_victims(ledger_, pod)))) {
+  } else if ((is_queued || first.tried_preemption) && awaits_victims(request, plan.rejecters)) {
     plan.blockers.emplace_back(AwaitsVictims{});
     say("not eligible due to a terminating pod on the nominated node.");
   } else {
@@ -130,10 +172,11 @@ void Planner::make_room(Transaction& transaction, const Request& request, Plan& 
 std::string Planner::find_victims(Transaction& transaction, const Request& request, Plan& plan,
                                   const CycleState& state) {
   const auto& profile = *profiles_.serving(state.pod);
-  const auto rights = profiles_.eviction_rights(request.members, ledger_.store());
+  const auto rights = profiles_.eviction_rights(request.workload, request.members, ledger_.store());
   const auto* queue = request.queue();
   const bool is_one_pod = request.members.size() == 1;
-  if (!rights.preempt_in_quota && !(queue && rights.reclaim)) {
+  if (!rights.preempt_in_quota && !(queue && rights.reclaim) &&
+      !(rights.release && ledger_.queues().has_releasable_gangs())) {
     const auto ban = ledger_.store().eviction_ban();
     return state.pod.never_preempts
                ? ""
@@ -141,9 +184,10 @@ std::string Planner::find_victims(Transaction& transaction, const Request& reque
   }
   // The search cannot ask extenders about a gang's nodes, so it would evict for nodes that they refuse.
   const bool is_up_to_extenders = !is_one_pod && (plan.rejecters & bit_of(PluginId::extender)) != 0;
-  if (queue && (!plan.is_resolvable || is_up_to_extenders ||
-                ledger_.queues().tree().check(*queue, request.resources, QueueTree::Basis::empty_cluster)))
-    return {};
+  if (queue && (!plan.is_resolvable || is_up_to_extenders)) return {};
+  const auto over =
+      queue ? ledger_.queues().tree().check(*queue, request.resources, QueueTree::Basis::empty_cluster) : std::nullopt;
+  if (over && over->is_capped()) return {};
 
   const auto key = [&] {
     return std::tuple{ledger_.version(),
@@ -170,6 +214,7 @@ std::optional<std::string> Planner::try_sources(Transaction& transaction, const 
   const auto& nodes = ledger_.nodes();
   const auto sources = victim_sources(ledger_, request, rights);
   if (request.members.size() > 1 || plan.has_nodes) {
+    if (!sources.empty() && check_room(ledger_, profiles_, request, Occupancy::empty)) return "";
     const auto helps = [&](const auto& source) {
       return VictimSearch{*this, transaction, request, *source}.run(plan, nullptr);
     };
@@ -187,10 +232,13 @@ std::optional<std::string> Planner::try_sources(Transaction& transaction, const 
   for (const auto& source : sources) {
     if (is_held && !source->quota && !request.queue()) continue;
     VictimSearch search{*this, transaction, request, *source};
-    NodeSearch on_nodes{profile, state, search.victims(), summaries_};
+    // The pods that are leaving its quota may make enough room.
+    if (is_held && !engine_.decide(profile, state, Engine::Effort::any).node.empty()) return "";
+    NodeSearch on_nodes{profile, state, search.victims()};
+    NodeSearch::Order order;
     const auto approved = must_ask ? approved_victims(on_nodes, search.victims(), state) : std::nullopt;
     if (approved && approved->empty()) return "no candidate node for preemption";
-    auto found = approved ? *approved : on_nodes.cheapest(resolvable, most_nodes);
+    auto found = approved ? *approved : on_nodes.cheapest(resolvable, most_nodes, order);
     if (must_ask && !approved && ask_extenders(state, found, plan.decisions.front())) return std::nullopt;
     if (search.run(plan, found.empty() ? nullptr : &found.front())) return std::nullopt;
     if (gives_reasons && !source->quota) return why_no_candidate(&on_nodes, nodes, resolvable, diagnosis);

@@ -1,53 +1,14 @@
 #include "core/planning/node_search.hpp"
 
+#include "core/placement/quota_admission.hpp"
 #include "core/placement/room.hpp"
 
 namespace troupe {
 
-void NodeSummaries::refresh() {
-  const auto& queues = ledger_.queues();
-  if (scales_.empty() || gangs_version_ != queues.gangs_version() || allocatable_ != queues.tree().allocatable()) {
-    gangs_version_ = queues.gangs_version();
-    allocatable_ = queues.tree().allocatable();
-    summaries_.clear();
-    scales_.clear();
-    for (const bool as_kube_scheduler : {true, false}) scales_.emplace_back(ledger_, as_kube_scheduler);
-  }
-  summaries_.resize(ledger_.nodes().capacity());
-}
-
-void NodeSummaries::sum_up(NodeId node) {
-  auto& names = ledger_.queues().tree().names();
-  auto& summary = summaries_[node];
-  summary.version = ledger_.nodes().version(node);
-  summary.least = {};
-
-  for (auto* sum : {&summary.evictable, &summary.largest, &summary.leaving}) sum->clear();
-  for (const auto* record : ledger_.nodes().records_on(node)) {
-    const auto resources = names.resources_of(*record->pod);
-    if (record->pod->terminating) summary.leaving.add(resources);
-    if (!may_evict(*record)) continue;
-    summary.evictable.add(resources);
-    for (ResourceId id = 0; id < resources.size(); ++id)
-      summary.largest.at(id) = std::max(summary.largest[id], resources[id]);
-    for (std::size_t i = 0; i < scales_.size(); ++i) {
-      const auto cost = scales_[i].cost_of(*record);
-      auto& least = summary.least.at(i);
-      if (least.pods == 0) least = cost;
-      least.ends_workload &= cost.ends_workload;
-      std::tie(least.priority, least.age) =
-          std::min(std::pair{least.priority, least.age}, std::pair{cost.priority, cost.age});
-      least.size = std::min(least.size, cost.size);
-      least.priority_sum = std::min(least.priority_sum, cost.priority_sum);
-    }
-  }
-}
-
-NodeSearch::NodeSearch(const Profile& profile, const CycleState& state, VictimSet& victims, NodeSummaries& summaries)
+NodeSearch::NodeSearch(const Profile& profile, const CycleState& state, VictimSet& victims)
     : profile_{profile},
       state_{state.without_extenders()},
       victims_{victims},
-      summaries_{summaries},
       yields_to_all_{yields_to_all_nominees(state)} {
   ScanPlan plan;
   FilterResult result{state.nodes().all(), &others_.rejections};
@@ -55,55 +16,109 @@ NodeSearch::NodeSearch(const Profile& profile, const CycleState& state, VictimSe
   others_.feasible = result.remaining();
   needs_ = std::move(plan.fit);
   for (const auto& need : needs_) need_ids_.push_back(state.ledger.queues().tree().names().id_of(need.resource));
-  summaries_.refresh();
+  const auto* quota = victims.source().quota;
+  if (auto over = quota ? check_quota(state_, *quota) : std::nullopt) quota_excess_ = std::move(over->excess);
 }
 
-std::vector<NodeVictims> NodeSearch::cheapest(const NodeSet& nodes, std::size_t most, Bounds* known) {
-  std::multimap<VictimCost, NodeVictims> kept;
-  const auto may_win = [&](const std::optional<VictimCost>& bound) {
-    return bound && (kept.size() < most || *bound < kept.rbegin()->first);
+void NodeSearch::update(Order& order, const NodeSet& nodes) {
+  const auto add = [&](NodeId node) {
+    const auto bound = bound_by_summary(node);
+    if (bound) order.heap.push_back({*bound, node});
+    return bound.has_value();
   };
-  if (known) known->resize(state_.nodes().capacity());
-  Bounds::value_type scratch;
-  nodes.for_each([&](NodeId node) {
-    auto& [version, bound] = known ? (*known)[node] : scratch;
-    if (!known || version != state_.nodes().version(node)) bound = bound_by_summary(node);
-    if (may_win(bound) && bound->pods > 0) {
-      const auto closer = bound_by_pods(node);
-      bound = closer ? std::max(bound, closer) : closer;
-    }
-    if (auto victims = may_win(bound) ? on(node) : std::nullopt) {
-      bound = victims->cost;
-      if (may_win(bound)) kept.emplace(*bound, std::move(*victims));
-      if (kept.size() > most) kept.erase(std::prev(kept.end()));
-    }
-    version = state_.nodes().version(node);
-  });
+  if (order.nodes != nodes || order.quota_excess != quota_excess_) {
+    order = {.nodes = nodes, .quota_excess = quota_excess_};
+    order.heap.reserve(nodes.count());
+    nodes.for_each(add);
+    std::ranges::make_heap(order.heap, std::greater{});
+  }
+  for (const auto node : std::exchange(order.changed, {})) {
+    if (nodes.contains(node) && add(node)) std::ranges::push_heap(order.heap, std::greater{});
+  }
+}
+
+std::vector<NodeVictims> NodeSearch::cheapest(const NodeSet& nodes, std::size_t most, Order& order) {
+  update(order, nodes);
+  auto& heap = order.heap;
+  absl::flat_hash_map<NodeId, std::optional<NodeVictims>> searched;
   std::vector<NodeVictims> found;
-  found.reserve(kept.size());
-  for (auto& [cost, victims] : kept) found.push_back(std::move(victims));
+  while (!heap.empty() && found.size() < most) {
+    std::ranges::pop_heap(heap, std::greater{});
+    auto item = heap.back();
+    heap.pop_back();
+    const auto is_put_back = [&](const VictimCost& closer) {
+      item.bound = std::max(item.bound, closer);
+      if (heap.empty() || !(item > heap.front())) return false;
+      heap.push_back(item);
+      std::ranges::push_heap(heap, std::greater{});
+      return true;
+    };
+    if (item.bound.pods > 0 && !std::exchange(item.has_seen_pods, true)) {
+      if (const auto closer = bound_by_pods(item.node); !closer || is_put_back(*closer)) continue;
+    }
+    const auto [entry, is_new] = searched.try_emplace(item.node);
+    auto& victims = entry->second;
+    if (is_new) victims = on(item.node);
+    if (victims && !is_put_back(victims->cost)) found.push_back(std::move(*victims));
+  }
   return found;
+}
+
+NodeSearch::Shortage NodeSearch::shortage_on(NodeId node, const Resources& leaving) const {
+  Shortage shortage;
+  for (std::size_t i = 0; i < needs_.size(); ++i) {
+    const auto& need = needs_[i];
+    const auto short_by = (yields_to_all_ ? short_with_nominees(state_, need, node)
+                                          : Int128{need.ask} + need.column.used[node] - need.column.allocatable[node]) -
+                          leaving[need_ids_[i]];
+    if (short_by > 0) shortage.emplace_back(need_ids_[i], short_by);
+  }
+  for (ResourceId id = 0; id < quota_excess_.size(); ++id) {
+    if (quota_excess_[id] > 0) shortage.emplace_back(id, quota_excess_[id]);
+  }
+  return shortage;
 }
 
 /// Nothing if not even all that may be evicted would free enough.
 std::optional<VictimCost> NodeSearch::bound_by_summary(NodeId node) {
-  const auto& summary = summaries_.of(node);
-  const bool as_kube_scheduler = victims_.source().as_kube_scheduler;
-  std::int64_t pods = !as_kube_scheduler && summary.leaving[pod_slots] > 0 ? 0 : 1;
-  for (std::size_t i = 0; i < needs_.size(); ++i) {
-    const auto id = need_ids_[i];
-    const auto& need = needs_[i];
-    auto short_by = yields_to_all_ ? short_with_nominees(state_, need, node)
-                                   : Int128{need.ask} + need.column.used[node] - need.column.allocatable[node];
-    if (!as_kube_scheduler) short_by -= summary.leaving[id];
-    if (short_by <= 0) continue;
-    if (short_by > summary.evictable[id]) return std::nullopt;
-    pods = std::max(
-        pods, short_by <= summary.largest[id] ? 1 : ((saturated(short_by) - 1) / saturated(summary.largest[id])) + 1);
+  const auto& summary = victims_.summary_of(node);
+  const auto shortage = shortage_on(node, summary.leaving);
+  if (shortage.empty() && summary.leaving[pod_slots] > 0) return VictimCost{};
+  absl::InlinedVector<const NodeSummaries::Part*, 16> parts;
+  VictimCost cost;
+  for (const auto& part : summary.parts) {
+    const auto rank = victims_.rank_of(part);
+    if (!rank) continue;
+    auto own = part.least;
+    own.rank = *rank;
+    if (parts.empty() || own < cost) cost = own;
+    parts.push_back(&part);
   }
-  if (pods == 0) return VictimCost{};
-  auto cost = summary.least.at(as_kube_scheduler ? 0 : 1);
-  if (cost.pods == 0) return std::nullopt;
+  if (parts.empty()) return std::nullopt;
+
+  std::int64_t pods = 1;
+  for (const auto& [id, short_by] : shortage) {
+    Int128 sum = 0;
+    Int128 largest = 0;
+    for (const auto* part : parts) {
+      sum += part->sum[id];
+      largest = std::max(largest, part->largest[id]);
+    }
+    if (short_by > sum) return std::nullopt;
+    if (short_by > largest) pods = std::max(pods, ((saturated(short_by) - 1) / saturated(largest)) + 1);
+  }
+  if (parts.size() == 1) {
+    const auto& part = *parts.front();
+    cost.age = part.ages[std::min<std::size_t>(pods, part.ages.size()) - 1];
+    // Terminating pods free nothing more of a quota.
+    if (quota_excess_ != Resources{}) cost.age = std::max(cost.age, part.least_staying_age);
+  } else if (pods > 1) {
+    for (const auto* part : parts) {
+      cost.size = std::min(cost.size, part->least.size);
+      cost.priority_sum = std::min(cost.priority_sum, part->least.priority_sum);
+      cost.age = std::min(cost.age, part->least.age);
+    }
+  }
   cost.size *= pods;
   cost.priority_sum *= pods;
   cost.pods = pods;
@@ -135,7 +150,7 @@ std::optional<NodeVictims> NodeSearch::on(NodeId node) {
   Pods leaving;
   const bool as_kube_scheduler = victims_.source().as_kube_scheduler;
   for (const auto* record : as_kube_scheduler ? std::span<const PodRecord* const>{} : state_.nodes().records_on(node)) {
-    if (record->pod->terminating) leaving.push_back(record);
+    if (record->is_leaving) leaving.push_back(record);
   }
   const auto order = candidates_on(node, +1);
   auto found = search(node, order, leaving);

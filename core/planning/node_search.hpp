@@ -5,38 +5,6 @@
 
 namespace troupe {
 
-/// What each node has to evict, summed up so that a search can pass over most nodes without looking at their pods.
-class NodeSummaries {
- public:
-  struct Summary {
-    std::uint64_t version = 0;
-    /// Field by field the least over its pods that may be evicted: as kube-scheduler weighs them, and otherwise.
-    std::array<VictimCost, 2> least;
-    Resources evictable;
-    Resources largest;
-    Resources leaving;
-  };
-
-  /// The ledger must outlive it.
-  explicit NodeSummaries(const Ledger& ledger) : ledger_{ledger} {}
-
-  /// Call it before a search.
-  void refresh();
-  const Summary& of(NodeId node) {
-    if (summaries_[node].version != ledger_.nodes().version(node)) sum_up(node);
-    return summaries_[node];
-  }
-
- private:
-  void sum_up(NodeId node);
-
-  const Ledger& ledger_;
-  std::vector<Summary> summaries_;
-  std::vector<VictimScale> scales_;
-  std::uint64_t gangs_version_ = 0;
-  Resources allocatable_;
-};
-
 /// Pods whose eviction lets a pod onto one node.
 struct NodeVictims {
   NodeId node = 0;
@@ -50,24 +18,44 @@ struct NodeVictims {
 /// kube-scheduler's search: on each node, takes all candidates off and puts them back, the dearest first.
 class NodeSearch {
  public:
-  /// By node, its version and no more than what victims there cost. It may be kept from one pod to the next like it.
-  using Bounds = std::vector<std::pair<std::uint64_t, std::optional<VictimCost>>>;
+  /// The nodes, by a lower bound on what victims there cost. It may be kept from one pod to the next like it.
+  struct Order {
+    struct Item {
+      VictimCost bound;
+      NodeId node = 0;
+      bool has_seen_pods = false;
+
+      bool operator>(const Item& other) const { return std::tie(bound, node) > std::tie(other.bound, other.node); }
+    };
+
+    std::vector<Item> heap;
+    /// What it was made for.
+    NodeSet nodes;
+    Resources quota_excess;
+    /// Nodes whose pods have changed since.
+    std::set<NodeId> changed;
+  };
 
   /// The references must outlive it.
-  NodeSearch(const Profile& profile, const CycleState& state, VictimSet& victims, NodeSummaries& summaries);
+  NodeSearch(const Profile& profile, const CycleState& state, VictimSet& victims);
 
   /// Those of the nodes that no filter rules out for good.
   NodeSet resolvable() const { return others_.without_hopeless(state_.nodes().all()); }
   /// Nothing if evictions do not help there, or are not needed. No groups if terminating pods free enough.
   std::optional<NodeVictims> on(NodeId node);
   /// The `most` cheapest, cheapest first. Of equals, the first in the table's order comes first.
-  std::vector<NodeVictims> cheapest(const NodeSet& nodes, std::size_t most, Bounds* known = nullptr);
+  std::vector<NodeVictims> cheapest(const NodeSet& nodes, std::size_t most, Order& order);
   /// What the filters say against the node with all candidates gone. `now` is what they say as it is.
   std::vector<std::string> reasons_left_on(NodeId node, const Diagnosis& now);
 
  private:
   using Pods = std::vector<const PodRecord*>;
 
+  /// What victims must free, by resource.
+  using Shortage = absl::InlinedVector<std::pair<ResourceId, Int128>, 4>;
+
+  void update(Order& order, const NodeSet& nodes);
+  Shortage shortage_on(NodeId node, const Resources& leaving) const;
   std::optional<VictimCost> bound_by_summary(NodeId node);
   std::optional<VictimCost> bound_by_pods(NodeId node) const;
   /// The dearest first. `by_size` is +1 if larger pods count as dearer, and -1 if smaller ones do.
@@ -83,11 +71,12 @@ class NodeSearch {
   const Profile& profile_;
   CycleState state_;
   VictimSet& victims_;
-  NodeSummaries& summaries_;
   /// What the fit filter checks.
   std::vector<ScanTerm> needs_;
   std::vector<ResourceId> need_ids_;
   bool yields_to_all_;
+  /// By how much the pod is over the limits of the source's quota.
+  Resources quota_excess_;
   /// All other filters' verdicts.
   Diagnosis others_;
 };

@@ -49,15 +49,18 @@ class Planner {
 
   Engine& engine() { return engine_; }
 
-  /// Tries the members in turn, each seeing those before it, and leaves assigned those that have a node, even if the
-  /// request fails. It stops at an extender request or an error.
+  /// Tries the members in turn, each seeing those before it, and then in other orders. It leaves assigned those that
+  /// have a node, even if the request fails. It stops at an extender request or an error.
   Plan allocate(Transaction& transaction, const Request& request, const AttemptOptions& options);
-  /// `allocate` with the least effort, and undone.
-  Plan dry_run(Transaction& transaction, const Request& request);
+  /// `allocate`, undone.
+  Plan dry_run(Transaction& transaction, const Request& request, Engine::Effort effort = Engine::Effort::fit);
 
   /// For a plan that failed and was undone, and has a decision for each member. Adds victims and nominations, or a
   /// request to extenders, or why there are none.
   void make_room(Transaction& transaction, const Request& request, Plan& plan, const AttemptOptions& options);
+
+  /// For a request in a queue that does not fit: whether `make_room` would evict for it.
+  bool can_make_room(Transaction& transaction, const Request& request);
 
   /// Where the request would go if the pods in queues ended, on the nodes that hold the fewest of them.
   std::optional<Reserved> reserve(Transaction& transaction, const Request& request);
@@ -66,7 +69,11 @@ class Planner {
   bool validate(Transaction& transaction, std::span<const Decision> decisions, std::span<const Victim> victims);
 
  private:
+  class MemberSearch;
   class VictimSearch;
+
+  /// Members with the node that each is to try first.
+  using Homes = std::vector<std::pair<const Pod*, std::string>>;
 
   /// Replicas that find no victims one after the other share the search.
   struct LastSearch {
@@ -76,6 +83,10 @@ class Planner {
 
   CycleState state_of(const Request& request, const Pod& pod, const AttemptOptions& options = {}) const;
   void drop_nominations(Transaction& transaction, const Request& request) const;
+  /// With `only_those`, places just the members in `homes`, in that order.
+  Plan place_members(Transaction& transaction, const Request& request, const AttemptOptions& options,
+                     const Homes& homes, bool only_those);
+  bool awaits_victims(const Request& request, PluginSet rejecters) const;
   std::string find_victims(Transaction& transaction, const Request& request, Plan& plan, const CycleState& state);
   std::optional<std::string> try_sources(Transaction& transaction, const Request& request, Plan& plan,
                                          const CycleState& state, EvictionRights rights);

@@ -47,7 +47,10 @@ struct Request {
   bool is_within_share(const QueueNode& level) const;
   /// Of two requests under different children of one queue, the lower goes first. `level` is that child.
   using Rank = std::tuple<bool, std::int64_t, Fraction, WallTime, std::string_view>;
-  Rank rank_at(const QueueNode& level) const;
+  static Rank rank_at(const QueueNode& level, bool is_within_share, std::int32_t leaf_priority);
+  Rank rank_at(const QueueNode& level) const {
+    return rank_at(level, is_within_share(level), queue()->object->spec.priority);
+  }
   /// One of the two may be a pod in no queue.
   bool goes_before(const Request& other, const Resources& total) const;
   /// Makes it yield to the reservation if the holder goes before it.

@@ -1,11 +1,17 @@
 #include "core/planning/planner.hpp"
+#include "core/planning/room_count.hpp"
 
 namespace troupe {
 
 std::optional<Reserved> Planner::reserve(Transaction& transaction, const Request& request) {
   auto resources = request.resources;
-  if (const auto* gang = request.workload.gang()) resources.add(gang->placed_resources);
-  if (ledger_.queues().tree().check(*request.queue(), resources, QueueTree::Basis::empty_cluster)) return std::nullopt;
+  if (const auto* gang = request.workload.gang()) {
+    resources.add(gang->placed_resources);
+    if (gang->placed.empty() && gang->succeeded == 0) resources.raise_to(gang->min_resources);
+  }
+  if (ledger_.queues().tree().check(*request.queue(), resources, QueueTree::Basis::empty_cluster) ||
+      check_room(ledger_, profiles_, request, Occupancy::empty))
+    return std::nullopt;
 
   VictimGroups by_node;
   ledger_.nodes().all().for_each([&](NodeId row) {

@@ -4,14 +4,6 @@
 namespace troupe {
 namespace {
 
-/// Whether the node lacks something that the pod on it requests, with the nominees that `state` yields to.
-bool is_overfull(const CycleState& state, NodeId row, const Pod& pod) {
-  const auto lacks = [&](std::string_view name) {
-    return spare_room(state, {.column = state.nodes().resources().column(name), .resource = name}, row) < 0;
-  };
-  return lacks(resource::pods) || std::ranges::any_of(pod.demand->requests, lacks, &Amounts::Entry::first);
-}
-
 /// Those on the nominated nodes, or all if a filter looks beyond the node.
 void remove_leaving(const Ledger& ledger, Transaction& transaction, std::span<const Decision> decisions) {
   static const auto cluster_wide = plugins_where(&PluginInfo::is_cluster_wide);
@@ -21,7 +13,7 @@ void remove_leaving(const Ledger& ledger, Transaction& transaction, std::span<co
       leaving = ledger.leaving();
     const auto row = ledger.nodes().find(decision.nomination.value_or(""));
     for (const auto* record : row ? ledger.nodes().records_on(*row) : std::span<const PodRecord* const>{}) {
-      if (record->pod->terminating) leaving.insert(record);
+      if (record->is_leaving) leaving.insert(record);
     }
   }
   for (const auto* record : leaving) transaction.remove(*record);
@@ -31,17 +23,23 @@ void remove_leaving(const Ledger& ledger, Transaction& transaction, std::span<co
 
 bool Planner::assign(Transaction& transaction, const Request& request, std::span<const Nomination> nodes) const {
   auto& tree = ledger_.queues().tree();
-  bool holds = !ledger_.queues().check_free_resources(request.workload);
+  bool holds = !ledger_.queues().check_min_resources(request.workload, request.resources);
   Resources taken;
-  for (const auto& [uid, node] : nodes) {
-    const auto state = state_of(request, *ledger_.find_pod(uid)->pod);
+  const auto is_assigned = [&](const Nomination* each) {
+    const auto state = state_of(request, *ledger_.find_pod(each->uid)->pod);
     const auto& profile = *profiles_.serving(state.pod);
-    const auto row = ledger_.nodes().find(node);
-    if (!row) return false;
-    holds = holds && profile.admits(state, *row);
+    const auto row = *ledger_.nodes().find(each->node);
+    if (holds && !profile.admits(state, row)) return false;
     if (request.queue()) taken.add(tree.names().resources_of(state.pod));
-    transaction.assign(profile.assignment_for(state, *row));
+    transaction.assign(profile.assignment_for(state, row));
+    return true;
+  };
+  std::vector<const Nomination*> left;
+  for (const auto& each : nodes) {
+    if (!ledger_.nodes().find(left.emplace_back(&each)->node)) return false;
   }
+  // A member may fit only once a later one has its node.
+  while (!left.empty()) holds = std::erase_if(left, is_assigned) > 0 && holds;
   return holds && request.workload.is_met() &&
          !(request.queue() && tree.check(*request.queue(), taken, QueueTree::Basis::usage_that_includes_them,
                                          request.yields == Yields::to_reservation));
@@ -58,7 +56,7 @@ VictimGroups Planner::needed_for(Transaction& transaction, const Request& reques
   // By arithmetic, which overlooks affinity and the like, so the result is then checked.
   auto fewer = spare_groups(transaction, groups, [&](const VictimGroup& group) {
     const auto crowds = [&](const auto& each) {
-      return assigned.contains(each.second) && is_overfull(state, each.second, *each.first->pod);
+      return assigned.contains(each.second) && !has_room(state, *each.first->pod, each.second, true);
     };
     return std::ranges::none_of(group.pods, crowds) &&
            !(request.queue() && ledger_.queues().tree().check(*request.queue(), request.resources,
@@ -89,8 +87,9 @@ bool Planner::validate(Transaction& transaction, std::span<const Decision> decis
   if (!is_placed && !used_extenders && dry_run(transaction, request).fits()) return false;
   if (!is_placed) ledger_.queues().tree().update_shares();
   const auto sources =
-      victims.empty() ? decltype(victim_sources(ledger_, request, {})){}
-                      : victim_sources(ledger_, request, profiles_.eviction_rights(request.members, ledger_.store()));
+      victims.empty()
+          ? decltype(victim_sources(ledger_, request, {})){}
+          : victim_sources(ledger_, request, profiles_.eviction_rights(workload, request.members, ledger_.store()));
   drop_nominations(transaction, request);
   if (is_placed) return assign(transaction, request, nodes);
 
@@ -99,14 +98,16 @@ bool Planner::validate(Transaction& transaction, std::span<const Decision> decis
     if (!pods.emplace_back(ledger_.find_pod(victim.uid)) || !pods.back()->row) return false;
   }
   VictimGroups groups;
-  const auto allows = [&](const auto& source) { return !VictimSet{ledger_, transaction, *source}.group(pods, groups); };
+  const auto allows = [&](const auto& source) {
+    return !VictimSet{ledger_, transaction, *source, summaries_}.group(pods, groups);
+  };
   const auto source = std::ranges::find_if(sources, allows);
   if (source == sources.end() && !victims.empty()) return false;
   std::size_t grouped = 0;
   for (const auto& group : groups) grouped += group.pods.size();
   if (grouped != pods.size()) return false;
 
-  const RuntimeHold hold{ledger_.quotas()};
+  const QuotasForEviction planning{ledger_.quotas()};
   if (victims.empty() || !(*source)->as_kube_scheduler) remove_leaving(ledger_, transaction, decisions);
   const auto mark = transaction.mark();
   remove_groups(transaction, groups);

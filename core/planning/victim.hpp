@@ -1,11 +1,17 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 
 namespace troupe {
 
-enum class EvictionCause : std::uint8_t { preempt, reclaim };
+enum class EvictionCause : std::uint8_t { preempt, reclaim, release };
+
+inline std::string_view name_of(EvictionCause cause) {
+  constexpr std::array<std::string_view, 3> names{"preempt", "reclaim", "release"};
+  return names.at(static_cast<std::size_t>(cause));
+}
 
 struct Victim {
   std::string uid;

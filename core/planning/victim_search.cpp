@@ -1,10 +1,16 @@
 #include "core/planning/victim_search.hpp"
 
+#include "core/planning/room_count.hpp"
+
 namespace troupe {
 namespace {
 
 /// Pods placed in all while looking for victims to spare by moving the request elsewhere.
 constexpr std::size_t replanning_budget = 100'000;
+
+/// Bounds on trying all sets of victims, which is left for when their queues' surplus allows only some of them.
+constexpr std::size_t most_candidates = 32;
+constexpr int most_sets = 512;
 
 bool are_alike(const Pod& a, const Pod& b) {
   return a.demand == b.demand && a.constraints == b.constraints && a.constraints->claims.empty();
@@ -19,7 +25,8 @@ Planner::VictimSearch::VictimSearch(Planner& planner, Transaction& transaction, 
       transaction_{transaction},
       request_{request},
       start_{transaction.mark()},
-      victims_{ledger_, transaction, source} {
+      victims_{ledger_, transaction, source, planner.summaries_} {
+  planner.summaries_.refresh();
   planner.drop_nominations(transaction, request);
   base_ = transaction.mark();
 }
@@ -28,7 +35,7 @@ bool Planner::VictimSearch::run(Plan& plan, const NodeVictims* first) {
   const bool is_plain_search = (request_.members.size() > 1 || plan.has_nodes || first) && node_by_node(first);
   const auto for_nodes = victims_.taken.size();
   const bool is_enough = is_plain_search && down_to_limits();
-  if (!is_enough && !(could_do_better(plan) && cheapest_first())) return false;
+  if (!is_enough && !(could_do_better(plan) && (cheapest_first() || try_all_sets()))) return false;
   if (victims_.taken.empty() && leaving_.empty()) return false;
   keep_unneeded(!is_enough || nodes_.size() > 1 || victims_.taken.size() > for_nodes);
 
@@ -37,14 +44,13 @@ bool Planner::VictimSearch::run(Plan& plan, const NodeVictims* first) {
   for (auto& decision : plan.decisions) decision.nomination = nodes[decision.uid];
   for (const auto& group : victims_.taken) {
     for (const auto& [record, row] : group.pods)
-      plan.victims.push_back({record->pod->uid, victims_.source().cause_of(*record)});
+      plan.victims.push_back({record->pod->uid, victims_.source().cause_of(VictimClass::of(ledger_, *record))});
   }
   return true;
 }
 
 /// Gives each member that fits nowhere the node whose victims cost least.
 bool Planner::VictimSearch::node_by_node(const NodeVictims* first) {
-  NodeSearch::Bounds known;
   const Pod* last = nullptr;
   bool has_failed = false;
   return request_.fill([&](const Pod& pod, const Shortfall&) {
@@ -55,15 +61,15 @@ bool Planner::VictimSearch::node_by_node(const NodeVictims* first) {
     const bool is_like_last = last && are_alike(*last, pod);
     last = &pod;
     if (is_like_last && has_failed) return false;
-    if (!is_like_last) known.clear();
+    if (!is_like_last) order_ = {};
     const auto& profile = *planner_.profiles_.serving(pod);
     const auto state = planner_.state_of(request_, pod);
     std::vector<NodeVictims> found;
     if (const auto node = ledger_.nodes().find(planner_.engine_.decide(profile, state, Engine::Effort::fit).node)) {
       found.push_back({*node});
     } else {
-      NodeSearch search{profile, state, victims_, planner_.summaries_};
-      found = search.cheapest(victims_.source().quota ? ledger_.nodes().all() : search.resolvable(), 1, &known);
+      NodeSearch search{profile, state, victims_};
+      found = search.cheapest(victims_.source().quota ? ledger_.nodes().all() : search.resolvable(), 1, order_);
     }
     has_failed = found.empty();
     if (!has_failed) take(pod, std::move(found.front()));
@@ -73,7 +79,11 @@ bool Planner::VictimSearch::node_by_node(const NodeVictims* first) {
 
 void Planner::VictimSearch::take(const Pod& pod, NodeVictims found) {
   for (const auto* record : found.leaving) transaction_.remove(*leaving_.emplace_back(record));
-  for (auto& group : found.groups) victims_.take(std::move(group));
+  order_.changed.insert(found.node);
+  for (auto& group : found.groups) {
+    for (const auto& [record, row] : group.pods) order_.changed.insert(row);
+    victims_.take(std::move(group));
+  }
   const auto assignment = planner_.profiles_.serving(pod)->assignment_for(planner_.state_of(request_, pod), found.node);
   transaction_.assign(assignment);
   nodes_.push_back({assignment.uid, assignment.node});
@@ -89,7 +99,7 @@ bool Planner::VictimSearch::down_to_limits() {
     Resources sum;
     for (const auto& over :
          {tree.check(*request_.queue(), requested, QueueTree::Basis::usage, request_.yields == Yields::to_reservation),
-          ledger_.queues().check_free_resources(request_.workload)}) {
+          ledger_.queues().check_min_resources(request_.workload, requested)}) {
       if (over) sum.add(over->excess);
     }
     return sum;
@@ -123,9 +133,9 @@ bool Planner::VictimSearch::could_do_better(const Plan& plan) const {
 /// Takes the cheapest victims of the whole cluster until the request fits.
 bool Planner::VictimSearch::cheapest_first() {
   transaction_.rollback(base_);
-  VictimSet all{ledger_, transaction_, victims_.source()};
+  VictimSet all{ledger_, transaction_, victims_.source(), planner_.summaries_};
   auto cheapest = all.next();
-  if (!cheapest) return false;
+  if (!cheapest && ledger_.leaving().empty()) return false;
   leaving_.assign(ledger_.leaving().begin(), ledger_.leaving().end());
   for (const auto* record : leaving_) transaction_.remove(*record);
   const auto next = [&] {
@@ -134,10 +144,60 @@ bool Planner::VictimSearch::cheapest_first() {
     return group;
   };
   auto groups = shortest_run(transaction_, next, [&] { return planner_.dry_run(transaction_, request_).fits(); });
+  was_limited_ = all.was_limited();
   if (!groups) return false;
   victims_.taken = std::move(*groups);
   nodes_ = planner_.dry_run(transaction_, request_).nodes();
   return true;
+}
+
+/// Goes through the sets of victims that are allowed together, the cheapest first.
+bool Planner::VictimSearch::try_all_sets() {
+  if (!was_limited_) return false;
+  transaction_.rollback(base_);
+  for (const auto* record : leaving_) transaction_.remove(*record);
+  const auto start = transaction_.mark();
+  VictimGroups candidates;
+  VictimSet all{ledger_, transaction_, victims_.source(), planner_.summaries_};
+  while (auto group = all.next()) {
+    if (candidates.size() == most_candidates) return false;
+    candidates.push_back(std::move(*group));
+  }
+  VictimSet judge{ledger_, transaction_, victims_.source(), planner_.summaries_};
+  // Each holds the pods chosen, and the first candidate that may be added to them.
+  std::vector<std::pair<std::vector<const PodRecord*>, std::size_t>> open{{}};
+  for (int tries = most_sets; tries > 0 && !open.empty(); --tries) {
+    auto [pods, next] = std::move(open.back());
+    open.pop_back();
+    transaction_.rollback(start);
+    if (judge.group(pods, victims_.taken)) continue;
+    remove_groups(transaction_, victims_.taken);
+    if (const auto plan = planner_.dry_run(transaction_, request_); plan.fits()) {
+      nodes_ = plan.nodes();
+      return true;
+    }
+    // Only those are worth adding that would do together with all that come after them.
+    bool would_do = false;
+    for (auto i = candidates.size(); i-- > next;) {
+      for (const auto& [record, row] : candidates[i].pods) {
+        const auto* gang = record->gang;
+        for (const auto* each : gang ? std::vector(gang->placed.begin(), gang->placed.end()) : std::vector{record})
+          transaction_.remove(*each);
+      }
+      would_do = would_do || planner_.dry_run(transaction_, request_).fits();
+      if (would_do) open.emplace_back(pods, i + 1).first.push_back(&candidates[i].first());
+    }
+  }
+  return false;
+}
+
+/// With the victims removed. False if the members would take every place that there is for them.
+bool Planner::VictimSearch::has_room_to_move() const {
+  const auto& pod = *request_.members.front();
+  const auto needed = std::ssize(nodes_);
+  return !is_plain_gang(ledger_, planner_.profiles_, group_alike(ledger_, request_.members)) ||
+         room_for(*planner_.profiles_.serving(pod), planner_.state_of(request_, pod), ledger_.nodes().all(),
+                  Occupancy::by_requests, needed + 1) > needed;
 }
 
 /// Drops the victims that the members turn out not to need: where they are, and if they `may_move` also elsewhere.
@@ -149,6 +209,7 @@ void Planner::VictimSearch::keep_unneeded(bool may_move) {
   groups = planner_.needed_for(transaction_, request_, nodes_, std::move(groups));
   if (!may_move) return;
   remove_groups(transaction_, groups);
+  if (!has_room_to_move()) return;
   auto tries = replanning_budget / request_.members.size();
   groups = spare_groups(transaction_, std::move(groups), [&](const VictimGroup&) {
     if (tries == 0 || ledger_.queues().tree().check(*request_.queue(), request_.resources)) return false;

@@ -25,13 +25,15 @@ class Planner::VictimSearch {
   bool down_to_limits();
   bool could_do_better(const Plan& plan) const;
   bool cheapest_first();
+  bool try_all_sets();
+  bool has_room_to_move() const;
   void keep_unneeded(bool may_move);
 
   Planner& planner_;
   const Ledger& ledger_;
   Transaction& transaction_;
   const Request& request_;
-  RuntimeHold runtime_hold_{ledger_.quotas()};
+  QuotasForEviction quotas_{ledger_.quotas()};
   Transaction::Mark start_;
   /// With the members' own nominations dropped.
   Transaction::Mark base_;
@@ -39,6 +41,9 @@ class Planner::VictimSearch {
   /// Where the members go, and the terminating pods whose going that counts on.
   std::vector<Nomination> nodes_;
   std::vector<const PodRecord*> leaving_;
+  NodeSearch::Order order_;
+  /// Some victims were ruled out only by those taken before them.
+  bool was_limited_ = false;
 };
 
 }  // namespace troupe

@@ -3,55 +3,17 @@
 #include <ranges>
 
 namespace troupe {
-namespace {
 
-/// Makes every priority positive, so that more victims never sum to less.
-constexpr std::int64_t priority_offset = std::int64_t{1} << 31U;
-
-}  // namespace
-
-VictimScale::VictimScale(const Ledger& ledger, bool as_kube_scheduler)
-    : tree_{ledger.queues().tree()}, as_kube_scheduler_{as_kube_scheduler} {
-  for (ResourceId id = pod_slots + 1; id < tree_.allocatable().size() && !as_kube_scheduler; ++id) {
-    if (tree_.allocatable()[id] > 0) units_.at(id) = (Int128{1} << 80U) / tree_.allocatable()[id];
-  }
-}
-
-Int128 VictimScale::size_of(const Resources& resources) const {
-  Int128 size = 0;
-  for (ResourceId id = 0; id < units_.size(); ++id)
-    size += std::min(resources[id], tree_.allocatable()[id]) * units_[id];
-  return size;
-}
-
-VictimCost VictimScale::cost_of(const PodRecord& record) const {
-  const auto& pod = *record.pod;
-  VictimCost cost{.priority = Workload{record}.priority(),
-                  .priority_sum = pod.priority + priority_offset,
-                  .pods = 1,
-                  .age = -pod.started.time_since_epoch().count()};
-  if (as_kube_scheduler_) return cost;
-  cost.ends_workload = !record.gang || record.gang->members <= record.gang->spec.root.min;
-  cost.size = size_of(tree_.names().resources_of(pod));
-  // Pods that have not started are younger than all that have, and among themselves go by creation.
-  if (pod.started == WallTime::max()) cost.age = (cost.age / 2) - pod.created.time_since_epoch().count();
-  return cost;
-}
-
-VictimCost VictimScale::least_cost_with(const PodRecord& record) const {
-  auto cost = cost_of(record);
-  const auto* gang = record.is_placed() ? record.gang : nullptr;
-  if (!gang || std::ssize(gang->placed) + gang->succeeded > gang->spec.root.min) return cost;
-  cost.ends_workload = !as_kube_scheduler_;
-  cost.size = size_of(gang->placed_resources);
-  cost.pods = std::ssize(gang->placed);
-  cost.priority_sum = cost.pods * (gang->member_priorities.begin()->first + priority_offset);
-  return cost;
+std::optional<VictimRank> VictimSet::rank_of(const PodRecord& record) const {
+  if ((record.pod->terminating && !source_.as_kube_scheduler) || (record.gang && record.gang == source_.own_gang) ||
+      !ledger_.may_evict(record))
+    return std::nullopt;
+  return source_.rank_of(VictimClass::of(ledger_, record));
 }
 
 std::optional<VictimCost> VictimSet::least_cost_with(const PodRecord& record) const {
-  const auto rank = source_.rank_of(record);
-  if (!rank || !may_evict(record) || (record.pod->terminating && !source_.as_kube_scheduler)) return std::nullopt;
+  const auto rank = rank_of(record);
+  if (!rank) return std::nullopt;
   auto cost = scale_.least_cost_with(record);
   cost.rank = *rank;
   return cost;
@@ -78,8 +40,8 @@ const std::optional<VictimGroup>& VictimSet::whole(const Gang& gang) {
   std::ranges::sort(members, MemberOrder{}, [](const PodRecord* each) { return each->pod.get(); });
   VictimGroup group{.is_whole_gang = true, .cost = {.ends_workload = !source_.as_kube_scheduler}};
   for (const auto* member : members) {
-    const auto rank = source_.rank_of(*member);
-    if (!rank || !may_evict(*member)) return entry->second;
+    const auto rank = rank_of(*member);
+    if (!rank) return entry->second;
     group.pods.emplace_back(member, *member->row);
     group.cost.add(scale_.cost_of(*member));
     group.cost.rank = *rank;
@@ -99,14 +61,15 @@ const PodRecord* VictimSet::group(std::span<const PodRecord* const> pods, Victim
   absl::flat_hash_set<const Gang*> going;
   for (std::size_t i = 0; i < pods.size(); ++i) {
     const auto& record = *pods[i];
-    if (!least_cost_with(record)) return &record;
+    const auto rank = rank_of(record);
+    if (!rank) return &record;
     if (!record.gang || !record.is_placed() || lacking[record.gang].size() == 0) {
       auto& cost = groups.emplace_back(VictimGroup{{{&record, *record.row}}, false, scale_.cost_of(record)}).cost;
       cost.over_budget = breaks[i] ? 1 : 0;
-      cost.rank = *source_.rank_of(record);
+      cost.rank = *rank;
     } else if (going.insert(record.gang).second) {
       const auto& all = whole(*record.gang);
-      was_limited_ |= !all && record.gang->shortfall().members < 0;
+      was_limited_ |= !all && record.gang->members > record.gang->spec.root.min;
       if (!all) return &record;
       groups.push_back(*all);
     }
@@ -130,30 +93,57 @@ void VictimSet::take(VictimGroup group) {
   taken.push_back(std::move(group));
 }
 
-std::optional<VictimGroup> VictimSet::next() {
-  if (!candidates_) {
-    candidates_.emplace();
-    ledger_.for_each_pod([&](const PodRecord& record) {
-      if (const auto cost = record.is_placed() ? least_cost_with(record) : std::nullopt)
-        candidates_->emplace_back(*cost, &record);
-    });
-    std::ranges::make_heap(*candidates_, is_dearer);
+void VictimSet::list_nodes() {
+  candidates_.emplace();
+  for (NodeId node = 0; node < ledger_.nodes().row_count(); ++node) {
+    std::optional<VictimCost> least;
+    for (const auto& part : summary_of(node).parts) {
+      const auto rank = rank_of(part);
+      auto cost = part.least;
+      cost.rank = rank.value_or(0);
+      if (rank && (!least || cost < *least)) least = cost;
+    }
+    if (least) push({*least, nullptr, node});
   }
-  for (VictimGroups groups; !candidates_->empty(); candidates_->pop_back()) {
-    std::ranges::pop_heap(*candidates_, is_dearer);
-    const auto [cost, record] = candidates_->back();
-    if (!record->row) continue;
-    if (group({&record, 1}, groups)) continue;
+}
+
+namespace {
+
+/// A node comes before the pods that cost the same, since it may hold one that goes before them.
+constexpr auto goes_later = [](const auto& a, const auto& b) {
+  if (a.record && b.record) return is_dearer({a.cost, a.record}, {b.cost, b.record});
+  return std::pair{a.cost, a.record != nullptr} > std::pair{b.cost, b.record != nullptr};
+};
+
+}  // namespace
+
+void VictimSet::push(const Candidate& candidate) {
+  candidates_->push_back(candidate);
+  std::ranges::push_heap(*candidates_, goes_later);
+}
+
+VictimSet::Candidate VictimSet::pop() {
+  std::ranges::pop_heap(*candidates_, goes_later);
+  const auto candidate = candidates_->back();
+  candidates_->pop_back();
+  return candidate;
+}
+
+std::optional<VictimGroup> VictimSet::next() {
+  if (!candidates_) list_nodes();
+  for (VictimGroups groups; !candidates_->empty();) {
+    const auto [cost, record, node] = pop();
+    for (const auto* each : record ? std::span<const PodRecord* const>{} : ledger_.nodes().records_on(node)) {
+      if (const auto own = each->is_placed() ? least_cost_with(*each) : std::nullopt) push({*own, each, node});
+    }
+    if (!record || !record->row || group({&record, 1}, groups)) continue;
     if (groups.front().cost <= cost) {
-      candidates_->pop_back();
       // Otherwise each of the gang's other members would bring it up again.
       if (groups.front().is_whole_gang) gangs_[record->gang].reset();
       return std::move(groups.front());
     }
     // It has become dearer since it was put in the heap.
-    candidates_->back().first = groups.front().cost;
-    std::ranges::push_heap(*candidates_, is_dearer);
-    candidates_->emplace_back();
+    push({groups.front().cost, record, node});
   }
   return std::nullopt;
 }
@@ -237,8 +227,10 @@ VictimGroups plan_revocation(Ledger& ledger, const QuotaNode& quota) {
   for (const auto* record : std::vector(ledger.leaving().begin(), ledger.leaving().end())) {
     if (ledger.quotas().home_of(*record->pod) == &quota) transaction.remove(*record);
   }
-  const auto source = revocation_source(ledger, quota);
-  VictimSet victims{ledger, transaction, *source};
+  const auto source = revocation_source(quota);
+  NodeSummaries summaries{ledger};
+  summaries.refresh();
+  VictimSet victims{ledger, transaction, *source, summaries};
   while (!is_within()) {
     auto group = victims.next();
     if (!group) return std::move(victims.taken);

@@ -3,48 +3,36 @@
 #include <numeric>
 
 #include "core/ledger/transaction.hpp"
+#include "core/planning/node_summaries.hpp"
 #include "core/planning/victim_source.hpp"
 
 namespace troupe {
-
-/// What holds for every eviction, whoever asks for it.
-inline bool may_evict(const PodRecord& record) {
-  const auto& says = *record.pod->membership;
-  return says.preemptable && (!record.is_queued() || (record.served && !says.critical));
-}
-
-/// Gives the costs of single pods.
-class VictimScale {
- public:
-  VictimScale(const Ledger& ledger, bool as_kube_scheduler);
-
-  /// Of the pod by itself, whatever its gang says.
-  VictimCost cost_of(const PodRecord& record) const;
-  /// No set of victims that has the pod costs less.
-  VictimCost least_cost_with(const PodRecord& record) const;
-
- private:
-  Int128 size_of(const Resources& resources) const;
-
-  const QueueTree& tree_;
-  bool as_kube_scheduler_;
-  /// By resource, the size of one unit.
-  Resources units_;
-};
 
 /// The victims chosen so far for one request, all from one source. It knows that gangs go whole and what disruption
 /// budgets have left.
 class VictimSet {
  public:
   /// The references must outlive it.
-  VictimSet(const Ledger& ledger, Transaction& transaction, const VictimSource& source)
-      : ledger_{ledger}, transaction_{transaction}, source_{source}, scale_{ledger, source.as_kube_scheduler} {}
+  VictimSet(const Ledger& ledger, Transaction& transaction, const VictimSource& source, NodeSummaries& summaries)
+      : ledger_{ledger},
+        transaction_{transaction},
+        source_{source},
+        summaries_{summaries},
+        scale_{ledger, source.as_kube_scheduler} {}
 
   const VictimSource& source() const { return source_; }
   Transaction& transaction() const { return transaction_; }
   /// Whether some victims were ruled out only by the others that they had to go with.
   bool was_limited() const { return was_limited_; }
 
+  const NodeSummaries::Summary& summary_of(NodeId node) { return summaries_.of(node, source_.as_kube_scheduler); }
+  /// Nothing if the source may not take those pods.
+  std::optional<VictimRank> rank_of(const NodeSummaries::Part& part) {
+    if (part.class_id >= ranks_.size()) ranks_.resize(std::size_t{part.class_id} * 2 + 1);
+    auto& rank = ranks_[part.class_id];
+    if (!rank) rank = source_.rank_of(summaries_.class_of(part));
+    return *rank;
+  }
   /// Nothing if the pod may not be evicted.
   std::optional<VictimCost> least_cost_with(const PodRecord& record) const;
   /// For each pod in turn, whether it would break a disruption budget after those before it.
@@ -62,18 +50,32 @@ class VictimSet {
   VictimGroups taken;
 
  private:
+  /// A pod, or with none a node whose pods have not been looked at.
+  struct Candidate {
+    VictimCost cost;
+    const PodRecord* record;
+    NodeId node;
+  };
+
+  std::optional<VictimRank> rank_of(const PodRecord& record) const;
   const std::optional<VictimGroup>& whole(const Gang& gang);
+  void list_nodes();
+  void push(const Candidate& candidate);
+  Candidate pop();
 
   const Ledger& ledger_;
   Transaction& transaction_;
   const VictimSource& source_;
+  NodeSummaries& summaries_;
   VictimScale scale_;
+  /// By class ID, once asked for.
+  std::vector<std::optional<std::optional<VictimRank>>> ranks_;
   bool was_limited_ = false;
   absl::flat_hash_map<const DisruptionBudget*, std::int64_t> drawn_;
   /// Nothing for a gang that may not go whole.
   absl::node_hash_map<const Gang*, std::optional<VictimGroup>> gangs_;
   /// A heap for `next`, made when it is first called.
-  std::optional<std::vector<std::pair<VictimCost, const PodRecord*>>> candidates_;
+  std::optional<std::vector<Candidate>> candidates_;
 };
 
 /// The order in which to spare pods. No two tie.

@@ -7,11 +7,10 @@
 namespace troupe {
 namespace {
 
-/// A lone pod that names no Queue preempts as under kube-scheduler, whether or not the Queue `default` exists.
-bool names_no_queue(Workload workload) {
-  return workload.lone() && (!workload.queue() || (workload.lone()->pod->membership->queue.empty() &&
-                                                   workload.queue()->name == default_queue));
-}
+/// The causes in the order in which they are tried. Reclaim's tiers lie below these, the nearest relative's lowest.
+constexpr VictimRank rank_tier = VictimRank{1} << 32U;
+constexpr VictimRank preempt_rank = (most_tree_depth + 1) * rank_tier;
+constexpr VictimRank release_rank = preempt_rank + 1;
 
 /// Whether it holds for the queue, and for each ancestor below `top`.
 template <class Predicate>
@@ -40,29 +39,37 @@ bool is_within_promise(const QueueNode& queue, const Resources& requested, Used 
   return has_one;
 }
 
-/// Reclaims from queues above their share, and preempts workloads of lower priority.
+/// Reclaims from queues above their share, preempts workloads of lower priority, and releases broken gangs.
 class QueueSource final : public VictimSource {
  public:
   QueueSource(const Ledger& ledger, const Request& request, EvictionRights rights)
-      : names_{ledger.queues().tree().names()},
+      : ledger_{ledger},
+        names_{ledger.queues().tree().names()},
         request_{request},
         own_{request.queue()},
         priority_{request.workload.priority()},
         preempts_{rights.preempt && has_lower_priorities(ledger, request.workload)},
-        preempts_anywhere_{names_no_queue(request.workload)} {
-    if (rights.reclaim && own_ && request.is_within_share(*own_)) find_donors(ledger.queues().tree());
-    as_kube_scheduler = preempts_anywhere_ && donors_.empty();
+        preempts_anywhere_{request.workload.names_no_queue()},
+        releases_{rights.release && ledger.queues().has_releasable_gangs()} {
+    if (rights.reclaim && own_) find_claims();
+    as_kube_scheduler = preempts_anywhere_ && claims_.empty();
+    own_gang = request.workload.gang();
   }
 
-  bool is_empty() const { return donors_.empty() && !preempts_; }
+  bool is_empty() const { return claims_.empty() && !preempts_ && !releases_; }
 
-  std::optional<std::int32_t> rank_of(const PodRecord& record) const override {
-    if (const auto* donor = donor_of(record)) return donor->rank;
-    return may_preempt(record) ? std::optional{static_cast<std::int32_t>(donors_.size())} : std::nullopt;
+  std::optional<VictimRank> rank_of(const VictimClass& victim) const override {
+    // Positive floats are in the order of their bits, so the highest ratio comes first.
+    if (const auto* claim = claim_on(victim))
+      return (static_cast<VictimRank>(most_tree_depth - claim->fork->depth) * rank_tier) -
+             std::bit_cast<std::int32_t>(victim.queue->donor_ratio);
+    if (may_preempt(victim)) return preempt_rank;
+    return may_release(victim) ? std::optional{release_rank} : std::nullopt;
   }
 
-  EvictionCause cause_of(const PodRecord& record) const override {
-    return donor_of(record) ? EvictionCause::reclaim : EvictionCause::preempt;
+  EvictionCause cause_of(const VictimClass& victim) const override {
+    if (may_release(victim)) return EvictionCause::release;
+    return claim_on(victim) ? EvictionCause::reclaim : EvictionCause::preempt;
   }
 
   const VictimGroup* refusal(std::span<const VictimGroup> groups) const override {
@@ -77,10 +84,11 @@ class QueueSource final : public VictimSource {
     for (const auto* group : order) {
       Resources resources;
       for (const auto& [record, row] : group->pods) resources.add(names_.resources_of(*record->pod));
-      if (!may_reclaim(*group, resources, taken) && !may_preempt_elsewhere(group->first(), resources, taken))
+      const auto victim = VictimClass::of(ledger_, group->first());
+      if (!may_release(victim) && !may_reclaim(victim, group->cost, resources, taken) &&
+          !may_preempt_elsewhere(victim, resources, taken))
         return group;
-      for (const auto* level = Workload{group->first()}.queue(); level; level = level->parent)
-        taken[level].add(resources);
+      for (const auto* level = victim.queue; level; level = level->parent) taken[level].add(resources);
     }
     return nullptr;
   }
@@ -88,62 +96,74 @@ class QueueSource final : public VictimSource {
  private:
   using Taken = absl::flat_hash_map<const QueueNode*, Resources>;
 
-  struct Donor {
-    /// The nearest ancestor that it shares with the request's queue, and that one's child on the request's side.
+  /// The request's standing against the queues whose nearest common ancestor with its own is `fork`.
+  struct Claim {
     const QueueNode* fork;
+    /// The fork's child on the request's side.
     const QueueNode* claimant;
     /// The request is within `deserved` or `guarantee` there, and not only within a share by weight.
     bool is_promised;
-    std::int32_t rank = 0;
   };
 
-  void find_donors(const QueueTree& tree) {
-    std::vector<std::pair<std::pair<std::size_t, Fraction>, const QueueNode*>> order;
-    for (const auto& [name, queue] : tree.nodes()) {
-      if (&queue == own_ || !is_donor(queue)) continue;
-      const auto& fork = common_ancestor(*own_, queue);
-      if (!holds_below(fork, *own_, [&](const QueueNode& level) { return request_.is_within_share(level); })) continue;
-      const auto& claimant = child_towards(fork, *own_);
-      const auto used = [&](ResourceId id) { return claimant.used[id] + request_.unnominated[id]; };
-      donors_[&queue] = {&fork, &claimant, is_within_promise(claimant, request_.resources, used)};
-      order.push_back({{fork.depth, queue.ratio()}, &queue});
+  /// A driver makes room for its executors too, so they must be within the share as well.
+  Resources needed_later() const {
+    const auto* gang = request_.workload.gang();
+    if (!gang || !gang->placed.empty() || gang->succeeded > 0) return {};
+    auto later = gang->min_resources;
+    later.raise_to(request_.resources);
+    later.add(request_.resources, -1);
+    return later;
+  }
+
+  void find_claims() {
+    const auto later = needed_later();
+    for (const auto* level = own_; level->parent && request_.is_within_share(*level); level = level->parent) {
+      const auto used = [&](ResourceId id) { return level->used[id] + request_.unnominated[id] + later[id]; };
+      const auto is_over_later = [&](ResourceId id) {
+        return later[id] > 0 && level->governs(id, request_.workload.gang()->min_resources) &&
+               used(id) > ledger_.queues().tree().fair_with(*level, id, later[id]);
+      };
+      if (std::ranges::any_of(std::views::iota(ResourceId{0}, later.size()), is_over_later)) break;
+      claims_.push_back({level->parent, level, is_within_promise(*level, request_.resources, used)});
     }
-    // The nearest relative first, and then the highest ratio.
-    std::ranges::sort(order, std::greater{}, &decltype(order)::value_type::first);
-    for (std::size_t i = 1; i < order.size(); ++i)
-      donors_[order[i].second].rank = donors_[order[i - 1].second].rank + (order[i].first < order[i - 1].first ? 1 : 0);
+    if (!claims_.empty() && claims_.back().fork->donors == own_->donors) claims_.clear();
   }
 
-  const Donor* donor_of(const PodRecord& record) const {
-    if (donors_.empty()) return nullptr;
-    const Workload victim{record};
-    const auto found = donors_.find(victim.queue());
-    if (found == donors_.end()) return nullptr;
+  const Claim* claim_on(const VictimClass& victim) const {
+    if (claims_.empty() || !victim.queue || victim.queue == own_ || victim.queue->donor_ratio == 0) return nullptr;
+    const auto index = own_->depth - common_ancestor(*own_, *victim.queue).depth - 1;
+    if (index >= claims_.size()) return nullptr;
     // Its replacement would preempt the request in return, for ever. Only a promise protects against that.
-    const bool strikes_back = names_no_queue(victim) && victim.priority() > priority_ && !record.pod->never_preempts;
-    return strikes_back && !found->second.is_promised ? nullptr : &found->second;
+    const bool strikes_back = victim.preempts_anywhere && victim.workload_priority > priority_;
+    return strikes_back && !claims_[index].is_promised ? nullptr : &claims_[index];
   }
 
-  bool may_preempt(const PodRecord& record) const {
-    const Workload victim{record};
-    if (!preempts_ || victim.priority() >= priority_) return false;
-    return preempts_anywhere_ ||
-           (victim.queue() ? victim.queue() == own_ : record.served && !record.pod->membership->critical);
+  bool may_preempt(const VictimClass& victim) const {
+    if (!preempts_ || victim.workload_priority >= priority_) return false;
+    return preempts_anywhere_ || (victim.queue ? victim.queue == own_ : !victim.is_off_limits_to_queues);
+  }
+
+  /// Of two broken gangs the earlier has the first go, so the later must wait until both may be released.
+  bool may_release(const VictimClass& victim) const {
+    const auto* gang = victim.releasable;
+    if (!releases_ || !gang || gang->nominated > 0) return false;
+    const auto& total = ledger_.queues().tree().total();
+    return !is_broken_ || own_gang->is_releasable || request_.workload.rank(total) < Workload{*gang}.rank(total);
   }
 
   /// A queue that is within its promise would reclaim in return.
-  bool may_preempt_elsewhere(const PodRecord& record, const Resources& resources, Taken& taken) const {
-    const auto& queue = *Workload{record}.queue();
-    return may_preempt(record) && holds_below(common_ancestor(*own_, queue), queue, [&](const QueueNode& level) {
+  bool may_preempt_elsewhere(const VictimClass& victim, const Resources& resources, Taken& taken) const {
+    const auto& queue = *victim.queue;
+    return may_preempt(victim) && holds_below(common_ancestor(*own_, queue), queue, [&](const QueueNode& level) {
              return !is_within_promise(level, resources,
                                        [&](ResourceId id) { return level.used[id] - taken[&level][id]; });
            });
   }
 
-  bool may_reclaim(const VictimGroup& group, const Resources& resources, Taken& taken) const {
-    const auto* donor = donor_of(group.first());
-    if (!donor || (!donor->is_promised && group.cost.over_budget > 0)) return false;
-    const auto& queue = *Workload{group.first()}.queue();
+  bool may_reclaim(const VictimClass& victim, const VictimCost& cost, const Resources& resources, Taken& taken) const {
+    const auto* claim = claim_on(victim);
+    if (!claim || (!claim->is_promised && cost.over_budget > 0)) return false;
+    const auto& queue = *victim.queue;
     const auto ids = std::views::iota(ResourceId{0}, resources.size());
     const auto surplus = [&](const QueueNode& level, ResourceId id) {
       return level.used[id] - taken[&level][id] - level.fair[id];
@@ -156,14 +176,14 @@ class QueueSource final : public VictimSource {
     };
     // A share by weight is a preference, so it does not cost the donor more than twice what the claimant lacks.
     const auto is_worth_it = [&](ResourceId id) {
-      const auto lack = std::max<Int128>(0, lacking(*donor->claimant, id));
+      const auto lack = std::max<Int128>(0, lacking(*claim->claimant, id));
       return borrows(queue, id) && resources[id] - surplus(queue, id) <= 2 * lack;
     };
-    return holds_below(*donor->fork, queue,
+    return holds_below(*claim->fork, queue,
                        [&](const QueueNode& level) {
                          return std::ranges::any_of(ids, [&](ResourceId id) { return borrows(level, id); });
                        }) &&
-           std::ranges::all_of(ids, keeps_guarantee) && (donor->is_promised || std::ranges::any_of(ids, is_worth_it));
+           std::ranges::all_of(ids, keeps_guarantee) && (claim->is_promised || std::ranges::any_of(ids, is_worth_it));
   }
 
   /// Of its fair share, without the request, some of whose pods may have been assigned since this source was made.
@@ -172,6 +192,7 @@ class QueueSource final : public VictimSource {
            request_.unnominated[id];
   }
 
+  const Ledger& ledger_;
   ResourceNames& names_;
   const Request& request_;
   const QueueNode* own_;
@@ -179,36 +200,37 @@ class QueueSource final : public VictimSource {
   std::int32_t priority_;
   bool preempts_;
   bool preempts_anywhere_;
-  absl::flat_hash_map<const QueueNode*, Donor> donors_;
+  bool releases_;
+  bool is_broken_ = request_.workload.is_broken();
+  /// From its own queue up.
+  absl::InlinedVector<Claim, 2> claims_;
 };
 
 /// The preemptible pods of one quota: for a request of that quota those of lower priority, and otherwise all.
 class QuotaSource final : public VictimSource {
  public:
-  QuotaSource(const Ledger& ledger, const QuotaNode& own, const Request* request)
-      : ledger_{ledger},
-        request_{request},
+  QuotaSource(const QuotaNode& own, const Request* request)
+      : request_{request},
         is_within_share_{!request || !request->queue() || request->is_within_share(*request->queue())} {
     quota = &own;
-    as_kube_scheduler = !request || names_no_queue(request->workload);
+    as_kube_scheduler = !request || request->workload.names_no_queue();
+    own_gang = request ? request->workload.gang() : nullptr;
     // Revocation goes through the Eviction API, where the budgets have their say.
     weighs_budgets = request != nullptr;
   }
 
-  std::optional<std::int32_t> rank_of(const PodRecord& record) const override {
-    if (request_) {
-      const Workload victim{record};
-      const auto& own = request_->workload;
-      // A victim that could preempt or reclaim in return would start a loop.
-      if (record.pod->priority >= request_->members.back()->priority || victim == own ||
-          victim.priority() > own.priority() || (victim.queue() && victim.queue() != own.queue() && !is_within_share_))
-        return std::nullopt;
-    }
-    return is_candidate_in(*quota, ledger_, *record.pod) ? std::optional{0} : std::nullopt;
+  std::optional<VictimRank> rank_of(const VictimClass& victim) const override {
+    if (victim.quota != quota) return std::nullopt;
+    if (!request_) return 0;
+    const auto& own = request_->workload;
+    // A victim that could preempt or reclaim in return would start a loop.
+    const bool is_spared = victim.pod_priority >= request_->members.back()->priority ||
+                           victim.workload_priority > own.priority() ||
+                           (victim.queue && victim.queue != own.queue() && !is_within_share_);
+    return is_spared ? std::nullopt : std::optional<VictimRank>{0};
   }
 
  private:
-  const Ledger& ledger_;
   const Request* request_;
   bool is_within_share_;
 };
@@ -225,38 +247,23 @@ const QuotaNode* quota_to_preempt_in(const Ledger& ledger, const Request& reques
 
 }  // namespace
 
-void VictimCost::add(const VictimCost& other) {
-  over_budget += other.over_budget;
-  rank = std::max(rank, other.rank);
-  ends_workload |= other.ends_workload;
-  std::tie(priority, age) = std::max(std::pair{priority, age}, std::pair{other.priority, other.age});
-  size += other.size;
-  priority_sum += other.priority_sum;
-  pods += other.pods;
-}
-
 std::vector<std::unique_ptr<VictimSource>> victim_sources(const Ledger& ledger, const Request& request,
                                                           EvictionRights rights) {
   std::vector<std::unique_ptr<VictimSource>> sources;
   if (const auto* quota = rights.preempt_in_quota ? quota_to_preempt_in(ledger, request) : nullptr)
-    sources.push_back(std::make_unique<QuotaSource>(ledger, *quota, &request));
+    sources.push_back(std::make_unique<QuotaSource>(*quota, &request));
   if (auto source = std::make_unique<QueueSource>(ledger, request, rights); !source->is_empty())
     sources.push_back(std::move(source));
   return sources;
 }
 
-std::unique_ptr<VictimSource> revocation_source(const Ledger& ledger, const QuotaNode& quota) {
-  return std::make_unique<QuotaSource>(ledger, quota, nullptr);
-}
-
-bool is_donor(const QueueNode& queue) {
-  return !queue.priorities.empty() && (queue.exists() || queue.name == default_queue) &&
-         queue.object->spec.reclaimable && queue.ratio() > Fraction{1, 1};
+std::unique_ptr<VictimSource> revocation_source(const QuotaNode& quota) {
+  return std::make_unique<QuotaSource>(quota, nullptr);
 }
 
 bool has_lower_priorities(const Ledger& ledger, Workload workload) {
   const auto priority = workload.priority();
-  if (names_no_queue(workload)) return ledger.has_pods_below(priority);
+  if (workload.names_no_queue()) return ledger.has_pods_below(priority);
   return !workload.is_met() &&
          (has_key_below(workload.queue()->priorities, priority) || ledger.queues().has_unqueued_below(priority));
 }

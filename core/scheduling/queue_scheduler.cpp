@@ -1,17 +1,14 @@
 #include "core/scheduling/queue_scheduler.hpp"
 
-#include <ranges>
-
 namespace troupe {
 namespace {
 
-/// How far down a queue's line to look for a request within its share.
-constexpr std::size_t gangs_looked_at = 16;
-/// How many of `to_recheck_` are checked after each request. With no more than this, the order is exact.
-constexpr std::size_t rechecks_per_request = 8;
-
 void append(std::vector<std::string>& to, const std::vector<std::string>& more) {
   to.insert(to.end(), more.begin(), more.end());
+}
+
+std::size_t crowd_on(const NodeTable& nodes, NodeId row) {
+  return nodes.pods_on(row).size() + nodes.nominees_on(row).size();
 }
 
 /// Whether the reserved nodes may no longer be the right ones.
@@ -54,14 +51,15 @@ void QueueScheduler::begin(const Cycle& cycle, bool explain, Transaction& transa
   proposals_ = &proposals;
   spent_ = 0;
   const auto changes = std::exchange(changes_, {});
-  auto& tree = ledger_.queues().tree();
-  tree.update_shares();
+  ++round_;
+  ledger_.queues().tree().update_shares();
 
   auto keys = changes.workloads;
   for (const auto& key : keys) {
     if (auto* entry = pending_.find(key)) entry->hopeless = false;
   }
   const bool upset = !ledger_.reserved().workload.empty() && (cycle.refused || upsets_reservation(ledger_, changes));
+  const auto released = upset ? ledger_.reserved() : Reserved{};
   if (upset) transaction.reserve({});
   if (ledger_.reserved().workload.empty()) holder_.reset();
   released_ = is_reservation_changed_ = upset;
@@ -94,10 +92,13 @@ void QueueScheduler::begin(const Cycle& cycle, bool explain, Transaction& transa
   }
   append(keys, std::exchange(write_failed_, {}));
   append(keys, pending_.helped_by(changes, cycle.now));
-  if (upset) append(keys, pending_.unschedulable_keys());
+  if (upset) append(keys, freed_from(released));
+  if (upset) keys.push_back(released.workload);
+  if (!holder_) append(keys, pending_.first_overdue(std::nullopt));
   if ((changes.kinds & change::queues) != 0) append(keys, pending_.active_keys());
   wake(std::move(keys));
-  if (std::exchange(total_, tree.total()) != tree.total()) pending_.rank_again();
+  order_.clear();
+  pending_.touch_lines();
 }
 
 void QueueScheduler::wake(std::vector<std::string> keys) {
@@ -117,7 +118,6 @@ void QueueScheduler::wake(std::vector<std::string> keys) {
       pending_.activate(*entry);
     }
   }
-  order_is_stale_ = true;
 }
 
 void QueueScheduler::count_error(Entry& entry) {
@@ -130,31 +130,24 @@ void QueueScheduler::count_error(Entry& entry) {
 bool QueueScheduler::try_requests(const Request* rival) {
   while (!pending_.lines().empty()) {
     if (spent_ >= cycle_.budget) return false;
-    std::optional<Request> next;
-    if (const auto& [name, first] = *pending_.lines().begin(); name.empty()) {
-      next = request_of(*first.begin()->second);
-      order_is_stale_ = true;
-    } else if (order_is_stale_) {
-      rebuild_order();
-      continue;
-    } else if (const auto* best = order_.best(ledger_.queues().tree().root())) {
-      next = *best;
+    update_order();
+    Entry* entry = nullptr;
+    if (const auto& [name, broken] = *pending_.lines().begin(); name.empty()) {
+      entry = broken.begin()->second;
+    } else if (const auto* next = next_request(rival)) {
+      entry = pending_.find(next->workload.key());
+    } else {
+      break;
     }
-    if (!next || (rival && rival->goes_before(*next, total_))) break;
-    if (order_is_stale_) ledger_.queues().tree().update_shares();
-    try_request(*pending_.find(next->workload.key()));
-    if (order_is_stale_) continue;
-    renew_branch(*next->queue());
-    recheck_heads();
+    const auto line = entry->line;
+    try_request(*entry);
+    if (!holder_) wake(pending_.first_overdue(line));
   }
-  // The rival will change the size of what is shared.
-  order_is_stale_ |= rival != nullptr && !pending_.lines().empty();
+  if (rival && !rival->members.front()->constraints->pod_anti_affinity.required.empty()) ++round_;
   return true;
 }
 
 CycleResult QueueScheduler::end() {
-  order_.clear();
-  to_recheck_.clear();
   CycleResult result{!pending_.lines().empty(), pending_.next_timer(), released_, pending_.active()};
   if (is_reservation_changed_) result.reserved = ledger_.reserved();
   return result;
@@ -167,103 +160,87 @@ Members QueueScheduler::members_of(const Entry& entry) {
   return next == gang->waiting.end() ? Members{} : Members{*next};
 }
 
-void QueueScheduler::rebuild_order() {
+void QueueScheduler::update_order() {
   auto& tree = ledger_.queues().tree();
-  tree.update_shares();
+  const auto changed = tree.update_shares();
   if (std::exchange(total_, tree.total()) != tree.total()) pending_.rank_again();
-  order_is_stale_ = false;
-  order_.clear();
-  to_recheck_.clear();
-  std::vector<const QueueNode*> queues;
-  queues.reserve(pending_.lines().size());
-  for (const auto& [name, line] : pending_.lines()) queues.push_back(line.begin()->second->workload.queue());
-  top_priority_ = std::numeric_limits<std::int32_t>::min();
-  for (const auto* queue : queues) top_priority_ = std::max(top_priority_, queue->object->spec.priority);
-  for (const auto* queue : queues) update_head(*queue);
+  for (const auto& name : pending_.take_changed_lines()) {
+    const auto queue = tree.nodes().find(name);
+    if (queue == tree.nodes().end()) continue;
+    const auto line = pending_.lines().find(name);
+    order_.set(queue->second,
+               line == pending_.lines().end() ? std::nullopt : std::optional{request_of(*line->second.begin()->second)},
+               pending_.least_in(name));
+  }
+  for (const auto* queue : changed) order_.rank_again(*queue);
 }
 
-/// A queue's head is its first request that fits. That is found out by trying it when it comes first, except where a
-/// request that does not fit would hide one that ranks better.
-void QueueScheduler::update_head(const QueueNode& queue) {
-  while (!order_is_stale_) {
-    const auto line = pending_.lines().find(queue.name);
-    if (line == pending_.lines().end()) {
-      order_.set(queue, std::nullopt);
-      return;
-    }
-    auto& first = *line->second.begin()->second;
-    auto request = request_of(first);
-    if (hides_better_request(line->second, request)) {
-      apply_reservation(request);
-      const auto rights = profiles_.eviction_rights(request.members, ledger_.store());
-      const bool may_evict = !request.members.empty() && !victim_sources(ledger_, request, rights).empty();
-      if (!may_evict && !planner_.dry_run(*transaction_, request).fits()) {
-        try_request(first);
-        continue;
-      }
-      if (std::ranges::count(to_recheck_, &queue) == 0) to_recheck_.push_back(&queue);
-    }
-    order_.set(queue, std::move(request));
-    return;
-  }
+/// Null if the rival goes first.
+const Request* QueueScheduler::next_request(const Request* rival) {
+  const auto [next, is_blocked] =
+      order_.best(ledger_.queues().tree().root(), [this](const Request& request) { return can_be_taken(request); });
+  return !is_blocked && rival && rival->goes_before(*next, total_) && can_be_taken(*next) ? nullptr : next;
 }
 
-/// The use of the queue's ancestors has changed too, so the best request of each must be checked again.
-void QueueScheduler::renew_branch(const QueueNode& queue) {
-  update_head(queue);
-  for (const auto* level = queue.parent; level && level->parent; level = level->parent) {
-    Workload checked;
-    for (const auto* offer = order_.best(*level); offer && offer->workload != checked && !order_is_stale_;
-         offer = order_.best(*level)) {
-      checked = offer->workload;
-      update_head(*checked.queue());
-    }
-  }
-}
-
-bool QueueScheduler::hides_better_request(const WorkloadQueue::Pending::Line& line, const Request& first) const {
-  std::vector<const QueueNode*> exceeded;
-  for (const auto* level = first.queue(); level->parent; level = level->parent) {
-    if (!first.is_within_share(*level)) exceeded.push_back(level);
-  }
-  // Its parent may pass it up in place of a sibling's request that would rank better there.
-  const auto& leaf = *first.queue();
-  if (leaf.depth > 1 && (leaf.object->spec.priority < top_priority_ || (!exceeded.empty() && exceeded.back() != &leaf)))
-    return true;
-  if (exceeded.empty()) return false;
-  const auto ranks_better = [&](const Request& later) {
-    return std::ranges::any_of(exceeded, [&](const QueueNode* level) { return later.is_within_share(*level); });
+/// Whether trying the request would place it, evict for it, or give it the reservation.
+bool QueueScheduler::can_be_taken(Request request) {
+  auto& entry = *pending_.find(request.workload.key());
+  if (!is_due(entry, request)) return false;
+  apply_reservation(request);
+  if (still_fits(entry, request)) return true;
+  const auto plan = planner_.dry_run(*transaction_, request, Engine::Effort::any);
+  if (!plan.fits())
+    return planner_.can_make_room(*transaction_, request) ||
+           (cycle_.now >= request.workload.overdue_at() && !request.workload.has_nominees() &&
+            would_take_reservation(entry, request) && planner_.reserve(*transaction_, request));
+  const auto looks_beyond_node = [&](const Pod* pod) {
+    const auto& constraints = *pod->constraints;
+    return !constraints.pod_anti_affinity.required.empty() || !constraints.pod_affinity.required.empty() ||
+           !constraints.spread.empty() || constraints.has_volumes() || ledger_.quotas().home_of(*pod) != nullptr;
   };
-  if (first.workload.is_met() && !first.members.empty()) {
-    const auto& waiting = first.workload.gang()->waiting;
-    const auto* own = first.members.front();
-    auto later = waiting.upper_bound(own);
-    for (std::size_t looked = 0; looked < gangs_looked_at && later != waiting.end(); ++looked, ++later) {
-      if ((*later)->demand != own->demand && ranks_better(Request::of(ledger_, first.workload, {*later}))) return true;
-    }
+  if (std::ranges::any_of(request.members, looks_beyond_node)) return true;
+  entry.fit = {round_, request.yields};
+  for (const auto& [uid, node] : plan.nodes()) {
+    const auto row = *ledger_.nodes().find(node);
+    entry.fit->crowds.emplace_back(row, crowd_on(ledger_.nodes(), row));
   }
-  auto later = std::next(line.begin());
-  for (std::size_t looked = 0; looked < gangs_looked_at && later != line.end(); ++looked, ++later) {
-    if (ranks_better(request_of(*later->second))) return true;
-  }
-  return false;
+  return true;
 }
 
-void QueueScheduler::recheck_heads() {
-  for (auto left = std::min(rechecks_per_request, to_recheck_.size()); left > 0 && !order_is_stale_; --left) {
-    const auto* queue = to_recheck_.front();
-    to_recheck_.pop_front();
-    renew_branch(*queue);
+bool QueueScheduler::still_fits(const Entry& entry, const Request& request) const {
+  const auto is_same = [&](const auto& each) { return crowd_on(ledger_.nodes(), each.first) == each.second; };
+  return entry.fit && entry.fit->round == round_ && entry.fit->yields == request.yields &&
+         std::ranges::all_of(entry.fit->crowds, is_same) &&
+         !ledger_.queues().tree().check(*request.queue(), request.unnominated, QueueTree::Basis::usage,
+                                        request.yields == Yields::to_reservation) &&
+         !ledger_.queues().check_min_resources(request.workload, request.resources);
+}
+
+std::vector<std::string> QueueScheduler::freed_from(const Reserved& reserved) {
+  Changes changes{.kinds = change::pod_left | change::quotas};
+  for (const auto& [uid, node] : reserved.nodes) {
+    const auto* record = ledger_.find_pod(uid);
+    const auto row = ledger_.nodes().find(node);
+    if (row) changes.note(change::pod_left, *row);
+    if (record) changes.add_mover(record->pod);
   }
+  auto keys = pending_.helped_by(changes, cycle_.now);
+  append(keys, pending_.held_by_reservation());
+  return keys;
 }
 
 void QueueScheduler::set_reservation(const Reserved& reserved) {
   const bool releases = holder_.has_value();
+  const auto before = ledger_.reserved();
+  ++round_;
   transaction_->reserve(reserved);
   holder_ = Request::of_reservation(ledger_);
   is_reservation_changed_ = true;
   released_ |= releases;
-  if (releases) wake(pending_.unschedulable_keys());
+  if (!releases) return;
+  auto keys = freed_from(before);
+  append(keys, holder_ ? std::vector{before.workload} : pending_.first_overdue(std::nullopt));
+  wake(std::move(keys));
 }
 
 }  // namespace troupe

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <deque>
-
 #include "core/scheduling/cycle.hpp"
 #include "core/scheduling/fair_order.hpp"
 #include "core/scheduling/unit.hpp"
@@ -36,22 +34,29 @@ class QueueScheduler {
   void count_error(Entry& entry);
   static Members members_of(const Entry& entry);
   Request request_of(const Entry& entry) const { return Request::of(ledger_, entry.workload, members_of(entry)); }
-  void rebuild_order();
-  void update_head(const QueueNode& queue);
-  void renew_branch(const QueueNode& queue);
-  bool hides_better_request(const WorkloadQueue::Pending::Line& line, const Request& first) const;
-  void recheck_heads();
+  void update_order();
+  const Request* next_request(const Request* rival);
+  bool can_be_taken(Request request);
+  bool still_fits(const Entry& entry, const Request& request) const;
   void set_reservation(const Reserved& reserved);
+  /// The keys of the workloads that may fit once that reservation is gone.
+  std::vector<std::string> freed_from(const Reserved& reserved);
 
   // One request, in try_request.cpp.
   void try_request(Entry& entry);
+  static bool has_members(const Request& request);
+  bool is_due(const Entry& entry, const Request& request) const {
+    return has_members(request) && cycle_.now >= entry.not_before;
+  }
   void attempt(Entry& entry, const Request& request);
+  void make_room(const Request& request, Plan& plan, const AttemptOptions& options);
   void accept(Entry& entry, Plan plan);
   void ask(Entry& entry, Decision decision);
   void requeue(Entry& entry);
-  void fail(Entry& entry, Request request, Plan plan, const Decision& last);
-  void add_replicas_behind(Request& request, Plan& plan, const Decision& first) const;
+  void fail(Entry& entry, Request request, Plan plan, const Decision& last, Resources asked);
+  bool add_replicas_behind(Request& request, Plan& plan, const Decision& first) const;
   void add_notes(const Request& request, Plan& plan);
+  bool would_take_reservation(const Entry& entry, const Request& request) const;
   void seek_reservation(Entry& entry, const Request& request, PluginSet rejecters);
   void tell(Entry& entry, Plan plan);
   void tell_all(Entry& entry, const Hold& why);
@@ -81,13 +86,10 @@ class QueueScheduler {
   Transaction* transaction_ = nullptr;
   std::vector<Proposal>* proposals_ = nullptr;
   std::uint64_t spent_ = 0;
-  bool order_is_stale_ = true;
+  /// Counts the times that a Fit may have become untrue for a reason that its nodes do not show.
+  std::uint64_t round_ = 0;
   bool released_ = false;
   bool is_reservation_changed_ = false;
-  /// Of the queues that have a request.
-  std::int32_t top_priority_ = 0;
-  /// Queues to sort again if their first gang stops fitting.
-  std::deque<const QueueNode*> to_recheck_;
 };
 
 }  // namespace troupe

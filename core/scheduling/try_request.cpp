@@ -1,3 +1,4 @@
+#include "core/planning/room_count.hpp"
 #include "core/scheduling/queue_scheduler.hpp"
 #include "core/scheduling/wait_reasons.hpp"
 
@@ -13,16 +14,20 @@ bool is_replica_of(const Pod& a, const Pod& b, PluginSet rejecters) {
 
 }  // namespace
 
+/// A pod in no queue may have evicted its members since it was activated. It is woken when the log says so.
+bool QueueScheduler::has_members(const Request& request) {
+  const auto* gang = request.workload.gang();
+  return !request.members.empty() &&
+         (!gang || (gang->may_be_tried() && (gang->is_met() || gang->shortfall_of_members().size() == 0)));
+}
+
 void QueueScheduler::try_request(Entry& entry) {
   auto request = request_of(entry);
   apply_reservation(request);
   tried_.push_back(entry.key());
   pending_.deactivate(entry);
-  // A pod in no queue may have evicted its members since it was activated. It is woken when the log says so.
-  const auto* gang = entry.workload.gang();
-  if (request.members.empty() ||
-      (gang && (!gang->may_be_tried() || (!gang->is_met() && gang->shortfall_of_members().size() > 0))))
-    return;
+  entry.yields = request.yields;
+  if (!has_members(request)) return;
   if (cycle_.now >= entry.not_before) {
     attempt(entry, request);
   } else {
@@ -60,20 +65,38 @@ void QueueScheduler::attempt(Entry& entry, const Request& request) {
   }
 
   // 2. Otherwise make room.
-  describe_failure(ledger_, request, plan);
-  planner_.make_room(*transaction_, request, plan, options);
+  entry.scale_up.pool =
+      entry.scale_up.queues.empty() ? scale_up_pool(ledger_, profiles_, request) : entry.scale_up.pool;
+  auto asked = describe_failure(ledger_, request, plan, pending_.scale_up_budget(), entry.scale_up.pool);
+  make_room(request, plan, options);
   if (plan.decisions.front().extender_request) {
     ask(entry, plan.decisions.front());
     return;
   }
 
   // 3. Reserve room if it is overdue, and requeue it with its blockers.
-  fail(entry, request, std::move(plan), last);
+  fail(entry, request, std::move(plan), last, std::move(asked));
+}
+
+/// The room that is reserved for a gang goes with it if it is released.
+void QueueScheduler::make_room(const Request& request, Plan& plan, const AttemptOptions& options) {
+  const auto* holder = request.yields == Yields::to_reservation ? holder_->workload.gang() : nullptr;
+  auto unreserved_plan = holder && holder->is_releasable ? std::optional{plan} : std::nullopt;
+  planner_.make_room(*transaction_, request, plan, options);
+  if (!unreserved_plan || !plan.is_blocked_by<NoVictims>()) return;
+  auto unreserved = request;
+  unreserved.yields = Yields::to_nominees;
+  planner_.make_room(*transaction_, unreserved, *unreserved_plan, options);
+  const auto is_of_holder = [&](const Victim& victim) { return ledger_.find_pod(victim.uid)->gang == holder; };
+  if (std::ranges::any_of(unreserved_plan->victims, is_of_holder)) plan = std::move(*unreserved_plan);
 }
 
 void QueueScheduler::accept(Entry& entry, Plan plan) {
   std::erase_if(plan.decisions, [](const Decision& each) { return each.node.empty(); });
-  for (const auto& decision : plan.decisions) entry.told.erase(decision.uid);
+  for (const auto& decision : plan.decisions) {
+    entry.told.erase(decision.uid);
+    if (!ledger_.find_pod(decision.uid)->pod->constraints->pod_anti_affinity.required.empty()) ++round_;
+  }
   proposals_->push_back({.unit = entry.key(), .placed = true, .decisions = std::move(plan.decisions), .queued = true});
   entry.extender_results.clear();
   entry.failures = 0;
@@ -105,7 +128,7 @@ void QueueScheduler::ask(Entry& entry, Decision decision) {
 }
 
 /// `last` is the last decision as `allocate` made it.
-void QueueScheduler::fail(Entry& entry, Request request, Plan plan, const Decision& last) {
+void QueueScheduler::fail(Entry& entry, Request request, Plan plan, const Decision& last, Resources asked) {
   const auto& workload = entry.workload;
   entry.extender_results.clear();
   ++entry.failures;
@@ -114,8 +137,15 @@ void QueueScheduler::fail(Entry& entry, Request request, Plan plan, const Decisi
   if (std::ranges::any_of(plan.decisions, [](const Decision& each) { return !each.nomination.value_or("").empty(); })) {
     plan.blockers.emplace_back(AwaitsVictims{});
   } else {
-    if (workload.is_met() && !plan.is_blocked_by<AwaitsVictims>() && !by_extender && !explain_)
-      add_replicas_behind(request, plan, last);
+    auto& budget = pending_.scale_up_budget();
+    if (workload.is_met() && !plan.is_blocked_by<AwaitsVictims>() && !by_extender && !explain_ &&
+        add_replicas_behind(request, plan, last))
+      asked = describe_failure(ledger_, request, plan, budget, entry.scale_up.pool);
+    budget.add(entry.scale_up, *request.queue(), std::move(asked));
+    const bool is_counted = !plan.has_nodes && !workload.is_met() && workload.gang() && !workload.has_nominees();
+    if (auto no_room = is_counted ? check_room(ledger_, profiles_, request, Occupancy::by_requests) : std::nullopt;
+        no_room && no_room->uids.size() <= Planner::most_blockers)
+      plan.blockers.emplace_back(std::move(*no_room));
     add_notes(request, plan);
   }
   std::ranges::move(std::exchange(plan.blockers, {}), std::back_inserter(entry.blockers));
@@ -134,8 +164,9 @@ void QueueScheduler::fail(Entry& entry, Request request, Plan plan, const Decisi
   }
 }
 
-/// The gang's next members that would fail as this one did get the same answer, without an attempt.
-void QueueScheduler::add_replicas_behind(Request& request, Plan& plan, const Decision& first) const {
+/// The gang's next members that would fail as this one did get the same answer, without an attempt. False if
+/// there are none.
+bool QueueScheduler::add_replicas_behind(Request& request, Plan& plan, const Decision& first) const {
   const auto& pod = *request.members.front();
   const auto& waiting = request.workload.gang()->waiting;
   for (auto next = waiting.upper_bound(&pod); next != waiting.end(); ++next) {
@@ -144,14 +175,14 @@ void QueueScheduler::add_replicas_behind(Request& request, Plan& plan, const Dec
       break;
     request.members.push_back(*next);
   }
-  if (request.members.size() == 1) return;
+  if (request.members.size() == 1) return false;
   plan.decisions.assign(request.members.size(), first);
   for (std::size_t i = 1; i < request.members.size(); ++i) {
     plan.decisions[i].uid = request.members[i]->uid;
     plan.decisions[i].explanation.reset();
   }
   plan.decisions.front().nomination = "";
-  describe_failure(ledger_, request, plan);
+  return true;
 }
 
 /// Says in the messages if only the reservation, or a ban on evictions, is in the way.
@@ -170,22 +201,25 @@ void QueueScheduler::add_notes(const Request& request, Plan& plan) {
   for (auto& decision : plan.decisions) decision.message = *decision.message + note;
 }
 
+/// For an overdue request that does not fit.
+bool QueueScheduler::would_take_reservation(const Entry& entry, const Request& request) const {
+  if (entry.hopeless || entry.workload.is_met() || request.yields == Yields::to_reservation) return false;
+  // Shares change with every request, so they alone never move the reservation: gangs would take it from each other
+  // for ever.
+  const auto urgency = [](const Request& each) {
+    return std::pair{each.workload.is_broken(), each.workload.priority()};
+  };
+  return !holder_ || urgency(request) > urgency(*holder_) ||
+         (urgency(request) == urgency(*holder_) && holder_->queue() == request.queue() &&
+          holder_->workload != request.workload);
+}
+
 void QueueScheduler::seek_reservation(Entry& entry, const Request& request, PluginSet rejecters) {
   const bool is_holder = holder_ && holder_->workload == entry.workload;
-  if (is_holder) {
-    // Its quota's runtime may have shrunk since it got the reservation.
-    if ((rejecters & bit_of(PluginId::elastic_quota)) == 0) return;
-  } else if (entry.hopeless || request.yields == Yields::to_reservation) {
+  // The runtime of the holder's quota may have shrunk since it got the reservation.
+  if (is_holder ? (rejecters & bit_of(PluginId::elastic_quota)) == 0 : !would_take_reservation(entry, request)) {
+    if (!is_holder && !entry.hopeless) pending_.await_reservation(entry);
     return;
-  } else if (holder_) {
-    // Shares change with every request, so they alone never move the reservation: gangs would take it from each other
-    // for ever.
-    const auto urgency = [](const Request& each) {
-      return std::pair{each.workload.is_broken(), each.workload.priority()};
-    };
-    if (urgency(request) < urgency(*holder_) ||
-        (urgency(request) == urgency(*holder_) && holder_->queue() != request.queue()))
-      return;
   }
   const auto reserved = planner_.reserve(*transaction_, request);
   entry.hopeless = !reserved;
@@ -207,7 +241,7 @@ void QueueScheduler::tell(Entry& entry, Plan plan) {
     const bool is_new = std::exchange(entry.told[decision.uid], said) != said;
     if (!is_new && !renominates) continue;
     if (renominates) transaction_->nominate({decision.uid, *decision.nomination});
-    order_is_stale_ |= renominates;
+    round_ += renominates ? 1 : 0;
     proposal.decisions.push_back(std::move(decision));
   }
   for (const auto& victim : proposal.victims) {

@@ -1,8 +1,19 @@
 #include "core/scheduling/wait_reasons.hpp"
 
+#include "core/planning/room_count.hpp"
+
 namespace troupe {
 
-void describe_failure(const Ledger& ledger, const Request& request, Plan& plan) {
+std::size_t scale_up_pool(const Ledger& ledger, const Profiles& profiles, const Request& request) {
+  const auto unfit =
+      ScaleUpBudget::limits(*request.queue()) ? check_room(ledger, profiles, request, Occupancy::empty) : std::nullopt;
+  if (!unfit || unfit->uids.empty()) return 0;
+  const auto& constraints = *ledger.find_pod(unfit->uids.front())->pod->constraints;
+  return absl::Hash<std::pair<Labels, NodeAffinity>>{}({constraints.node_selector, constraints.node_affinity});
+}
+
+Resources describe_failure(const Ledger& ledger, const Request& request, Plan& plan, const ScaleUpBudget& budget,
+                           std::size_t pool) {
   const auto& tree = ledger.queues().tree();
   auto tried = std::exchange(plan.decisions, {});
   auto common = Hold{WaitReason::unschedulable};
@@ -13,8 +24,9 @@ void describe_failure(const Ledger& ledger, const Request& request, Plan& plan) 
                          " of the ", request.workload.shortfall().size(), " pods that must start together fit");
   }
   const Shared<std::string> message = common.message;
-  // No node would help a gang while one of its members is held.
-  const auto held = plan.has_nodes ? tried.end() : std::ranges::find_if(tried, &Decision::is_held);
+  // No node would help a gang while one of its members waits for something else.
+  const auto needs_no_node = [](const Decision& each) { return each.reason != WaitReason::unschedulable; };
+  const auto held = plan.has_nodes ? tried.end() : std::ranges::find_if(tried, needs_no_node);
   auto reason = held == tried.end() ? common.reason : held->reason;
 
   // Nodes are worth adding for the request, and for as many other members as the queue's capability would take.
@@ -22,15 +34,21 @@ void describe_failure(const Ledger& ledger, const Request& request, Plan& plan) 
     if (reason != WaitReason::unschedulable) return;
     auto over =
         tree.check(*request.queue(), resources, QueueTree::Basis::usage, request.yields == Yields::to_reservation);
-    if (!over || !over->is_capped()) return;
+    if (over && over->is_capped()) {
+      plan.blockers.emplace_back(Shared{std::move(*over)});
+    } else if (!budget.allows(*request.queue(), pool, resources)) {
+      plan.blockers.emplace_back(ScaleUpLimit{resources});
+    } else {
+      return;
+    }
     reason = WaitReason::queue;
-    plan.blockers.emplace_back(Shared{std::move(*over)});
   };
   check_capability(request.unnominated);
 
   absl::flat_hash_map<std::string, Decision*> by_uid;
   for (auto& decision : tried) by_uid[decision.uid] = &decision;
   Resources asked;
+  Resources allowed;
   for (const auto* pod : request.members) {
     const auto found = by_uid.find(pod->uid);
     auto& decision =
@@ -39,11 +57,13 @@ void describe_failure(const Ledger& ledger, const Request& request, Plan& plan) 
     decision.node.clear();
     if (ledger.nomination_of(pod->uid).empty()) asked.add(tree.names().resources_of(*pod));
     check_capability(asked);
-    if (!decision.is_held()) decision.reason = reason;
+    if (!needs_no_node(decision)) decision.reason = reason;
+    if (reason == WaitReason::unschedulable) allowed = asked;
   }
   const auto telling =
       std::ranges::find_if(plan.decisions, [&](const Decision& each) { return each.message.get() != message.get(); });
   if (telling != plan.decisions.end() && !plan.has_nodes) std::rotate(plan.decisions.begin(), telling, telling + 1);
+  return allowed;
 }
 
 }  // namespace troupe

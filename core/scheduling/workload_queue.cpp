@@ -1,6 +1,18 @@
 #include "core/scheduling/workload_queue.hpp"
 
+#include "core/scheduling/wake_up.hpp"
+
 namespace troupe {
+namespace {
+
+template <class T>
+const T* find_blocker(const WorkloadQueue::Entry& entry) {
+  const auto found =
+      std::ranges::find_if(entry.blockers, [](const Blocker& each) { return std::holds_alternative<T>(each); });
+  return found == entry.blockers.end() ? nullptr : &std::get<T>(*found);
+}
+
+}  // namespace
 
 WorkloadQueue::Entry* WorkloadQueue::sync(const std::string& key) {
   const auto workload = ledger_.find_workload(key);
@@ -8,6 +20,7 @@ WorkloadQueue::Entry* WorkloadQueue::sync(const std::string& key) {
   auto* entry = is_pending ? &pending_.find_or_add(key) : find(key);
   if (!entry) return nullptr;
   deactivate(*entry);
+  scale_up_budget_.release(entry->scale_up);
   // Its count of errors must last through a bind that may yet fail.
   const bool keeps_errors = workload && workload->has_assumed() && entry->errors > 0;
   if (!is_pending && !keeps_errors) {
@@ -18,14 +31,32 @@ WorkloadQueue::Entry* WorkloadQueue::sync(const std::string& key) {
   entry->workload = *workload;
   entry->passed.reset();
   entry->blockers.clear();
+  entry->least = least_request_of(*workload);
   return is_pending ? entry : nullptr;
+}
+
+Resources WorkloadQueue::least_request_of(Workload workload) const {
+  if (workload.has_nominees()) return {};
+  auto& names = ledger_.queues().tree().names();
+  const bool needs_all = std::cmp_less_equal(workload.pending_count(), workload.shortfall().size());
+  Resources least;
+  Resources each;
+  const Demand* last = nullptr;
+  for (const auto* pod : workload.pending()) {
+    const bool is_first = last == nullptr;
+    if (std::exchange(last, pod->demand.get()) != pod->demand.get()) each = names.resources_of(*pod);
+    needs_all || is_first ? least.add(each) : least.lower_to(each);
+  }
+  return least;
 }
 
 void WorkloadQueue::activate(Entry& entry) {
   deactivate(entry);
   const auto& workload = entry.workload;
-  pending_.activate(entry, workload.is_broken() ? "" : workload.queue()->name,
-                    workload.rank(ledger_.queues().tree().total()));
+  const auto& line = entry.line.emplace(line_of(workload));
+  lines().contains(line) ? least_[line].lower_to(entry.least) : void(least_[line] = entry.least);
+  changed_lines_.insert(line);
+  pending_.activate(entry, line, workload.rank(ledger_.queues().tree().total()));
   active_ += entry.counted = workload.pending_count();
   if (workload.has_placed()) sharing_.insert(&entry);
 }
@@ -34,6 +65,19 @@ void WorkloadQueue::deactivate(Entry& entry) {
   pending_.take_out(entry);
   active_ -= std::exchange(entry.counted, 0);
   sharing_.erase(&entry);
+  entry.fit.reset();
+  if (auto line = std::exchange(entry.line, std::nullopt)) changed_lines_.insert(std::move(*line));
+  if (const auto place = std::exchange(entry.awaits_reservation, std::nullopt)) {
+    auto& line = overdue_[place->first];
+    line.erase(place->second);
+    if (line.empty()) overdue_.erase(place->first);
+  }
+}
+
+void WorkloadQueue::await_reservation(Entry& entry) {
+  const auto& [line, rank] =
+      entry.awaits_reservation.emplace(line_of(entry.workload), entry.workload.rank(ledger_.queues().tree().total()));
+  overdue_[line][rank] = &entry;
 }
 
 void WorkloadQueue::set_unschedulable(Entry& entry) {
@@ -47,7 +91,7 @@ void WorkloadQueue::set_unschedulable(Entry& entry) {
       if (const auto* no_node = std::get_if<NoNode>(&blocker)) rejecters |= no_node->rejecters;
     }
     std::get<PodSignature>(signature) =
-        PodSignature::of(*profiles_.serving(*lone->pod), {*lone->pod, ledger_}, rejecters);
+        PodSignature::of(*profiles_.serving(*lone->pod), {*lone->pod, ledger_, nullptr, entry.yields}, rejecters);
   }
   pending_.set_unschedulable(entry, std::move(signature));
 }
@@ -62,53 +106,74 @@ std::vector<std::string> WorkloadQueue::helped_by(const Changes& changes, WallTi
   std::vector<std::string> keys;
   while (const auto* due = pending_.take_due(now)) keys.push_back(due->key());
   if (changes.kinds == 0 && changes.workloads.empty()) return keys;
-  const auto is_helped = [&](const Entry& entry) {
-    return (changes.kinds & change::queues) != 0 ||
-           (changes.kinds != 0 && entry.blockers.size() > Planner::most_blockers) ||
-           std::ranges::any_of(entry.blockers, [&](const Blocker& each) { return could_lift(entry, each, changes); });
+  const auto is_helped = [&](Entry& entry) {
+    return changes.kinds != 0 && could_lift(ledger_, profiles_, entry.workload, entry.yields, entry.blockers, changes);
   };
   for (const auto* entry : pending_.unschedulable(is_helped)) keys.push_back(entry->key());
-
-  // Almost any change can move the shares, and a search for victims or a reservation is dear, so those back off.
-  const bool has_new_hope = (changes.kinds & ~(change::pod_placed | change::gangs)) != 0;
-  const bool has_donors =
-      std::ranges::any_of(ledger_.queues().tree().nodes(), [](const auto& each) { return is_donor(each.second); });
-  const auto may_search_again = [&](const Entry& entry) {
-    return (entry.hopeless && has_new_hope) || std::ranges::any_of(entry.blockers, [&](const Blocker& each) {
-             const auto* none = std::get_if<NoVictims>(&each);
-             return none && (has_lower_priorities(ledger_, entry.workload) ||
-                             (has_donors && none->request->is_within_share(*entry.workload.queue())));
-           });
-  };
-  for (auto* entry : pending_.unschedulable(may_search_again)) {
-    entry->hopeless &= !has_new_hope;
-    back_off(*entry, now);
-  }
+  add_within_scale_up_budget(keys);
+  back_off_searches(changes, now);
   return keys;
 }
 
-bool WorkloadQueue::could_lift(const Entry& entry, const Blocker& blocker, const Changes& changes) const {
-  const bool more_room =
-      (changes.kinds & (change::pod_left | change::pod_leaving | change::of_nodes | change::node_removed)) != 0;
-  const auto by_nodes = [&](const NoNode& no_node) {
-    const auto& pod = *ledger_.find_pod(no_node.uid)->pod;
-    return changes.kinds != 0 && queueing_hint(*profiles_.serving(pod), {pod, ledger_, nullptr, Yields::to_nominees},
-                                               no_node.rejecters, changes);
+/// Adds, in order, as many of those that may not ask for nodes as now may.
+void WorkloadQueue::add_within_scale_up_budget(std::vector<std::string>& keys) {
+  const auto is_allowed = [&](const Entry& entry) {
+    const auto* limit = find_blocker<ScaleUpLimit>(entry);
+    return limit && scale_up_budget_.allows(*entry.workload.queue(), entry.scale_up.pool, limit->resources);
   };
-  const auto by_limits = [&](const Shared<OverLimit>& before) {
-    if (!more_room || before->check != OverLimit::Check::queue) return more_room;
-    const auto over = ledger_.queues().tree().check(*entry.workload.queue(), before->requested);
-    // Below its capability, it may ask an autoscaler for nodes.
-    return !over || (before->is_capped() && !over->is_capped());
-  };
-  return std::visit(Overloaded{by_nodes, by_limits, [&](Unadmitted) { return more_room; },
-                               [&](AwaitsVictims) { return more_room; }, [](const auto&) { return false; }},
-                    blocker);
+  std::map<Workload::Rank, const Entry*> in_order;
+  for (const auto* entry : pending_.unschedulable(is_allowed)) in_order[entry->workload.rank(total_)] = entry;
+  std::vector<ScaleUpBudget::Claim> claims;
+  for (const auto& [rank, entry] : in_order) {
+    if (!is_allowed(*entry)) continue;
+    keys.push_back(entry->key());
+    scale_up_budget_.add(claims.emplace_back(entry->scale_up.pool), *entry->workload.queue(),
+                         find_blocker<ScaleUpLimit>(*entry)->resources);
+  }
+  for (auto& claim : claims) scale_up_budget_.release(claim);
 }
 
-std::vector<std::string> WorkloadQueue::unschedulable_keys() const {
+/// Much can change whom there is to evict, and a search for victims or a reservation is dear, so those back off.
+void WorkloadQueue::back_off_searches(const Changes& changes, WallTime now) {
+  const auto& tree = ledger_.queues().tree();
+  const bool has_new_victims = (changes.kinds & ~(change::pod_placed | change::gangs)) != 0;
+  // Pods in queues come and go without changing what would fit if they all ended.
+  const bool has_new_room =
+      std::exchange(total_, tree.total()) != tree.total() ||
+      (changes.kinds & ~(change::of_pods | change::gangs | change::victims | change::quotas)) != 0;
+  const auto has_new_hope = [&](const Entry& entry) {
+    const auto is_of_quota = [](const Blocker& each) {
+      const auto* no_node = std::get_if<NoNode>(&each);
+      return no_node && (no_node->rejecters & bit_of(PluginId::elastic_quota)) != 0;
+    };
+    return entry.hopeless && (has_new_room || ((changes.kinds & change::quotas) != 0 &&
+                                               std::ranges::any_of(entry.blockers, is_of_quota)));
+  };
+  const auto may_find_victims = [&](const Entry& entry) {
+    const auto* none = find_blocker<NoVictims>(entry);
+    if (!none) return false;
+    const auto& queue = *entry.workload.queue();
+    return (has_new_victims &&
+            (has_lower_priorities(ledger_, entry.workload) || ledger_.queues().has_releasable_gangs())) ||
+           (tree.root().donors > queue.donors && none->request->is_within_share(queue));
+  };
+  for (auto* entry : pending_.unschedulable(has_new_hope)) {
+    entry->hopeless = false;
+    back_off(*entry, now);
+  }
+  for (auto* entry : pending_.unschedulable(may_find_victims)) back_off(*entry, now);
+}
+
+std::vector<std::string> WorkloadQueue::held_by_reservation() const {
   std::vector<std::string> keys;
-  for (const auto* entry : pending_.unschedulable([](const Entry&) { return true; })) keys.push_back(entry->key());
+  for (const auto* entry : pending_.unschedulable(find_blocker<ReservedRoom>)) keys.push_back(entry->key());
+  return keys;
+}
+
+std::vector<std::string> WorkloadQueue::first_overdue(const std::optional<std::string>& line) const {
+  std::vector<std::string> keys;
+  const auto [first, last] = line ? overdue_.equal_range(*line) : std::pair{overdue_.begin(), overdue_.end()};
+  for (const auto& [name, entries] : std::ranges::subrange{first, last}) keys.push_back(entries.begin()->second->key());
   return keys;
 }
 

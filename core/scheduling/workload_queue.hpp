@@ -2,6 +2,7 @@
 
 #include "core/planning/planner.hpp"
 #include "core/scheduling/pending_queue.hpp"
+#include "core/scheduling/scale_up_budget.hpp"
 
 namespace troupe {
 
@@ -9,11 +10,27 @@ namespace troupe {
 /// change.
 class WorkloadQueue {
  public:
+  /// It stands while the nodes hold no more pods and nominees than they did.
+  struct Fit {
+    std::uint64_t round = 0;
+    Yields yields{};
+    std::vector<std::pair<NodeId, std::size_t>> crowds;
+  };
+
   struct WorkloadEntry {
     Workload workload;
     /// Once its minimum is met: members up to this one have failed since it was last woken.
     std::optional<Shared<Pod>> passed;
     std::vector<Blocker> blockers;
+    /// As in its last attempt.
+    Yields yields = Yields::to_nominees;
+    ScaleUpBudget::Claim scale_up;
+    /// No request of it asks for less.
+    Resources least;
+    /// Set while it is next in line for the reservation.
+    std::optional<std::pair<std::string, Workload::Rank>> awaits_reservation;
+    /// Where a dry run found room for it.
+    std::optional<Fit> fit;
     /// Not even an empty cluster would hold it, so it cannot get the reservation.
     bool hopeless = false;
     /// It waits for an extender.
@@ -25,7 +42,8 @@ class WorkloadQueue {
     unsigned errors = 0;
     /// It backs off after an error until then.
     WallTime not_before;
-    /// What it adds to `active`.
+    /// While it is active, its line and what it adds to `active`.
+    std::optional<std::string> line;
     std::size_t counted = 0;
   };
 
@@ -42,29 +60,47 @@ class WorkloadQueue {
   Entry* sync(const std::string& key);
   Entry* find(const std::string& key) { return pending_.find(key); }
 
+  /// The name of its line.
+  static std::string line_of(Workload workload) { return workload.is_broken() ? "" : workload.queue()->name; }
   /// Puts it in line, or moves it to where it now belongs.
   void activate(Entry& entry);
   void deactivate(Entry& entry);
   /// Until a change could lift one of its blockers.
   void set_unschedulable(Entry& entry);
+  /// For an unschedulable workload that is overdue, while another has the reservation.
+  void await_reservation(Entry& entry);
   void set_timer(Entry& entry, WallTime at) { pending_.set_timer(entry, at); }
   /// Sets the timer by how often it has failed.
   void back_off(Entry& entry, WallTime now);
 
   /// The keys of the unschedulable workloads that the changes, or the time, could help.
   std::vector<std::string> helped_by(const Changes& changes, WallTime now);
-  std::vector<std::string> unschedulable_keys() const;
+  /// Those that only the reservation kept waiting.
+  std::vector<std::string> held_by_reservation() const;
+  /// Of those that await the reservation, the first of that line, or of each line.
+  std::vector<std::string> first_overdue(const std::optional<std::string>& line) const;
   std::vector<std::string> active_keys() const;
   /// For when the size of the cluster has changed, on which dominant shares rest.
   void rank_again();
 
   const Pending::Lines& lines() const { return pending_.lines(); }
+  /// No request in the line asks for less.
+  const Resources& least_in(const std::string& line) { return least_[line]; }
+  /// The lines that entries have joined or left since the last call.
+  std::set<std::string> take_changed_lines() { return std::exchange(changed_lines_, {}); }
+  /// Makes every line count as changed.
+  void touch_lines() {
+    for (const auto& [name, line] : lines()) changed_lines_.insert(name);
+  }
+  ScaleUpBudget& scale_up_budget() { return scale_up_budget_; }
   WallTime next_timer() const { return pending_.next_timer(); }
   /// The pending pods of the active workloads.
   std::size_t active() const { return active_; }
 
  private:
-  bool could_lift(const Entry& entry, const Blocker& blocker, const Changes& changes) const;
+  Resources least_request_of(Workload workload) const;
+  void add_within_scale_up_budget(std::vector<std::string>& keys);
+  void back_off_searches(const Changes& changes, WallTime now);
 
   const Ledger& ledger_;
   const Profiles& profiles_;
@@ -72,6 +108,13 @@ class WorkloadQueue {
   /// The active ones that have placed members.
   absl::flat_hash_set<Entry*> sharing_;
   std::size_t active_ = 0;
+  absl::flat_hash_map<std::string, Resources> least_;
+  std::set<std::string> changed_lines_;
+  /// By line.
+  std::map<std::string, std::map<Workload::Rank, const Entry*>> overdue_;
+  ScaleUpBudget scale_up_budget_;
+  /// As of the last `helped_by`.
+  Resources total_;
 };
 
 }  // namespace troupe

@@ -1,5 +1,6 @@
 #include "core/status/queue_reporter.hpp"
 
+#include "core/planning/blocker.hpp"
 #include "core/status/runs.hpp"
 
 namespace troupe {
@@ -10,10 +11,29 @@ const Object& group_of(const Ledger& ledger, const Gang& gang) {
   return *ledger.store().find(gang.dialect->kind, cat(gang.ns, "/", gang.name));
 }
 
+/// What is wrong with the queue's spec, in itself or for these nodes.
+std::string fault_of(const QueueTree& tree, const QueueNode& queue) {
+  std::vector<std::string> faults;
+  if (!queue.fault.empty()) faults.push_back(queue.fault);
+  for (ResourceId id = pod_slots + 1; id < tree.names().count() && tree.allocatable() != Resources{}; ++id) {
+    const auto& name = tree.names().name_of(id);
+    const bool has_limit = queue.guarantee[id] > 0 || queue.capability.contains(id) || queue.deserved.contains(id);
+    if (has_limit && tree.allocatable()[id] == 0) {
+      faults.push_back(cat("it has a limit on ", name, ", which no node has"));
+    } else if (queue.guarantee[id] > 0 && tree.root().committed_when_empty[id] > tree.total()[id]) {
+      faults.push_back(cat("the usable nodes cannot cover its guarantee of ", name,
+                           queue.guarantee[id] > tree.total()[id] ? "" : " beside those of the other queues"));
+    }
+  }
+  return join(faults, "; ");
+}
+
 }  // namespace
 
 void QueueReporter::note(const LogEntry& entry, const Changes& changes) {
   const auto& usage = ledger_.queues();
+  admitter_.note(changes);
+  are_groups_stale_ |= (changes.kinds & change::queues) != 0;
   for (const auto& key : changes.workloads) {
     const auto* gang = usage.find(key);
     if (!gang) {
@@ -60,7 +80,9 @@ void QueueReporter::note_detail(const std::string& gang, Shared<std::string> det
 void QueueReporter::review(const Gang& gang, const std::function<void(LogEntry)>& append) {
   if (gang.members > 0) gang.foreign == gang.members ? void(foreign_.insert(gang.key)) : void(foreign_.erase(gang.key));
   if (known_.insert(gang.key).second) {
-    if (auto recalled = recall_run(gang, as<PodGroup>(group_of(ledger_, gang))->status)) append(std::move(*recalled));
+    const auto& status = as<PodGroup>(group_of(ledger_, gang))->status;
+    if (auto recalled = recall_run(gang, status)) append(std::move(*recalled));
+    if (auto recalled = recall_succeeded(gang, status)) append(std::move(*recalled));
   }
   if (auto due = review_run(gang)) append(std::move(*due));
   // A gang with bound members has left Inqueue, so it must be admitted again if it loses them.
@@ -70,22 +92,14 @@ void QueueReporter::review(const Gang& gang, const std::function<void(LogEntry)>
 void QueueReporter::review(const std::function<void(LogEntry)>& append) {
   const auto& usage = ledger_.queues();
   const auto changed = std::exchange(unreviewed_, {});
+  std::vector<const Gang*> gangs;
   for (const auto& key : std::set(changed.begin(), changed.end())) {
-    if (const auto* gang = usage.find(key); gang && gang->defined) review(*gang, append);
+    if (const auto* gang = usage.find(key); gang && gang->defined) review(*gangs.emplace_back(gang), append);
   }
-
-  const auto& tree = usage.tree();
-  const bool reshaped = std::exchange(shape_version_, tree.shape_version()) != tree.shape_version();
-  if (std::exchange(total_, tree.total()) != tree.total() || reshaped) stamps_.clear();
-  for (const auto& [name, queue] : tree.nodes()) {
-    if (queue.applicants.empty() || stamps_[name] == queue.stamp) continue;
-    std::map<Workload::Rank, const Gang*> applicants;
-    for (const auto* gang : queue.applicants) applicants.emplace(Workload{*gang}.rank(total_), gang);
-    for (const auto& [rank, gang] : applicants) {
-      if (is_ours(*gang) && !usage.obstacle(Workload{*gang}) && !usage.check_admission(*gang))
-        append(Enqueued{gang->key});
-    }
-    stamps_[name] = queue.stamp;
+  admitter_.review(gangs, [this](const Gang& gang) { return is_ours(gang); }, append);
+  if (!std::exchange(are_groups_stale_, false)) return;
+  for (const auto& [name, queue] : usage.tree().nodes()) {
+    for (const auto* gang : queue.applicants) groups_.insert(gang->key);
   }
 }
 
@@ -114,13 +128,15 @@ GroupUpdates QueueReporter::take_group_updates(bool only_urgent) {
     if (!is_ours(*gang)) updates.groups.push_back({{group_of(ledger_, *gang), true}});
     // The phase would flicker while binds are in flight. The gang is reported when they finish.
     if (!is_ours(*gang) || gang->assumed > 0) continue;
+    const bool lacks_pods = gang->members < gang->spec.root.min && !gang->completed;
     // The gang is about to be tried, and is reported after that.
-    if (gang->phase() == GangPhase::inqueue && !gang->waiting.empty() && !details_.contains(key)) continue;
-    if (only_urgent && gang->members > 0) {
+    if (!lacks_pods && gang->phase() == GangPhase::inqueue && !gang->waiting.empty() && !details_.contains(key))
+      continue;
+    if (only_urgent && !lacks_pods) {
       groups_.insert(key);
       continue;
     }
-    updates.groups.push_back({{group_of(ledger_, *gang)}, state_of(*gang)});
+    updates.groups.push_back({{group_of(ledger_, *gang)}, state_of(*gang), flaws_of(*gang)});
   }
   return updates;
 }
@@ -136,17 +152,31 @@ bool QueueReporter::is_ours(const Gang& gang) const {
 
 GangState QueueReporter::state_of(const Gang& gang) const {
   GangState state{gang.phase(), gang.members, gang.running, gang.succeeded, gang.failed, gang.shortfall().size()};
+  for (const auto& [role, gone] : gang.succeeded_gone) state.members += gone;
   const auto missing = gang.shortfall_of_members();
   if (missing.size() > 0) state.lack = missing.members > 0 ? GangState::Lack::members : GangState::Lack::roles;
   const auto detail = details_.find(gang.key);
   if (gang.members == 0) {
     // Operators create no pods while the PodGroup is Pending, so the reason must go on the PodGroup.
     if (!gang.spec.unsupported.empty()) state.detail = unsupported_gang(gang.spec.unsupported).message;
+    const auto blocker = gang.may_be_tried() ? std::nullopt : blocker_before_nodes(ledger_, Workload{gang});
+    if (blocker && state.phase == GangPhase::pending) {
+      state.detail = condition_for(ledger_, Workload{gang}, *blocker).message;
+      state.lack = GangState::Lack::resources;
+    }
   } else if (!gang.is_met() && state.phase != GangPhase::completed) {
     if (detail != details_.end()) state.detail = *detail->second;
     if (gang.waiting.empty()) state.detail = "pod group is not ready";
   }
   return state;
+}
+
+std::vector<Flaw> QueueReporter::flaws_of(const Gang& gang) const {
+  auto flaws = as<PodGroup>(group_of(ledger_, gang))->flaws;
+  if (!gang.spec.priority_class.empty() && !gang.class_priority && !ledger_.store().is_hidden(Kind::priority_class))
+    flaws.push_back({false, cat("there is no PriorityClass ", in_quotes(gang.spec.priority_class),
+                                ", so it has the priority of its highest member")});
+  return flaws;
 }
 
 QueueReport report_on(const QueueTree& tree, const QueueNode& queue) {
@@ -158,7 +188,7 @@ QueueReport report_on(const QueueTree& tree, const QueueNode& queue) {
           names.amounts_of(queue.demand),
           names.amounts_of(queue.fair),
           queue.ratio().value(),
-          queue.fault};
+          fault_of(tree, queue)};
 }
 
 }  // namespace troupe

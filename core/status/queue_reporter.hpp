@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/ledger/ledger.hpp"
+#include "core/status/group_admitter.hpp"
 #include "core/status/queue_reports.hpp"
 
 namespace troupe {
@@ -8,8 +8,8 @@ namespace troupe {
 /// For the binder: admits PodGroups, and gathers the figures that the controllers publish.
 class QueueReporter {
  public:
-  /// The ledger must outlive the reporter.
-  explicit QueueReporter(const Ledger& ledger) : ledger_{ledger} {}
+  /// The references must outlive the reporter.
+  QueueReporter(const Ledger& ledger, const Profiles& profiles) : ledger_{ledger}, admitter_{ledger, profiles} {}
 
   /// Call after the ledger applies each entry.
   void note(const LogEntry& entry, const Changes& changes);
@@ -22,7 +22,7 @@ class QueueReporter {
   bool has_updates() const { return queues_changed_ || !groups_.empty() || !removed_.empty() || !commands_.empty(); }
   QueueUpdates take_queue_updates();
 
-  /// With `only_urgent`, returns only PodGroups without pods: an operator may be waiting on their phase.
+  /// With `only_urgent`, returns only PodGroups that lack pods: an operator may be waiting on their phase.
   GroupUpdates take_group_updates(bool only_urgent = false);
 
  private:
@@ -31,8 +31,10 @@ class QueueReporter {
   /// Whether the PodGroup's status is troupe's to write.
   bool is_ours(const Gang& gang) const;
   GangState state_of(const Gang& gang) const;
+  std::vector<Flaw> flaws_of(const Gang& gang) const;
 
   const Ledger& ledger_;
+  GroupAdmitter admitter_;
   /// Keys of gangs that have changed since the last admissions, and since the last updates.
   absl::flat_hash_set<std::string> unreviewed_;
   std::set<std::string> groups_;
@@ -45,10 +47,8 @@ class QueueReporter {
   absl::flat_hash_map<std::string, Shared<std::string>> details_;
   bool queues_changed_ = false;
   std::map<std::string, QueueReport> reported_;
-  /// The inputs of the last admission pass, to skip queues that have not changed.
-  std::map<std::string, std::uint64_t> stamps_;
-  std::uint64_t shape_version_ = 0;
-  Resources total_;
+  /// Why PodGroups are Pending, or their PriorityClass, may have changed.
+  bool are_groups_stale_ = false;
 };
 
 QueueReport report_on(const QueueTree& tree, const QueueNode& queue);

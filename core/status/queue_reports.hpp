@@ -33,6 +33,8 @@ struct QueueUpdates {
 struct GroupReport {
   ObjectChange group;
   GangState state;
+  /// The object's own, and those that only other objects show.
+  std::vector<Flaw> flaws;
 };
 
 struct GroupUpdates {

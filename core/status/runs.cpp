@@ -34,4 +34,18 @@ std::optional<Completion> recall_run(const Gang& gang, const GroupStatus& status
   return new_run(gang, former);
 }
 
+std::optional<SucceededGone> recall_succeeded(const Gang& gang, const GroupStatus& status) {
+  auto gone = std::max(0, status.succeeded) - gang.succeeded;
+  if (gang.completed || gone <= 0) return std::nullopt;
+  // The status does not say which roles they had, so they go to the roles that lack members.
+  SucceededGone entry{gang.key, gang.succeeded_gone};
+  for (const auto& [role, lacking] : gang.shortfall_of_members().roles) {
+    const auto count = std::clamp(lacking, 0, gone);
+    if (count > 0) entry.roles[role] += count;
+    gone -= count;
+  }
+  if (gone > 0) entry.roles[""] += gone;
+  return entry;
+}
+
 }  // namespace troupe

@@ -14,4 +14,7 @@ std::optional<Completion> review_run(const Gang& gang);
 /// finished pods that its status no longer counts.
 std::optional<Completion> recall_run(const Gang& gang, const GroupStatus& status);
 
+/// For the same PodGroup, once that is applied: the Succeeded members that its status counts and that have no pod.
+std::optional<SucceededGone> recall_succeeded(const Gang& gang, const GroupStatus& status);
+
 }  // namespace troupe

@@ -67,7 +67,7 @@ TEST_CASE("only a pod that more nodes would help looks unschedulable to an autos
        {"minResources above the cluster",
         {queue("q"), group("g", "minMember: 2, queue: q, minResources: {cpu: 6}")},
         "Unschedulable",
-        "insufficient: cpu"}},
+        "only 1 of the 2 pods"}},
       [](Row row) {
         row.objects.insert(row.objects.end(), {node("n1"), member("g", 0).cpu(3), member("g", 1).cpu(3)});
         World world{row.objects};

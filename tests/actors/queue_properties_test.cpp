@@ -7,18 +7,24 @@ namespace {
 
 TEST_CASE("queues place a backlog as the naive reference does, at every batch size", "[actors]") {
   const auto seed = GENERATE(range(1U, 301U));
+  // Some have many queues, and some a long line of gangs that cannot fit ahead of those that can.
+  const bool is_wide = seed % 50 == 0;
+  const bool is_deep = seed % 50 == 25;
   RandomQueues random{seed};
-  auto objects = random.cluster();
-  for (int i = 0; i < 10; ++i) {
-    const auto job = random.job();
+  auto objects = random.cluster(is_wide ? 12 : 0);
+  auto config = profile_with();
+  config.evictions = EvictionFlags{};
+  for (int i = 0; i < (is_wide || is_deep ? 60 : 10); ++i) {
+    auto job = random.job();
+    if (is_deep && i % 6 != 0) job.cores = 9;
     objects.push_back(job.pod_group(random.between(0, 5) * 1s));
-    for (int index = 0; index < job.size; ++index) objects.push_back(job.pod(index).spec("preemptionPolicy: Never"));
+    for (int index = 0; index < job.size; ++index) objects.push_back(job.pod(index));
   }
   const auto expected = naive::place_by_queues(objects);
   for (const std::size_t batch_size : {1, 3, 256}) {
     CAPTURE(seed, batch_size);
     World world{objects};
-    world.start({.batch_size = batch_size});
+    world.start({.config = config, .batch_size = batch_size});
     world.run_for(1min);
     std::map<std::string, std::string> places;
     for (const auto& each : world.cluster.cache().list(Kind::pod)) places[as<Pod>(each)->uid] = as<Pod>(each)->node;

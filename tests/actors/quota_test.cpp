@@ -16,7 +16,7 @@ TEST_CASE("a pod that its quota refuses says why, and runs once the figure has m
     ObjectChange resolvable;
     std::string args;
   };
-  const auto probe = quota_pod("p", "a", 3);
+  const auto probe = quota_pod("p", "a", 3).metadata(born());
   const auto wide = quota("a", "", "cpu: 9");
   const auto neighbour = quota_pod("old", "b", 3).on("n1");
   for_rows<Row>(

@@ -19,7 +19,7 @@ SchedulerConfig named(std::string_view scheduler) {
 
 TEST_CASE("a PodGroup is admitted with the minResources that Volcano's controllers write", "[actors]") {
   const int gpus = GENERATE(8, 9);
-  World world{{node("n1").has("nvidia.com/gpu: 8"),
+  World world{{node("n1").has("nvidia.com/gpu: 8"), queue("default", "capability: {nvidia.com/gpu: 8, limits.cpu: 1}"),
                group("g", cat("minMember: 1, minResources: {count/pods: '1', pods: '1', cpu: '1', requests.cpu: '1', "
                               "limits.cpu: '64', limits.memory: 1Ti, nvidia.com/gpu: ",
                               gpus, ", requests.nvidia.com/gpu: ", gpus, "}"))}};

@@ -86,7 +86,7 @@ TEST_CASE("a troupe that may not bind evicts nothing", "[adapters]") {
   kube.client.set_binds(true);
   answer(true);
   kube.pass(1min);
-  kube.write({.evictions = {kube.eviction}});
+  kube.write({.evictions = {{kube.eviction}}});
   CHECK_FALSE(kube.is_open("/victim"));
   const bool may_bind = GENERATE(true, false);
   answer(may_bind);
@@ -137,11 +137,14 @@ TEST_CASE("a status is written once, for the version that it was made for", "[ad
 
 TEST_CASE("a victim is marked and then deleted, by its UID", "[adapters]") {
   Writing kube;
-  kube.write({.evictions = {kube.eviction}});
+  kube.write({.evictions = {{kube.eviction}}});
+  CHECK(kube.body_of("DELETE")["dryRun"] == nlohmann::json::array({"All"}));
+  kube.reply("DELETE", 200);
   CHECK(kube.body_of("/victim/status")["status"]["conditions"][0]["reason"] == "PreemptionByScheduler");
   kube.reply("/victim/status", 500);
   kube.pass(1s);
   kube.reply("/victim/status", 200);
+  CHECK_FALSE(kube.body_of("DELETE").contains("dryRun"));
   CHECK(kube.body_of("DELETE")["preconditions"]["uid"] == "victim");
   const auto [status, outcome] = GENERATE(table<int, EvictionOutcome>({{200, EvictionOutcome::evicted},
                                                                        {404, EvictionOutcome::gone},
@@ -152,6 +155,36 @@ TEST_CASE("a victim is marked and then deleted, by its UID", "[adapters]") {
   CHECK(kube.client.unsettled().evictions.size() == (status == 200 ? 1 : 0));
   kube.watch("DELETED", at_version(pod("victim"), 11));
   CHECK(kube.client.unsettled().evictions.empty());
+}
+
+TEST_CASE("no victim of a plan is marked until all may go, and none is deleted until all are marked", "[adapters]") {
+  Writing kube;
+  auto fellow = kube.eviction;
+  fellow.victim = pod("fellow").on("n1").build();
+  kube.write({.evictions = {{kube.eviction, fellow}}});
+  kube.reply("/victim", 200);
+  CHECK_FALSE(kube.is_open("/victim"));
+  const auto outcomes = [&] {
+    std::map<std::string, EvictionOutcome> by_name;
+    for (const auto& result : kube.client.take_results().evictions)
+      by_name[result.eviction.victim->name] = result.outcome;
+    return by_name;
+  };
+  const decltype(outcomes()) called_off{{"fellow", EvictionOutcome::refused}, {"victim", EvictionOutcome::cancelled}};
+  SECTION("a policy, or a webhook that is down, refuses one") {
+    kube.keep_failing("/fellow", GENERATE(403, 422, 500), 10s);
+    CHECK(outcomes() == called_off);
+    CHECK_FALSE(kube.is_open("/victim"));
+  }
+  SECTION("all may go") {
+    kube.reply("/fellow", 200);
+    kube.reply("/victim/status", 200);
+    CHECK_FALSE(kube.is_open("DELETE"));
+    kube.reply("/fellow/status", 200);
+    kube.reply("/fellow", 403);
+    kube.reply("/victim", 200);
+    CHECK(outcomes().at("victim") == EvictionOutcome::evicted);
+  }
 }
 
 TEST_CASE("a bare 404 does not mean that an object is gone", "[adapters]") {
@@ -180,7 +213,7 @@ TEST_CASE("no write starts without the permit, and a Lease never waits", "[adapt
   Writing kube;
   kube.client.pump.permit_writes(kube.now);
   kube.client.leases.add({"kube-system", "troupe"}, [](const LeaseReply&) {});
-  kube.write({{kube.binding}, {kube.eviction}});
+  kube.write({{kube.binding}, {{kube.eviction}}});
   CHECK(kube.is_open("/leases/troupe"));
   CHECK_FALSE((kube.is_open("/binding") || kube.is_open("/victim")));
 }
@@ -195,7 +228,7 @@ TEST_CASE("under the rate limit evictions take turns with binds, and events come
     const auto each = pod(cat("p", i)).build();
     kube.client.mirror.cache.put({each});
     writes.binds.push_back({each, "n1"});
-    writes.evictions.push_back({each});
+    writes.evictions.push_back({{each}});
   }
   kube.write(writes);
   const auto started = [&](std::string_view method) {
@@ -203,7 +236,7 @@ TEST_CASE("under the rate limit evictions take turns with binds, and events come
   };
   const auto binds_before = started("POST");
   for (int i = 0; i < 2; ++i) kube.pass(1s);
-  CHECK(started("POST") + started("PATCH") == 17);
+  CHECK(started("POST") + started("DELETE") == 17);
   CHECK(started("POST") == binds_before + 1);
   CHECK_FALSE(kube.is_open("/events"));
 }

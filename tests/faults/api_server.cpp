@@ -117,6 +117,11 @@ HttpReply ApiServer::write(const HttpRequest& request, const Target& target, Jso
     return request.method == "PATCH" ? status_reply(422, "Invalid", "metadata.uid: field is immutable")
                                      : status_reply(409, "Conflict");
   if (target.part == "binding") return bind(std::move(object), body);
+  const bool is_pod = target.kind->kind == Kind::pod;
+  if (request.method != "PATCH" && guards && is_guarded(object)) return status_reply(422, "Invalid", "it is guarded");
+  if (body.contains("dryRun") || body.contains("/deleteOptions/dryRun"_json_pointer)) return success({});
+  if (is_pod && (request.method != "PATCH" || text_at(body, "/status/conditions/0/type") == "DisruptionTarget"))
+    on_eviction(object, request.method != "PATCH");
   if (request.method != "PATCH") return end(target.kind->kind, std::move(object));
   if (request.content_type == strategic_merge_patch) join_conditions(object, body);
   object.merge_patch(body);

@@ -33,6 +33,11 @@ class ApiServer {
   /// Called with each pod that has just been bound.
   std::function<void(const Json& pod)> on_bind;
 
+  /// Called with each pod that is about to be marked as a victim, or deleted.
+  std::function<void(const Json& pod, bool is_delete)> on_eviction;
+  /// An admission policy forbids deleting guarded pods.
+  bool guards = true;
+
   HttpReply answer(const HttpRequest& request);
 
   /// Sets the UID and creationTimestamp, and replaces any object of the same name.
@@ -89,6 +94,11 @@ inline std::int64_t version_in(const Json& object) { return std::stol(text_at(ob
 
 inline constexpr std::string_view foreign_scheduler = "other";
 inline bool is_foreign(const Json& pod) { return text_at(pod, "/spec/schedulerName") == foreign_scheduler; }
+
+/// It cannot be deleted while the server `guards`.
+inline bool is_guarded(const Json& pod) { return !text_at(pod, "/metadata/annotations/guarded").empty(); }
+/// It stays terminating for ever.
+inline bool is_sticky(const Json& pod) { return !text_at(pod, "/metadata/annotations/sticky").empty(); }
 
 HttpReply status_reply(int code, std::string_view reason, std::string_view message = "");
 

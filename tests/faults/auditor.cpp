@@ -22,6 +22,13 @@ std::string queue_of(const Json& pod) {
 }
 WallTime created_at(const Json& object) { return parse_time(text_at(object, "/metadata/creationTimestamp")).value(); }
 bool is_leaving(const Json& pod) { return pod["metadata"].contains("deletionTimestamp"); }
+bool is_running(const Json& pod) { return !node_in(pod).empty() && !is_leaving(pod); }
+
+bool is_marked_with_gang(const Json& pod) {
+  return std::ranges::any_of(pod.value("/status/conditions"_json_pointer, Json::array()), [](const Json& each) {
+    return text_at(each, "/message").ends_with("with its whole gang");
+  });
+}
 
 }  // namespace
 
@@ -107,10 +114,34 @@ void Auditor::check_write(const std::string& identity, const HttpRequest& reques
          ", which is another scheduler's");
 }
 
+void Auditor::check_eviction(const Json& pod, bool is_delete) {
+  insist(!server_.guards || !is_guarded(pod), name_in(pod), " is marked, though it cannot be deleted");
+  if (!is_delete || !is_marked_with_gang(pod)) return;
+  for (const auto& [name, other] : server_.all(Kind::pod)) {
+    if (group_of(other) == group_of(pod) && is_running(other) && is_marked_with_gang(other))
+      left_behind_.insert(other["metadata"]["uid"]);
+  }
+}
+
+void Auditor::check_evictions() const {
+  for (const auto& [name, pod] : server_.all(Kind::pod)) {
+    insist(!node_in(pod).empty() || text_at(pod, "/status/nominatedNodeName").empty(), name,
+           " is still nominated, and has not been bound");
+    const auto group = server_.all(Kind::pod_group).find(group_of(pod));
+    if (!is_running(pod) || !left_behind_.contains(pod["metadata"]["uid"]) ||
+        group == server_.all(Kind::pod_group).end())
+      continue;
+    const auto running = std::ranges::count_if(server_.all(Kind::pod), [&](const auto& entry) {
+      return group_of(entry.second) == group->first && is_running(entry.second);
+    });
+    insist(running >= group->second["spec"]["minMember"], name, " is left over from a gang that was evicted");
+  }
+}
+
 void Auditor::check_gangs() const {
   for (const auto& [name, group] : server_.all(Kind::pod_group)) {
     const auto placed = std::ranges::count_if(server_.all(Kind::pod), [&](const auto& entry) {
-      return group_of(entry.second) == name_in(group) && !node_in(entry.second).empty();
+      return group_of(entry.second) == name_in(group) && is_running(entry.second);
     });
     if (placed == 0) continue;
     const auto& gang = gangs_.at(group["metadata"]["uid"]);
@@ -133,7 +164,8 @@ void Auditor::check_books(const Ledger& ledger) const {
            name);
   }
   for (const auto& [name, queue] : server_.all(Kind::queue)) {
-    insist(!name.starts_with("queue") || cores_at(queue, "/status/allocated/cpu") == used_by(queue_of, name),
+    const auto placed_in = [](const Json& pod) { return is_leaving(pod) ? "" : queue_of(pod); };
+    insist(!name.starts_with("queue") || cores_at(queue, "/status/allocated/cpu") == used_by(placed_in, name),
            "the status of ", name, " is wrong: ", queue.dump());
   }
   for (const auto& [name, quota] : server_.all(Kind::quota)) {
@@ -146,12 +178,19 @@ void Auditor::check_books(const Ledger& ledger) const {
 
 void Auditor::check_shares(const Ledger& ledger) const {
   std::int64_t offered = 0;
-  for (const auto& [name, node] : server_.all(Kind::node)) offered += 1000 * cores_at(node, "/status/allocatable/cpu");
+  std::int64_t idle = 0;
+  for (const auto& [name, node] : server_.all(Kind::node)) {
+    const auto cores = cores_at(node, "/status/allocatable/cpu");
+    offered += 1000 * cores;
+    if (node.value("/spec/unschedulable"_json_pointer, false)) continue;
+    idle +=
+        1000 * (cores - cores_of([&](const Json& pod) { return node_in(pod) == name_in(node) && !is_leaving(pod); }));
+  }
   const auto& queues = ledger.queues().tree();
   const auto cpu = queues.names().id_of("cpu");
   auto free = queues.total()[cpu];
   for (const auto& [name, queue] : queues.nodes()) free -= queue.own_placed[cpu];
-  insist(free == offered - (1000 * cores_of([](const Json&) { return true; })), "the queues miscount what is free");
+  insist(free == idle, "the queues miscount what is free");
 
   std::map<std::string, std::int64_t> requested;
   for (const auto& [name, pod] : server_.all(Kind::pod)) requested[quota_of(pod)] += 1000 * cores_asked_by(pod);

@@ -25,9 +25,11 @@ class Auditor {
   /// troupe may not have seen a change yet, so each limit counts at its highest since the pod was created.
   void check_bind(const Json& pod);
   void check_write(const std::string& identity, const HttpRequest& request, KindSet listed) const;
+  void check_eviction(const Json& pod, bool is_delete);
 
   // Checks for when the faults have stopped and troupe has gone idle.
   void check_gangs() const;
+  void check_evictions() const;
   void check_books(const Ledger& ledger) const;
   /// Checks the totals and requests that fair shares are computed from.
   void check_shares(const Ledger& ledger) const;
@@ -54,6 +56,8 @@ class Auditor {
   std::map<std::string, Gang> gangs_;
   /// The pods that troupe has begun to evict.
   std::set<std::string> victims_;
+  /// UIDs of the pods that ran when another member was deleted to end their gang.
+  std::set<std::string> left_behind_;
   std::size_t pod_changes_read_ = 0;
   WallTime rebuilt_at_;
 };

@@ -19,6 +19,7 @@ class FaultRun {
       ++binds_;
       auditor_.check_bind(pod);
     };
+    server_.on_eviction = [this](const Json& pod, bool is_delete) { auditor_.check_eviction(pod, is_delete); };
     network_.trace = [this, trace](const std::string& text) { trace(cat(now_.time_since_epoch() / 1ms, " ", text)); };
     network_.on_write = [this](std::size_t sender, const HttpRequest& request, KindSet listed) {
       // Events do not count: a series gets its last write minutes after its last occurrence.
@@ -47,8 +48,10 @@ class FaultRun {
 
   void morning() {
     is_morning_ = true;
+    server_.guards = false;
     come_to_rest();
     auditor_.check_gangs();
+    auditor_.check_evictions();
     // A restarted troupe tries every pod, so it would bind one that the old process failed to requeue. Skip the check
     // if nodes were reserved for a gang: the new process may reserve others, and so free some.
     const auto binds = has_reservation_ ? std::nullopt : std::optional{binds_};

@@ -31,7 +31,7 @@ void Tenants::act() {
   const auto queue = cat("queue", dice_.between(1, tenant_names));
   const auto quota = cat("quota", dice_.between(1, tenant_names));
   const auto job = cat("job", dice_.between(1, 6));
-  auto pod = random_pod();
+  auto pod = with_quirks(random_pod());
   pod["metadata"]["name"] = cat("lone", dice_.between(1, 14));
   const auto other_pod = server_.all(Kind::pod).empty() ? "" : dice_.one_of(server_.all(Kind::pod)).first;
   const auto capacity = from_yaml(cat("status: {allocatable: {cpu: ", dice_.between(2, 8), "}}"));
@@ -62,7 +62,7 @@ void Tenants::act() {
 void Tenants::tend() {
   std::vector<std::string> ended;
   for (const auto& [name, pod] : server_.all(Kind::pod)) {
-    if (pod["metadata"].contains("deletionTimestamp") && dice_.percent(40)) ended.push_back(name);
+    if (pod["metadata"].contains("deletionTimestamp") && !is_sticky(pod) && dice_.percent(40)) ended.push_back(name);
   }
   for (const auto& name : ended) server_.remove(Kind::pod, name);
   for (const auto& [name, pods] : jobs_) {
@@ -73,6 +73,12 @@ void Tenants::tend() {
 }
 
 void Tenants::make_room() {
+  for (const auto& [name, pod] : ApiServer::Collection{server_.all(Kind::pod)}) {
+    if (is_sticky(pod)) server_.patch(Kind::pod, name, from_yaml("metadata: {annotations: {sticky: null}}"));
+  }
+  for (auto& [name, pods] : jobs_) {
+    for (auto& pod : pods) pod["metadata"]["annotations"].erase("sticky");
+  }
   for (int i = 1; i <= 16; ++i) add_node(cat("spare", i), 16);
   for (int i = 1; i <= tenant_names; ++i) {
     if (!server_.all(Kind::queue).contains(cat("queue", i))) add_queue(cat("queue", i));
@@ -107,7 +113,7 @@ void Tenants::add_job(const std::string& name) {
   member["metadata"]["annotations"]["scheduling.k8s.io/group-name"] = name;
   for (int i = minimum + dice_.between(0, 1); i > 0; --i) {
     member["metadata"]["name"] = cat(name, "-", i);
-    jobs_[name].push_back(member);
+    jobs_[name].push_back(with_quirks(member));
   }
 }
 
@@ -138,6 +144,13 @@ Json Tenants::random_pod() {
     made.labels("app: " + app).must("podAntiAffinity", over(app, "kubernetes.io/hostname"));
   }
   return made.json();
+}
+
+Json Tenants::with_quirks(Json pod) {
+  for (const auto* quirk : {"guarded", "sticky"}) {
+    if (dice_.percent(6)) pod["metadata"]["annotations"][quirk] = "yes";
+  }
+  return pod;
 }
 
 Json Tenants::random_limit(Kind kind) {

@@ -27,6 +27,7 @@ class Tenants {
   void add_foreign_job(const std::string& name);
   void end_job(const std::string& name);
   Json random_pod();
+  Json with_quirks(Json pod);
   Json random_limit(Kind kind);
 
   ApiServer& server_;

@@ -33,10 +33,10 @@ class RandomQueues {
   int between(int least, int most) { return least + static_cast<int>(random_() % (most - least + 1)); }
 
   /// Nodes, and a tree two levels deep with no fault in it.
-  std::vector<Object> cluster() {
+  std::vector<Object> cluster(int more_queues = 0) {
     std::vector<Object> objects{priority_class("high", 9)};
     for (int i = between(3, 6); i > 0; --i) objects.push_back(node(cat("n", i)).cpu(between(4, 8)));
-    for (int i = between(2, 3); i > 0; --i) {
+    for (int i = between(2, 3) + more_queues; i > 0; --i) {
       const auto top = cat("q", i);
       objects.push_back(random_queue(top, "root"));
       const int children = between(0, 2);

@@ -1,6 +1,5 @@
 #include "adapters/codec/dialects/dialect_codec.hpp"
 
-#include <absl/strings/ascii.h>
 #include <nlohmann/json.hpp>
 
 #include "adapters/codec/queue_codec.hpp"
@@ -47,10 +46,11 @@ PodGroup decode_common_fields(const Field& object) {
   PodGroup group{.created = creation_of(object),
                  .spec = {.root = {.min = std::max(1, object["spec"]["minMember"].int32())},
                           .min_resources = decode_min_resources(object["spec"]["minResources"]),
-                          .max_wait = decode_max_wait(metadata).value_or(default_max_wait),
+                          .max_wait = decode_max_wait(metadata),
                           .unsupported = unsupported_in_group(object)},
                  .status = {status["phase"].text(), status["running"].int32(), status["succeeded"].int32(),
                             status["failed"].int32(), status["conditions"].collect(decode_group_condition)}};
+  group.spec.protection = decode_protection(metadata, &group.flaws);
   if (!group.spec.unsupported.empty()) group.flaws.push_back({true, unsupported_gang(group.spec.unsupported).message});
   if (const auto max_wait = max_wait_in(metadata); max_wait && !decode_max_wait(metadata)) {
     group.flaws.push_back({false, cat("sla-waiting-time ", in_quotes(max_wait.view()),
@@ -92,13 +92,9 @@ GroupStatus next_group_status(const PodGroup& group, const GangState& state, Wal
 
 Membership decode_membership(const Field& pod) {
   const auto metadata = pod["metadata"];
-  const auto annotations = metadata["annotations"];
-  const auto labels = metadata["labels"];
-  const auto either = [&](std::string_view key) { return (annotations[key] ? annotations[key] : labels[key]).text(); };
-  const auto preemptable = absl::AsciiStrToLower(either("volcano.sh/preemptable"));
-  Membership membership{.role = either("volcano.sh/task-spec"),
-                        .queue = annotations[annotation::queue_name].text(),
-                        .preemptable = preemptable != "false" && preemptable != "f" && preemptable != "0",
+  Membership membership{.role = mark_of(metadata, "volcano.sh/task-spec").text(),
+                        .queue = metadata["annotations"][annotation::queue_name].text(),
+                        .protection = decode_protection(metadata),
                         .max_wait = decode_max_wait(metadata)};
   for (const auto* codec : dialect_codecs()) {
     membership.group = codec->group_of(pod);

@@ -34,22 +34,26 @@ PodGroup decode_volcano_group(const Field& object) {
   return group;
 }
 
+void stamp(GroupCondition& condition, WallTime date) {
+  condition.transition_time = format_time(date);
+  condition.transition_id = cat(date.time_since_epoch().count());
+}
+
+void turn_false(std::vector<GroupCondition>& conditions, std::string_view type, WallTime date) {
+  for (auto& each : conditions) {
+    if (each.type == type && std::exchange(each.status, "False") != "False") stamp(each, date);
+  }
+}
+
 /// Scheduled and Unschedulable exclude each other, so the other one turns False.
 void set_volcano_condition(std::vector<GroupCondition>& conditions, GroupCondition wanted, WallTime date) {
-  const auto stamp = [&](GroupCondition& condition) {
-    condition.transition_time = format_time(date);
-    condition.transition_id = cat(date.time_since_epoch().count());
-  };
-  for (auto& other : conditions) {
-    const bool is_opposite = other.type == (wanted.type == "Scheduled" ? "Unschedulable" : "Scheduled");
-    if (is_opposite && std::exchange(other.status, "False") != "False") stamp(other);
-  }
+  turn_false(conditions, wanted.type == "Scheduled" ? "Unschedulable" : "Scheduled", date);
   const auto same = std::ranges::find(conditions, wanted.type, &GroupCondition::type);
   if (same == conditions.end()) {
-    stamp(conditions.emplace_back(std::move(wanted)));
+    stamp(conditions.emplace_back(std::move(wanted)), date);
   } else if (std::tie(same->status, same->reason, same->message) !=
              std::tie(wanted.status, wanted.reason, wanted.message)) {
-    stamp(*same = std::move(wanted));
+    stamp(*same = std::move(wanted), date);
   }
 }
 
@@ -69,6 +73,8 @@ GroupStatus next_volcano_status(const PodGroup& group, const GangState& state, W
                           {"Unschedulable", "True", reasons.at(static_cast<std::size_t>(state.lack)), message}, date);
   } else if (state.members > 0 && state.unplaced == 0) {
     set_volcano_condition(status.conditions, {"Scheduled", "True", "tasks in gang are ready to be scheduled"}, date);
+  } else if (state.members == 0 && status.admitted) {
+    turn_false(status.conditions, "Unschedulable", date);
   }
   return status;
 }

@@ -22,11 +22,13 @@ class ElasticQuotaPlugin final : public Plugin {
                                               "nothing in quota ",
                                               home->name)});
     } else if (home->object->spec.unreadable) {
-      result.refuse_pod(cat("ElasticQuota ", home->name, " is unreadable"));
+      result.refuse_pod(cat("ElasticQuota ", home->name, " is unreadable"), WaitReason::quota);
     } else if (!home->attached) {
-      result.refuse_pod(cat("ElasticQuota ", home->name, " is not attached to the root"));
+      result.refuse_pod(cat("ElasticQuota ", home->name, " is not attached to the root"), WaitReason::quota);
     } else if (const auto refusal = check_quota(state, *home)) {
-      result.refuse_pod(quota_message(state.ledger, *home, *refusal));
+      const bool tells = result.keeps_reasons();
+      result.refuse_pod(tells ? quota_message(state.ledger, *home, *refusal) : "",
+                        tells && is_held_by_max(state, *home) ? WaitReason::quota : WaitReason::unschedulable);
     }
   }
 

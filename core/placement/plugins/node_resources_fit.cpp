@@ -66,15 +66,14 @@ class NodeResourcesFit final : public Plugin {
   void filter(const CycleState& state, FilterResult& result) const override {
     auto full = state.nodes().none();
     for_each_need(state, [&](const ScanTerm& term) {
-      auto lacking = result.remaining().where([&](NodeId node) { return !fits(term, node); });
+      auto lacking = without_room(term, result.remaining());
       if (!state.nodes().nominated().empty()) lacking |= full_with_nominees(state, term, result.remaining() - lacking);
-      if (lacking.empty()) return;
-      const auto too_small = lacking.where(
-          [&](NodeId node) { return term.resource != resource::pods && term.ask > term.column.allocatable[node]; });
-      const auto reason = shortage_of(term.resource);
-      result.note(too_small, reason, Resolvable::no);
-      result.note(lacking - too_small, reason, Resolvable::by_eviction);
       full |= lacking;
+      if (!result.keeps_reasons() || lacking.empty()) return;
+      const auto small = term.resource == resource::pods ? state.nodes().none() : too_small(term, lacking);
+      const auto reason = shortage_of(term.resource);
+      result.note(small, reason, Resolvable::no);
+      result.note(lacking - small, reason, Resolvable::by_eviction);
     });
     result.drop(full);
   }

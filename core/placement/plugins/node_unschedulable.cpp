@@ -7,7 +7,7 @@ class NodeUnschedulable final : public Plugin {
  public:
   void filter(const CycleState& state, FilterResult& result) const override {
     const auto& cordoned = state.nodes().index().cordoned();
-    if (cordoned.empty() || tolerated(cordon_, state.constraints().tolerations)) return;
+    if (cordoned.empty() || tolerated(cordon_taint(), state.constraints().tolerations)) return;
     auto nodes = state.nodes().none();
     nodes |= cordoned;
     result.reject(nodes, "node(s) were unschedulable", Resolvable::no);
@@ -17,9 +17,6 @@ class NodeUnschedulable final : public Plugin {
     node.unschedulable = false;
     return NodeFix{"uncordon " + node.name, R"({"spec":{"unschedulable":false}})", node};
   }
-
- private:
-  Taint cordon_{.key = "node.kubernetes.io/unschedulable", .effect = TaintEffect::no_schedule};
 };
 
 }  // namespace

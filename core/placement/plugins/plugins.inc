@@ -23,6 +23,7 @@ TROUPE_PLUGIN(default_binder)
 
 // These serve no extension point of a config. Profile runs them whatever its plugin sets say.
 TROUPE_PLUGIN(elastic_quota)
+TROUPE_PLUGIN(queue_affinity)
 TROUPE_PLUGIN(extender)
 TROUPE_PLUGIN(unsupported)
 

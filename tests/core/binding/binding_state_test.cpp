@@ -102,7 +102,8 @@ TEST_CASE("a bind's outcome decides what becomes of its room", "[core]") {
   StaleView view{{node("n1"), node("n2"), pod("p")}};
   view.judge("p");
   const auto* detail = outcome == BindOutcome::unknown || outcome == BindOutcome::gone ? "" : "n2";
-  view.binding_state.settle(WriteResults{{{view.binding_state.take_effects().writes.binds.front(), outcome, detail}}});
+  view.binding_state.settle(WriteResults{{{view.binding_state.take_effects().writes.binds.front(), outcome, detail}}},
+                            {});
   CHECK(view.binding_state.ledger().assumed_count() == assumed);
   CHECK(view.binding_state.take_effects().writes.statuses.size() == statuses);
   if (outcome == BindOutcome::elsewhere)

@@ -1,0 +1,57 @@
+#include "core/binding/broken_gangs.hpp"
+
+namespace troupe {
+namespace {
+
+/// A member whose bind is refused again and again is assumed now and then, which mends nothing.
+bool is_short_of_bound_members(const Gang& gang) {
+  if (!gang.defined || std::cmp_less_equal(gang.placed.size(), gang.assumed)) return false;
+  if (gang.assumed == 0) return !gang.waiting.empty() && !gang.is_met();
+  auto lacking = gang.shortfall();
+  for (const auto* member : gang.placed) {
+    if (member->assumed()) lacking.count(*member->pod, -1);
+  }
+  return lacking.size() > 0;
+}
+
+}  // namespace
+
+BrokenGangs::Review BrokenGangs::review(WallTime now) {
+  Review review;
+  if (unreviewed_.empty() && marked_.empty() && now < next_) return review;
+  std::set<std::string> mended;
+  for (const auto& key : std::exchange(unreviewed_, {})) {
+    const auto* gang = ledger_.queues().find(key);
+    if (gang && gang->marked > 0) marked_.insert(key);
+    if (gang && is_short_of_bound_members(*gang)) {
+      since_.try_emplace(key, now);
+    } else if (since_.erase(key) > 0) {
+      mended.insert(key);
+    }
+  }
+  for (const auto& key : mended) {
+    if (const auto* gang = ledger_.queues().find(key); gang && gang->is_releasable)
+      review.entries.push_back({key, false});
+  }
+
+  next_ = WallTime::max();
+  for (const auto& [key, since] : since_) {
+    const auto& gang = *ledger_.queues().find(key);
+    const auto due =
+        since + std::chrono::ceil<WallTime::duration>(gang.spec.max_wait.value_or(default_wait_for_release));
+    if (gang.is_releasable != (due <= now)) review.entries.push_back({key, due <= now});
+    if (due > now) next_ = std::min(next_, due);
+  }
+
+  std::erase_if(marked_, [&](const std::string& key) {
+    const auto* gang = ledger_.queues().find(key);
+    if (!gang || gang->marked == 0) return true;
+    const auto may_evict = [&](const PodRecord* member) { return ledger_.may_evict(*member); };
+    if (gang->is_broken() && ledger_.store().eviction_ban().empty() && std::ranges::all_of(gang->placed, may_evict))
+      review.to_finish.push_back(gang);
+    return false;
+  });
+  return review;
+}
+
+}  // namespace troupe

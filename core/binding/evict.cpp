@@ -1,0 +1,128 @@
+#include "core/binding/binding_state.hpp"
+
+namespace troupe {
+namespace {
+
+// How long a pod that the server would not delete is left out of plans.
+constexpr Duration first_refusal_backoff = 5s;
+constexpr Duration longest_refusal_backoff = 60s;
+
+std::string_view message_for(EvictionCause cause) {
+  constexpr std::array<std::string_view, 3> messages{"preempting to accommodate a higher priority pod",
+                                                     "reclaiming another queue's share",
+                                                     "releasing a gang that runs below its minimum"};
+  return messages.at(static_cast<std::size_t>(cause));
+}
+
+}  // namespace
+
+void BindingState::evict(const Proposal& proposal, const Shared<Pod>& pod) {
+  const auto& reporter = profiles_.serving(*pod)->name();
+  EvictionPlan plan;
+  for (const auto& [uid, cause] : proposal.victims) {
+    const auto& record = *ledger_.find_pod(uid);
+    if (record.pod->terminating && record.pod->preempted) continue;
+    const auto& node = ledger_.nodes().name(*record.row);
+    const bool as_volcano = proposal.queued || cause != EvictionCause::preempt;
+    const auto note = as_volcano ? cat("Pod is evicted, because of ", name_of(cause))
+                                 : cat("Preempted by pod ", pod->uid, " on node ", node);
+    plan.push_back({record.pod,
+                    node,
+                    pod,
+                    cat(*reporter, ": ", message_for(cause)),
+                    {as_volcano ? &event::evicted : &event::preempted, record.pod, reporter, note, pod}});
+  }
+  start(std::move(plan));
+}
+
+/// One Eviction is asked for. If the budgets allow that, the rest of the gang follows.
+void BindingState::revoke(const Revocation& revocation) {
+  const auto note = cat("Pod is evicted, because its quota ", revocation.quota, " uses more than its runtime");
+  EvictionPlan plan;
+  for (const auto& pod : revocation.pods) {
+    const auto row = ledger_.find_pod(pod->uid)->row;
+    if (!row) continue;
+    plan.push_back({.victim = pod,
+                    .node = ledger_.nodes().name(*row),
+                    .message = note,
+                    .event = {&event::revoked, pod, std::string{"troupe"}, note},
+                    .quota = revocation.quota,
+                    .asks = plan.empty()});
+  }
+  start(std::move(plan));
+}
+
+void BindingState::finish_eviction(const Gang& gang) {
+  const std::string note = "Pod is evicted, because the rest of its gang was";
+  std::vector members(gang.placed.begin(), gang.placed.end());
+  std::ranges::sort(members, MemberOrder{}, [](const PodRecord* each) { return each->pod.get(); });
+  EvictionPlan plan;
+  for (const auto* member : members) {
+    plan.push_back({.victim = member->pod,
+                    .node = ledger_.nodes().name(*member->row),
+                    .message = cat("troupe: finishing an eviction", whole_gang_note),
+                    .event = {&event::evicted, member->pod, std::string{"troupe"}, note}});
+  }
+  start(std::move(plan));
+}
+
+/// The members of a gang that goes whole say so in their mark, so that a later troupe can finish the work.
+void BindingState::start(EvictionPlan plan) {
+  if (plan.empty()) return;
+  const auto gang_of = [&](const Eviction& eviction) { return ledger_.find_pod(eviction.victim->uid)->gang; };
+  absl::flat_hash_map<const Gang*, std::size_t> going;
+  for (const auto& eviction : plan) going[gang_of(eviction)] += eviction.victim->terminating ? 0 : 1;
+  for (auto& eviction : plan) {
+    const auto* gang = gang_of(eviction);
+    if (gang && going[gang] > 1 && going[gang] == gang->placed.size() && !eviction.message.ends_with(whole_gang_note))
+      eviction.message += whole_gang_note;
+  }
+  for (const auto& eviction : plan) mark_evicting(eviction.victim->uid);
+  effects_.writes.evictions.push_back(std::move(plan));
+}
+
+void BindingState::mark_evicting(const std::string& uid) {
+  eviction_waits_.expect(uid);
+  append(Evicting{uid});
+  // A victim that still waits for volumes will never be bound.
+  for (auto& ended : volume_waits_.fail(uid, "it was evicted")) settle(std::move(ended));
+}
+
+void BindingState::settle(const EvictionResult& result, WallTime now) {
+  const auto& [eviction, outcome, detail] = result;
+  const auto& uid = eviction.victim->uid;
+  if (outcome == EvictionOutcome::evicted) effects_.events.push_back(eviction.event);
+  if (outcome == EvictionOutcome::evicted || outcome == EvictionOutcome::gone) return;
+
+  EvictionFailed failed{uid};
+  if (outcome == EvictionOutcome::refused && !eviction.quota.empty()) revoker_.note_refusal(eviction.quota);
+  // A budget that refuses an Eviction has no say in a preemption.
+  if (outcome == EvictionOutcome::refused && !eviction.asks) {
+    const auto before = ledger_.refused_evictions().find(uid);
+    const auto refusals = 1 + (before == ledger_.refused_evictions().end() ? 0 : before->second.refusals);
+    const auto backoff = doubling_delay(first_refusal_backoff, longest_refusal_backoff, refusals);
+    const auto* preemptor = ledger_.find_pod(eviction.preemptor->uid);
+    failed = {uid, detail, preemptor ? Workload{*preemptor}.key() : "",
+              now + std::chrono::ceil<WallTime::duration>(backoff), refusals};
+  }
+  append(std::move(failed));
+  for (const auto& binding : eviction_waits_.give_up(uid))
+    forget_pod(binding.pod, cat("making room in its queue: ", detail));
+  if (outcome == EvictionOutcome::refused) call_off_preemption(result);
+}
+
+void BindingState::call_off_preemption(const EvictionResult& result) {
+  const auto* preemptor = ledger_.find_pod(result.eviction.preemptor->uid);
+  if (!preemptor || !Workload{*preemptor}.has_nominees()) return;
+  const Shared<std::string> message = cat("preempting pod ", result.eviction.victim->full_name(), ": ", result.detail);
+  for (const auto* member : Workload{*preemptor}.pending()) {
+    if (ledger_.nomination_of(member->uid).empty()) continue;
+    const auto pod = ledger_.find_pod(member->uid)->pod;
+    append(Nomination{pod->uid, ""});
+    append(WriteFailed{pod->uid});
+    failures_.push_back(pod);
+    report_failure(pod, WaitReason::error, message);
+  }
+}
+
+}  // namespace troupe

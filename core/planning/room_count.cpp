@@ -1,0 +1,122 @@
+#include "core/planning/room_count.hpp"
+
+#include "core/placement/room.hpp"
+
+namespace troupe {
+namespace {
+
+/// The labels that the members' hard constraints can tell pods apart by.
+std::set<std::string> labels_read_by(const Members& members) {
+  std::set<std::string> keys;
+  const auto add = [&](const auto& term) {
+    if (!term.selector) return;
+    for (const auto& requirement : term.selector->requirements) keys.insert(requirement.key);
+    keys.insert(term.match_label_keys.begin(), term.match_label_keys.end());
+  };
+  const Constraints* last = nullptr;
+  for (const auto* pod : members) {
+    if (std::exchange(last, pod->constraints.get()) == pod->constraints.get()) continue;
+    std::ranges::for_each(last->pod_affinity.required, add);
+    std::ranges::for_each(last->pod_anti_affinity.required, add);
+    std::ranges::for_each(last->spread, add);
+  }
+  return keys;
+}
+
+std::int64_t room_on(const CycleState& state, std::span<const ScanTerm> needs, NodeId node, bool is_empty) {
+  std::int64_t most = std::numeric_limits<std::int32_t>::max();
+  for (const auto& need : needs) {
+    const auto free = is_empty ? Int128{need.column.allocatable[node]} : spare_room(state, need, node) + need.ask;
+    most = std::min(most, free < need.ask ? 0 : saturated(free) / need.ask);
+  }
+  return most;
+}
+
+/// The topology keys by which pods like this one keep to one a domain.
+std::vector<const Topology*> exclusive_topologies(const Profile& profile, const CycleState& state) {
+  std::vector<const Topology*> topologies;
+  for (const auto& term : state.constraints().pod_anti_affinity.required) {
+    if (profile.config().runs(PluginId::inter_pod_affinity, Point::filter) &&
+        state.store().term_matches(term, state.pod.ns, state.pod))
+      topologies.push_back(&state.nodes().topology(term.topology_key));
+  }
+  return topologies;
+}
+
+}  // namespace
+
+std::vector<AlikeMembers> group_alike(const Ledger& ledger, const Members& members) {
+  const auto keys = labels_read_by(members);
+  const auto& quotas = ledger.quotas();
+  const auto are_alike = [&](const Pod& a, const Pod& b) {
+    const auto has_same = [&](const std::string& key) {
+      return a.labels->contains(key) == b.labels->contains(key) && a.labels->get(key) == b.labels->get(key);
+    };
+    return a.demand == b.demand && a.constraints == b.constraints && a.scheduler_name == b.scheduler_name &&
+           a.membership->role == b.membership->role &&
+           (a.labels.get() == b.labels.get() ||
+            (std::ranges::all_of(keys, has_same) && quotas.home_of(a) == quotas.home_of(b) &&
+             is_pinned(a) == is_pinned(b)));
+  };
+  std::vector<AlikeMembers> kinds;
+  for (const auto* pod : members) {
+    const auto is_its_kind = [&](const AlikeMembers& kind) { return are_alike(*kind.front(), *pod); };
+    const auto found =
+        pod->constraints->claims.empty() ? std::find_if(kinds.rbegin(), kinds.rend(), is_its_kind) : kinds.rend();
+    (found == kinds.rend() ? kinds.emplace_back() : *found).push_back(pod);
+  }
+  return kinds;
+}
+
+bool is_plain_gang(const Ledger& ledger, const Profiles& profiles, std::span<const AlikeMembers> kinds) {
+  const auto& first = *kinds.front().front();
+  const auto is_like_first = [&](const AlikeMembers& kind) {
+    const auto& pod = *kind.front();
+    return pod.demand == first.demand && pod.constraints == first.constraints && pod.constraints->claims.empty() &&
+           ledger.quotas().home_of(pod) == ledger.quotas().home_of(first) &&
+           !profiles.serving(pod)->minds({pod, ledger}, *kinds.back().back());
+  };
+  return std::ranges::all_of(kinds, is_like_first) && (kinds.size() == 1 || labels_read_by({&first}).empty());
+}
+
+std::int64_t room_for(const Profile& profile, const CycleState& state, NodeSet nodes, Occupancy occupancy,
+                      std::int64_t enough) {
+  static const auto of_the_node = bit_of(PluginId::node_resources_fit) | plugins_where([](const PluginInfo& info) {
+                                    return !info.is_cluster_wide && (info.retry_on & change::of_pods) == 0;
+                                  });
+  const bool is_empty = occupancy == Occupancy::empty;
+  ScanPlan plan;
+  FilterResult result{std::move(nodes)};
+  profile.run_filters(state, result, occupancy == Occupancy::by_filters ? ~PluginSet{0} : of_the_node, &plan);
+  nodes = result.remaining();
+  for (const auto& need : plan.fit) nodes -= is_empty ? too_small(need, nodes) : without_room(need, nodes);
+
+  for (const auto* topology : exclusive_topologies(profile, state)) {
+    if ((nodes - topology->nodes).empty()) enough = std::min<std::int64_t>(enough, topology->domains_in(nodes));
+  }
+  const bool is_one_a_node =
+      !state.constraints().host_ports.empty() && profile.config().runs(PluginId::node_ports, Point::filter);
+  std::int64_t room = 0;
+  for (std::size_t block = 0; block < nodes.block_count() && room < enough; ++block) {
+    for_each_bit(block, nodes.block(block), [&](NodeId node) {
+      if (room < enough) room += std::min(room_on(state, plan.fit, node, is_empty), is_one_a_node ? 1 : enough);
+    });
+  }
+  return std::min(room, enough);
+}
+
+std::optional<NoRoom> check_room(const Ledger& ledger, const Profiles& profiles, const Request& request,
+                                 Occupancy occupancy) {
+  NoRoom missing{.short_by = std::max<std::int64_t>(1, request.workload.shortfall().size())};
+  for (const auto& kind : group_alike(ledger, request.members)) {
+    const auto& pod = *kind.front();
+    const auto room = room_for(*profiles.serving(pod), {pod, ledger, nullptr, request.yields}, ledger.nodes().all(),
+                               occupancy, std::ssize(kind));
+    if (room < std::ssize(kind)) missing.uids.push_back(pod.uid);
+    missing.short_by -= room;
+    if (missing.short_by <= 0) return std::nullopt;
+  }
+  return missing;
+}
+
+}  // namespace troupe
