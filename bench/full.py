@@ -31,7 +31,7 @@ class FullCluster(Load):
         self.gpus = nodes * GPUS_A_NODE
         self._dice, self._pods_made = random.Random(1), 0
         self.fixtures = [manifest("scheduling.k8s.io/v1", "PriorityClass", NAME, value=-1),
-                         *(manifest(VOLCANO, "Queue", name, spec={"weight": 1} | spec) for name, spec in queues.items())]
+                         *(manifest(VOLCANO, "Queue", name, spec=spec) for name, spec in queues.items())]
         for slot in self._dice.sample(range(self.gpus), self.gpus):
             self.add_gang(running_in[slot // GPUS_A_NODE % len(running_in)], 1, 1,
                           nodeName=f"{NAME}-{slot % nodes}", priorityClassName=NAME)
@@ -106,7 +106,7 @@ def milliseconds_for_an_end(troupe: str, gangs: int) -> float:
         if each["kind"] == "PodGroup":
             each["metadata"]["annotations"] = {"volcano.sh/sla-waiting-time": "1s"}
     doomed = {each["spec"]["nodeName"]: each["metadata"]["name"] for each in load.fixtures if each["kind"] == "Pod"}
-    objects = load.nodes + sorted(load.fixtures, key=lambda each: each["kind"] == "Pod") + load.pods
+    objects = load.nodes + sorted(load.fixtures, key=lambda each: bool(each["kind"] == "Pod")) + load.pods
     with (tempfile.TemporaryDirectory(dir="/dev/shm") as folder,
           LocalClusters(Path(folder), troupe, load, objects).fresh() as cluster,
           start_troupe(troupe, "run", "--config", unlimited(Path(folder), cluster.kubeconfig)) as process):

@@ -1,5 +1,6 @@
 #include "core/binding/binding_state.hpp"
 
+#include "core/placement/quota_admission.hpp"
 #include "core/status/runs.hpp"
 
 namespace troupe {
@@ -138,7 +139,7 @@ Verdict BindingState::carry_out(const Proposal& proposal, Instant now) {
     const auto& record = *ledger_.find_pod(decision.uid);
     const auto pod = record.pod;
     if ((decision.rejecters & bit_of(PluginId::elastic_quota)) != 0 && decision.reason == WaitReason::unschedulable)
-      deadlines_.add(Workload{record}.overdue_at(), decision.uid);
+      deadlines_.add(overdue_in_quota_at(ledger_, record), decision.uid);
     nominate(decision);
     if (!preemptor && !decision.nomination.value_or("").empty()) evict(proposal, preemptor.emplace(pod));
     report_failure(pod, decision.reason, decision.message);

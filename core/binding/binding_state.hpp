@@ -25,7 +25,7 @@ class BindingState {
  public:
   /// Stops evicting for a quota after `max_errors` refused evictions, or never if 0.
   explicit BindingState(Shared<SchedulerConfig> config, unsigned max_errors = 0)
-      : profiles_{std::move(config)}, revoker_{ledger_, max_errors} {}
+      : profiles_{std::move(config)}, revoker_{ledger_, planner_, max_errors} {}
 
   /// Call it before the first change.
   void start_at(WallTime now) { append(Date{now}); }

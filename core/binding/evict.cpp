@@ -49,6 +49,12 @@ void BindingState::revoke(const Revocation& revocation) {
                     .quota = revocation.quota,
                     .asks = plan.empty()});
   }
+  if (revocation.hold && revocation.hold->until > ledger_.runtimes_hold_until()) {
+    append(*revocation.hold);
+    ledger_.for_each_pod([&](const PodRecord& record) {
+      if (record.is_pending()) deadlines_.add(revocation.hold->until, record.pod->uid);
+    });
+  }
   start(std::move(plan));
 }
 

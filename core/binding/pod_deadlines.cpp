@@ -16,6 +16,8 @@ void PodDeadlines::note(const LogEntry& entry, const Changes& changes) {
   const auto* group = as<PodGroup>(change->object);
   const auto* queue = as<Queue>(change->object);
   if (pod) note_pod(pod->uid);
+  const auto* gang = group && !changes.workloads.empty() ? ledger_.queues().find(changes.workloads.front()) : nullptr;
+  if (gang) std::ranges::for_each(gang->placed, [&](const PodRecord* member) { note(*member); });
   has_cooldowns_ |= (pod && pod->membership->protection.cooldown > 0s) ||
                     (group && group->spec.protection.cooldown > 0s) || (queue && queue->spec.cooldown > 0s);
 }

@@ -3,17 +3,6 @@
 #include "core/placement/quota_admission.hpp"
 
 namespace troupe {
-namespace {
-
-bool lacks_runtime(const PodRecord& record, const QuotaNode& home) {
-  const auto members = record.gang ? record.gang->shortfall().size() : 0;
-  return std::ranges::any_of(home.dimensions, [&](const QuotaResource& dimension) {
-    return dimension.used.all + (Int128{members} * record.pod->demand->requests.get(dimension.resource)) >
-           dimension.runtime();
-  });
-}
-
-}  // namespace
 
 void QuotaRevoker::note(const Changes& changes) {
   const auto& args = ledger_.quota_args();
@@ -29,35 +18,56 @@ std::vector<Revocation> QuotaRevoker::take_revocations(WallTime now) {
   not_before_ = now + std::chrono::ceil<WallTime::duration>(ledger_.quota_args().revoke_interval);
 
   for (const auto* quota : overdue_quotas(now)) {
-    if (is_on_idle_room(*quota)) continue;
-    for (const auto& group : plan_revocation(ledger_, *quota)) {
+    const auto victims = plan_revocation(ledger_, *quota);
+    const bool has_passed = !victims.empty() && may_have_passed_runtime(*quota, now);
+    // It would only start again, and lose its work each time.
+    if (has_passed && !would_help(*quota, victims)) continue;
+    for (const auto& group : victims) {
       auto& revocation = revocations.emplace_back(quota->name);
       for (const auto& [record, row] : group.pods) revocation.pods.push_back(record->pod);
+      const auto& first = group.first();
+      if (has_passed)
+        revocation.hold = {now + std::chrono::seconds{first.pod->grace_seconds} + Workload{first}.max_wait()};
     }
   }
   return revocations;
 }
 
-/// A quota's only workload may pass its runtime on room that nobody else is admitted to. Revoking it would help none,
-/// and it would start again at once.
-bool QuotaRevoker::is_on_idle_room(const QuotaNode& quota) const {
+/// Whether the quota runs one workload, within its max, that was overdue when it started.
+bool QuotaRevoker::may_have_passed_runtime(const QuotaNode& quota, WallTime now) const {
   const auto is_over_max = [](const QuotaResource& dimension) { return dimension.used.all > dimension.max; };
-  if (std::ranges::any_of(quota.dimensions, is_over_max)) return false;
-  const auto& usage = ledger_.quotas();
-  const QuotasForEviction planning{usage};
   std::optional<Workload> only;
-  bool is_idle = true;
+  bool may_have = std::ranges::none_of(quota.dimensions, is_over_max);
   ledger_.for_each_pod([&](const PodRecord& record) {
-    const auto* home = is_idle ? usage.home_of(*record.pod) : nullptr;
-    if (home == &quota && record.row) {
-      is_idle = std::exchange(only, Workload{record}).value_or(Workload{record}) == Workload{record};
-    } else if (home && home != &quota && home->attached && record.waiting()) {
-      // A gang's members are admitted one by one, and need their quota's runtime together.
-      is_idle = check_quota({*record.pod, ledger_}, *home).has_value() ||
-                (usage.has_runtime(*home) && lacks_runtime(record, *home));
-    }
+    if (!may_have || !record.is_placed() || ledger_.quotas().home_of(*record.pod) != &quota) return;
+    const Workload workload{record};
+    may_have = std::exchange(only, workload).value_or(workload) == workload &&
+               workload.overdue_at() <= std::min(record.pod->started, now);
   });
-  return is_idle;
+  return may_have;
+}
+
+/// Whether a workload of another quota would then start, within its runtime.
+bool QuotaRevoker::would_help(const QuotaNode& quota, const VictimGroups& victims) {
+  std::map<std::string, Workload> waiting;
+  ledger_.for_each_pod([&](const PodRecord& record) {
+    if (record.is_pending() && ledger_.quotas().home_of(*record.pod) != &quota)
+      waiting.try_emplace(Workload{record}.key(), record);
+  });
+  ledger_.queues().tree().update_shares();
+  const auto holder = Request::of_reservation(ledger_);
+  const QuotasForEviction planning{ledger_.quotas()};
+  Transaction transaction{ledger_};
+  remove_groups(transaction, victims);
+  return std::ranges::any_of(waiting, [&](const auto& each) {
+    const auto workload = each.second;
+    if ((workload.gang() || workload.queue()) && blocker_before_nodes(ledger_, workload)) return false;
+    auto members = workload.pending();
+    if (workload.is_met()) members.resize(1);
+    auto request = Request::of(ledger_, workload, std::move(members));
+    request.yield_to(holder, ledger_.queues().tree().total());
+    return planner_.dry_run(transaction, request).fits();
+  });
 }
 
 /// Also updates how long each quota has been over its runtime.

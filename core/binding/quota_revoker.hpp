@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/planning/victim_set.hpp"
+#include "core/planning/planner.hpp"
 
 namespace troupe {
 
@@ -8,13 +8,17 @@ namespace troupe {
 struct Revocation {
   std::string quota;
   std::vector<Shared<Pod>> pods;
+  /// Set if they had passed the runtime, so that others like them would take their room at once.
+  std::optional<RuntimesHold> hold;
 };
 
 /// Tracks, for the binder, how long each quota has been over its runtime.
 class QuotaRevoker {
  public:
-  /// The ledger must outlive the revoker. A quota is left alone after `max_refusals` refused evictions, or never if 0.
-  QuotaRevoker(Ledger& ledger, unsigned max_refusals) : ledger_{ledger}, max_refusals_{max_refusals} {}
+  /// The references must outlive the revoker. A quota is left alone after `max_refusals` refused evictions, or never if
+  /// 0.
+  QuotaRevoker(Ledger& ledger, Planner& planner, unsigned max_refusals)
+      : ledger_{ledger}, planner_{planner}, max_refusals_{max_refusals} {}
 
   /// Call after the ledger applies each entry.
   void note(const Changes& changes);
@@ -32,9 +36,11 @@ class QuotaRevoker {
   };
 
   std::vector<const QuotaNode*> overdue_quotas(WallTime now);
-  bool is_on_idle_room(const QuotaNode& quota) const;
+  bool may_have_passed_runtime(const QuotaNode& quota, WallTime now) const;
+  bool would_help(const QuotaNode& quota, const VictimGroups& victims);
 
   Ledger& ledger_;
+  Planner& planner_;
   unsigned max_refusals_;
   std::map<std::string, Overuse> overuses_;
   /// The ledger has changed since the last check. The next check waits until `not_before_`.

@@ -91,6 +91,7 @@ LogSpan Ledger::snapshot() const {
   std::vector<LogEntry> entries;
   entries.emplace_back(store_.access());
   entries.emplace_back(Date{date_});
+  entries.emplace_back(runtimes_hold_);
   entries.emplace_back(Completion{.former_members = queues_.former_members()});
   nodes_.all().for_each([&](NodeId row) { entries.emplace_back(ObjectChange{nodes_.node(row)}); });
   for (auto& object : store_.all()) entries.emplace_back(ObjectChange{std::move(object)});

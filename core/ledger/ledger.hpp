@@ -66,6 +66,7 @@ class Ledger {
 
   /// The last that the log gave.
   WallTime date() const { return date_; }
+  WallTime runtimes_hold_until() const { return runtimes_hold_.until; }
   /// When anyone may evict the placed pod: `min` if it has no protection, and `max` for never.
   WallTime evictable_from(const PodRecord& record) const;
   bool may_evict(const PodRecord& record) const { return evictable_from(record) <= date_; }
@@ -104,6 +105,10 @@ class Ledger {
   void enact(const Releasable& entry, Changes& changes);
   void enact(const Completion& completion, Changes& changes);
   void enact(const Date& date, Changes& changes);
+  void enact(const RuntimesHold& hold, Changes& changes) {
+    runtimes_hold_ = hold;
+    changes.kinds |= change::quotas;
+  }
   void enact(const Reserved& reserved, Changes&);
 
   void put_node(const Shared<Node>& node, Changes& changes);
@@ -140,6 +145,7 @@ class Ledger {
   absl::flat_hash_map<std::string, Shared<Pod>> evicting_;
   std::map<std::string, EvictionFailed> refused_evictions_;
   WallTime date_;
+  RuntimesHold runtimes_hold_;
   /// How many placed pods have each priority.
   std::map<std::int32_t, std::int32_t> priorities_;
   Sequence sequence_ = 0;

@@ -91,14 +91,20 @@ struct Date {
   std::vector<std::string> pods;
 };
 
+/// No pod may pass its quota's runtime before then. A revocation has made room that is for those within theirs.
+struct RuntimesHold {
+  WallTime until;
+};
+
 /// The single reservation: the key of the overdue workload that holds it, or empty, and the nodes held for its pods.
 struct Reserved {
   std::string workload;
   std::vector<Nomination> nodes;
 };
 
-using LogEntry = std::variant<ObjectChange, Assignment, Forget, Nomination, Evicting, EvictionFailed, WriteFailed,
-                              Enqueued, Completion, SucceededGone, Unfit, Releasable, ClusterAccess, Date, Reserved>;
+using LogEntry =
+    std::variant<ObjectChange, Assignment, Forget, Nomination, Evicting, EvictionFailed, WriteFailed, Enqueued,
+                 Completion, SucceededGone, Unfit, Releasable, ClusterAccess, Date, RuntimesHold, Reserved>;
 
 /// The entries that take a ledger from `from` to `to`. A snapshot is a span from 0 with fewer entries than `to`.
 struct LogSpan {

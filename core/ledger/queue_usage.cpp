@@ -130,7 +130,8 @@ bool QueueUsage::observe(const ObjectChange& change, const Object* before, Chang
     const auto* known = before && !change.removed ? as<PodGroup>(*before) : nullptr;
     if (known && known->uid == group->uid && known->spec == group->spec && !store_.is_yielded(kind)) return false;
     changes.workloads.push_back(gang.key);
-    changes.kinds |= gang.placed.empty() ? change::gangs : change::queues;
+    // Its placed members may stop counting in its queue, as if they had begun to terminate.
+    changes.kinds |= change::gangs | (gang.placed.empty() ? change::none : change::pod_leaving);
     for (const auto* member : gang.placed) changes.note(change::victims, *member->row);
     define(gang);
     drop_if_unused(gang);

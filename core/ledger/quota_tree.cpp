@@ -191,7 +191,7 @@ std::vector<QuotaNode*> QuotaTree::link() {
 }
 
 /// Keeps `parent`, which the cycle check of the other detached quotas still follows.
-void QuotaTree::detach(QuotaNode& node) const {
+void QuotaTree::detach(QuotaNode& node) {
   node.children.clear();
   if (!node.parent)
     node.faults.push_back(

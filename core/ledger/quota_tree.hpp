@@ -79,7 +79,7 @@ class QuotaTree {
   void add(const Shared<Quota>& quota);
   QuotaNode& top_of(const std::string& tree);
   std::vector<QuotaNode*> link();
-  void detach(QuotaNode& node) const;
+  static void detach(QuotaNode& node);
   void add_dimensions(QuotaNode& node) const;
   void add_totals();
 

@@ -51,11 +51,12 @@ class Workload {
                                  : !gang_->waiting.empty() && (*gang_->waiting.begin())->never_preempts;
   }
 
-  /// From then on it may reserve room.
-  WallTime overdue_at() const {
-    const auto max_wait = (gang_ ? gang_->spec.max_wait : lone_->pod->membership->max_wait).value_or(default_max_wait);
-    return is_broken() ? WallTime{} : created() + std::chrono::floor<WallTime::duration>(max_wait);
+  WallTime::duration max_wait() const {
+    const auto& own = gang_ ? gang_->spec.max_wait : lone_->pod->membership->max_wait;
+    return std::chrono::floor<WallTime::duration>(own.value_or(default_max_wait));
   }
+  /// From then on it may reserve room.
+  WallTime overdue_at() const { return is_broken() ? WallTime{} : created() + max_wait(); }
 
   /// A lone pod that names no Queue preempts as under kube-scheduler, whether or not the Queue `default` exists.
   bool names_no_queue() const {

@@ -86,7 +86,7 @@ bool may_pass_runtime(const CycleState& state, const QuotaNode& home) {
 
 bool is_overdue_in_quota(const Ledger& ledger, const Pod& pod) {
   const auto* record = ledger.quotas().tree() ? ledger.find_pod(pod.uid) : nullptr;
-  return record && Workload{*record}.overdue_at() <= ledger.date();
+  return record && overdue_in_quota_at(ledger, *record) <= ledger.date();
 }
 
 std::string quota_message(const Ledger& ledger, const QuotaNode& home, const OverLimit& over) {

@@ -11,6 +11,10 @@ std::optional<OverLimit> check_quota(const CycleState& state, const QuotaNode& h
 /// Whether a limit that no node would raise keeps the pod out.
 bool is_held_by_max(const CycleState& state, const QuotaNode& home);
 
+/// From then on it may pass the runtime of an idle quota.
+inline WallTime overdue_in_quota_at(const Ledger& ledger, const PodRecord& record) {
+  return std::max(Workload{record}.overdue_at(), ledger.runtimes_hold_until());
+}
 bool is_overdue_in_quota(const Ledger& ledger, const Pod& pod);
 
 /// Koordinator's message for a result of `check_quota`.

@@ -210,18 +210,22 @@ std::string Planner::find_victims(Transaction& transaction, const Request& reque
 /// Returns the verdict if no source has victims that help.
 std::optional<std::string> Planner::try_sources(Transaction& transaction, const Request& request, Plan& plan,
                                                 const CycleState& state, EvictionRights rights) {
+  const auto sources = victim_sources(ledger_, request, rights);
+  if (request.members.size() == 1 && !plan.has_nodes)
+    return try_for_one_pod(transaction, request, plan, state, sources);
+  if (!sources.empty() && check_room(ledger_, profiles_, request, Occupancy::empty)) return "";
+  const auto helps = [&](const auto& source) {
+    return VictimSearch{*this, transaction, request, *source}.run(plan, nullptr);
+  };
+  return std::ranges::any_of(sources, helps) ? std::nullopt : std::optional<std::string>{""};
+}
+
+/// One pod that lacks a node gets kube-scheduler's search, in which extenders have a say.
+std::optional<std::string> Planner::try_for_one_pod(Transaction& transaction, const Request& request, Plan& plan,
+                                                    const CycleState& state,
+                                                    std::span<const std::unique_ptr<VictimSource>> sources) {
   const auto& profile = *profiles_.serving(state.pod);
   const auto& nodes = ledger_.nodes();
-  const auto sources = victim_sources(ledger_, request, rights);
-  if (request.members.size() > 1 || plan.has_nodes) {
-    if (!sources.empty() && check_room(ledger_, profiles_, request, Occupancy::empty)) return "";
-    const auto helps = [&](const auto& source) {
-      return VictimSearch{*this, transaction, request, *source}.run(plan, nullptr);
-    };
-    return std::ranges::any_of(sources, helps) ? std::nullopt : std::optional<std::string>{""};
-  }
-
-  // One pod that lacks a node gets kube-scheduler's search, in which extenders have a say.
   const auto diagnosis = engine_.diagnose(profile, state);
   const bool is_held = diagnosis.is_held_by_quota();
   const auto resolvable = is_held ? nodes.all() : diagnosis.without_hopeless(nodes.all());

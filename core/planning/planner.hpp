@@ -90,6 +90,9 @@ class Planner {
   std::string find_victims(Transaction& transaction, const Request& request, Plan& plan, const CycleState& state);
   std::optional<std::string> try_sources(Transaction& transaction, const Request& request, Plan& plan,
                                          const CycleState& state, EvictionRights rights);
+  std::optional<std::string> try_for_one_pod(Transaction& transaction, const Request& request, Plan& plan,
+                                             const CycleState& state,
+                                             std::span<const std::unique_ptr<VictimSource>> sources);
   /// Assigns the pods to those nodes, and returns whether all filters and limits allow that.
   bool assign(Transaction& transaction, const Request& request, std::span<const Nomination> nodes) const;
   /// The groups that must go for the pods to have those very nodes.

@@ -1,5 +1,7 @@
 #include "core/planning/room_count.hpp"
 
+#include <ranges>
+
 #include "core/placement/room.hpp"
 
 namespace troupe {
@@ -61,9 +63,10 @@ std::vector<AlikeMembers> group_alike(const Ledger& ledger, const Members& membe
   std::vector<AlikeMembers> kinds;
   for (const auto* pod : members) {
     const auto is_its_kind = [&](const AlikeMembers& kind) { return are_alike(*kind.front(), *pod); };
+    const auto latest_first = std::views::reverse(kinds);
     const auto found =
-        pod->constraints->claims.empty() ? std::find_if(kinds.rbegin(), kinds.rend(), is_its_kind) : kinds.rend();
-    (found == kinds.rend() ? kinds.emplace_back() : *found).push_back(pod);
+        pod->constraints->claims.empty() ? std::ranges::find_if(latest_first, is_its_kind) : latest_first.end();
+    (found == latest_first.end() ? kinds.emplace_back() : *found).push_back(pod);
   }
   return kinds;
 }

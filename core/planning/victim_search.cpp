@@ -12,6 +12,12 @@ constexpr std::size_t replanning_budget = 100'000;
 constexpr std::size_t most_candidates = 32;
 constexpr int most_sets = 512;
 
+/// Those that are still placed.
+std::vector<const PodRecord*> with_its_gang(const PodRecord& record) {
+  if (!record.gang) return {&record};
+  return {record.gang->placed.begin(), record.gang->placed.end()};
+}
+
 bool are_alike(const Pod& a, const Pod& b) {
   return a.demand == b.demand && a.constraints == b.constraints && a.constraints->claims.empty();
 }
@@ -151,18 +157,29 @@ bool Planner::VictimSearch::cheapest_first() {
   return true;
 }
 
+/// The pods of each group that may go, the cheapest first. Empty if there are too many.
+std::vector<std::vector<const PodRecord*>> Planner::VictimSearch::few_candidates() {
+  std::vector<std::vector<const PodRecord*>> candidates;
+  std::vector<const PodRecord*> spares;
+  VictimSet all{ledger_, transaction_, victims_.source(), planner_.summaries_};
+  while (const auto group = all.next()) {
+    if (candidates.size() == most_candidates) return {};
+    const auto& first = *candidates.emplace_back(1, &group->first()).front();
+    if (first.gang && !group->is_whole_gang && std::ranges::count(spares, first.gang, &PodRecord::gang) == 0)
+      spares.push_back(&first);
+  }
+  // A queue that can give only one more group may have to give a gang whole.
+  for (const auto* spare : spares) candidates.push_back(with_its_gang(*spare));
+  return candidates;
+}
+
 /// Goes through the sets of victims that are allowed together, the cheapest first.
 bool Planner::VictimSearch::try_all_sets() {
   if (!was_limited_) return false;
   transaction_.rollback(base_);
   for (const auto* record : leaving_) transaction_.remove(*record);
   const auto start = transaction_.mark();
-  VictimGroups candidates;
-  VictimSet all{ledger_, transaction_, victims_.source(), planner_.summaries_};
-  while (auto group = all.next()) {
-    if (candidates.size() == most_candidates) return false;
-    candidates.push_back(std::move(*group));
-  }
+  const auto candidates = few_candidates();
   VictimSet judge{ledger_, transaction_, victims_.source(), planner_.summaries_};
   // Each holds the pods chosen, and the first candidate that may be added to them.
   std::vector<std::pair<std::vector<const PodRecord*>, std::size_t>> open{{}};
@@ -179,13 +196,9 @@ bool Planner::VictimSearch::try_all_sets() {
     // Only those are worth adding that would do together with all that come after them.
     bool would_do = false;
     for (auto i = candidates.size(); i-- > next;) {
-      for (const auto& [record, row] : candidates[i].pods) {
-        const auto* gang = record->gang;
-        for (const auto* each : gang ? std::vector(gang->placed.begin(), gang->placed.end()) : std::vector{record})
-          transaction_.remove(*each);
-      }
+      for (const auto* record : with_its_gang(*candidates[i].front())) transaction_.remove(*record);
       would_do = would_do || planner_.dry_run(transaction_, request_).fits();
-      if (would_do) open.emplace_back(pods, i + 1).first.push_back(&candidates[i].first());
+      if (would_do) std::ranges::copy(candidates[i], std::back_inserter(open.emplace_back(pods, i + 1).first));
     }
   }
   return false;

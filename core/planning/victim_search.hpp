@@ -25,6 +25,7 @@ class Planner::VictimSearch {
   bool down_to_limits();
   bool could_do_better(const Plan& plan) const;
   bool cheapest_first();
+  std::vector<std::vector<const PodRecord*>> few_candidates();
   bool try_all_sets();
   bool has_room_to_move() const;
   void keep_unneeded(bool may_move);

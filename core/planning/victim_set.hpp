@@ -28,7 +28,7 @@ class VictimSet {
   const NodeSummaries::Summary& summary_of(NodeId node) { return summaries_.of(node, source_.as_kube_scheduler); }
   /// Nothing if the source may not take those pods.
   std::optional<VictimRank> rank_of(const NodeSummaries::Part& part) {
-    if (part.class_id >= ranks_.size()) ranks_.resize(std::size_t{part.class_id} * 2 + 1);
+    if (part.class_id >= ranks_.size()) ranks_.resize((std::size_t{part.class_id} * 2) + 1);
     auto& rank = ranks_[part.class_id];
     if (!rank) rank = source_.rank_of(summaries_.class_of(part));
     return *rank;
@@ -83,7 +83,11 @@ inline bool is_dearer(const std::pair<VictimCost, const PodRecord*>& a,
                       const std::pair<VictimCost, const PodRecord*>& b) {
   const auto order = a.first <=> b.first;
   if (std::is_neq(order)) return std::is_gt(order);
-  return std::tie(a.second->pod->created, a.second->pod->uid) < std::tie(b.second->pod->created, b.second->pod->uid);
+  // Pods of the same second are spared in the order in which they were placed, which keeps a driver before its
+  // executors.
+  const auto& first = *a.second->pod;
+  const auto& second = *b.second->pod;
+  return std::tie(first.created, first.name, first.uid) < std::tie(second.created, second.name, second.uid);
 }
 
 void remove_groups(Transaction& transaction, std::span<const VictimGroup> groups);

@@ -19,7 +19,8 @@ bool upsets_reservation(const Ledger& ledger, const Changes& changes) {
     return true;
   const auto is_altered = [&](const Nomination& each) {
     const auto row = ledger.nodes().find(each.node);
-    return !row || changes.altered.contains(*row);
+    return !row || changes.altered.contains(*row) ||
+           ((changes.kinds & change::victims) != 0 && changes.relieved.contains(*row));
   };
   const auto is_in_no_queue = [&](const Pod& pod) {
     const auto* record = ledger.find_pod(pod.uid);

@@ -40,6 +40,8 @@ struct Hints {
     using Check = OverLimit::Check;
     // The binder admits it, and that wakes it.
     if (!has_more_room() || before->check == Check::admission) return has(of_any_node);
+    // Its nominees count as use already, so the checks below would count them twice.
+    if (workload.has_nominees()) return true;
     if (before->check == Check::free_resources)
       return !ledger.queues().check_min_resources(workload, before->requested);
     const auto over = ledger.queues().tree().check(

@@ -1,5 +1,7 @@
 #include <random>
 
+#include <catch2/catch.hpp>
+
 #include "tests/support/queues.hpp"
 #include "tests/support/world.hpp"
 

@@ -68,6 +68,14 @@ TEST_CASE("these evict nothing", "[actors]") {
       });
 }
 
+TEST_CASE("of members made in one second, the one that is placed first goes last", "[actors]") {
+  World world{{node("n1").cpu(2), group("g", "minMember: 1"), member("g", 0).cpu(1).on("n1").metadata("uid: z"),
+               member("g", 1).cpu(1).on("n1").metadata("uid: a"), pod("urgent").cpu(1).priority(9)}};
+  world.start();
+  world.run_for(1min);
+  CHECK(world.running() == "g-0 urgent");
+}
+
 TEST_CASE("a preemptor plans anew when its victim is stuck or its node is lost", "[actors]") {
   const bool has_queue = GENERATE(false, true);
   const auto first = pod("first").cpu(4).on("n1").spec("terminationGracePeriodSeconds: 3600");
@@ -301,6 +309,18 @@ TEST_CASE("quotas do not all starve on an idle cluster, and do not take turns at
   CHECK(reason_of(world, "c") == "WaitingForQuota");
   world.run_for(1h);
   CHECK(world.running() == "a");
+}
+
+TEST_CASE("room that is revoked from a pod above its runtime goes to one within its own", "[actors]") {
+  World world{{node("n1").cpu(10), quota("a", "cpu: 5", "cpu: 10"), quota("b", "cpu: 5", "cpu: 10"),
+               in_quota(pod("a-0").cpu(6).on("n1"), "a"), in_quota(pod("a-1").cpu(6).priority(5), "a"),
+               in_quota(pod("b").cpu(5), "b")}};
+  auto config = quota_config("monitorAllQuotas: true");
+  config.evictions = EvictionFlags{};
+  world.start({.config = config});
+  world.run_for(1h);
+  CHECK(world.running() == "b");
+  CHECK(world.cluster.evictions().size() == 1);
 }
 
 TEST_CASE("a dry run lists whom troupe would evict, once", "[actors]") {
