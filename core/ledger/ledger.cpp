@@ -56,6 +56,13 @@ void note_move(bool looks_the_same, const Shared<Pod>& before, std::optional<Nod
   }
 }
 
+/// For a pod that may now be evicted. Its gang may then go whole, and make room on any of its nodes.
+void note_victim(const PodRecord& record, Changes& changes) {
+  changes.note(change::victims, *record.row);
+  if (!record.gang) return;
+  for (const auto* member : record.gang->placed) changes.note(change::victims, *member->row);
+}
+
 Pod as_evicting(Pod pod) {
   pod.terminating = true;
   pod.preempted = true;
@@ -237,6 +244,7 @@ void Ledger::enact(const Releasable& entry, Changes& changes) {
 
 void Ledger::enact(const Date& date, Changes& changes) {
   date_ = date.now;
+  absl::flat_hash_set<const Gang*> gangs;
   for (const auto& uid : date.pods) {
     auto* record = record_of(uid);
     if (!record) continue;
@@ -244,7 +252,7 @@ void Ledger::enact(const Date& date, Changes& changes) {
       count(*record, -1);
       count(*record, +1);
       nodes_.touch(*record->row);
-      changes.note(change::victims, *record->row);
+      gangs.insert(record->gang).second ? note_victim(*record, changes) : changes.note(change::victims, *record->row);
     } else {
       record->changed_at = sequence_;
       changes.regrouped.push_back(uid);
@@ -354,6 +362,8 @@ void Ledger::put_pod(const Shared<Pod>& pod, Changes& changes) {
     note_workload(record, changes);
     if (before.gang && before.pod->phase == PodPhase::succeeded) changes.kinds |= change::gangs;
   }
+  if (left && record.row && before.pod->membership->protection != pod->membership->protection)
+    note_victim(record, changes);
   queues_.leave(before);
 }
 

@@ -13,6 +13,10 @@ std::optional<Reserved> Planner::reserve(Transaction& transaction, const Request
       check_room(ledger_, profiles_, request, Occupancy::empty))
     return std::nullopt;
 
+  // A workload that was just revoked must not reserve the room back by counting on a larger runtime.
+  std::optional<QuotasForEviction> runtimes;
+  if (ledger_.date() < ledger_.runtimes_hold_until()) runtimes.emplace(ledger_.quotas());
+
   VictimGroups by_node;
   ledger_.nodes().all().for_each([&](NodeId row) {
     VictimGroup group;

@@ -68,6 +68,15 @@ TEST_CASE("these evict nothing", "[actors]") {
       });
 }
 
+TEST_CASE("a pod that waits for a gang's node is woken when a member on another node may be evicted", "[actors]") {
+  World world{{node("n1"), node("n2").cpu(1), group("g", "minMember: 2"), member("g", 0).cpu(4).on("n1"),
+               member("g", 1).cpu(1).on("n2").labels("volcano.sh/cooldown-time: 1m"),
+               pod("urgent").cpu(4).priority(9)}};
+  world.start();
+  world.run_for(2min);
+  CHECK(world.running() == "urgent");
+}
+
 TEST_CASE("of members made in one second, the one that is placed first goes last", "[actors]") {
   World world{{node("n1").cpu(2), group("g", "minMember: 1"), member("g", 0).cpu(1).on("n1").metadata("uid: z"),
                member("g", 1).cpu(1).on("n1").metadata("uid: a"), pod("urgent").cpu(1).priority(9)}};
