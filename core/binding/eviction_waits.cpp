@@ -5,15 +5,18 @@
 namespace troupe {
 
 void EvictionWaits::expect(const std::string& victim) {
-  auto queues = capped_queues_of(victim);
-  if (!queues.empty() && !ledger_.find_pod(victim)->pod->terminating) victims_[victim] = std::move(queues);
+  const auto* record = ledger_.find_pod(victim);
+  // Its queue may get a capability only later.
+  if (record && record->is_queued() && !record->pod->terminating) victims_.insert(victim);
 }
 
 bool EvictionWaits::holds(const Binding& binding) {
   if (victims_.empty()) return false;
   const auto own = capped_queues_of(binding.pod->uid);
+  if (own.empty()) return false;
   std::set<std::string> awaited;
-  for (const auto& [victim, queues] : victims_) {
+  for (const auto& victim : victims_) {
+    const auto queues = capped_queues_of(victim);
     if (std::ranges::find_first_of(queues, own) != queues.end()) awaited.insert(victim);
   }
   if (awaited.empty()) return false;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <set>
 #include <vector>
 
@@ -36,8 +35,8 @@ class EvictionWaits {
   std::vector<Binding> end(const std::string& victim, bool failed);
 
   const Ledger& ledger_;
-  /// The capped queues of each victim.
-  std::map<std::string, std::vector<std::string>> victims_;
+  /// UIDs.
+  std::set<std::string> victims_;
   std::vector<Held> held_;
 };
 
