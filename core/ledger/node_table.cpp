@@ -9,6 +9,7 @@ NodeId NodeTable::put(const Shared<Node>& node) {
   if (!present_.contains(row) || rows_[row].node->labels != node->labels) note_new_layout();
   if (present_.contains(row)) clear_node(row);
   rows_[row].node = node;
+  ++rows_[row].version;
   resources_.add_node(row, *node);
   index_.add(row, *node);
   present_.insert(row);

@@ -52,7 +52,7 @@ class NodeTable {
   std::span<const Pod* const> pods_on(NodeId row) const { return rows_[row].pods; }
   std::span<const PodRecord* const> records_on(NodeId row) const { return rows_[row].records; }
   std::span<const Nominee> nominees_on(NodeId row) const { return rows_[row].nominees; }
-  /// Changes whenever the row's pods or nominees do.
+  /// Changes whenever the row's node, pods or nominees do.
   std::uint64_t version(NodeId row) const { return rows_[row].version; }
   /// The rows that have nominees.
   const SparseNodeSet& nominated() const { return nominated_; }

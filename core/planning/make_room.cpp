@@ -239,10 +239,10 @@ std::optional<std::string> Planner::try_for_one_pod(Transaction& transaction, co
     // The pods that are leaving its quota may make enough room.
     if (is_held && !engine_.decide(profile, state, Engine::Effort::any).node.empty()) return "";
     NodeSearch on_nodes{profile, state, search.victims()};
-    NodeSearch::Order order;
+    on_nodes.carry_over(node_order_);
     const auto approved = must_ask ? approved_victims(on_nodes, search.victims(), state) : std::nullopt;
     if (approved && approved->empty()) return "no candidate node for preemption";
-    auto found = approved ? *approved : on_nodes.cheapest(resolvable, most_nodes, order);
+    auto found = approved ? *approved : on_nodes.cheapest(resolvable, most_nodes, node_order_);
     if (must_ask && !approved && ask_extenders(state, found, plan.decisions.front())) return std::nullopt;
     if (search.run(plan, found.empty() ? nullptr : &found.front())) return std::nullopt;
     if (gives_reasons && !source->quota) return why_no_candidate(&on_nodes, nodes, resolvable, diagnosis);

@@ -20,14 +20,61 @@ NodeSearch::NodeSearch(const Profile& profile, const CycleState& state, VictimSe
   if (auto over = quota ? check_quota(state_, *quota) : std::nullopt) quota_excess_ = std::move(over->excess);
 }
 
+/// The highest rank stands for none. A gang that a class once named may be gone, so such a class is not asked about.
+std::vector<VictimRank> NodeSearch::class_ranks() {
+  const auto& classes = victims_.summaries().classes();
+  std::vector ranks(classes.size(), std::numeric_limits<VictimRank>::max());
+  for (std::size_t id = 0; id < ranks.size(); ++id) {
+    if (!classes[id].releasable) ranks[id] = victims_.rank_of(id).value_or(ranks[id]);
+  }
+  return ranks;
+}
+
+void NodeSearch::carry_over(Order& order) {
+  const auto& nodes = state_.nodes();
+  std::vector<std::int64_t> basis{static_cast<std::int64_t>(victims_.summaries().generation()),
+                                  victims_.source().as_kube_scheduler ? 1 : 0,
+                                  yields_to_all_ ? static_cast<std::int64_t>(state_.yields) : -1};
+  for (std::size_t i = 0; i < needs_.size(); ++i)
+    basis.insert(basis.end(), {static_cast<std::int64_t>(need_ids_[i]), needs_[i].ask});
+  bool holds = order.basis == basis && order.versions.size() == nodes.row_count() &&
+               order.heap.size() < 4 * nodes.count() && !state_.ledger.queues().has_releasable_gangs();
+  const auto ranks = holds ? class_ranks() : order.ranks;
+  // A rank that has got worse leaves bounds that are too low. Those of a few are cheaper to renew as they come up.
+  constexpr std::size_t few = 16;
+  std::size_t worse = 0;
+  for (std::size_t id = 0; id < order.ranks.size(); ++id) {
+    holds = holds && ranks[id] >= order.ranks[id];
+    worse += ranks[id] > order.ranks[id] ? 1 : 0;
+  }
+  if (!holds || worse * few > ranks.size()) order = {.basis = std::move(basis)};
+  ++order.round;
+  order.changed.insert(order.searched.begin(), order.searched.end());
+  order.searched.clear();
+  for (NodeId node = 0; node < order.versions.size(); ++node) {
+    if (std::exchange(order.versions[node], nodes.version(node)) != nodes.version(node)) order.changed.insert(node);
+  }
+}
+
+/// For an item of an earlier round. False if a newer one stands for its node, or the node has no victims any more.
+bool NodeSearch::renew(Order::Item& item, const Order& order) {
+  const bool is_current = !item.has_seen_pods && item.version == order.versions[item.node];
+  const auto bound = is_current ? bound_by_summary(item.node) : std::nullopt;
+  item.round = order.round;
+  item.bound = bound.value_or(item.bound);
+  return bound.has_value();
+}
+
 void NodeSearch::update(Order& order, const NodeSet& nodes) {
   const auto add = [&](NodeId node) {
     const auto bound = bound_by_summary(node);
-    if (bound) order.heap.push_back({*bound, node});
+    if (bound) order.heap.push_back({*bound, node, false, order.round, state_.nodes().version(node)});
     return bound.has_value();
   };
   if (order.nodes != nodes || order.quota_excess != quota_excess_) {
-    order = {.nodes = nodes, .quota_excess = quota_excess_};
+    order = {.nodes = nodes, .quota_excess = quota_excess_, .round = order.round, .basis = std::move(order.basis)};
+    for (NodeId node = 0; node < state_.nodes().row_count(); ++node)
+      order.versions.push_back(state_.nodes().version(node));
     order.heap.reserve(nodes.count());
     nodes.for_each(add);
     std::ranges::make_heap(order.heap, std::greater{});
@@ -35,6 +82,7 @@ void NodeSearch::update(Order& order, const NodeSet& nodes) {
   for (const auto node : std::exchange(order.changed, {})) {
     if (nodes.contains(node) && add(node)) std::ranges::push_heap(order.heap, std::greater{});
   }
+  if (order.round > 0) order.ranks = class_ranks();
 }
 
 std::vector<NodeVictims> NodeSearch::cheapest(const NodeSet& nodes, std::size_t most, Order& order) {
@@ -53,7 +101,9 @@ std::vector<NodeVictims> NodeSearch::cheapest(const NodeSet& nodes, std::size_t 
       std::ranges::push_heap(heap, std::greater{});
       return true;
     };
-    if (item.bound.pods > 0 && !std::exchange(item.has_seen_pods, true)) {
+    if (item.round != order.round && (!renew(item, order) || is_put_back(item.bound))) continue;
+    order.searched.push_back(item.node);
+    if (!std::exchange(item.has_seen_pods, true) && item.bound.pods > 0) {
       if (const auto closer = bound_by_pods(item.node); !closer || is_put_back(*closer)) continue;
     }
     const auto [entry, is_new] = searched.try_emplace(item.node);
@@ -87,7 +137,7 @@ std::optional<VictimCost> NodeSearch::bound_by_summary(NodeId node) {
   absl::InlinedVector<const NodeSummaries::Part*, 16> parts;
   VictimCost cost;
   for (const auto& part : summary.parts) {
-    const auto rank = victims_.rank_of(part);
+    const auto rank = victims_.rank_of(part.class_id);
     if (!rank) continue;
     auto own = part.least;
     own.rank = *rank;

@@ -23,7 +23,10 @@ class NodeSearch {
     struct Item {
       VictimCost bound;
       NodeId node = 0;
+      /// The bound rests on more than the node's summary.
       bool has_seen_pods = false;
+      std::uint64_t round = 0;
+      std::uint64_t version = 0;
 
       bool operator>(const Item& other) const { return std::tie(bound, node) > std::tie(other.bound, other.node); }
     };
@@ -34,6 +37,15 @@ class NodeSearch {
     Resources quota_excess;
     /// Nodes whose pods have changed since.
     std::set<NodeId> changed;
+
+    // For `carry_over`, which starts a new round.
+    std::uint64_t round = 0;
+    /// What the bounds rest on, beyond the nodes and the ranks.
+    std::vector<std::int64_t> basis;
+    /// By class ID, and by node.
+    std::vector<VictimRank> ranks;
+    std::vector<std::uint64_t> versions;
+    std::vector<NodeId> searched;
   };
 
   /// The references must outlive it.
@@ -45,6 +57,8 @@ class NodeSearch {
   std::optional<NodeVictims> on(NodeId node);
   /// The `most` cheapest, cheapest first. Of equals, the first in the table's order comes first.
   std::vector<NodeVictims> cheapest(const NodeSet& nodes, std::size_t most, Order& order);
+  /// Keeps what still holds of the order that an earlier request used.
+  void carry_over(Order& order);
   /// What the filters say against the node with all candidates gone. `now` is what they say as it is.
   std::vector<std::string> reasons_left_on(NodeId node, const Diagnosis& now);
 
@@ -54,7 +68,9 @@ class NodeSearch {
   /// What victims must free, by resource.
   using Shortage = absl::InlinedVector<std::pair<ResourceId, Int128>, 4>;
 
+  std::vector<VictimRank> class_ranks();
   void update(Order& order, const NodeSet& nodes);
+  bool renew(Order::Item& item, const Order& order);
   Shortage shortage_on(NodeId node, const Resources& leaving) const;
   std::optional<VictimCost> bound_by_summary(NodeId node);
   std::optional<VictimCost> bound_by_pods(NodeId node) const;

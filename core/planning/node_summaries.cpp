@@ -4,8 +4,10 @@ namespace troupe {
 
 void NodeSummaries::refresh() {
   const auto& queues = ledger_.queues();
-  const std::tuple basis{queues.gangs_version(), ledger_.quotas().generation(), queues.tree().allocatable()};
+  const std::tuple basis{queues.gangs_version(), ledger_.quotas().generation(), queues.tree().shape_version(),
+                         queues.tree().allocatable()};
   if (std::exchange(basis_, basis) != basis || scales_.empty()) {
+    ++generation_;
     tables_ = {};
     classes_.clear();
     class_ids_.clear();

@@ -40,7 +40,10 @@ class NodeSummaries {
     return summary;
   }
 
-  const VictimClass& class_of(const Part& part) const { return classes_[part.class_id]; }
+  /// By class ID.
+  const std::vector<VictimClass>& classes() const { return classes_; }
+  /// Changes whenever `refresh` drops the summaries.
+  std::uint64_t generation() const { return generation_; }
 
  private:
   void sum_up(NodeId node, bool as_kube_scheduler, Summary& summary);
@@ -52,7 +55,8 @@ class NodeSummaries {
   std::vector<VictimClass> classes_;
   absl::flat_hash_map<VictimClass, std::uint32_t> class_ids_;
   /// What classes and costs rest on, beyond the pods on the node.
-  std::tuple<std::uint64_t, std::uint64_t, Resources> basis_;
+  std::tuple<std::uint64_t, std::uint64_t, std::uint64_t, Resources> basis_;
+  std::uint64_t generation_ = 0;
 };
 
 }  // namespace troupe

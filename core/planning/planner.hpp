@@ -104,6 +104,8 @@ class Planner {
   Engine engine_;
   NodeSummaries summaries_;
   LastSearch last_search_;
+  /// Kept from one lone pod to the next, which is often like it.
+  NodeSearch::Order node_order_;
 };
 
 /// The nominations that change with the decision: the pod's own and, for a pod in no queue, those of lower priority

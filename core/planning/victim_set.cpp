@@ -98,7 +98,7 @@ void VictimSet::list_nodes() {
   for (NodeId node = 0; node < ledger_.nodes().row_count(); ++node) {
     std::optional<VictimCost> least;
     for (const auto& part : summary_of(node).parts) {
-      const auto rank = rank_of(part);
+      const auto rank = rank_of(part.class_id);
       auto cost = part.least;
       cost.rank = rank.value_or(0);
       if (rank && (!least || cost < *least)) least = cost;

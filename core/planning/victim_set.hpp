@@ -26,11 +26,12 @@ class VictimSet {
   bool was_limited() const { return was_limited_; }
 
   const NodeSummaries::Summary& summary_of(NodeId node) { return summaries_.of(node, source_.as_kube_scheduler); }
-  /// Nothing if the source may not take those pods.
-  std::optional<VictimRank> rank_of(const NodeSummaries::Part& part) {
-    if (part.class_id >= ranks_.size()) ranks_.resize((std::size_t{part.class_id} * 2) + 1);
-    auto& rank = ranks_[part.class_id];
-    if (!rank) rank = source_.rank_of(summaries_.class_of(part));
+  const NodeSummaries& summaries() const { return summaries_; }
+  /// Nothing if the source may not take such pods.
+  std::optional<VictimRank> rank_of(std::size_t class_id) {
+    if (class_id >= ranks_.size()) ranks_.resize(summaries_.classes().size());
+    auto& rank = ranks_[class_id];
+    if (!rank) rank = source_.rank_of(summaries_.classes()[class_id]);
     return *rank;
   }
   /// Nothing if the pod may not be evicted.

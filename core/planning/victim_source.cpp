@@ -62,7 +62,7 @@ class QueueSource final : public VictimSource {
     // Positive floats are in the order of their bits, so the highest ratio comes first.
     if (const auto* claim = claim_on(victim))
       return (static_cast<VictimRank>(most_tree_depth - claim->fork->depth) * rank_tier) -
-             std::bit_cast<std::int32_t>(victim.queue->donor_ratio);
+             (has_one_donor_ ? 0 : std::bit_cast<std::int32_t>(victim.queue->donor_ratio));
     if (may_preempt(victim)) return preempt_rank;
     return may_release(victim) ? std::optional{release_rank} : std::nullopt;
   }
@@ -201,6 +201,8 @@ class QueueSource final : public VictimSource {
   bool preempts_;
   bool preempts_anywhere_;
   bool releases_;
+  /// Its rank then need not change with each eviction, which lets searches share their order of nodes.
+  bool has_one_donor_ = ledger_.queues().tree().root().donors == 1;
   bool is_broken_ = request_.workload.is_broken();
   /// From its own queue up.
   absl::InlinedVector<Claim, 2> claims_;
