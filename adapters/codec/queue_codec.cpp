@@ -33,7 +33,8 @@ std::optional<std::vector<std::string>> decode_namespaces(const Field& list) {
 }  // namespace
 
 Field mark_of(const Field& metadata, std::string_view key) {
-  return metadata["annotations"][key] ? metadata["annotations"][key] : metadata["labels"][key];
+  const auto annotated = metadata["annotations"][key];
+  return annotated ? annotated : metadata["labels"][key];
 }
 
 Protection decode_protection(const Field& metadata, std::vector<Flaw>* flaws) {

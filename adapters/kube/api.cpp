@@ -16,10 +16,16 @@ std::string object_path(Kind kind, std::string_view ns, std::string_view name) {
   return cat(collection_path(info.api_version, info.plural, ns), "/", url_escaped(name));
 }
 
-HttpRequest delete_request(std::string path, std::string_view uid, bool is_dry_run) {
-  nlohmann::json options{{"apiVersion", "v1"}, {"kind", "DeleteOptions"}, {"preconditions", {{"uid", uid}}}};
+nlohmann::json delete_options(std::string_view uid, bool is_dry_run) {
+  nlohmann::json options{{"preconditions", {{"uid", uid}}}};
   // With a body, the server does not read the query.
   if (is_dry_run) options["dryRun"] = {"All"};
+  return options;
+}
+
+HttpRequest delete_request(std::string path, std::string_view uid, bool is_dry_run) {
+  auto options = delete_options(uid, is_dry_run);
+  options.update({{"apiVersion", "v1"}, {"kind", "DeleteOptions"}});
   return {.method = "DELETE", .path = std::move(path), .body = to_body(options)};
 }
 

@@ -16,7 +16,8 @@ std::string collection_path(std::string_view api_version, std::string_view plura
 std::string object_path(Kind kind, std::string_view ns, std::string_view name);
 inline std::string pod_path(const Pod& pod) { return object_path(Kind::pod, pod.ns, pod.name); }
 
-/// A DELETE with a UID precondition, so it fails with 409 if the object was recreated.
+/// With a UID precondition, so the request fails with 409 if the object was recreated.
+nlohmann::json delete_options(std::string_view uid, bool is_dry_run);
 HttpRequest delete_request(std::string path, std::string_view uid, bool is_dry_run = false);
 
 /// A failed reply's Status, or its plain text.

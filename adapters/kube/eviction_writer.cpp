@@ -22,14 +22,12 @@ HttpRequest mark_request(const Eviction& eviction, WallTime date) {
 }
 
 HttpRequest eviction_request(const Pod& victim, bool is_dry_run) {
-  nlohmann::json options{{"preconditions", {{"uid", victim.uid}}}};
-  if (is_dry_run) options["dryRun"] = {"All"};
   return {.method = "POST",
           .path = pod_path(victim) + "/eviction",
           .body = to_body({{"apiVersion", "policy/v1"},
                            {"kind", "Eviction"},
                            {"metadata", {{"name", victim.name}, {"namespace", victim.ns}}},
-                           {"deleteOptions", options}})};
+                           {"deleteOptions", delete_options(victim.uid, is_dry_run)}})};
 }
 
 using Step = OpenPlan::Step;

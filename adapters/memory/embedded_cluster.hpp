@@ -71,8 +71,8 @@ class EmbeddedCluster {
   void store(const Pod& before, Pod after);
   ObjectReply create(const Object& object);
 
-  /// False if a disruption budget forbids it.
   EvictionResult remove(const Eviction& eviction, Instant now);
+  /// False if a disruption budget forbids it.
   bool draw_on_budgets(const Pod& victim);
   /// Gives the object the next resourceVersion, if its kind keeps one.
   Object stamped(Object object);

@@ -60,10 +60,8 @@ void BindingState::revoke(const Revocation& revocation) {
 
 void BindingState::finish_eviction(const Gang& gang) {
   const std::string note = "Pod is evicted, because the rest of its gang was";
-  std::vector members(gang.placed.begin(), gang.placed.end());
-  std::ranges::sort(members, MemberOrder{}, [](const PodRecord* each) { return each->pod.get(); });
   EvictionPlan plan;
-  for (const auto* member : members) {
+  for (const auto* member : gang.placed_in_order()) {
     plan.push_back({.victim = member->pod,
                     .node = ledger_.nodes().name(*member->row),
                     .message = cat("troupe: finishing an eviction", whole_gang_note),

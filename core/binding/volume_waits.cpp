@@ -34,9 +34,12 @@ std::vector<VolumeWaits::Ended> VolumeWaits::observe(const ObjectChange& change)
   for (const auto& uid : touched_by(change)) {
     const auto wait = waits_.find(uid);
     const auto failure = wait == waits_.end() ? std::nullopt : failure_of(wait->second);
-    if (failure)
-      failure->empty() ? set_ready(uid, ended)
-                       : void(std::ranges::move(fail(uid, *failure), std::back_inserter(ended)));
+    if (!failure) continue;
+    if (failure->empty()) {
+      set_ready(uid, ended);
+    } else {
+      std::ranges::move(fail(uid, *failure), std::back_inserter(ended));
+    }
   }
   return ended;
 }

@@ -205,9 +205,11 @@ WaitReport wait_report_of(Ledger& ledger, const Profiles& profiles, const std::s
   WaitReport report;
   find_place(ledger, record, report);
   Explainer{ledger, profiles, uid, now}.fill(report);
+  if (report.blocker == WaitCause::victims) return report;
   if (report.blocker != WaitCause::none) {
+    const auto key = Workload{*ledger.find_pod(uid)}.key();
     for (const auto& [victim, failed] : ledger.refused_evictions()) {
-      if (failed.preemptor != Workload{*ledger.find_pod(uid)}.key() || report.blocker == WaitCause::victims) continue;
+      if (failed.preemptor != key) continue;
       report.summary += cat("; the API server refused to delete pod ", ledger.find_pod(victim)->pod->full_name(),
                             " for it: ", failed.refusal);
       break;

@@ -13,6 +13,12 @@ void Shortfall::count(const Pod& pod, int change) {
   if (roles.contains(pod.membership->role)) roles[pod.membership->role] -= change;
 }
 
+std::vector<const PodRecord*> Gang::placed_in_order() const {
+  std::vector records(placed.begin(), placed.end());
+  std::ranges::sort(records, MemberOrder{}, [](const PodRecord* each) { return each->pod.get(); });
+  return records;
+}
+
 Shortfall Gang::shortfall() const {
   Shortfall lacking{spec.root.min - std::ssize(placed) - succeeded};
   for (const auto& role : spec.root.children) {

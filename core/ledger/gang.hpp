@@ -79,6 +79,9 @@ struct Gang {
   std::int32_t priority() const {
     return class_priority.value_or(member_priorities.empty() ? 0 : member_priorities.rbegin()->first);
   }
+  std::vector<const PodRecord*> placed_in_order() const;
+  /// A member is placed or has succeeded.
+  bool has_started() const { return !placed.empty() || succeeded > 0; }
   Shortfall shortfall() const;
   /// What it would lack even with all its waiting members placed.
   Shortfall shortfall_of_members() const;

@@ -436,7 +436,7 @@ void Ledger::enact(const Reserved& reserved, Changes& /*changes*/) {
     resources.add(queues_.tree().names().resources_of(*record->pod));
   }
   const auto holder = find_workload(reserved.workload);
-  if (holder && holder->gang() && !holder->has_placed()) resources.raise_to(holder->gang()->min_resources);
+  if (holder && holder->gang() && !holder->gang()->has_started()) resources.raise_to(holder->gang()->min_resources);
   queues_.tree().reserve(holder && holder->queue() ? holder->queue()->name : "", std::move(resources));
 }
 

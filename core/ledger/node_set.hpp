@@ -83,8 +83,6 @@ class NodeSet {
   void resize(std::size_t blocks) { blocks_.resize(blocks); }
 
   bool contains(NodeId node) const { return (blocks_[node / block_size] & bit_of(node)) != 0; }
-  /// For a set that may be older than the node's row.
-  bool still_contains(NodeId node) const { return node / block_size < blocks_.size() && contains(node); }
   void insert(NodeId node) { blocks_[node / block_size] |= bit_of(node); }
   void erase(NodeId node) { blocks_[node / block_size] &= ~bit_of(node); }
 

@@ -124,7 +124,6 @@ void QueueTree::review_donor(QueueNode& queue) {
   const bool is_donor = ratio > Fraction{1, 1};
   const bool was_donor = std::exchange(queue.donor_ratio, is_donor ? static_cast<float>(ratio.value()) : 0) > 0;
   if (is_donor == was_donor) return;
-  if (is_donor) ++donors_version_;
   for (auto* level = &queue; level; level = level->parent) level->donors += is_donor ? 1 : -1;
 }
 

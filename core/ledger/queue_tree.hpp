@@ -127,8 +127,6 @@ class QueueTree {
   const Resources& total() const { return total_; }
   const Resources& allocatable() const { return allocatable_; }
   std::uint64_t shape_version() const { return shape_version_; }
-  /// Changes whenever a queue becomes one that others could reclaim from.
-  std::uint64_t donors_version() const { return donors_version_; }
   bool has_affinities() const { return has_affinities_; }
   ResourceNames& names() const { return names_; }
 
@@ -161,7 +159,6 @@ class QueueTree {
   std::uint64_t shape_version_ = 0;
   /// The shape that the shares were last worked out for.
   std::uint64_t shape_shared_ = 0;
-  std::uint64_t donors_version_ = 0;
   bool has_affinities_ = false;
   Resources allocatable_;
   Resources total_;

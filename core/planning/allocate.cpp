@@ -68,8 +68,9 @@ void Planner::drop_nominations(Transaction& transaction, const Request& request)
 
 Plan Planner::allocate(Transaction& transaction, const Request& request, const AttemptOptions& options) {
   Homes homes;
-  for (const auto* pod : request.workload.has_nominees() ? request.members : Members{})
-    homes.emplace_back(pod, ledger_.nomination_of(pod->uid));
+  if (request.workload.has_nominees()) {
+    for (const auto* pod : request.members) homes.emplace_back(pod, ledger_.nomination_of(pod->uid));
+  }
   drop_nominations(transaction, request);
   const auto mark = transaction.mark();
   const bool has_choice = std::ssize(request.members) > request.workload.shortfall().size();

@@ -45,6 +45,14 @@ struct ReservedRoom {};
 using Blocker = std::variant<Hold, Unadmitted, MissingPods, Shared<OverLimit>, NoNode, NoRoom, ScaleUpLimit,
                              AwaitsVictims, NoVictims, ReservedRoom>;
 
+/// The first of that kind, or null.
+template <class T>
+const T* find_blocker(const std::vector<Blocker>& blockers) {
+  const auto found =
+      std::ranges::find_if(blockers, [](const Blocker& each) { return std::holds_alternative<T>(each); });
+  return found == blockers.end() ? nullptr : &std::get<T>(*found);
+}
+
 /// What keeps a gang, or a pod in a queue, from being tried at all.
 std::optional<Blocker> blocker_before_nodes(const Ledger& ledger, Workload workload);
 

@@ -22,11 +22,6 @@ struct Plan {
 
   bool fits() const { return has_nodes && blockers.empty(); }
   std::vector<Nomination> nodes() const;
-
-  template <class T>
-  bool is_blocked_by() const {
-    return std::ranges::any_of(blockers, [](const Blocker& each) { return std::holds_alternative<T>(each); });
-  }
 };
 
 struct AttemptOptions {

@@ -7,7 +7,7 @@ std::optional<Reserved> Planner::reserve(Transaction& transaction, const Request
   auto resources = request.resources;
   if (const auto* gang = request.workload.gang()) {
     resources.add(gang->placed_resources);
-    if (gang->placed.empty() && gang->succeeded == 0) resources.raise_to(gang->min_resources);
+    if (!gang->has_started()) resources.raise_to(gang->min_resources);
   }
   if (ledger_.queues().tree().check(*request.queue(), resources, QueueTree::Basis::empty_cluster) ||
       check_room(ledger_, profiles_, request, Occupancy::empty))

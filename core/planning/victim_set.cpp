@@ -36,8 +36,7 @@ const std::optional<VictimGroup>& VictimSet::whole(const Gang& gang) {
   // Members may have been removed or put back since.
   if (!is_new && (!entry->second || entry->second->pods.size() == gang.placed.size())) return entry->second;
   entry->second.reset();
-  std::vector members(gang.placed.begin(), gang.placed.end());
-  std::ranges::sort(members, MemberOrder{}, [](const PodRecord* each) { return each->pod.get(); });
+  const auto members = gang.placed_in_order();
   VictimGroup group{.is_whole_gang = true, .cost = {.ends_workload = !source_.as_kube_scheduler}};
   for (const auto* member : members) {
     const auto rank = rank_of(*member);

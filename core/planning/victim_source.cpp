@@ -108,7 +108,7 @@ class QueueSource final : public VictimSource {
   /// A driver makes room for its executors too, so they must be within the share as well.
   Resources needed_later() const {
     const auto* gang = request_.workload.gang();
-    if (!gang || !gang->placed.empty() || gang->succeeded > 0) return {};
+    if (!gang || gang->has_started()) return {};
     auto later = gang->min_resources;
     later.raise_to(request_.resources);
     later.add(request_.resources, -1);

@@ -83,7 +83,7 @@ void QueueScheduler::make_room(const Request& request, Plan& plan, const Attempt
   const auto* holder = request.yields == Yields::to_reservation ? holder_->workload.gang() : nullptr;
   auto unreserved_plan = holder && holder->is_releasable ? std::optional{plan} : std::nullopt;
   planner_.make_room(*transaction_, request, plan, options);
-  if (!unreserved_plan || !plan.is_blocked_by<NoVictims>()) return;
+  if (!unreserved_plan || !find_blocker<NoVictims>(plan.blockers)) return;
   auto unreserved = request;
   unreserved.yields = Yields::to_nominees;
   planner_.make_room(*transaction_, unreserved, *unreserved_plan, options);
@@ -138,7 +138,7 @@ void QueueScheduler::fail(Entry& entry, Request request, Plan plan, const Decisi
     plan.blockers.emplace_back(AwaitsVictims{});
   } else {
     auto& budget = pending_.scale_up_budget();
-    if (workload.is_met() && !plan.is_blocked_by<AwaitsVictims>() && !by_extender && !explain_ &&
+    if (workload.is_met() && !find_blocker<AwaitsVictims>(plan.blockers) && !by_extender && !explain_ &&
         add_replicas_behind(request, plan, last))
       asked = describe_failure(ledger_, request, plan, budget, entry.scale_up.pool);
     budget.add(entry.scale_up, *request.queue(), std::move(asked));

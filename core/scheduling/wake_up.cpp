@@ -83,8 +83,7 @@ bool could_lift(const Ledger& ledger, const Profiles& profiles, Workload workloa
   const Hints hints{ledger, profiles, workload, yields, changes};
   if (hints.has(change::queues)) return true;
   // While there is too little room for the gang, it is no matter that one member would fit.
-  const auto is_no_room = [](const Blocker& each) { return std::holds_alternative<NoRoom>(each); };
-  const bool lacks_room = !hints.has(of_any_node | change::access) && std::ranges::any_of(blockers, is_no_room);
+  const bool lacks_room = !hints.has(of_any_node | change::access) && find_blocker<NoRoom>(blockers);
   if (!lacks_room && blockers.size() > Planner::most_blockers) return true;
   return std::ranges::any_of(blockers, [&](Blocker& each) {
     return !(lacks_room && std::holds_alternative<NoNode>(each)) && std::visit(hints, each);

@@ -3,16 +3,6 @@
 #include "core/scheduling/wake_up.hpp"
 
 namespace troupe {
-namespace {
-
-template <class T>
-const T* find_blocker(const WorkloadQueue::Entry& entry) {
-  const auto found =
-      std::ranges::find_if(entry.blockers, [](const Blocker& each) { return std::holds_alternative<T>(each); });
-  return found == entry.blockers.end() ? nullptr : &std::get<T>(*found);
-}
-
-}  // namespace
 
 WorkloadQueue::Entry* WorkloadQueue::sync(const std::string& key) {
   const auto workload = ledger_.find_workload(key);
@@ -118,7 +108,7 @@ std::vector<std::string> WorkloadQueue::helped_by(const Changes& changes, WallTi
 /// Adds, in order, as many of those that may not ask for nodes as now may.
 void WorkloadQueue::add_within_scale_up_budget(std::vector<std::string>& keys) {
   const auto is_allowed = [&](const Entry& entry) {
-    const auto* limit = find_blocker<ScaleUpLimit>(entry);
+    const auto* limit = find_blocker<ScaleUpLimit>(entry.blockers);
     return limit && scale_up_budget_.allows(*entry.workload.queue(), entry.scale_up.pool, limit->resources);
   };
   std::map<Workload::Rank, const Entry*> in_order;
@@ -128,7 +118,7 @@ void WorkloadQueue::add_within_scale_up_budget(std::vector<std::string>& keys) {
     if (!is_allowed(*entry)) continue;
     keys.push_back(entry->key());
     scale_up_budget_.add(claims.emplace_back(entry->scale_up.pool), *entry->workload.queue(),
-                         find_blocker<ScaleUpLimit>(*entry)->resources);
+                         find_blocker<ScaleUpLimit>(entry->blockers)->resources);
   }
   for (auto& claim : claims) scale_up_budget_.release(claim);
 }
@@ -150,7 +140,7 @@ void WorkloadQueue::back_off_searches(const Changes& changes, WallTime now) {
                                                std::ranges::any_of(entry.blockers, is_of_quota)));
   };
   const auto may_find_victims = [&](const Entry& entry) {
-    const auto* none = find_blocker<NoVictims>(entry);
+    const auto* none = find_blocker<NoVictims>(entry.blockers);
     if (!none) return false;
     const auto& queue = *entry.workload.queue();
     return (has_new_victims &&
@@ -166,7 +156,8 @@ void WorkloadQueue::back_off_searches(const Changes& changes, WallTime now) {
 
 std::vector<std::string> WorkloadQueue::held_by_reservation() const {
   std::vector<std::string> keys;
-  for (const auto* entry : pending_.unschedulable(find_blocker<ReservedRoom>)) keys.push_back(entry->key());
+  const auto is_held = [](const Entry& entry) { return find_blocker<ReservedRoom>(entry.blockers) != nullptr; };
+  for (const auto* entry : pending_.unschedulable(is_held)) keys.push_back(entry->key());
   return keys;
 }
 

@@ -31,9 +31,9 @@ void GroupAdmitter::review(std::span<const Gang* const> changed, const IsOurs& i
   for (const auto& [name, queue] : tree.nodes()) {
     if (queue.applicants.empty()) continue;
     const auto [before, is_new] = admitted_.try_emplace(name);
-    for (const auto* gang :
-         in_order(is_new ? std::vector(queue.unstarted.begin(), queue.unstarted.end()) : std::vector<const Gang*>{}))
-      judge_fit(*gang, append);
+    if (is_new) {
+      for (const auto* gang : in_order({queue.unstarted.begin(), queue.unstarted.end()})) judge_fit(*gang, append);
+    }
     const bool has_changed = is_new || has_new_total || before->second != queue.admitted;
     admit(has_changed ? std::vector(queue.applicants.begin(), queue.applicants.end()) : new_applicants[&queue], is_ours,
           append);

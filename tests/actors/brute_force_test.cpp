@@ -1,24 +1,13 @@
-#include <random>
-
 #include <catch2/catch.hpp>
 
 #include "tests/support/queues.hpp"
+#include "tests/support/seeded_random.hpp"
 #include "tests/support/world.hpp"
 
 // Small seeded clusters, on which every assignment and every set of victims can be tried.
 
 namespace troupe::test {
 namespace {
-
-class Dice {
- public:
-  explicit Dice(unsigned seed) : random_{seed} {}
-  int between(int least, int most) { return least + static_cast<int>(random_() % (most - least + 1)); }
-  bool one_in(int count) { return between(1, count) == 1; }
-
- private:
-  std::mt19937 random_;
-};
 
 constexpr int nowhere = -1;
 int zone_of(int node) { return node % 2; }
@@ -35,7 +24,7 @@ struct PendingGang {
   std::vector<Member> members;
   int minimum = 1;
 
-  static PendingGang random(Dice& dice, int size, bool with_affinity) {
+  static PendingGang random(SeededRandom& dice, int size, bool with_affinity) {
     PendingGang gang{{}, dice.one_in(3) ? dice.between(1, size) : size};
     for (int i = 0; i < size; ++i) {
       auto& member = gang.members.emplace_back(dice.between(1, 5));
@@ -91,7 +80,7 @@ struct PendingGang {
   }
 };
 
-std::vector<int> add_nodes(World& world, Dice& dice, int count) {
+std::vector<int> add_nodes(World& world, SeededRandom& dice, int count) {
   std::vector<int> cores;
   for (int i = 0; i < count; ++i)
     world.put(node(cat("n", i)).cpu(cores.emplace_back(dice.between(3, 8))).labels(cat("zone: z", zone_of(i))));
@@ -102,7 +91,7 @@ TEST_CASE("a gang starts if and only if some assignment of its members fits", "[
   int started = 0;
   for (unsigned seed = 1; seed <= 400; ++seed) {
     CAPTURE(seed);
-    Dice dice{seed};
+    SeededRandom dice{seed};
     World world;
     const auto cores = add_nodes(world, dice, dice.between(2, 4));
     const auto gang = PendingGang::random(dice, dice.between(2, 6), seed % 2 == 0);
@@ -123,7 +112,7 @@ class FullCluster {
   /// A bit for each running pod.
   using PodSet = unsigned;
 
-  FullCluster(World& world, Dice& dice) : free_{add_nodes(world, dice, dice.between(2, 3))} {
+  FullCluster(World& world, SeededRandom& dice) : free_{add_nodes(world, dice, dice.between(2, 3))} {
     for (int attempt = 0; attempt < 30 && pods_.size() < 8; ++attempt) {
       const int node = dice.between(0, static_cast<int>(free_.size()) - 1);
       const int cores = dice.between(1, 3);
@@ -215,7 +204,7 @@ TEST_CASE("allowed victims are found whenever there are any, and none of them co
   int with_victims = 0;
   for (unsigned seed = 1; seed <= 600; ++seed) {
     CAPTURE(seed);
-    Dice dice{seed};
+    SeededRandom dice{seed};
     World world;
     const FullCluster cluster{world, dice};
     auto gang = PendingGang::random(dice, dice.between(1, 3), seed % 3 == 0);

@@ -66,7 +66,7 @@ TEST_CASE("a failing extender fails the attempt unless it is ignorable", "[actor
                                                      {200, R"({"NodeNames": 3})", "must be a list"}}));
   Extended strict{"filterVerb: filter", {managed("p")}};
   strict.answer("filter", body, status);
-  CHECK(strict.world.pod_named("p").unscheduled->reason == "SchedulerError");
+  CHECK(strict.world.reason_of("p") == "SchedulerError");
   CHECK_THAT(strict.world.message_of("p"),
              Contains("failed filter with the extender at http://x: ") && Contains(cause));
 

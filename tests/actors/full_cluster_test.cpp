@@ -10,12 +10,6 @@ namespace {
 
 std::string marked(std::string_view annotations) { return cat("metadata: {annotations: {", annotations, "}}"); }
 
-std::string group_phase(World& world, const std::string& name) {
-  return world.stored<PodGroup>(Kind::pod_group, "default/" + name).status.phase;
-}
-
-std::string reason_of(World& world, const std::string& name) { return world.pod_named(name).unscheduled->reason; }
-
 std::string summary_for(World& world, const std::string& name) {
   std::string summary;
   world.inspect([&](Ledger& ledger, const Profiles& profiles) {
@@ -233,12 +227,12 @@ TEST_CASE("admission lets through the gang that crosses the cluster's size, and 
   add("last", 1, 3s);
   world.start();
   world.run_for(1s);
-  CHECK(group_phase(world, "crossing") == "Inqueue");
-  CHECK(group_phase(world, "last") == "Pending");
+  CHECK(world.phase_of("crossing") == "Inqueue");
+  CHECK(world.phase_of("last") == "Pending");
   CHECK_THAT(join(world.notes("Unschedulable"), "\n"), Contains("queue q resource quota insufficient: cpu"));
   world.remove(group("first", ""));
   world.run_for(1s);
-  CHECK(group_phase(world, "last") == "Inqueue");
+  CHECK(world.phase_of("last") == "Inqueue");
   CHECK(world.stored<PodGroup>(Kind::pod_group, "default/last").status.conditions.at(0).status == "False");
 }
 
@@ -248,7 +242,7 @@ TEST_CASE("workloads together ask an autoscaler for no more than their capabilit
   for (int i = 1; i <= 4; ++i) world.put(lone_pod(cat("p", i), "q", i * 1s).cpu(4));
   const auto reasons = [&](const std::vector<std::string>& names) {
     std::vector<std::string> found;
-    std::ranges::transform(names, std::back_inserter(found), [&](const auto& name) { return reason_of(world, name); });
+    std::ranges::transform(names, std::back_inserter(found), [&](const auto& name) { return world.reason_of(name); });
     return join(found, " ");
   };
   world.start();
@@ -314,8 +308,8 @@ TEST_CASE("quotas do not all starve on an idle cluster, and do not take turns at
   world.start({.config = quota_config("monitorAllQuotas: true")});
   world.run_for(4min);
   CHECK(world.running().empty());
-  CHECK(reason_of(world, "b") == "Unschedulable");
-  CHECK(reason_of(world, "c") == "WaitingForQuota");
+  CHECK(world.reason_of("b") == "Unschedulable");
+  CHECK(world.reason_of("c") == "WaitingForQuota");
   world.run_for(1h);
   CHECK(world.running() == "a");
 }

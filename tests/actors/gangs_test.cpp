@@ -74,7 +74,7 @@ TEST_CASE("only a pod that more nodes would help looks unschedulable to an autos
         world.start();
         world.run_for(1s);
         CHECK(world.running().empty());
-        CHECK(world.pod_named("g-0").unscheduled->reason == row.reason);
+        CHECK(world.reason_of("g-0") == row.reason);
         CHECK_THAT(world.message_of("g-0"), Contains(row.message));
       });
 }

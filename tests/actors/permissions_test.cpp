@@ -34,7 +34,7 @@ TEST_CASE("a pod that a forbidden kind could limit waits, and names the permissi
                   world.start();
                   world.run_for(1min);
                   CHECK(world.running().empty());
-                  CHECK(world.pod_named("p").unscheduled->reason == "WaitingForPermission");
+                  CHECK(world.reason_of("p") == "WaitingForPermission");
                   CHECK_THAT(world.message_of("p"), Contains("troupe may not list " + row.rule));
                 });
 }

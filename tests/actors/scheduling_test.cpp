@@ -73,7 +73,7 @@ TEST_CASE("a refused bind frees its room and backs off", "[actors]") {
     world.start();
     world.run_for(999ms);
     CHECK(tries == 2);
-    CHECK(world.pod_named("p").unscheduled->reason == "SchedulerError");
+    CHECK(world.reason_of("p") == "SchedulerError");
     world.run_for(1min);
     CHECK(world.node_of("p") + world.node_of("q") == "n1");
   }

@@ -5,10 +5,6 @@
 namespace troupe::test {
 namespace {
 
-const std::string& phase_of(World& world, const std::string& name) {
-  return world.stored<PodGroup>(Kind::pod_group, "default/" + name).status.phase;
-}
-
 PodBuilder succeeded(const std::string& group, int index) {
   return member(group, index).on("n1").status("phase: Succeeded");
 }
@@ -25,7 +21,7 @@ TEST_CASE("a PodGroup is admitted with the minResources that Volcano's controlle
                               gpus, ", requests.nvidia.com/gpu: ", gpus, "}"))}};
   world.start();
   world.run_for(1s);
-  CHECK((phase_of(world, "g") == "Inqueue") == (gpus == 8));
+  CHECK((world.phase_of("g") == "Inqueue") == (gpus == 8));
 }
 
 TEST_CASE("Completed is final, and new pods under it are a new run", "[actors]") {
@@ -49,8 +45,8 @@ TEST_CASE("Completed is final, and new pods under it are a new run", "[actors]")
   settle();
   world.put(group("next", spec));
   settle();
-  CHECK(phase_of(world, "g") == "Completed");
-  CHECK(phase_of(world, "next") == "Inqueue");
+  CHECK(world.phase_of("g") == "Completed");
+  CHECK(world.phase_of("next") == "Inqueue");
 
   world.remove(group("next", spec));
   world.put(member("g", 2).cpu(2).metadata(born(1min)));
@@ -59,7 +55,7 @@ TEST_CASE("Completed is final, and new pods under it are a new run", "[actors]")
   world.put(member("g", 3).cpu(2).metadata(born(1min)));
   settle();
   CHECK(world.running() == "g-2 g-3");
-  CHECK(phase_of(world, "g") == "Running");
+  CHECK(world.phase_of("g") == "Running");
 }
 
 TEST_CASE("a pod with a mark that troupe does not read waits, and names it", "[actors]") {
@@ -92,8 +88,7 @@ TEST_CASE("a pod with a mark that troupe does not read waits, and names it", "[a
         world.start();
         world.run_for(1min);
         CHECK(world.running().empty());
-        CHECK(world.pod_named("g-0").unscheduled->reason ==
-              (row.rule == "gpu-fraction" ? "Unsupported" : "WaitingForGang"));
+        CHECK(world.reason_of("g-0") == (row.rule == "gpu-fraction" ? "Unsupported" : "WaitingForGang"));
         CHECK_THAT(world.message_of("g-0"), Contains(row.rule));
       });
 }
@@ -103,8 +98,8 @@ TEST_CASE("a PodGroup of another scheduler's pods is not written", "[actors]") {
                group("ours", "minMember: 1"), member("ours", 0)}};
   world.start();
   world.run_for(1min);
-  CHECK(phase_of(world, "ours") == "Running");
-  CHECK(phase_of(world, "theirs").empty());
+  CHECK(world.phase_of("ours") == "Running");
+  CHECK(world.phase_of("theirs").empty());
 }
 
 TEST_CASE("while troupe stands back, it neither binds nor marks the pods that name volcano", "[actors]") {

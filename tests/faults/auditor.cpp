@@ -123,6 +123,12 @@ void Auditor::check_eviction(const Json& pod, bool is_delete) {
   }
 }
 
+std::int64_t Auditor::running_in(std::string_view group) const {
+  return std::ranges::count_if(server_.all(Kind::pod), [&](const auto& entry) {
+    return group_of(entry.second) == group && is_running(entry.second);
+  });
+}
+
 void Auditor::check_evictions() const {
   for (const auto& [name, pod] : server_.all(Kind::pod)) {
     insist(!node_in(pod).empty() || text_at(pod, "/status/nominatedNodeName").empty(), name,
@@ -131,18 +137,14 @@ void Auditor::check_evictions() const {
     if (!is_running(pod) || !left_behind_.contains(pod["metadata"]["uid"]) ||
         group == server_.all(Kind::pod_group).end())
       continue;
-    const auto running = std::ranges::count_if(server_.all(Kind::pod), [&](const auto& entry) {
-      return group_of(entry.second) == group->first && is_running(entry.second);
-    });
-    insist(running >= group->second["spec"]["minMember"], name, " is left over from a gang that was evicted");
+    insist(running_in(group->first) >= group->second["spec"]["minMember"], name,
+           " is left over from a gang that was evicted");
   }
 }
 
 void Auditor::check_gangs() const {
   for (const auto& [name, group] : server_.all(Kind::pod_group)) {
-    const auto placed = std::ranges::count_if(server_.all(Kind::pod), [&](const auto& entry) {
-      return group_of(entry.second) == name_in(group) && is_running(entry.second);
-    });
+    const auto placed = running_in(name_in(group));
     if (placed == 0) continue;
     const auto& gang = gangs_.at(group["metadata"]["uid"]);
     insist(placed >= gang.minimum || gang.is_excused, name, " runs below its minimum");

@@ -44,6 +44,7 @@ class Auditor {
     std::int64_t minimum = max_amount;
   };
 
+  std::int64_t running_in(std::string_view group) const;
   std::int64_t cores_of(const std::function<bool(const Json&)>& counts) const;
   /// `limit_in` is given null for an absent object.
   std::int64_t highest_limit(Kind kind, const std::string& name, const Json& pod,

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "tests/faults/api_server.hpp"
-#include "tests/faults/seeded_random.hpp"
+#include "tests/support/seeded_random.hpp"
 
 namespace troupe::test {
 

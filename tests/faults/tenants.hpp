@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tests/faults/api_server.hpp"
-#include "tests/faults/seeded_random.hpp"
+#include "tests/support/seeded_random.hpp"
 
 namespace troupe::test {
 

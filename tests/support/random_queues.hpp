@@ -1,8 +1,7 @@
 #pragma once
 
-#include <random>
-
 #include "tests/support/queues.hpp"
+#include "tests/support/seeded_random.hpp"
 
 namespace troupe::test {
 
@@ -30,7 +29,7 @@ class RandomQueues {
 
   explicit RandomQueues(unsigned seed) : random_{seed} {}
 
-  int between(int least, int most) { return least + static_cast<int>(random_() % (most - least + 1)); }
+  int between(int least, int most) { return random_.between(least, most); }
 
   /// Nodes, and a tree two levels deep with no fault in it.
   std::vector<Object> cluster(int more_queues = 0) {
@@ -48,7 +47,7 @@ class RandomQueues {
   }
 
   Job job() {
-    Job made{cat("job", ++jobs_), leaves_.at(random_() % leaves_.size()), between(1, 4)};
+    Job made{cat("job", ++jobs_), random_.one_of(leaves_), between(1, 4)};
     made.size = made.minimum + between(0, 2);
     made.cores = between(1, 3);
     made.gibibytes = between(1, 6);
@@ -67,7 +66,7 @@ class RandomQueues {
     return queue(name, spec);
   }
 
-  std::mt19937 random_;
+  SeededRandom random_;
   std::vector<std::string> leaves_;
   int jobs_ = 0;
 };

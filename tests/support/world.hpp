@@ -60,6 +60,11 @@ class World {
   /// Of the pod of that name in the default namespace.
   const Pod& pod_named(const std::string& name);
   const std::string& node_of(const std::string& name) { return pod_named(name).node; }
+  const std::string& reason_of(const std::string& name) { return pod_named(name).unscheduled->reason; }
+  /// Of a PodGroup in the namespace `default`.
+  const std::string& phase_of(const std::string& name) {
+    return stored<PodGroup>(Kind::pod_group, "default/" + name).status.phase;
+  }
   const std::string& message_of(const std::string& name) { return pod_named(name).unscheduled->message; }
   /// Of that key, which must exist.
   template <class T>

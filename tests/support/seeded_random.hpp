@@ -13,6 +13,7 @@ class SeededRandom {
   explicit SeededRandom(unsigned seed) : engine_{seed} {}
 
   int between(int least, int most) { return least + static_cast<int>(engine_() % (most - least + 1)); }
+  bool one_in(int count) { return between(1, count) == 1; }
   bool percent(int chance) { return between(1, 100) <= chance; }
   Duration up_to(Duration longest) { return between(0, static_cast<int>(longest / 1ms)) * 1ms; }
 
