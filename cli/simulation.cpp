@@ -13,7 +13,7 @@ namespace troupe {
 
 WallTime run_to_rest(EmbeddedCluster& cluster, const SimulationOptions& options) {
   settle_claims(cluster.cache());
-  Environment environment{.virtual_origin = options.start, .housekeeping = false};
+  Environment environment{.virtual_origin = options.start, .housekeeping = false, .pods_end = false};
   ActorHost host{ActorHost::Mode::stepped};
   const auto manager = spawn_manager(
       host.system(), environment,

@@ -23,6 +23,8 @@ struct Environment {
   std::optional<WallTime> virtual_origin;
   /// Whether periodic cleanup timers run. Off in `simulate`, which ends only when no timer is left.
   bool housekeeping = true;
+  /// False in `simulate`, where pods run for ever.
+  bool pods_end = true;
 
   Metrics metrics;
   ActorRegistry actors;

@@ -214,6 +214,7 @@ class Dispatcher {
     cycle.open_ended = !queue_.has_next();
     cycle.max_errors = context_.options.max_errors;
     cycle.poll_extenders = context_.environment->housekeeping;
+    cycle.pods_end = context_.environment->pods_end;
     return cycle;
   }
 

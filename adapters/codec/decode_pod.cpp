@@ -44,7 +44,7 @@ PodPhase phase_named(std::string_view name) {
   return name == "Failed" ? PodPhase::failed : PodPhase::pending;
 }
 
-void decode_conditions(const Field& conditions, PodSpec& into) {
+void decode_conditions(const Field& conditions, bool has_started, PodSpec& into) {
   conditions.for_each([&](const Field& condition) {
     const auto type = condition["type"].view();
     if (type == "PodResizePending") into.resize_infeasible = condition["reason"].view() == "Infeasible";
@@ -53,10 +53,22 @@ void decode_conditions(const Field& conditions, PodSpec& into) {
           condition["status"].view() == "True" && condition["reason"].view() == "PreemptionByScheduler";
       into.pod.goes_with_gang = into.pod.preempted && condition["message"].view().ends_with(whole_gang_note);
     }
-    if (type == "PodScheduled" && condition["status"].view() == "False") {
+    if (type != "PodScheduled") return;
+    if (condition["status"].view() == "False") {
       into.unscheduled = {condition["reason"].text(), condition["message"].text()};
+    } else if (!has_started) {
+      into.pod.bound = condition["lastTransitionTime"].time().value_or(WallTime::max());
     }
   });
+}
+
+WallTime decode_end(const Field& status) {
+  std::optional<WallTime> last;
+  for (const auto* list : {"initContainerStatuses", "containerStatuses"}) {
+    status[list].for_each(
+        [&](const Field& each) { last = std::max(last, each["state"]["terminated"]["finishedAt"].time()); });
+  }
+  return last.value_or(WallTime::max());
 }
 
 }  // namespace
@@ -89,7 +101,7 @@ void decode_pod(const Field& object, PodSpec& into) {
   into.scheduler_name = spec["schedulerName"].view();
   if (into.scheduler_name.empty()) into.scheduler_name = "default-scheduler";
   if (const auto priority = spec["priority"]) into.priority = priority.int32();
-  decode_conditions(status["conditions"], into);
+  decode_conditions(status["conditions"], static_cast<bool>(status["startTime"]), into);
 
   into.containers = spec["containers"].collect(decode_container);
   into.init_containers = spec["initContainers"].collect(decode_container);
@@ -105,6 +117,8 @@ void decode_pod(const Field& object, PodSpec& into) {
   pod.generation = static_cast<std::int32_t>(std::clamp<std::int64_t>(metadata["generation"].integer(), 0, INT32_MAX));
   pod.wants_results = metadata["annotations"]["troupe/explain"].view() == "true";
   pod.started = status["startTime"].time().value_or(WallTime::max());
+  if (pod.finished) pod.ended = decode_end(status);
+  pod.backfilled = metadata["annotations"][annotation::backfilled].view() == "true";
   pod.gone_by = metadata["deletionTimestamp"].time().value_or(WallTime::max());
   if (pod.terminating)
     pod.lingers_from = pod.gone_by + std::chrono::seconds{std::clamp<std::int64_t>(

@@ -30,6 +30,16 @@ std::optional<std::vector<std::string>> decode_namespaces(const Field& list) {
   return std::vector(names.begin(), names.end());
 }
 
+std::optional<Duration> decode_duration(const Field& mark, std::string_view key, Duration least,
+                                        std::vector<Flaw>& flaws) {
+  const auto text = trimmed(mark.view());
+  const auto duration = text.empty() ? std::nullopt : parse_duration(text);
+  if (duration >= least) return duration;
+  if (!text.empty())
+    flaws.push_back({false, cat(key, " ", in_quotes(text), " is not a duration such as 10m, and is ignored")});
+  return std::nullopt;
+}
+
 }  // namespace
 
 Field mark_of(const Field& metadata, std::string_view key) {
@@ -37,15 +47,21 @@ Field mark_of(const Field& metadata, std::string_view key) {
   return annotated ? annotated : metadata["labels"][key];
 }
 
-Protection decode_protection(const Field& metadata, std::vector<Flaw>* flaws) {
+std::optional<Duration> decode_max_wait(const Field& metadata, std::vector<Flaw>& flaws) {
+  const auto prefixed = metadata["annotations"]["volcano.sh/sla-waiting-time"];
+  return decode_duration(prefixed ? prefixed : metadata["annotations"]["sla-waiting-time"], "sla-waiting-time", 0s,
+                         flaws);
+}
+
+std::optional<Duration> decode_time_limit(const Field& metadata, std::vector<Flaw>& flaws) {
+  return decode_duration(metadata["annotations"][annotation::time_limit], annotation::time_limit, 1us, flaws);
+}
+
+Protection decode_protection(const Field& metadata, std::vector<Flaw>& flaws) {
+  constexpr std::string_view cooldown = "volcano.sh/cooldown-time";
   const auto preemptable = absl::AsciiStrToLower(mark_of(metadata, "volcano.sh/preemptable").text());
-  const auto text = mark_of(metadata, "volcano.sh/cooldown-time").view();
-  const auto cooldown = text.empty() ? std::optional<Duration>{0s} : parse_duration(trimmed(text));
-  if (flaws && !(cooldown >= 0s))
-    flaws->push_back(
-        {false, cat("volcano.sh/cooldown-time ", in_quotes(text), " is not a duration such as 10m, and is ignored")});
   return {preemptable != "false" && preemptable != "f" && preemptable != "0",
-          std::max<Duration>(0s, cooldown.value_or(0s))};
+          decode_duration(mark_of(metadata, cooldown), cooldown, 0s, flaws).value_or(0s)};
 }
 
 Amounts decode_amounts(const Field& list) {
@@ -74,7 +90,14 @@ Queue decode_queue(const Field& object) {
                        .anti_affinity = decode_node_groups(spec["affinity"]["nodeGroupAntiAffinity"]),
                        .namespaces = decode_namespaces(annotations[annotation::namespaces])},
               .closed_by_parent = annotations[annotation::closed_by_parent].view() == "true"};
-  queue.spec.cooldown = decode_protection(object["metadata"], &queue.flaws).cooldown;
+  queue.spec.cooldown = decode_protection(object["metadata"], queue.flaws).cooldown;
+  queue.spec.max_wait = decode_max_wait(object["metadata"], queue.flaws);
+  queue.spec.time_limit = decode_time_limit(object["metadata"], queue.flaws);
+  const auto order = trimmed(annotations[annotation::order].view());
+  queue.spec.is_shortest_first = order == "shortest-first";
+  if (!order.empty() && !queue.spec.is_shortest_first)
+    queue.flaws.push_back(
+        {false, cat(annotation::order, " ", in_quotes(order), " is not shortest-first, and is ignored")});
   // The hierarchy "root" alone says nothing.
   if (annotations["volcano.sh/hierarchy"].view().find('/') != std::string_view::npos ||
       annotations["volcano.sh/hierarchy-weights"].view().find('/') != std::string_view::npos)

@@ -13,8 +13,10 @@ Amounts decode_amounts(const Field& list);
 /// The annotation, or else the label.
 Field mark_of(const Field& metadata, std::string_view key);
 
-/// Adds to `flaws`, if that is given, what it cannot read.
-Protection decode_protection(const Field& metadata, std::vector<Flaw>* flaws = nullptr);
+// These add to `flaws` what they cannot read, and take it for absent.
+Protection decode_protection(const Field& metadata, std::vector<Flaw>& flaws);
+std::optional<Duration> decode_max_wait(const Field& metadata, std::vector<Flaw>& flaws);
+std::optional<Duration> decode_time_limit(const Field& metadata, std::vector<Flaw>& flaws);
 
 inline WallTime creation_of(const Field& object) {
   return object["metadata"]["creationTimestamp"].time().value_or(WallTime{});

@@ -8,10 +8,13 @@ constexpr Duration doubt_lasts = 65s;
 
 HttpRequest bind_request(const Binding& binding) {
   const auto& pod = *binding.pod;
+  // The API server copies a Binding's annotations to the pod.
+  const auto annotations = binding.backfills ? cat(R"(,"annotations":{")", annotation::backfilled, R"(":"true"})") : "";
   return {.method = "POST",
           .path = pod_path(pod) + "/binding",
           .body = cat(R"({"apiVersion":"v1","kind":"Binding","metadata":{"name":)", json_string(pod.name), R"(,"uid":)",
-                      json_string(pod.uid), R"(},"target":{"kind":"Node","name":)", json_string(binding.node), "}}")};
+                      json_string(pod.uid), annotations, R"(},"target":{"kind":"Node","name":)",
+                      json_string(binding.node), "}}")};
 }
 
 /// Admission runs before the write, so a bind that a webhook stopped was not applied, whatever the status code.

@@ -13,6 +13,7 @@ void BindingState::observe(const ObjectChange& change) {
                                  ledger_.queues().serves(*pod);
   if (pod && pod->terminating && !pod->finished && pod->membership->names_a_group()) stopped_.insert(pod->uid);
   auto succeeded = pod && change.removed ? note_removal(*pod) : std::nullopt;
+  if (pod && !change.removed) report_flaws(std::get<Shared<Pod>>(change.object));
   append(change);
   if (succeeded) append(std::move(*succeeded));
   if (brings_nomination) append(Nomination{pod->uid, *pod->nominated_node});
@@ -24,6 +25,13 @@ void BindingState::observe(const ObjectChange& change) {
 
 void BindingState::observe(const ClusterAccess& access) {
   if (access != ledger_.store().access()) append(access);
+}
+
+void BindingState::report_flaws(const Shared<Pod>& pod) {
+  const auto& flaws = pod->membership->flaws;
+  if (flaws.empty() || pod->finished || !ledger_.queues().serves(*pod)) return;
+  if (const auto* known = ledger_.find_pod(pod->uid); !known || known->pod->membership->flaws != flaws)
+    effects_.events.push_back({&event::invalid_pod, pod, profiles_.serving(*pod)->name(), join(flaws, "; ")});
 }
 
 /// Returns the entry that keeps a Succeeded member counted.
@@ -158,9 +166,10 @@ void BindingState::place(const Proposal& proposal, Instant now) {
   for (const auto& decision : proposal.decisions) {
     const auto pod = ledger_.find_pod(decision.uid)->pod;
     const auto& profile = *profiles_.serving(*pod);
-    const auto& [binding, assignment] =
-        placed.emplace_back(Binding{pod, decision.node, profile.extenders(*pod, &ExtenderConfig::binds) != 0},
-                            profile.assignment_for({*pod, ledger_}, *ledger_.nodes().find(decision.node)));
+    const auto& [binding, assignment] = placed.emplace_back(
+        Binding{pod, decision.node, profile.extenders(*pod, &ExtenderConfig::binds) != 0,
+                proposal.passes && !pod->membership->limits.deadline && time_limit_of(*ledger_.find_pod(pod->uid))},
+        profile.assignment_for({*pod, ledger_}, *ledger_.nodes().find(decision.node)));
     must_wait |= gang && !tie.is_spare && !assignment.volumes.empty();
     append(assignment);
   }

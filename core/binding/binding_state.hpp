@@ -60,6 +60,7 @@ class BindingState {
 
  private:
   void append(LogEntry entry);
+  void report_flaws(const Shared<Pod>& pod);
   std::optional<SucceededGone> note_removal(const Pod& removed);
   bool pods_unchanged(const Proposal& proposal, Sequence view) const;
   bool still_holds(const Proposal& proposal);

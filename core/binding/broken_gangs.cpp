@@ -37,8 +37,7 @@ BrokenGangs::Review BrokenGangs::review(WallTime now) {
   next_ = WallTime::max();
   for (const auto& [key, since] : since_) {
     const auto& gang = *ledger_.queues().find(key);
-    const auto due =
-        since + std::chrono::ceil<WallTime::duration>(gang.spec.max_wait.value_or(default_wait_for_release));
+    const auto due = since + Workload{gang}.max_wait(default_wait_for_release);
     if (gang.is_releasable != (due <= now)) review.entries.push_back({key, due <= now});
     if (due > now) next_ = std::min(next_, due);
   }

@@ -17,7 +17,11 @@ class BrokenGangs {
   explicit BrokenGangs(const Ledger& ledger) : ledger_{ledger} {}
 
   /// Call after the ledger applies each entry.
-  void note(const Changes& changes) { unreviewed_.insert(changes.workloads.begin(), changes.workloads.end()); }
+  void note(const Changes& changes) {
+    unreviewed_.insert(changes.workloads.begin(), changes.workloads.end());
+    // A Queue's waiting time may have changed.
+    if ((changes.kinds & change::queues) != 0 && !since_.empty()) unreviewed_.insert(since_.begin()->first);
+  }
   Review review(WallTime now);
   /// When to review again if nothing changes.
   WallTime next() const { return next_; }

@@ -8,9 +8,10 @@ constexpr Duration first_refusal_backoff = 5s;
 constexpr Duration longest_refusal_backoff = 60s;
 
 std::string_view message_for(EvictionCause cause) {
-  constexpr std::array<std::string_view, 3> messages{"preempting to accommodate a higher priority pod",
-                                                     "reclaiming another queue's share",
-                                                     "releasing a gang that runs below its minimum"};
+  constexpr std::array<std::string_view, 4> messages{
+      "preempting to accommodate a higher priority pod", "reclaiming another queue's share",
+      "releasing a gang that runs below its minimum",
+      "it passed an overdue workload on a time limit, and has run beyond that"};
   return messages.at(static_cast<std::size_t>(cause));
 }
 

@@ -1,9 +1,11 @@
 #include "core/binding/pod_deadlines.hpp"
 
+#include "core/ledger/run_time.hpp"
+
 namespace troupe {
 
 void PodDeadlines::note(const LogEntry& entry, const Changes& changes) {
-  // A cooldown may have changed for any pod.
+  // A cooldown or a time limit may have changed for any pod.
   is_stale_ |= (changes.kinds & change::queues) != 0;
   const auto note_pod = [&](const std::string& uid) {
     if (const auto* record = ledger_.find_pod(uid)) note(*record);
@@ -18,8 +20,8 @@ void PodDeadlines::note(const LogEntry& entry, const Changes& changes) {
   if (pod) note_pod(pod->uid);
   const auto* gang = group && !changes.workloads.empty() ? ledger_.queues().find(changes.workloads.front()) : nullptr;
   if (gang) std::ranges::for_each(gang->placed, [&](const PodRecord* member) { note(*member); });
-  has_cooldowns_ |= (pod && pod->membership->protection.cooldown > 0s) ||
-                    (group && group->spec.protection.cooldown > 0s) || (queue && queue->spec.cooldown > 0s);
+  has_queue_deadlines_ |= (pod && (pod->membership->protection.cooldown > 0s || pod->backfilled)) ||
+                          (group && group->spec.protection.cooldown > 0s) || (queue && queue->spec.cooldown > 0s);
 }
 
 void PodDeadlines::note(const PodRecord& record) {
@@ -27,6 +29,7 @@ void PodDeadlines::note(const PodRecord& record) {
   if (ledger_.quota_args().ignores_lingering) add(pod.lingers_from, pod.uid);
   if (!record.row) return;
   add(pod.stuck_from(), pod.uid);
+  add(overruns_at(record), pod.uid);
   add(ledger_.evictable_from(record), pod.uid);
 }
 
@@ -35,7 +38,7 @@ void PodDeadlines::add(WallTime at, const std::string& uid) {
 }
 
 std::optional<Date> PodDeadlines::take_due(WallTime now) {
-  if (std::exchange(is_stale_, false) && has_cooldowns_)
+  if (std::exchange(is_stale_, false) && has_queue_deadlines_)
     ledger_.for_each_pod([&](const PodRecord& record) { note(record); });
   Date date{now};
   while (next() <= now) {

@@ -24,7 +24,8 @@ class PodDeadlines {
 
   const Ledger& ledger_;
   std::set<std::pair<WallTime, std::string>> deadlines_;
-  bool has_cooldowns_ = false;
+  /// A change to a Queue may move a deadline.
+  bool has_queue_deadlines_ = false;
   bool is_stale_ = false;
 };
 

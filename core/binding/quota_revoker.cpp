@@ -21,7 +21,7 @@ std::vector<Revocation> QuotaRevoker::take_revocations(WallTime now) {
     const auto victims = plan_revocation(ledger_, *quota);
     const bool has_passed = !victims.empty() && may_have_passed_runtime(*quota, now);
     // It would only start again, and lose its work each time.
-    if (has_passed && !would_help(*quota, victims)) continue;
+    if (has_passed && !would_help(*quota, victims, now)) continue;
     for (const auto& group : victims) {
       auto& revocation = revocations.emplace_back(quota->name);
       for (const auto& [record, row] : group.pods) revocation.pods.push_back(record->pod);
@@ -48,7 +48,7 @@ bool QuotaRevoker::may_have_passed_runtime(const QuotaNode& quota, WallTime now)
 }
 
 /// Whether a workload of another quota would then start, within its runtime.
-bool QuotaRevoker::would_help(const QuotaNode& quota, const VictimGroups& victims) {
+bool QuotaRevoker::would_help(const QuotaNode& quota, const VictimGroups& victims, WallTime now) {
   std::map<std::string, Workload> waiting;
   ledger_.for_each_pod([&](const PodRecord& record) {
     if (record.is_pending() && ledger_.quotas().home_of(*record.pod) != &quota)
@@ -65,7 +65,7 @@ bool QuotaRevoker::would_help(const QuotaNode& quota, const VictimGroups& victim
     auto members = workload.pending();
     if (workload.is_met()) members.resize(1);
     auto request = Request::of(ledger_, workload, std::move(members));
-    request.yield_to(holder, ledger_.queues().tree().total());
+    request.yield_to(ledger_, holder, run_time_of(ledger_, workload), now);
     return planner_.dry_run(transaction, request).fits();
   });
 }

@@ -37,7 +37,7 @@ class QuotaRevoker {
 
   std::vector<const QuotaNode*> overdue_quotas(WallTime now);
   bool may_have_passed_runtime(const QuotaNode& quota, WallTime now) const;
-  bool would_help(const QuotaNode& quota, const VictimGroups& victims);
+  bool would_help(const QuotaNode& quota, const VictimGroups& victims, WallTime now);
 
   Ledger& ledger_;
   Planner& planner_;

@@ -12,6 +12,8 @@ struct Binding {
   std::string node;
   /// An extender with a `bindVerb` does the bind.
   bool by_extender = false;
+  /// The pod is to be marked as `backfilled`.
+  bool backfills = false;
 };
 
 enum class BindOutcome : std::uint8_t {

@@ -23,6 +23,7 @@ inline constexpr EventType evicted{"Warning", "Evict", "Evicting", false};
 inline constexpr EventType gang_unschedulable{"Warning", "Unschedulable", "Scheduling"};
 inline constexpr EventType invalid_queue{"Warning", "InvalidQueue", "Reading"};
 inline constexpr EventType invalid_group{"Warning", "InvalidPodGroup", "Reading"};
+inline constexpr EventType invalid_pod{"Warning", "InvalidPod", "Reading", false};
 inline constexpr EventType unsupported{"Warning", "Unsupported", "Reading"};
 inline constexpr EventType invalid_quota{"Warning", "InvalidQuota", "Reading", false};
 inline constexpr EventType revoked{"Warning", "Evict", "Revoking", false};

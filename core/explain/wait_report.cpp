@@ -114,9 +114,10 @@ class Explainer {
     const auto finding = allocate(request);
     const auto holder =
         reservation_stands_ && finding.blocker == WaitCause::none ? Request::of_reservation(ledger_) : std::nullopt;
-    request.yield_to(holder, ledger_.queues().tree().total());
+    request.length = length_in_order(ledger_, request.workload, now_);
+    request.yield_to(ledger_, holder, run_time_of(ledger_, request.workload), now_);
     const bool is_held_back =
-        request.yields == Yields::to_reservation && !planner_.dry_run(transaction_, request).fits();
+        request.yields >= Yields::to_reserved_start && !planner_.dry_run(transaction_, request).fits();
     return is_held_back ? reservation_finding(ledger_, holder->workload, now_) : finding;
   }
 
@@ -154,17 +155,18 @@ class Explainer {
   std::map<std::string, std::pair<std::size_t, std::int64_t>> sums_;
 };
 
-void find_place(const Ledger& ledger, const PodRecord& record, WaitReport& report) {
+void find_place(const Ledger& ledger, const PodRecord& record, WallTime now, WaitReport& report) {
   const auto count = [&](bool is_ahead) {
     ++report.waiting;
     report.place += is_ahead ? 1 : 0;
   };
   if (const Workload own{record}; own.queue() && own.pending_count() > 0) {
     const auto& total = ledger.queues().tree().total();
-    const auto rank = own.rank(total);
+    const auto rank_of = [&](Workload each) { return each.rank(total, length_in_order(ledger, each, now)); };
+    const auto rank = rank_of(own);
     report.line = "queue " + own.queue()->name;
     ledger.for_each_workload([&](Workload other) {
-      if (other.queue() == own.queue() && other.pending_count() > 0) count(other.rank(total) <= rank);
+      if (other.queue() == own.queue() && other.pending_count() > 0) count(rank_of(other) <= rank);
     });
   } else if (!record.is_queued() && !record.pod->gated) {
     report.line = "the pods in no queue";
@@ -203,7 +205,7 @@ WaitReport wait_report_of(Ledger& ledger, const Profiles& profiles, const std::s
             {{"stop that scheduler, and troupe takes over"}}};
   }
   WaitReport report;
-  find_place(ledger, record, report);
+  find_place(ledger, record, now, report);
   Explainer{ledger, profiles, uid, now}.fill(report);
   if (report.blocker == WaitCause::victims) return report;
   if (report.blocker != WaitCause::none) {

@@ -76,7 +76,7 @@ struct Changes {
   void add_mover(const Shared<Pod>& pod) {
     const auto is_alike = [&](const Shared<Pod>& known) {
       return known->labels.get() == pod->labels.get() && known->constraints.get() == pod->constraints.get() &&
-             known->ns == pod->ns;
+             known->ns == pod->ns && known->membership->runs_for_ever == pod->membership->runs_for_ever;
     };
     if (movers.size() <= most_movers && std::ranges::none_of(movers, is_alike)) movers.push_back(pod);
   }

@@ -2,6 +2,8 @@
 
 #include <stdexcept>
 
+#include "core/ledger/run_time.hpp"
+
 namespace troupe {
 namespace {
 
@@ -126,6 +128,7 @@ LogSpan Ledger::snapshot() const {
     if (gang.is_unfit) entries.emplace_back(Unfit{key});
     if (gang.is_releasable) entries.emplace_back(Releasable{key});
   }
+  for (auto& run : history_.all()) entries.emplace_back(std::move(run));
   entries.emplace_back(reserved_);
   return {.from = 0, .to = sequence_, .entries = std::move(entries)};
 }
@@ -138,7 +141,7 @@ const QuotaUsage& Ledger::quotas() const {
     if (record->row) quotas_.count_assigned(*record, +1);
     if (record->state == PodState::nominated) quotas_.count_nominee(*record->pod, +1);
   }
-  for (const auto& [pod, row] : reserved_pods_) quotas_.count_reserved(*pod, +1);
+  count_reservation_in_quotas(+1);
   return quotas_;
 }
 
@@ -166,6 +169,10 @@ WallTime Ledger::evictable_from(const PodRecord& record) const {
   return refused == refused_evictions_.end() ? from : std::max(from, refused->second.retry_at);
 }
 
+bool Ledger::has_overruns() const {
+  return std::ranges::any_of(backfilled_, [&](const PodRecord* each) { return overruns_at(*each) <= date_; });
+}
+
 std::string_view Ledger::nomination_of(std::string_view uid) const {
   const auto* record = nodes_.nominated().empty() ? nullptr : find_pod(uid);
   return record && record->nominated ? nodes_.name(*record->nominated) : std::string_view{};
@@ -179,6 +186,9 @@ PodRecord* Ledger::record_of(std::string_view uid) const {
 void Ledger::enact(const ObjectChange& change, Changes& changes) {
   const auto& [object, removed] = change;
   if (const auto* pod = std::get_if<Shared<Pod>>(&object)) {
+    // A pod may finish and be deleted between two lists.
+    if (const auto* known = removed && (*pod)->finished ? find_pod((*pod)->uid) : nullptr)
+      history_.note({.pod = *pod, .gang = known->gang});
     removed ? remove_pod((*pod)->uid, changes) : observe_pod(*pod, changes);
   } else if (const auto* node = std::get_if<Shared<Node>>(&object)) {
     removed ? remove_node(**node, changes) : put_node(*node, changes);
@@ -186,6 +196,9 @@ void Ledger::enact(const ObjectChange& change, Changes& changes) {
     std::optional<Object> before;
     if (const auto* known = store_.find(kind_of(object), key_of(object))) volumes_.index(before.emplace(*known), false);
     store_.apply(change);
+    const auto* queue = as<Queue>(object);
+    const auto* group = as<PodGroup>(object);
+    has_limits_ |= (queue && queue->spec.time_limit) || (group && group->spec.time_limit);
     if (queues_.observe(change, before ? &*before : nullptr, changes)) regroup(changes);
     quotas_.observe(change, before ? &*before : nullptr, changes);
     if (!removed) volumes_.index(object, true);
@@ -355,6 +368,8 @@ void Ledger::put_pod(const Shared<Pod>& pod, Changes& changes) {
 
   note_move(same, before.pod, left, record, changes);
   queues_.join(record, before.gang);
+  has_limits_ |= pod->membership->limits != TimeLimits{};
+  if (pod->finished) history_.note(record);
   record.state = pod_state_of(record);
   count_pod_state(record, +1);
   if (!same || !counts_the_same(before, record)) {
@@ -421,25 +436,6 @@ void Ledger::regroup(Changes& changes) {
   for (const auto* record : moved) changes.regrouped.push_back(record->pod->uid);
 }
 
-void Ledger::enact(const Reserved& reserved, Changes& /*changes*/) {
-  for (const auto& [pod, row] : std::exchange(reserved_pods_, {})) {
-    nodes_.remove_nominee(row, {pod.get(), true});
-    quotas_.count_reserved(*pod, -1);
-  }
-  reserved_ = reserved;
-  Resources resources;
-  for (const auto& [uid, node] : reserved.nodes) {
-    const auto* record = find_pod(uid);
-    if (!record) continue;
-    reserved_pods_.emplace_back(record->pod, nodes_.add_nominee(node, {record->pod.get(), true}));
-    quotas_.count_reserved(*record->pod, +1);
-    resources.add(queues_.tree().names().resources_of(*record->pod));
-  }
-  const auto holder = find_workload(reserved.workload);
-  if (holder && holder->gang() && !holder->gang()->has_started()) resources.raise_to(holder->gang()->min_resources);
-  queues_.tree().reserve(holder && holder->queue() ? holder->queue()->name : "", std::move(resources));
-}
-
 NodeId Ledger::occupy(PodRecord& record, const std::string& node) {
   record.row = nodes_.add_pod(node, record);
   count(record, +1);
@@ -464,6 +460,7 @@ void Ledger::count(PodRecord& record, std::int32_t change) {
   add_count(priorities_, pod.priority, change);
   if (record.is_leaving && change > 0) leaving_.insert(&record);
   if (record.is_leaving && change < 0) leaving_.erase(&record);
+  if (pod.backfilled) change > 0 ? void(backfilled_.insert(&record)) : void(backfilled_.erase(&record));
   placed_count_ += change;
   if (record.assumed()) assumed_count_ += change;
   version_ = ++versions_;

@@ -9,6 +9,7 @@
 #include "core/ledger/placed_terms.hpp"
 #include "core/ledger/queue_usage.hpp"
 #include "core/ledger/quota_usage.hpp"
+#include "core/ledger/run_history.hpp"
 #include "core/ledger/volume_usage.hpp"
 
 namespace troupe {
@@ -64,6 +65,11 @@ class Ledger {
   std::optional<Workload> find_workload(const std::string& key) const;
   const Reserved& reserved() const { return reserved_; }
 
+  const RunHistory& history() const { return history_; }
+  /// False only if no pod has a limit or a guess.
+  bool has_run_times() const { return has_limits_ || !history_.empty(); }
+  /// Whether a pod that passed the reservation has broken its limit.
+  bool has_overruns() const;
   /// The last that the log gave.
   WallTime date() const { return date_; }
   WallTime runtimes_hold_until() const { return runtimes_hold_.until; }
@@ -110,6 +116,8 @@ class Ledger {
     changes.kinds |= change::quotas;
   }
   void enact(const Reserved& reserved, Changes&);
+  void enact(const PastRun& run, Changes&) { history_.add(run); }
+  void count_reservation_in_quotas(int change) const;
 
   void put_node(const Shared<Node>& node, Changes& changes);
   void remove_node(const Node& node, Changes& changes);
@@ -136,8 +144,13 @@ class Ledger {
   QueueUsage queues_;
   mutable QuotaUsage quotas_;
   Reserved reserved_;
-  /// The reservation's pods, as they were when it was made, with their nodes.
+  /// The reservation's pods and those that it awaits, as they were when it was made, with their nodes.
   std::vector<std::pair<Shared<Pod>, NodeId>> reserved_pods_;
+  std::vector<std::pair<Shared<Pod>, std::optional<NodeId>>> awaited_pods_;
+  RunHistory history_;
+  /// Stays true once a time limit has been seen.
+  bool has_limits_ = false;
+  absl::flat_hash_set<const PodRecord*> backfilled_;
   absl::flat_hash_set<const PodRecord*> leaving_;
   /// Each key points into its record's pod.
   absl::flat_hash_map<std::string_view, std::unique_ptr<PodRecord>> pods_;

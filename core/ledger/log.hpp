@@ -30,6 +30,8 @@ struct Forget {
 struct Nomination {
   std::string uid;
   std::string node;
+
+  bool operator==(const Nomination&) const = default;
 };
 
 /// The pod counts as preempted and terminating, before the watch shows that it is.
@@ -100,11 +102,34 @@ struct RuntimesHold {
 struct Reserved {
   std::string workload;
   std::vector<Nomination> nodes;
+  /// When it is expected to start, or `max` if it waits for pods of unknown run time.
+  WallTime starts_at = WallTime::max();
+  /// The UIDs of the pods that are expected to end by then.
+  std::vector<std::string> awaited;
+  /// The end of one of them is a guess.
+  bool is_guess = false;
+  /// When the workload got the reservation.
+  WallTime since;
+  /// If no pod has ended by then, the start must be worked out again.
+  WallTime holds_until = WallTime::max();
+
+  bool operator==(const Reserved&) const = default;
+};
+
+/// How long the members of one finished workload ran that had one demand.
+struct PastRun {
+  std::string ns;
+  /// Tells it from the workload's other runs too.
+  std::string workload;
+  std::int32_t size = 1;
+  Shared<Demand> demand;
+  WallTime ended;
+  Duration length{};
 };
 
 using LogEntry =
     std::variant<ObjectChange, Assignment, Forget, Nomination, Evicting, EvictionFailed, WriteFailed, Enqueued,
-                 Completion, SucceededGone, Unfit, Releasable, ClusterAccess, Date, RuntimesHold, Reserved>;
+                 Completion, SucceededGone, Unfit, Releasable, ClusterAccess, Date, RuntimesHold, Reserved, PastRun>;
 
 /// The entries that take a ledger from `from` to `to`. A snapshot is a span from 0 with fewer entries than `to`.
 struct LogSpan {

@@ -68,7 +68,7 @@ void NodeTable::remove_nominee(NodeId row, Nominee nominee) {
 
 void NodeTable::count_nominee(NodeId row, Nominee nominee, int change) {
   ++rows_[row].version;
-  resources_.count_nominee(row, *nominee.pod->demand, nominee.is_reserved, change);
+  resources_.count_held(row, *nominee.pod->demand, nominee.is_reserved ? &Held::reserved : &Held::nominated, change);
   if (!nominee.is_reserved) add_count(nominee_priorities_, nominee.pod->priority, change);
   if (!nominee.pod->constraints->pod_anti_affinity.required.empty()) repelling_nominees_ += change;
 }

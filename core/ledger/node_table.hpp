@@ -36,6 +36,10 @@ class NodeTable {
   /// A nominated pod is not counted in the resource columns. The pod must stay alive until it is removed.
   NodeId add_nominee(const std::string& node_name, Nominee nominee);
   void remove_nominee(NodeId row, Nominee nominee);
+  /// For a pod that is expected to leave a reserved row before the reserved start.
+  void count_awaited(NodeId row, const Pod& pod, int change) {
+    resources_.count_held(row, *pod.demand, &Held::awaited, change);
+  }
   /// Keeps a deleted node's row while its pods are briefly removed and added back.
   void pin(NodeId row, int change) {
     rows_[row].pins += change;

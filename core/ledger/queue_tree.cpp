@@ -144,6 +144,7 @@ void QueueTree::update_shape() {
     queue->confined_by = queue->parent ? queue->parent->confined_by : nullptr;
     if (has_affinity) queue->confined_by = queue;
     has_affinities_ |= has_affinity;
+    queue->max_wait = spec.max_wait || !queue->parent ? spec.max_wait : queue->parent->max_wait;
   }
   for (const auto* queue : std::views::reverse(top_down_)) {
     if (!queue->parent) continue;
@@ -216,7 +217,7 @@ void QueueTree::read_limits(QueueNode& queue) {
 }
 
 std::optional<OverLimit> QueueTree::check(const QueueNode& queue, const Resources& requested, Basis basis,
-                                          bool with_reservation) const {
+                                          Yields yields) const {
   const auto kind = basis == Basis::usage_and_still_needed ? OverLimit::Check::min_resources : OverLimit::Check::queue;
   std::optional<OverLimit> over;
   for (ResourceId id = 0; id < requested.size(); ++id) {
@@ -225,7 +226,7 @@ std::optional<OverLimit> QueueTree::check(const QueueNode& queue, const Resource
       auto before = basis == Basis::empty_cluster ? level->committed_when_empty[id] : level->committed[id];
       if (basis == Basis::usage_that_includes_them) before -= rise;
       if (basis == Basis::usage_and_still_needed) before += level->still_needed[id];
-      if (with_reservation) before += reserved_in(*level, id);
+      if (yields >= Yields::to_reserved_start) before += reserved_in(*level, id, yields);
       const auto held = level->held(id, before + rise);
       rise = held - level->held(id, before);
       const auto note = [&](std::string_view owner, Int128 limit) {
@@ -240,12 +241,27 @@ std::optional<OverLimit> QueueTree::check(const QueueNode& queue, const Resource
   return over;
 }
 
+void QueueTree::reserve(const QueueNode* queue, Resources resources,
+                        const absl::flat_hash_map<QueueNode*, Resources>& awaited) {
+  reserved_ = {queue ? queue->name : "", std::move(resources)};
+  awaited_.assign(queue ? queue->depth + 1 : 0, {});
+  if (!queue) return;
+  // What ends within a guarantee frees nothing above it, so it is taken out to see.
+  for (const int sign : {+1, -1}) {
+    for (const auto* level = queue; level; level = level->parent) awaited_[level->depth].add(level->committed, sign);
+    for (const auto& [each, freed] : awaited) {
+      if (each) commit(*each, freed, -sign);
+    }
+  }
+  if (const auto unqueued = awaited.find(nullptr); unqueued != awaited.end()) awaited_.front().add(unqueued->second);
+}
+
 /// How much the reservation adds to what the queue has committed.
-Int128 QueueTree::reserved_in(const QueueNode& queue, ResourceId id) const {
+Int128 QueueTree::reserved_in(const QueueNode& queue, ResourceId id, Yields yields) const {
   const auto holder = nodes_.find(reserved_.first);
   auto rise = reserved_.second[id];
   for (const auto* level = holder == nodes_.end() ? nullptr : &holder->second; level; level = level->parent) {
-    if (level == &queue) return rise;
+    if (level == &queue) return held_from(yields, rise, queue.depth < awaited_.size() ? awaited_[queue.depth][id] : 0);
     rise = level->held(id, level->committed[id] + rise) - level->held(id, level->committed[id]);
   }
   return 0;

@@ -7,6 +7,7 @@
 #include <absl/container/flat_hash_set.h>
 
 #include "core/ledger/over_limit.hpp"
+#include "core/ledger/yields.hpp"
 #include "core/model/queues.hpp"
 
 namespace troupe {
@@ -32,6 +33,8 @@ struct QueueNode {
   Resources guarantee_of_children;
   /// The nearest of it and its ancestors that has an affinity, or null.
   const QueueNode* confined_by = nullptr;
+  /// Its own or its nearest ancestor's.
+  std::optional<Duration> max_wait;
   bool is_too_deep = false;
   /// What was wrong with the spec and has been corrected, or empty.
   std::string fault;
@@ -108,8 +111,9 @@ class QueueTree {
   void add_used(QueueNode& queue, const Resources& resources, int sign);
   void add_waiting(QueueNode& queue, const std::string& ns, const Resources& resources, int sign);
   void add_still_needed(QueueNode& queue, const Resources& resources, int sign) const;
-  /// Records the reservation, which only counts in a `check` with `with_reservation`.
-  void reserve(std::string queue, Resources resources) { reserved_ = {std::move(queue), std::move(resources)}; }
+  /// Records the reservation, which only counts in a `check` that yields to it. `awaited` is what each queue is
+  /// expected to free before its start, with null for the pods in no queue.
+  void reserve(const QueueNode* queue, Resources resources, const absl::flat_hash_map<QueueNode*, Resources>& awaited);
   /// The total is the usable nodes' allocatable minus the requests of pods outside any queue.
   void add_to_total(const Resources& resources, int sign) { total_.add(resources, sign); }
   void add_allocatable(const Resources& resources, int sign);
@@ -133,11 +137,11 @@ class QueueTree {
   /// The usage that `check` adds the requested resources to.
   enum class Basis : std::uint8_t { usage, usage_that_includes_them, usage_and_still_needed, empty_cluster };
   std::optional<OverLimit> check(const QueueNode& queue, const Resources& requested, Basis basis = Basis::usage,
-                                 bool with_reservation = false) const;
+                                 Yields yields = Yields::to_nominees) const;
 
  private:
   static void commit(QueueNode& queue, const Resources& resources, int sign);
-  Int128 reserved_in(const QueueNode& queue, ResourceId id) const;
+  Int128 reserved_in(const QueueNode& queue, ResourceId id, Yields yields) const;
   void link(QueueNode& queue);
   void read_limits(QueueNode& queue);
   void cut_off_at_most_depth();
@@ -163,6 +167,8 @@ class QueueTree {
   Resources allocatable_;
   Resources total_;
   std::pair<std::string, Resources> reserved_;
+  /// By depth, how much less the holder's queue and its ancestors are expected to have committed by the reserved start.
+  std::vector<Resources> awaited_;
 };
 
 const QueueNode& common_ancestor(const QueueNode& a, const QueueNode& b);

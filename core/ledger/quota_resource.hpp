@@ -63,6 +63,8 @@ struct QuotaResource {
   /// By priority.
   std::map<std::int32_t, Tally> nominees;
   Tally reserved;
+  /// The part of `used` that is expected to end before the reserved start.
+  Tally awaited;
 
   Int128 request() const { return lends ? child_request : std::max<Int128>(child_request, min); }
   Int128 demand() const { return std::min<Int128>(request(), max); }

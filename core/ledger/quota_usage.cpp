@@ -59,9 +59,9 @@ void QuotaUsage::count_nominee(const Pod& pod, int change) {
   });
 }
 
-void QuotaUsage::count_reserved(const Pod& pod, int change) {
-  for_each_dimension(pod, change, [](QuotaResource& dimension, Int128 amount, bool pinned) {
-    for (auto* level = &dimension; level; level = level->parent) level->reserved.add(amount, pinned);
+void QuotaUsage::count_reserved(const Pod& pod, Tally QuotaResource::* part, int change) {
+  for_each_dimension(pod, change, [&](QuotaResource& dimension, Int128 amount, bool pinned) {
+    for (auto* level = &dimension; level; level = level->parent) (level->*part).add(amount, pinned);
   });
 }
 

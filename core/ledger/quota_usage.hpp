@@ -55,7 +55,7 @@ class QuotaUsage {
   void count_request(const Pod& pod, int change);
   void count_assigned(const PodRecord& record, int change);
   void count_nominee(const Pod& pod, int change);
-  void count_reserved(const Pod& pod, int change);
+  void count_reserved(const Pod& pod, Tally QuotaResource::* part, int change);
   void count(const Node& node, int change);
 
   /// Call after the store applies a change.

@@ -77,9 +77,9 @@ void ResourceColumns::remove_pod(NodeId row, const Demand& demand, std::span<con
   ++versions_[row / block_size];
 }
 
-void ResourceColumns::count_nominee(NodeId row, const Demand& demand, bool is_reserved, int change) {
+void ResourceColumns::count_held(NodeId row, const Demand& demand, Int128 Held::* part, int change) {
   const auto count = [&](std::string_view name, Int128 amount) {
-    (change > 0 ? acquire(name) : by_name_.find(name)->second).held[row][is_reserved ? 1 : 0] += change * amount;
+    (change > 0 ? acquire(name) : by_name_.find(name)->second).held[row].*part += change * amount;
     if (change < 0) release(by_name_.find(name));
   };
   count(resource::pods, 1);

@@ -19,13 +19,20 @@ struct BlockRange {
   std::int64_t least_allocatable = 0;
 };
 
+/// What is kept for pending pods on one node.
+struct Held {
+  Int128 nominated = 0;
+  Int128 reserved = 0;
+  /// On a reserved node, what the pods request that are expected to end before the reserved start.
+  Int128 awaited = 0;
+};
+
 /// One resource on all nodes, indexed by NodeId. No value is negative.
 struct Column {
   const std::int64_t* allocatable = nullptr;
   const std::int64_t* used = nullptr;
 
-  /// By row, what its nominees request, and what the reservation holds there.
-  const std::array<Int128, 2>* held = nullptr;
+  const Held* held = nullptr;
   /// By block. A padded column has none.
   BlockRange* ranges = nullptr;
   const std::uint64_t* versions = nullptr;
@@ -48,8 +55,8 @@ class ResourceColumns {
   void add_pod(NodeId row, const Demand& demand);
   /// `others` are the pods that stay on the node. A sum that has saturated is recomputed from them.
   void remove_pod(NodeId row, const Demand& demand, std::span<const Pod* const> others);
-  /// `change` is +1 for a nominee that comes and -1 for one that goes.
-  void count_nominee(NodeId row, const Demand& demand, bool is_reserved, int change);
+  /// `change` is +1 for a pod that comes and -1 for one that goes.
+  void count_held(NodeId row, const Demand& demand, Int128 Held::* part, int change);
 
   /// All zero for a resource that no node or pod has. Valid until the next change.
   Column column(std::string_view name) const;
@@ -63,7 +70,7 @@ class ResourceColumns {
   struct Values {
     std::vector<std::int64_t> allocatable;
     std::vector<std::int64_t> used;
-    std::vector<std::array<Int128, 2>> held;
+    std::vector<Held> held;
     mutable std::vector<BlockRange> ranges;
     /// How many nodes and pods have the resource. The column is dropped at zero.
     std::size_t users = 0;
@@ -78,7 +85,7 @@ class ResourceColumns {
   std::vector<std::int64_t> padded_memory_;
   std::vector<std::int64_t> pod_counts_;
   std::vector<std::int64_t> zeros_;
-  std::vector<std::array<Int128, 2>> nothing_held_;
+  std::vector<Held> nothing_held_;
   mutable std::vector<BlockRange> ranges_of_zeros_;
   std::vector<std::uint64_t> versions_;
 };

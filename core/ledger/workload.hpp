@@ -51,9 +51,13 @@ class Workload {
                                  : !gang_->waiting.empty() && (*gang_->waiting.begin())->never_preempts;
   }
 
-  WallTime::duration max_wait() const {
-    const auto& own = gang_ ? gang_->spec.max_wait : lone_->pod->membership->max_wait;
-    return std::chrono::floor<WallTime::duration>(own.value_or(default_max_wait));
+  /// Set on the workload itself.
+  const std::optional<Duration>& own_max_wait() const {
+    return gang_ ? gang_->spec.max_wait : lone_->pod->membership->max_wait;
+  }
+  WallTime::duration max_wait(Duration fallback = default_max_wait) const {
+    if (queue()) fallback = queue()->max_wait.value_or(fallback);
+    return std::chrono::floor<WallTime::duration>(own_max_wait().value_or(fallback));
   }
   /// From then on it may reserve room.
   WallTime overdue_at() const { return is_broken() ? WallTime{} : created() + max_wait(); }
@@ -63,11 +67,12 @@ class Workload {
     return lone_ && (!queue() || (lone_->pod->membership->queue.empty() && queue()->name == default_queue));
   }
 
-  /// Within a queue, lower goes first: priority, an unmet minimum, dominant share, age, and name.
-  using Rank = std::tuple<std::int64_t, bool, Fraction, WallTime, std::string, std::string, std::string>;
-  Rank rank(const Resources& total) const {
+  /// Within a queue, lower goes first: priority, an unmet minimum, dominant share, length, age, and name. `length` is
+  /// its run time where the shortest goes first.
+  using Rank = std::tuple<std::int64_t, bool, Fraction, Duration, WallTime, std::string, std::string, std::string>;
+  Rank rank(const Resources& total, Duration length = {}) const {
     const auto share = gang_ ? Fraction::largest(gang_->placed_resources, total) : Fraction{};
-    return {-std::int64_t{priority()}, is_met(), share, created(), ns(), name(), key()};
+    return {-std::int64_t{priority()}, is_met(), share, length, created(), ns(), name(), key()};
   }
 
  private:

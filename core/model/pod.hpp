@@ -70,6 +70,17 @@ struct Protection {
 /// Ends the message of DisruptionTarget on each member of a gang that is evicted whole.
 inline constexpr std::string_view whole_gang_note = ", with its whole gang";
 
+/// What a pod says of how long it may run.
+struct TimeLimits {
+  /// `activeDeadlineSeconds`, which the kubelet enforces.
+  std::optional<Duration> deadline;
+  std::optional<Duration> annotated;
+  /// Kueue's label.
+  std::optional<Duration> max_exec_time;
+
+  bool operator==(const TimeLimits&) const = default;
+};
+
 /// The gang and queue that a pod names. Each name may be empty.
 struct Membership {
   std::string group;
@@ -80,6 +91,11 @@ struct Membership {
   bool critical = false;
   Protection protection;
   std::optional<Duration> max_wait;
+  TimeLimits limits;
+  /// Its controller keeps it running, as a Deployment does.
+  bool runs_for_ever = false;
+  /// The messages for annotations and labels that do not parse.
+  std::vector<std::string> flaws;
 
   bool names_a_group() const { return !group.empty(); }
   bool operator==(const Membership&) const = default;
@@ -103,6 +119,10 @@ struct Pod {
   Shared<std::string> nominated_node;
   /// `status.startTime`. A pod that has not started counts as the youngest.
   WallTime started = WallTime::max();
+  /// When it was bound. Read only while it has not started.
+  WallTime bound = WallTime::max();
+  /// When the last container of a finished pod ended.
+  WallTime ended = WallTime::max();
   /// Its `deletionTimestamp`, by which it should be gone.
   WallTime gone_by = WallTime::max();
   /// Its `deletionTimestamp` plus the grace period of the deletion.
@@ -119,6 +139,8 @@ struct Pod {
   bool goes_with_gang = false;
   /// Succeeded or Failed.
   bool finished = false;
+  /// It passed the reservation on a limit that the kubelet does not enforce.
+  bool backfilled = false;
   /// It asks for result annotations.
   bool wants_results = false;
   /// Kept only for PodGroup members, so that other pods starting does not count as a change.

@@ -25,6 +25,7 @@ struct WorkloadSpec {
   std::string priority_class;
   /// How long the gang may be pending before it is overdue, and run below its minimum before it may be released.
   std::optional<Duration> max_wait;
+  std::optional<Duration> time_limit;
   Protection protection;
   /// Set on a placeholder for an object that could not be decoded.
   bool unreadable = false;

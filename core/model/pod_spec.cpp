@@ -96,6 +96,8 @@ Pod PodCompactor::operator()(PodSpec spec) {
   pod.priority = spec.priority.value_or(0);
   spec.membership.critical = pod.ns == "kube-system" || spec.priority_class == "system-node-critical" ||
                              spec.priority_class == "system-cluster-critical";
+  constexpr std::array keepers{"ReplicaSet", "StatefulSet", "DaemonSet", "ReplicationController", "Node"};
+  spec.membership.runs_for_ever = std::ranges::count(keepers, pod.owner->kind) > 0;
   pod.membership = memberships_(std::move(spec.membership));
   pod.never_preempts = spec.preemption_policy == "Never";
   return pod;

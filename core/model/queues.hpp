@@ -23,6 +23,9 @@ inline constexpr std::string_view closed_by_parent = "volcano.sh/closed-by-paren
 inline constexpr std::string_view queue_name = "scheduling.volcano.sh/queue-name";
 inline constexpr std::string_view group_min_member = "scheduling.volcano.sh/group-min-member";
 inline constexpr std::string_view namespaces = "troupe/namespaces";
+inline constexpr std::string_view time_limit = "troupe/time-limit";
+inline constexpr std::string_view order = "troupe/order";
+inline constexpr std::string_view backfilled = "troupe/backfilled";
 }  // namespace annotation
 
 /// A problem in an object that is reported as a Warning event.
@@ -81,6 +84,11 @@ struct QueueSpec {
   /// The only namespaces whose workloads it takes.
   std::optional<std::vector<std::string>> namespaces;
   Duration cooldown{};
+  /// The default for its workloads and its descendants'.
+  std::optional<Duration> max_wait;
+  /// The default for its own workloads.
+  std::optional<Duration> time_limit;
+  bool is_shortest_first = false;
   /// Set on a placeholder for an object that could not be decoded.
   bool unreadable = false;
 

@@ -12,15 +12,6 @@
 
 namespace troupe {
 
-/// Which nominated pods count as already on their nodes when filtering. Each value includes those before it.
-enum class Yields : std::uint8_t {
-  /// Nominated pods of equal or higher priority, as in kube-scheduler.
-  to_priority,
-  /// All nominated pods. Used for pods in a Queue.
-  to_nominees,
-  to_reservation,
-};
-
 /// What plugins see in one attempt: the pod, and the cluster that it is judged against.
 struct CycleState {
   const Pod& pod;
@@ -49,7 +40,7 @@ struct CycleState {
   template <class Visit>
   void for_each_nominee_on(NodeId node, Visit visit) const {
     for (const auto& [nominee, is_reserved] : nodes().nominees_on(node)) {
-      const bool counts = is_reserved ? yields == Yields::to_reservation
+      const bool counts = is_reserved ? yields >= Yields::to_reserved_start
                                       : yields != Yields::to_priority || nominee->priority >= pod.priority;
       if (counts && nominee->uid != pod.uid) visit(*nominee);
     }

@@ -18,7 +18,7 @@ Int128 evictable(const CycleState& state, const QuotaNode& home, const std::stri
 
 /// The quota's usage, plus the other nominated pods that count against this pod.
 Int128 taken_of(const CycleState& state, const QuotaResource& dimension, Int128 Tally::* part, std::int64_t asked) {
-  auto taken = dimension.used.*part + (state.yields == Yields::to_reservation ? dimension.reserved.*part : 0);
+  auto taken = dimension.used.*part + held_from(state.yields, dimension.reserved.*part, dimension.awaited.*part);
   if (state.ledger.quotas().is_planning_evictions()) taken -= dimension.leaving.*part;
   if (dimension.nominees.empty()) return taken;
   for (const auto& [priority, tally] : dimension.nominees)

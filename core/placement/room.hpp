@@ -19,6 +19,8 @@ inline Int128 spare_room(const CycleState& state, const ScanTerm& term, NodeId n
     for (const auto* pod : state.nodes().pods_on(node)) spare -= amount_of(*pod, term.resource);
   }
   state.for_each_nominee_on(node, [&](const Pod& nominee) { spare -= amount_of(nominee, term.resource); });
+  if (state.yields == Yields::to_reserved_start)
+    spare += std::min(term.column.held[node].reserved, term.column.held[node].awaited);
   return spare;
 }
 
@@ -67,9 +69,9 @@ inline bool yields_to_all_nominees(const CycleState& state) {
 
 /// For such a pod, what the node would lack. Not above 0 if the pod fits.
 inline Int128 short_with_nominees(const CycleState& state, const ScanTerm& term, NodeId node) {
-  const auto& [nominated, reserved] = term.column.held[node];
+  const auto& [nominated, reserved, awaited] = term.column.held[node];
   return Int128{term.ask} + term.column.used[node] - term.column.allocatable[node] + nominated +
-         (state.yields == Yields::to_reservation ? reserved : 0);
+         held_from(state.yields, reserved, awaited);
 }
 
 /// Those of the nodes that have nominees, and no room for the pod beside them.

@@ -66,6 +66,15 @@ void Planner::drop_nominations(Transaction& transaction, const Request& request)
   }
 }
 
+Decision Planner::decide(const Profile& profile, const CycleState& state, const AttemptOptions& options) {
+  if (options.first_within) {
+    auto narrowed = state;
+    narrowed.within = options.first_within;
+    if (auto decision = engine_.decide(profile, narrowed, Engine::Effort::fit); !decision.node.empty()) return decision;
+  }
+  return engine_.decide(profile, state, options.effort);
+}
+
 Plan Planner::allocate(Transaction& transaction, const Request& request, const AttemptOptions& options) {
   Homes homes;
   if (request.workload.has_nominees()) {
@@ -108,8 +117,8 @@ Plan Planner::place_members(Transaction& transaction, const Request& request, co
     if (const auto home = home_of.find(&pod); home != home_of.end()) state.home = home->second;
     const bool fails_alike = last_failure && !state.extender_result &&
                              last_failure == PodSignature::of(profile, state, last_failure->plugins);
-    auto& decision = plan.decisions.emplace_back(fails_alike ? Decision{plan.decisions.back()}
-                                                             : engine_.decide(profile, state, options.effort));
+    auto& decision =
+        plan.decisions.emplace_back(fails_alike ? Decision{plan.decisions.back()} : decide(profile, state, options));
     decision.uid = pod.uid;
     if (was_cut_short(plan)) return std::nullopt;
     if (options.explain || (!is_dry && profile.records(pod))) decision.explanation = explain(profile, state);
@@ -130,10 +139,9 @@ Plan Planner::place_members(Transaction& transaction, const Request& request, co
   plan.is_resolvable = unresolved <= 0;
   if (!plan.has_nodes && options.effort > Engine::Effort::fit) add_node_blockers(ledger_, plan);
   if (!request.queue()) return plan;
-  const bool with_reservation = request.yields == Yields::to_reservation;
   add_limit_blockers(
       plan,
-      plan.has_nodes ? tree.check(*request.queue(), taken, QueueTree::Basis::usage_that_includes_them, with_reservation)
+      plan.has_nodes ? tree.check(*request.queue(), taken, QueueTree::Basis::usage_that_includes_them, request.yields)
                      : std::nullopt,
       std::move(lacks_min_resources));
   return plan;

@@ -176,7 +176,7 @@ std::string Planner::find_victims(Transaction& transaction, const Request& reque
   const auto* queue = request.queue();
   const bool is_one_pod = request.members.size() == 1;
   if (!rights.preempt_in_quota && !(queue && rights.reclaim) &&
-      !(rights.release && ledger_.queues().has_releasable_gangs())) {
+      !(rights.release && (ledger_.queues().has_releasable_gangs() || may_take_overruns(ledger_, request.workload)))) {
     const auto ban = ledger_.store().eviction_ban();
     return state.pod.never_preempts
                ? ""
@@ -197,7 +197,7 @@ std::string Planner::find_victims(Transaction& transaction, const Request& reque
                       request.workload.is_met(),
                       request.workload.lone() ? state.pod.membership.get() : nullptr};
   };
-  const bool is_shared = is_one_pod && !state.extender_result;
+  const bool is_shared = is_one_pod && !state.extender_result && !may_take_overruns(ledger_, request.workload);
   if (!is_shared || last_search_.key != key()) {
     auto verdict = try_sources(transaction, request, plan, state, rights);
     if (!verdict) return {};

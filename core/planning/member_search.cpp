@@ -63,8 +63,8 @@ bool Planner::MemberSearch::place_next() {
     if (!is_wanted(kind)) continue;
     if (--tries_ < 0) return false;
     const auto& pod = kind.next();
-    if (minds_limits_ && tree.check(*request_.queue(), tree.names().resources_of(pod), QueueTree::Basis::usage,
-                                    request_.yields == Yields::to_reservation))
+    if (minds_limits_ &&
+        tree.check(*request_.queue(), tree.names().resources_of(pod), QueueTree::Basis::usage, request_.yields))
       continue;
     const auto& profile = *planner_.profiles_.serving(pod);
     auto state = planner_.state_of(request_, pod, options_);

@@ -6,6 +6,8 @@
 
 namespace troupe {
 
+class EndOrder;
+
 /// What came of trying a request.
 struct Plan {
   /// For the members that were tried, in that order. Each has a node, or after `make_room` may have a nomination.
@@ -29,6 +31,8 @@ struct AttemptOptions {
   Engine::Effort effort = Engine::Effort::fit;
   std::span<const ExtenderResult> extender_results;
   bool explain = false;
+  /// If set, each member goes to one of these nodes if it can.
+  const NodeSet* first_within = nullptr;
 };
 
 /// Plans for one request at a time, for the scheduling cycle, the binder and `explain` alike. Only `allocate` leaves
@@ -57,8 +61,12 @@ class Planner {
   /// For a request in a queue that does not fit: whether `make_room` would evict for it.
   bool can_make_room(Transaction& transaction, const Request& request);
 
-  /// Where the request would go if the pods in queues ended, on the nodes that hold the fewest of them.
-  std::optional<Reserved> reserve(Transaction& transaction, const Request& request);
+  /// When and where the request can first start as pods end. Nothing if it would not fit even once all that can end
+  /// have. `since` is when its workload got the reservation.
+  std::optional<Reserved> reserve(Transaction& transaction, const Request& request, WallTime now, WallTime since);
+
+  /// The ledger's reservation on other nodes and with the same start, so that `passer` may run beyond that.
+  std::optional<Reserved> reserve_round(Transaction& transaction, const Request& holder, Request passer);
 
   /// Whether a plan that was made on an older view still breaks nothing, and evicts nobody for nothing.
   bool validate(Transaction& transaction, std::span<const Decision> decisions, std::span<const Victim> victims);
@@ -77,10 +85,17 @@ class Planner {
   };
 
   CycleState state_of(const Request& request, const Pod& pod, const AttemptOptions& options = {}) const;
+  Decision decide(const Profile& profile, const CycleState& state, const AttemptOptions& options);
   void drop_nominations(Transaction& transaction, const Request& request) const;
   /// With `only_those`, places just the members in `homes`, in that order.
   Plan place_members(Transaction& transaction, const Request& request, const AttemptOptions& options,
                      const Homes& homes, bool only_those);
+  bool reserve_in_time(Transaction& transaction, const Request& request, EndOrder& order, WallTime now,
+                       Reserved& reserved);
+  std::vector<Nomination> nodes_once_relieved(Transaction& transaction, const Request& request, NodeSet relieved);
+  std::vector<Nomination> nodes_once_emptied(Transaction& transaction, const Request& request,
+                                             const VictimGroups& groups);
+
   bool awaits_victims(const Request& request, PluginSet rejecters) const;
   std::string find_victims(Transaction& transaction, const Request& request, Plan& plan, const CycleState& state);
   std::optional<std::string> try_sources(Transaction& transaction, const Request& request, Plan& plan,

@@ -56,17 +56,29 @@ bool Request::goes_before(const Request& other, const Resources& total) const {
     };
     return rank(workload) < rank(theirs);
   }
-  if (queue() == other.queue() || workload.is_broken()) return workload.rank(total) < theirs.rank(total);
+  if (queue() == other.queue() || workload.is_broken())
+    return workload.rank(total, length) < theirs.rank(total, other.length);
   const auto& fork = common_ancestor(*queue(), *other.queue());
   return rank_at(child_towards(fork, *queue())) < other.rank_at(child_towards(fork, *other.queue()));
 }
 
-void Request::yield_to(const std::optional<Request>& holder, const Resources& total) {
+void Request::yield_to(const Ledger& ledger, const std::optional<Request>& holder, const RunTime& time, WallTime now) {
   // Those ahead in the order may fill the reserved room. A nominee that had to fit beside both would evict again and
   // again, so it does not yield.
   const bool is_nominee = queue() ? has_nominees : workload.has_nominees();
-  if (holder && holder->workload != workload && !is_nominee && holder->goes_before(*this, total))
-    yields = Yields::to_reservation;
+  is_behind = holder && holder->workload != workload && !is_nominee &&
+              holder->goes_before(*this, ledger.queues().tree().total());
+  if (!is_behind) return;
+  if (const auto behind = yields_behind(ledger, holder->workload, workload, time, now); behind != Yields::to_nominees)
+    yields = behind;
+}
+
+Yields yields_behind(const Ledger& ledger, Workload holder, Workload workload, const RunTime& time, WallTime now) {
+  const auto& reserved = ledger.reserved();
+  const bool may_guess = may_guess_for(holder, reserved.since, now) && workload.priority() >= holder.priority();
+  if (time.length != RunTime::endless && (may_guess || !time.is_guess) && time.end_from(now) <= reserved.starts_at)
+    return Yields::to_nominees;
+  return reserved.is_guess && !may_guess ? Yields::to_reservation : Yields::to_reserved_start;
 }
 
 }  // namespace troupe

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/ledger/run_time.hpp"
 #include "core/placement/plugin.hpp"
 
 namespace troupe {
@@ -18,6 +19,10 @@ struct Request {
   /// One pod's requests for each set of resource names that its pods request.
   std::vector<Resources> shapes;
   bool has_nominees = false;
+  /// See `length_in_order`.
+  Duration length{};
+  /// The holder of the reservation goes before it.
+  bool is_behind = false;
 
   static Request of(const Ledger& ledger, Workload workload, Members members);
   /// Nothing if there is no reservation.
@@ -53,8 +58,27 @@ struct Request {
   }
   /// One of the two may be a pod in no queue.
   bool goes_before(const Request& other, const Resources& total) const;
-  /// Makes it yield to the reservation if the holder goes before it.
-  void yield_to(const std::optional<Request>& holder, const Resources& total);
+  /// Makes it yield to the reservation if the holder goes before it, unless it ends in time.
+  void yield_to(const Ledger& ledger, const std::optional<Request>& holder, const RunTime& time, WallTime now);
+  /// It is behind the holder, and may use the reserved room since it ends in time.
+  bool passes() const { return is_behind && yields < Yields::to_reserved_start; }
+  /// Evictions delay its start by an unknown time, and an awaited victim frees nothing new, so it yields in full.
+  Request for_evictions() const {
+    auto strict = *this;
+    if (is_behind) strict.yields = Yields::to_reservation;
+    return strict;
+  }
 };
+
+/// So that nothing starves, guesses count for only this long after a workload got the reservation.
+inline constexpr auto longest_guessing = 48h;
+
+/// Whether guesses may delay the holder of the reservation.
+inline bool may_guess_for(Workload holder, WallTime since, WallTime now) {
+  return !holder.is_broken() && !holder.own_max_wait() && now < since + longest_guessing;
+}
+
+/// For a workload that is behind the holder of the ledger's reservation, and would run for `time` from now.
+Yields yields_behind(const Ledger& ledger, Workload holder, Workload workload, const RunTime& time, WallTime now);
 
 }  // namespace troupe

@@ -1,9 +1,35 @@
+#include "core/planning/end_order.hpp"
 #include "core/planning/planner.hpp"
 #include "core/planning/room_count.hpp"
 
 namespace troupe {
+namespace {
 
-std::optional<Reserved> Planner::reserve(Transaction& transaction, const Request& request) {
+void await(Reserved& reserved, std::span<const EndOrder::Placed> pods, WallTime now) {
+  for (const auto& [end, record, row] : pods) {
+    reserved.awaited.push_back(record->pod->uid);
+    reserved.is_guess |= end.is_guess;
+    // A pod that should have gone by now is looked at again shortly.
+    reserved.holds_until = std::min(reserved.holds_until, end.at > now ? end.at : now + 1min);
+  }
+  if (reserved.is_guess) reserved.holds_until = std::min(reserved.holds_until, reserved.since + longest_guessing);
+}
+
+}  // namespace
+
+/// Room that is free now is worth more to others than room that is still in use, so the relieved nodes come first.
+std::vector<Nomination> Planner::nodes_once_relieved(Transaction& transaction, const Request& request,
+                                                     NodeSet relieved) {
+  relieved = std::move(relieved) & ledger_.nodes().all();
+  const auto mark = transaction.mark();
+  auto plan = allocate(transaction, request, {.first_within = &relieved});
+  transaction.rollback(mark);
+  if (!plan.fits() && !plan.has_nodes) plan = dry_run(transaction, request);
+  return plan.fits() ? plan.nodes() : std::vector<Nomination>{};
+}
+
+std::optional<Reserved> Planner::reserve(Transaction& transaction, const Request& request, WallTime now,
+                                         WallTime since) {
   auto resources = request.resources;
   if (const auto* gang = request.workload.gang()) {
     resources.add(gang->placed_resources);
@@ -17,27 +43,79 @@ std::optional<Reserved> Planner::reserve(Transaction& transaction, const Request
   std::optional<QuotasForEviction> runtimes;
   if (ledger_.date() < ledger_.runtimes_hold_until()) runtimes.emplace(ledger_.quotas());
 
-  VictimGroups by_node;
-  ledger_.nodes().all().for_each([&](NodeId row) {
-    VictimGroup group;
-    for (const auto* record : ledger_.nodes().records_on(row)) {
-      const Workload owner{*record};
-      if (owner.queue() && owner != request.workload && !record->pod->terminating) group.pods.emplace_back(record, row);
-    }
-    if (!group.pods.empty()) by_node.push_back(std::move(group));
-  });
-  std::ranges::stable_sort(by_node, {}, [](const VictimGroup& group) { return group.pods.size(); });
-
+  Reserved reserved{.workload = request.workload.key(), .since = since};
+  EndOrder order{ledger_, request.workload, now, may_guess_for(request.workload, since, now)};
   const auto start = transaction.mark();
-  for (const auto* record : std::vector(ledger_.leaving().begin(), ledger_.leaving().end()))
-    transaction.remove(*record);
-  auto group = by_node.begin();
-  const auto next = [&] { return group == by_node.end() ? std::nullopt : std::optional{std::move(*group++)}; };
-  std::optional<Reserved> reserved;
-  if (shortest_run(transaction, next, [&] { return dry_run(transaction, request).has_nodes; }))
-    reserved = {request.workload.key(), dry_run(transaction, request).nodes()};
+  drop_nominations(transaction, request);
+  if (!reserve_in_time(transaction, request, order, now, reserved))
+    reserved.nodes = nodes_once_emptied(transaction, request, order.untimed());
   transaction.rollback(start);
-  return reserved;
+  return reserved.nodes.empty() ? std::nullopt : std::optional{std::move(reserved)};
+}
+
+/// False if the pods whose ends are known are not enough. They are then all left removed, and awaited.
+bool Planner::reserve_in_time(Transaction& transaction, const Request& request, EndOrder& order, WallTime now,
+                              Reserved& reserved) {
+  const auto is_over_limit = [&] {
+    return ledger_.queues().tree().check(*request.queue(), request.resources).has_value();
+  };
+  // The sums are quick to check, and mostly settle it.
+  while (const auto group = is_over_limit() ? order.next_timed() : std::nullopt)
+    remove_groups(transaction, {&*group, 1});
+  auto count = order.given().size();
+  const auto fits = [&] {
+    if (is_over_limit() || check_room(ledger_, profiles_, request, Occupancy::by_requests)) return false;
+    auto relieved = ledger_.nodes().none();
+    for (const auto& each : order.given()) relieved.insert(each.row);
+    auto nodes = nodes_once_relieved(transaction, request, std::move(relieved));
+    if (nodes.empty()) return false;
+    reserved.nodes = std::move(nodes);
+    return true;
+  };
+  const auto more = shortest_run(transaction, [&] { return order.next_timed(); }, fits);
+  if (!more) {
+    await(reserved, order.given(), now);
+    return false;
+  }
+  for (const auto& group : *more) count += group.pods.size();
+  await(reserved, std::span{order.given()}.first(count), now);
+  reserved.starts_at = count == 0 ? now : order.given()[count - 1].end.at;
+  return true;
+}
+
+/// Where the request would go if the fewest of the groups ended. Empty unless it would fit, within its limits, once
+/// all of them had.
+std::vector<Nomination> Planner::nodes_once_emptied(Transaction& transaction, const Request& request,
+                                                    const VictimGroups& groups) {
+  std::size_t taken = 0;
+  const auto next = [&] { return taken == groups.size() ? std::nullopt : std::optional{groups[taken++]}; };
+  const auto ended = shortest_run(transaction, next, [&] { return dry_run(transaction, request).has_nodes; });
+  if (!ended) return {};
+  const auto plan = dry_run(transaction, request);
+  taken = ended->size();
+  const bool is_within_limits =
+      plan.fits() || shortest_run(transaction, next, [&] { return dry_run(transaction, request).fits(); });
+  return is_within_limits ? plan.nodes() : std::vector<Nomination>{};
+}
+
+std::optional<Reserved> Planner::reserve_round(Transaction& transaction, const Request& holder, Request passer) {
+  auto reserved = ledger_.reserved();
+  const auto start = transaction.mark();
+  passer.yields = Yields::to_nominees;
+  reserved.nodes.clear();
+  if (allocate(transaction, passer, {}).fits()) {
+    auto relieved = ledger_.nodes().none();
+    for (const auto& uid : reserved.awaited) {
+      const auto* record = ledger_.find_pod(uid);
+      if (!record || !record->row) continue;
+      relieved.insert(*record->row);
+      transaction.remove(*record);
+    }
+    if (!check_room(ledger_, profiles_, holder, Occupancy::by_requests))
+      reserved.nodes = nodes_once_relieved(transaction, holder, std::move(relieved));
+  }
+  transaction.rollback(start);
+  return reserved.nodes.empty() ? std::nullopt : std::optional{std::move(reserved)};
 }
 
 }  // namespace troupe

@@ -41,8 +41,8 @@ bool Planner::assign(Transaction& transaction, const Request& request, std::span
   // A member may fit only once a later one has its node.
   while (!left.empty()) holds = std::erase_if(left, is_assigned) > 0 && holds;
   return holds && request.workload.is_met() &&
-         !(request.queue() && tree.check(*request.queue(), taken, QueueTree::Basis::usage_that_includes_them,
-                                         request.yields == Yields::to_reservation));
+         !(request.queue() &&
+           tree.check(*request.queue(), taken, QueueTree::Basis::usage_that_includes_them, request.yields));
 }
 
 VictimGroups Planner::needed_for(Transaction& transaction, const Request& request, std::span<const Nomination> nodes,
@@ -59,9 +59,9 @@ VictimGroups Planner::needed_for(Transaction& transaction, const Request& reques
       return assigned.contains(each.second) && !has_room(state, *each.first->pod, each.second, true);
     };
     return std::ranges::none_of(group.pods, crowds) &&
-           !(request.queue() && ledger_.queues().tree().check(*request.queue(), request.resources,
-                                                              QueueTree::Basis::usage_that_includes_them,
-                                                              request.yields == Yields::to_reservation));
+           !(request.queue() &&
+             ledger_.queues().tree().check(*request.queue(), request.resources,
+                                           QueueTree::Basis::usage_that_includes_them, request.yields));
   });
   transaction.rollback(mark);
   if (fewer.size() == groups.size()) return groups;

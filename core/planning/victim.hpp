@@ -6,10 +6,10 @@
 
 namespace troupe {
 
-enum class EvictionCause : std::uint8_t { preempt, reclaim, release };
+enum class EvictionCause : std::uint8_t { preempt, reclaim, release, overrun };
 
 inline std::string_view name_of(EvictionCause cause) {
-  constexpr std::array<std::string_view, 3> names{"preempt", "reclaim", "release"};
+  constexpr std::array<std::string_view, 4> names{"preempt", "reclaim", "release", "overrun"};
   return names.at(static_cast<std::size_t>(cause));
 }
 

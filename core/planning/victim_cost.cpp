@@ -1,5 +1,7 @@
 #include "core/planning/victim_cost.hpp"
 
+#include "core/ledger/run_time.hpp"
+
 namespace troupe {
 namespace {
 
@@ -67,7 +69,8 @@ VictimClass VictimClass::of(const Ledger& ledger, const PodRecord& record) {
           workload.priority(),
           pod.priority,
           workload.names_no_queue() && !pod.never_preempts,
-          !record.served || pod.membership->critical};
+          !record.served || pod.membership->critical,
+          overruns_at(record) <= ledger.date()};
 }
 
 }  // namespace troupe

@@ -60,6 +60,8 @@ struct VictimClass {
   bool preempts_anywhere = false;
   /// It is another scheduler's, or critical.
   bool is_off_limits_to_queues = false;
+  /// It passed the reservation on a limit, and has broken that.
+  bool has_overrun = false;
 
   static VictimClass of(const Ledger& ledger, const PodRecord& record);
   bool operator==(const VictimClass&) const = default;

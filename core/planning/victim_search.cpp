@@ -103,9 +103,8 @@ bool Planner::VictimSearch::down_to_limits() {
   for (const auto& [uid, node] : nodes_) requested.add(tree.names().resources_of(*ledger_.find_pod(uid)->pod));
   const auto excess = [&] {
     Resources sum;
-    for (const auto& over :
-         {tree.check(*request_.queue(), requested, QueueTree::Basis::usage, request_.yields == Yields::to_reservation),
-          ledger_.queues().check_min_resources(request_.workload, requested)}) {
+    for (const auto& over : {tree.check(*request_.queue(), requested, QueueTree::Basis::usage, request_.yields),
+                             ledger_.queues().check_min_resources(request_.workload, requested)}) {
       if (over) sum.add(over->excess);
     }
     return sum;

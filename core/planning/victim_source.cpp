@@ -7,7 +7,9 @@
 namespace troupe {
 namespace {
 
-/// The causes in the order in which they are tried. Reclaim's tiers lie below these, the nearest relative's lowest.
+/// The causes in the order in which they are tried. Reclaim's tiers lie between the first two, the nearest relative's
+/// lowest.
+constexpr VictimRank overrun_rank = 0;
 constexpr VictimRank rank_tier = VictimRank{1} << 32U;
 constexpr VictimRank preempt_rank = (most_tree_depth + 1) * rank_tier;
 constexpr VictimRank release_rank = preempt_rank + 1;
@@ -39,7 +41,8 @@ bool is_within_promise(const QueueNode& queue, const Resources& requested, Used 
   return has_one;
 }
 
-/// Reclaims from queues above their share, preempts workloads of lower priority, and releases broken gangs.
+/// Reclaims from queues above their share, preempts workloads of lower priority, releases broken gangs, and takes
+/// the pods that have broken the limit on which they passed the reservation.
 class QueueSource final : public VictimSource {
  public:
   QueueSource(const Ledger& ledger, const Request& request, EvictionRights rights)
@@ -50,15 +53,17 @@ class QueueSource final : public VictimSource {
         priority_{request.workload.priority()},
         preempts_{rights.preempt && has_lower_priorities(ledger, request.workload)},
         preempts_anywhere_{request.workload.names_no_queue()},
-        releases_{rights.release && ledger.queues().has_releasable_gangs()} {
+        releases_{rights.release && ledger.queues().has_releasable_gangs()},
+        takes_overruns_{rights.release && may_take_overruns(ledger, request.workload)} {
     if (rights.reclaim && own_) find_claims();
-    as_kube_scheduler = preempts_anywhere_ && claims_.empty();
+    as_kube_scheduler = preempts_anywhere_ && claims_.empty() && !takes_overruns_;
     own_gang = request.workload.gang();
   }
 
-  bool is_empty() const { return claims_.empty() && !preempts_ && !releases_; }
+  bool is_empty() const { return claims_.empty() && !preempts_ && !releases_ && !takes_overruns_; }
 
   std::optional<VictimRank> rank_of(const VictimClass& victim) const override {
+    if (is_overrun(victim)) return overrun_rank;
     // Positive floats are in the order of their bits, so the highest ratio comes first.
     if (const auto* claim = claim_on(victim))
       return (static_cast<VictimRank>(most_tree_depth - claim->fork->depth) * rank_tier) -
@@ -68,6 +73,7 @@ class QueueSource final : public VictimSource {
   }
 
   EvictionCause cause_of(const VictimClass& victim) const override {
+    if (is_overrun(victim)) return EvictionCause::overrun;
     if (may_release(victim)) return EvictionCause::release;
     return claim_on(victim) ? EvictionCause::reclaim : EvictionCause::preempt;
   }
@@ -85,7 +91,7 @@ class QueueSource final : public VictimSource {
       Resources resources;
       for (const auto& [record, row] : group->pods) resources.add(names_.resources_of(*record->pod));
       const auto victim = VictimClass::of(ledger_, group->first());
-      if (!may_release(victim) && !may_reclaim(victim, group->cost, resources, taken) &&
+      if (!is_overrun(victim) && !may_release(victim) && !may_reclaim(victim, group->cost, resources, taken) &&
           !may_preempt_elsewhere(victim, resources, taken))
         return group;
       for (const auto* level = victim.queue; level; level = level->parent) taken[level].add(resources);
@@ -141,6 +147,11 @@ class QueueSource final : public VictimSource {
   bool may_preempt(const VictimClass& victim) const {
     if (!preempts_ || victim.workload_priority >= priority_) return false;
     return preempts_anywhere_ || (victim.queue ? victim.queue == own_ : !victim.is_off_limits_to_queues);
+  }
+
+  /// One of higher priority would preempt the request in return.
+  bool is_overrun(const VictimClass& victim) const {
+    return takes_overruns_ && victim.has_overrun && victim.workload_priority <= priority_;
   }
 
   /// Of two broken gangs the earlier has the first go, so the later must wait until both may be released.
@@ -201,6 +212,7 @@ class QueueSource final : public VictimSource {
   bool preempts_;
   bool preempts_anywhere_;
   bool releases_;
+  bool takes_overruns_;
   /// Its rank then need not change with each eviction, which lets searches share their order of nodes.
   bool has_one_donor_ = ledger_.queues().tree().root().donors == 1;
   bool is_broken_ = request_.workload.is_broken();

@@ -50,6 +50,10 @@ std::vector<std::unique_ptr<VictimSource>> victim_sources(const Ledger& ledger, 
 /// The pods of a quota that uses more than its runtime.
 std::unique_ptr<VictimSource> revocation_source(const QuotaNode& quota);
 
+inline bool may_take_overruns(const Ledger& ledger, Workload workload) {
+  return ledger.reserved().workload == workload.key() && ledger.has_overruns();
+}
+
 /// Whether there are pods that the request could preempt, judged by priorities alone.
 bool has_lower_priorities(const Ledger& ledger, Workload workload);
 

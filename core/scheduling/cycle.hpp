@@ -20,6 +20,8 @@ struct Cycle {
   /// A gang is given up after this many errors, or never if 0.
   std::uint32_t max_errors = 0;
   bool poll_extenders = true;
+  /// False in `simulate`, where no pod ends however long one waits.
+  bool pods_end = true;
   /// The scheduler has just taken over planning for Queues, and must drop any state from earlier cycles.
   bool is_first = false;
 };

@@ -104,6 +104,11 @@ class PendingQueue {
     return found;
   }
 
+  template <class Predicate>
+  bool any_unschedulable(Predicate holds) const {
+    return std::ranges::any_of(groups_, [&](const auto& group) { return holds(*group.second.front()); });
+  }
+
  private:
   std::unordered_map<std::string, Entry> entries_;
   Lines lines_;

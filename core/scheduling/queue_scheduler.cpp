@@ -3,31 +3,8 @@
 namespace troupe {
 namespace {
 
-void append(std::vector<std::string>& to, const std::vector<std::string>& more) {
-  to.insert(to.end(), more.begin(), more.end());
-}
-
 std::size_t crowd_on(const NodeTable& nodes, NodeId row) {
   return nodes.pods_on(row).size() + nodes.nominees_on(row).size();
-}
-
-/// Whether the reserved nodes may no longer be the right ones.
-bool upsets_reservation(const Ledger& ledger, const Changes& changes) {
-  const auto& reserved = ledger.reserved();
-  if ((changes.kinds & (change::node_removed | change::queues | change::storage)) != 0 ||
-      std::ranges::count(changes.workloads, reserved.workload) > 0)
-    return true;
-  const auto is_altered = [&](const Nomination& each) {
-    const auto row = ledger.nodes().find(each.node);
-    return !row || changes.altered.contains(*row) ||
-           ((changes.kinds & change::victims) != 0 && changes.relieved.contains(*row));
-  };
-  const auto is_in_no_queue = [&](const Pod& pod) {
-    const auto* record = ledger.find_pod(pod.uid);
-    return record && record->row && !record->is_queued();
-  };
-  return std::ranges::any_of(reserved.nodes, is_altered) ||
-         ((changes.kinds & change::pod_placed) != 0 && changes.any_mover(is_in_no_queue));
 }
 
 }  // namespace
@@ -59,11 +36,6 @@ void QueueScheduler::begin(const Cycle& cycle, bool explain, Transaction& transa
   for (const auto& key : keys) {
     if (auto* entry = pending_.find(key)) entry->hopeless = false;
   }
-  const bool upset = !ledger_.reserved().workload.empty() && (cycle.refused || upsets_reservation(ledger_, changes));
-  const auto released = upset ? ledger_.reserved() : Reserved{};
-  if (upset) transaction.reserve({});
-  if (ledger_.reserved().workload.empty()) holder_.reset();
-  released_ = is_reservation_changed_ = upset;
   append(keys, std::exchange(moved_, {}));
   for (const auto& key : std::exchange(tried_, {})) {
     auto* entry = cycle.refused ? pending_.find(key) : nullptr;
@@ -92,9 +64,8 @@ void QueueScheduler::begin(const Cycle& cycle, bool explain, Transaction& transa
     if (auto* entry = pending_.find(key)) count_error(*entry);
   }
   append(keys, std::exchange(write_failed_, {}));
+  follow_reservation(changes, keys);
   append(keys, pending_.helped_by(changes, cycle.now));
-  if (upset) append(keys, freed_from(released));
-  if (upset) keys.push_back(released.workload);
   if (!holder_) append(keys, pending_.first_overdue(std::nullopt));
   if ((changes.kinds & change::queues) != 0) append(keys, pending_.active_keys());
   wake(std::move(keys));
@@ -116,9 +87,26 @@ void QueueScheduler::wake(std::vector<std::string> keys) {
       entry->blockers = {std::move(*blocker)};
       pending_.set_unschedulable(*entry);
     } else {
-      pending_.activate(*entry);
+      activate(*entry);
     }
   }
+}
+
+Request QueueScheduler::request_of(const Entry& entry) const {
+  auto request = Request::of(ledger_, entry.workload, members_of(entry));
+  request.length = length_in_order(ledger_, entry.workload, cycle_.now);
+  return request;
+}
+
+/// Of those that are behind the holder of the reservation, the shortest goes first.
+void QueueScheduler::activate(Entry& entry) {
+  entry.length = length_in_order(ledger_, entry.workload, cycle_.now);
+  if (holder_ && ledger_.has_run_times()) {
+    auto request = request_of(entry);
+    apply_reservation(entry, request);
+    if (request.is_behind) entry.length = pending_.run_time(entry).length;
+  }
+  pending_.activate(entry);
 }
 
 void QueueScheduler::count_error(Entry& entry) {
@@ -129,7 +117,7 @@ void QueueScheduler::count_error(Entry& entry) {
 }
 
 bool QueueScheduler::try_requests(const Request* rival) {
-  while (!pending_.lines().empty()) {
+  while (!pending_.lines().empty() || (review_reservation(nullptr) && !pending_.lines().empty())) {
     if (spent_ >= cycle_.budget) return false;
     update_order();
     Entry* entry = nullptr;
@@ -140,8 +128,12 @@ bool QueueScheduler::try_requests(const Request* rival) {
     } else {
       break;
     }
+    auto request = request_of(*entry);
+    apply_reservation(*entry, request);
+    // A review may wake workloads that go before this one.
+    if (review_reservation(&request)) continue;
     const auto line = entry->line;
-    try_request(*entry);
+    try_request(*entry, request);
     if (!holder_) wake(pending_.first_overdue(line));
   }
   if (rival && !rival->members.front()->constraints->pod_anti_affinity.required.empty()) ++round_;
@@ -150,6 +142,9 @@ bool QueueScheduler::try_requests(const Request* rival) {
 
 CycleResult QueueScheduler::end() {
   CycleResult result{!pending_.lines().empty(), pending_.next_timer(), released_, pending_.active()};
+  if (holder_ && cycle_.pods_end && ledger_.reserved().holds_until < result.next &&
+      (holds_unqueued_ || pending_.has_held()))
+    result.next = ledger_.reserved().holds_until;
   if (is_reservation_changed_) result.reserved = ledger_.reserved();
   return result;
 }
@@ -187,13 +182,13 @@ const Request* QueueScheduler::next_request(const Request* rival) {
 bool QueueScheduler::can_be_taken(Request request) {
   auto& entry = *pending_.find(request.workload.key());
   if (!is_due(entry, request)) return false;
-  apply_reservation(request);
+  apply_reservation(entry, request);
   if (still_fits(entry, request)) return true;
   const auto plan = planner_.dry_run(*transaction_, request, Engine::Effort::any);
   if (!plan.fits())
-    return planner_.can_make_room(*transaction_, request) ||
+    return reservation_round(request) || planner_.can_make_room(*transaction_, request.for_evictions()) ||
            (cycle_.now >= request.workload.overdue_at() && !request.workload.has_nominees() &&
-            would_take_reservation(entry, request) && planner_.reserve(*transaction_, request));
+            would_take_reservation(entry, request) && plan_reservation(request));
   const auto looks_beyond_node = [&](const Pod* pod) {
     const auto& constraints = *pod->constraints;
     return !constraints.pod_anti_affinity.required.empty() || !constraints.pod_affinity.required.empty() ||
@@ -213,35 +208,8 @@ bool QueueScheduler::still_fits(const Entry& entry, const Request& request) cons
   return entry.fit && entry.fit->round == round_ && entry.fit->yields == request.yields &&
          std::ranges::all_of(entry.fit->crowds, is_same) &&
          !ledger_.queues().tree().check(*request.queue(), request.unnominated, QueueTree::Basis::usage,
-                                        request.yields == Yields::to_reservation) &&
+                                        request.yields) &&
          !ledger_.queues().check_min_resources(request.workload, request.resources);
-}
-
-std::vector<std::string> QueueScheduler::freed_from(const Reserved& reserved) {
-  Changes changes{.kinds = change::pod_left | change::quotas};
-  for (const auto& [uid, node] : reserved.nodes) {
-    const auto* record = ledger_.find_pod(uid);
-    const auto row = ledger_.nodes().find(node);
-    if (row) changes.note(change::pod_left, *row);
-    if (record) changes.add_mover(record->pod);
-  }
-  auto keys = pending_.helped_by(changes, cycle_.now);
-  append(keys, pending_.held_by_reservation());
-  return keys;
-}
-
-void QueueScheduler::set_reservation(const Reserved& reserved) {
-  const bool releases = holder_.has_value();
-  const auto before = ledger_.reserved();
-  ++round_;
-  transaction_->reserve(reserved);
-  holder_ = Request::of_reservation(ledger_);
-  is_reservation_changed_ = true;
-  released_ |= releases;
-  if (!releases) return;
-  auto keys = freed_from(before);
-  append(keys, holder_ ? std::vector{before.workload} : pending_.first_overdue(std::nullopt));
-  wake(std::move(keys));
 }
 
 }  // namespace troupe

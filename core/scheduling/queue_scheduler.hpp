@@ -22,42 +22,56 @@ class QueueScheduler {
   void begin(const Cycle& cycle, bool explain, Transaction& transaction, std::vector<Proposal>& proposals);
   /// Tries the requests that go before a pod in no queue, or all if it is null. False if the budget ran out first.
   bool try_requests(const Request* rival);
-  /// Makes the request yield to the reservation if it must.
-  void apply_reservation(Request& request) const { request.yield_to(holder_, total_); }
+  /// For a pod in no queue: makes it yield to the reservation if it must, and then takes what came of it.
+  void apply_reservation_outside_queues(Request& request);
+  void note_outcome(const Request& request, bool is_placed);
   CycleResult end();
 
  private:
   using Entry = WorkloadQueue::Entry;
 
   // The order, in queue_scheduler.cpp.
+  static void append(std::vector<std::string>& to, const std::vector<std::string>& more) {
+    to.insert(to.end(), more.begin(), more.end());
+  }
   void wake(std::vector<std::string> keys);
   void count_error(Entry& entry);
   static Members members_of(const Entry& entry);
-  Request request_of(const Entry& entry) const { return Request::of(ledger_, entry.workload, members_of(entry)); }
+  Request request_of(const Entry& entry) const;
+  void activate(Entry& entry);
   void update_order();
   const Request* next_request(const Request* rival);
   bool can_be_taken(Request request);
   bool still_fits(const Entry& entry, const Request& request) const;
+
+  // The reservation, in backfill.cpp.
+  void follow_reservation(const Changes& changes, std::vector<std::string>& keys);
+  void apply_reservation(const Entry& entry, Request& request) const {
+    request.yield_to(ledger_, holder_, pending_.run_time(entry), cycle_.now);
+  }
+  bool would_take_reservation(const Entry& entry, const Request& request) const;
+  std::optional<Reserved> plan_reservation(const Request& request);
+  void seek_reservation(Entry& entry, const Request& request, PluginSet rejecters);
+  bool review_reservation(const Request* next);
+  std::optional<Reserved> reservation_round(const Request& request);
   void set_reservation(const Reserved& reserved);
-  /// The keys of the workloads that may fit once that reservation is gone.
-  std::vector<std::string> freed_from(const Reserved& reserved);
+  /// The keys of the workloads that may fit now that the reservation is no longer that one.
+  std::vector<std::string> freed_from(const Reserved& before);
 
   // One request, in try_request.cpp.
-  void try_request(Entry& entry);
+  void try_request(Entry& entry, const Request& request);
   static bool has_members(const Request& request);
   bool is_due(const Entry& entry, const Request& request) const {
     return has_members(request) && cycle_.now >= entry.not_before;
   }
   void attempt(Entry& entry, const Request& request);
   void make_room(const Request& request, Plan& plan, const AttemptOptions& options);
-  void accept(Entry& entry, Plan plan);
+  void accept(Entry& entry, const Request& request, Plan plan);
   void ask(Entry& entry, Decision decision);
   void requeue(Entry& entry);
   void fail(Entry& entry, Request request, Plan plan, const Decision& last, Resources asked);
   bool add_replicas_behind(Request& request, Plan& plan, const Decision& first) const;
   void add_notes(const Request& request, Plan& plan);
-  bool would_take_reservation(const Entry& entry, const Request& request) const;
-  void seek_reservation(Entry& entry, const Request& request, PluginSet rejecters);
   void tell(Entry& entry, Plan plan);
   void tell_all(Entry& entry, const Hold& why);
 
@@ -68,6 +82,16 @@ class QueueScheduler {
   FairOrder order_;
   /// The request of the ledger's reservation.
   std::optional<Request> holder_;
+  /// The last to hold it, and since when. It keeps that date if the reservation is made again.
+  std::pair<std::string, WallTime> held_since_;
+  /// Its start or its nodes may have moved since it was planned.
+  bool is_reservation_stale_ = false;
+  /// Workloads have passed it that it does not await yet.
+  bool has_new_passers_ = false;
+  /// It may keep a pod in no queue waiting.
+  bool holds_unqueued_ = false;
+  /// The last request that could not go round it, with the ledger's version then.
+  std::tuple<std::uint64_t, PodSignature, std::size_t> last_without_way_round_;
   Resources total_;
 
   // Since the last cycle.

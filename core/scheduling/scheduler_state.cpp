@@ -34,9 +34,10 @@ BatchResult SchedulerState::propose(std::span<const Unit> units, const Cycle* cy
       result.proposals.push_back({uid});
       continue;
     }
-    if (queues) queues->apply_reservation(*request);
+    if (queues) queues->apply_reservation_outside_queues(*request);
     const auto answers = extender_result ? std::span{&*extender_result, 1} : std::span<const ExtenderResult>{};
     result.proposals.push_back(propose(transaction, *request, {Engine::Effort::extenders, answers, with_explanations}));
+    if (queues) queues->note_outcome(*request, result.proposals.back().placed);
   }
   if (queues && cycle->open_ended) queues->try_requests(nullptr);
   if (queues) result.cycle = queues->end();
@@ -49,12 +50,16 @@ Proposal SchedulerState::propose(Transaction& transaction, const Request& reques
   const auto& decision = plan.decisions.front();
   if (!plan.fits()) transaction.rollback(mark);
   if (!plan.fits() && !decision.extender_request && decision.reason != WaitReason::error)
-    planner_.make_room(transaction, request, plan, options);
+    planner_.make_room(transaction, request.for_evictions(), plan, options);
   if (!decision.extender_request) {
     for (const auto& nomination : nominations_after(ledger_, decision)) transaction.nominate(nomination);
     for (const auto& victim : plan.victims) transaction.mark_evicting(victim.uid);
   }
-  return {request.workload.key(), plan.fits(), std::move(plan.decisions), std::move(plan.victims)};
+  return {.unit = request.workload.key(),
+          .placed = plan.fits(),
+          .decisions = std::move(plan.decisions),
+          .victims = std::move(plan.victims),
+          .passes = request.passes()};
 }
 
 }  // namespace troupe

@@ -21,9 +21,7 @@ bool QueueScheduler::has_members(const Request& request) {
          (!gang || (gang->may_be_tried() && (gang->is_met() || gang->shortfall_of_members().size() == 0)));
 }
 
-void QueueScheduler::try_request(Entry& entry) {
-  auto request = request_of(entry);
-  apply_reservation(request);
+void QueueScheduler::try_request(Entry& entry, const Request& request) {
   tried_.push_back(entry.key());
   pending_.deactivate(entry);
   entry.yields = request.yields;
@@ -40,13 +38,20 @@ void QueueScheduler::try_request(Entry& entry) {
 /// The steps of a cycle for one request.
 void QueueScheduler::attempt(Entry& entry, const Request& request) {
   const AttemptOptions options{Engine::Effort::extenders, entry.extender_results, explain_};
-  const auto mark = transaction_->mark();
+  auto mark = transaction_->mark();
 
   // 1. If it fits, propose that.
   auto plan = planner_.allocate(*transaction_, request, options);
   spent_ += plan.decisions.size();
+  if (!plan.fits()) transaction_->rollback(mark);
+  if (const auto moved = plan.fits() ? std::nullopt : reservation_round(request)) {
+    set_reservation(*moved);
+    pending_.deactivate(entry);
+    mark = transaction_->mark();
+    plan = planner_.allocate(*transaction_, request, options);
+  }
   if (plan.fits()) {
-    accept(entry, std::move(plan));
+    accept(entry, request, std::move(plan));
     return;
   }
   transaction_->rollback(mark);
@@ -68,7 +73,7 @@ void QueueScheduler::attempt(Entry& entry, const Request& request) {
   entry.scale_up.pool =
       entry.scale_up.queues.empty() ? scale_up_pool(ledger_, profiles_, request) : entry.scale_up.pool;
   auto asked = describe_failure(ledger_, request, plan, pending_.scale_up_budget(), entry.scale_up.pool);
-  make_room(request, plan, options);
+  make_room(request.for_evictions(), plan, options);
   if (plan.decisions.front().extender_request) {
     ask(entry, plan.decisions.front());
     return;
@@ -91,13 +96,18 @@ void QueueScheduler::make_room(const Request& request, Plan& plan, const Attempt
   if (std::ranges::any_of(unreserved_plan->victims, is_of_holder)) plan = std::move(*unreserved_plan);
 }
 
-void QueueScheduler::accept(Entry& entry, Plan plan) {
+void QueueScheduler::accept(Entry& entry, const Request& request, Plan plan) {
   std::erase_if(plan.decisions, [](const Decision& each) { return each.node.empty(); });
   for (const auto& decision : plan.decisions) {
     entry.told.erase(decision.uid);
     if (!ledger_.find_pod(decision.uid)->pod->constraints->pod_anti_affinity.required.empty()) ++round_;
   }
-  proposals_->push_back({.unit = entry.key(), .placed = true, .decisions = std::move(plan.decisions), .queued = true});
+  proposals_->push_back({.unit = entry.key(),
+                         .placed = true,
+                         .decisions = std::move(plan.decisions),
+                         .queued = true,
+                         .passes = request.passes()});
+  note_outcome(request, true);
   entry.extender_results.clear();
   entry.failures = 0;
   if (moved_.empty() || moved_.back() != entry.key()) moved_.push_back(entry.key());
@@ -108,7 +118,7 @@ void QueueScheduler::accept(Entry& entry, Plan plan) {
 /// A gang that has its minimum goes on with its next member.
 void QueueScheduler::requeue(Entry& entry) {
   if (entry.workload.is_met() && !members_of(entry).empty()) {
-    pending_.activate(entry);
+    activate(entry);
   } else if (entry.workload.pending_count() > 0) {
     pending_.set_unschedulable(entry);
   }
@@ -188,7 +198,7 @@ bool QueueScheduler::add_replicas_behind(Request& request, Plan& plan, const Dec
 /// Says in the messages if only the reservation, or a ban on evictions, is in the way.
 void QueueScheduler::add_notes(const Request& request, Plan& plan) {
   std::string note;
-  if (request.yields == Yields::to_reservation) {
+  if (request.yields >= Yields::to_reserved_start) {
     auto unreserved = request;
     unreserved.yields = Yields::to_nominees;
     if (planner_.dry_run(*transaction_, unreserved).fits())
@@ -199,32 +209,6 @@ void QueueScheduler::add_notes(const Request& request, Plan& plan) {
     note += cat(" Nothing is evicted, because ", ban, ".");
   if (note.empty()) return;
   for (auto& decision : plan.decisions) decision.message = *decision.message + note;
-}
-
-/// For an overdue request that does not fit.
-bool QueueScheduler::would_take_reservation(const Entry& entry, const Request& request) const {
-  if (entry.hopeless || entry.workload.is_met() || request.yields == Yields::to_reservation) return false;
-  // Shares change with every request, so they alone never move the reservation: gangs would take it from each other
-  // for ever.
-  const auto urgency = [](const Request& each) {
-    return std::pair{each.workload.is_broken(), each.workload.priority()};
-  };
-  return !holder_ || urgency(request) > urgency(*holder_) ||
-         (urgency(request) == urgency(*holder_) && holder_->queue() == request.queue() &&
-          holder_->workload != request.workload);
-}
-
-void QueueScheduler::seek_reservation(Entry& entry, const Request& request, PluginSet rejecters) {
-  const bool is_holder = holder_ && holder_->workload == entry.workload;
-  // The runtime of the holder's quota may have shrunk since it got the reservation.
-  if (is_holder ? (rejecters & bit_of(PluginId::elastic_quota)) == 0 : !would_take_reservation(entry, request)) {
-    if (!is_holder && !entry.hopeless) pending_.await_reservation(entry);
-    return;
-  }
-  const auto reserved = planner_.reserve(*transaction_, request);
-  entry.hopeless = !reserved;
-  if (entry.hopeless) pending_.set_unschedulable(entry);
-  if (reserved.has_value() != is_holder) set_reservation(reserved.value_or(Reserved{}));
 }
 
 /// Proposes the decisions that say something new, and carries them out in the transaction.

@@ -29,6 +29,8 @@ struct Proposal {
   bool queued = false;
   /// For a gang that stays pending, the most informative of its members' messages.
   Shared<std::string> detail;
+  /// It may use reserved room, since it is expected to end in time.
+  bool passes = false;
 
   bool has_extender_requests() const {
     return std::ranges::any_of(decisions, [](const Decision& each) { return each.extender_request.has_value(); });

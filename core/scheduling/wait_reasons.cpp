@@ -32,8 +32,7 @@ Resources describe_failure(const Ledger& ledger, const Request& request, Plan& p
   // Nodes are worth adding for the request, and for as many other members as the queue's capability would take.
   const auto check_capability = [&](const Resources& resources) {
     if (reason != WaitReason::unschedulable) return;
-    auto over =
-        tree.check(*request.queue(), resources, QueueTree::Basis::usage, request.yields == Yields::to_reservation);
+    auto over = tree.check(*request.queue(), resources, QueueTree::Basis::usage, request.yields);
     if (over && over->is_capped()) {
       plan.blockers.emplace_back(Shared{std::move(*over)});
     } else if (!budget.allows(*request.queue(), pool, resources)) {

@@ -47,7 +47,7 @@ struct Hints {
     const auto over = ledger.queues().tree().check(
         *workload.queue(), before->requested,
         before->check == Check::queue ? QueueTree::Basis::usage : QueueTree::Basis::usage_and_still_needed,
-        before->check == Check::queue && yields == Yields::to_reservation);
+        before->check == Check::queue ? yields : Yields::to_nominees);
     // Below its capability, it may ask an autoscaler for nodes.
     return !over || (before->is_capped() && !over->is_capped());
   }

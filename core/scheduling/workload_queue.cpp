@@ -21,6 +21,8 @@ WorkloadQueue::Entry* WorkloadQueue::sync(const std::string& key) {
   entry->workload = *workload;
   entry->passed.reset();
   entry->blockers.clear();
+  entry->run_time.reset();
+  entry->is_lifted = false;
   entry->least = least_request_of(*workload);
   return is_pending ? entry : nullptr;
 }
@@ -46,7 +48,7 @@ void WorkloadQueue::activate(Entry& entry) {
   const auto& line = entry.line.emplace(line_of(workload));
   lines().contains(line) ? least_[line].lower_to(entry.least) : void(least_[line] = entry.least);
   changed_lines_.insert(line);
-  pending_.activate(entry, line, workload.rank(ledger_.queues().tree().total()));
+  pending_.activate(entry, line, workload.rank(ledger_.queues().tree().total(), entry.length));
   active_ += entry.counted = workload.pending_count();
   if (workload.has_placed()) sharing_.insert(&entry);
 }
@@ -74,6 +76,11 @@ void WorkloadQueue::set_unschedulable(Entry& entry) {
   deactivate(entry);
   Signature signature{entry.workload.gang() ? entry.key() : "", entry.workload.queue(), entry.hopeless ? 1U : 0U, {}};
   if (const auto* lone = entry.workload.lone()) {
+    // Whether it passes the reservation depends on its limit, or else on its namespace and its requests.
+    if (entry.yields >= Yields::to_reserved_start && ledger_.has_run_times()) {
+      std::get<std::string>(signature) = cat(run_time(entry).is_guess, " ", run_time(entry).length.count(), " ",
+                                             lone->pod->ns, " ", lone->pod->membership->runs_for_ever);
+    }
     PluginSet rejecters = 0;
     for (const auto& blocker : entry.blockers) {
       const auto* over = std::get_if<Shared<OverLimit>>(&blocker);
@@ -96,13 +103,35 @@ std::vector<std::string> WorkloadQueue::helped_by(const Changes& changes, WallTi
   std::vector<std::string> keys;
   while (const auto* due = pending_.take_due(now)) keys.push_back(due->key());
   if (changes.kinds == 0 && changes.workloads.empty()) return keys;
+  const bool is_only_of_pods =
+      (changes.kinds & ~(change::of_pods | change::gangs | change::quotas | change::victims)) == 0;
+  const auto must_wait = [&](const Entry& entry) { return is_only_of_pods && is_over_total(entry, entry.yields); };
   const auto is_helped = [&](Entry& entry) {
+    if (entry.is_lifted) return changes.kinds != 0 && !must_wait(entry);
     return changes.kinds != 0 && could_lift(ledger_, profiles_, entry.workload, entry.yields, entry.blockers, changes);
   };
-  for (const auto* entry : pending_.unschedulable(is_helped)) keys.push_back(entry->key());
+  for (auto* entry : pending_.unschedulable(is_helped)) {
+    entry->is_lifted = true;
+    if (!must_wait(*entry)) keys.push_back(entry->key());
+  }
   add_within_scale_up_budget(keys);
   back_off_searches(changes, now);
   return keys;
+}
+
+/// Whether it waits only for room, and the cluster's sums alone show that another attempt would fail.
+bool WorkloadQueue::is_over_total(const Entry& entry, Yields yields) const {
+  const auto lacks_room = [](const Blocker& each) {
+    const auto* no_node = std::get_if<NoNode>(&each);
+    return no_node ? no_node->rejecters == bit_of(PluginId::node_resources_fit)
+                   : std::holds_alternative<NoRoom>(each) || std::holds_alternative<NoVictims>(each) ||
+                         std::holds_alternative<ReservedRoom>(each);
+  };
+  if (entry.blockers.empty() || entry.workload.has_nominees() || !std::ranges::all_of(entry.blockers, lacks_room))
+    return false;
+  const auto over =
+      ledger_.queues().tree().check(*entry.workload.queue(), entry.least, QueueTree::Basis::usage, yields);
+  return over && !over->is_capped();
 }
 
 /// Adds, in order, as many of those that may not ask for nodes as now may.
@@ -127,9 +156,11 @@ void WorkloadQueue::add_within_scale_up_budget(std::vector<std::string>& keys) {
 void WorkloadQueue::back_off_searches(const Changes& changes, WallTime now) {
   const auto& tree = ledger_.queues().tree();
   const bool has_new_victims = (changes.kinds & ~(change::pod_placed | change::gangs)) != 0;
-  // Pods in queues come and go without changing what would fit if they all ended.
+  // Pods in queues that can end come and go without changing what would fit if they all ended.
+  const auto runs_for_ever = [](const Pod& pod) { return pod.membership->runs_for_ever; };
   const bool has_new_room =
       std::exchange(total_, tree.total()) != tree.total() ||
+      ((changes.kinds & (change::pod_left | change::pod_leaving)) != 0 && changes.any_mover(runs_for_ever)) ||
       (changes.kinds & ~(change::of_pods | change::gangs | change::victims | change::quotas)) != 0;
   const auto has_new_hope = [&](const Entry& entry) {
     const auto is_of_quota = [](const Blocker& each) {
@@ -154,11 +185,27 @@ void WorkloadQueue::back_off_searches(const Changes& changes, WallTime now) {
   for (auto* entry : pending_.unschedulable(may_find_victims)) back_off(*entry, now);
 }
 
-std::vector<std::string> WorkloadQueue::held_by_reservation() const {
+bool WorkloadQueue::is_held(const Entry& entry) const {
+  return entry.yields >= Yields::to_reserved_start && entry.workload.queue() &&
+         !ledger_.queues().tree().check(*entry.workload.queue(), entry.least);
+}
+
+bool WorkloadQueue::has_held() const {
+  return pending_.any_unschedulable([&](const Entry& entry) { return is_held(entry); });
+}
+
+std::vector<std::string> WorkloadQueue::held(const std::function<bool(const Entry&)>& wakes) const {
   std::vector<std::string> keys;
-  const auto is_held = [](const Entry& entry) { return find_blocker<ReservedRoom>(entry.blockers) != nullptr; };
-  for (const auto* entry : pending_.unschedulable(is_held)) keys.push_back(entry->key());
+  for (const auto* entry : pending_.unschedulable([&](const Entry& each) { return is_held(each) && wakes(each); }))
+    keys.push_back(entry->key());
   return keys;
+}
+
+const RunTime& WorkloadQueue::run_time(const Entry& entry) const {
+  const auto version = ledger_.history().version();
+  if (!entry.run_time || entry.run_time->first != version)
+    entry.run_time = {version, run_time_of(ledger_, entry.workload)};
+  return entry.run_time->second;
 }
 
 std::vector<std::string> WorkloadQueue::first_overdue(const std::optional<std::string>& line) const {

@@ -27,6 +27,12 @@ class WorkloadQueue {
     ScaleUpBudget::Claim scale_up;
     /// No request of it asks for less.
     Resources least;
+    /// What it is ranked by where the shortest goes first.
+    Duration length{};
+    /// With the version of the history that it is for.
+    mutable std::optional<std::pair<std::uint64_t, RunTime>> run_time;
+    /// A change may have lifted its blockers, but its queue or the cluster had too little left for it in all.
+    bool is_lifted = false;
     /// Set while it is next in line for the reservation.
     std::optional<std::pair<std::string, Workload::Rank>> awaits_reservation;
     /// Where a dry run found room for it.
@@ -75,8 +81,10 @@ class WorkloadQueue {
 
   /// The keys of the unschedulable workloads that the changes, or the time, could help.
   std::vector<std::string> helped_by(const Changes& changes, WallTime now);
-  /// Those that only the reservation kept waiting.
-  std::vector<std::string> held_by_reservation() const;
+  /// Of the workloads that yielded to the reservation and might fit without it, those that `wakes` picks.
+  std::vector<std::string> held(const std::function<bool(const Entry&)>& wakes) const;
+  bool has_held() const;
+  const RunTime& run_time(const Entry& entry) const;
   /// Of those that await the reservation, the first of that line, or of each line.
   std::vector<std::string> first_overdue(const std::optional<std::string>& line) const;
   std::vector<std::string> active_keys() const;
@@ -99,6 +107,8 @@ class WorkloadQueue {
 
  private:
   Resources least_request_of(Workload workload) const;
+  bool is_over_total(const Entry& entry, Yields yields) const;
+  bool is_held(const Entry& entry) const;
   void add_within_scale_up_budget(std::vector<std::string>& keys);
   void back_off_searches(const Changes& changes, WallTime now);
 

@@ -8,15 +8,18 @@
 namespace troupe {
 namespace {
 
-Field max_wait_in(const Field& metadata) {
-  const auto prefixed = metadata["annotations"]["volcano.sh/sla-waiting-time"];
-  return prefixed ? prefixed : metadata["annotations"]["sla-waiting-time"];
-}
-
-std::optional<Duration> decode_max_wait(const Field& metadata) {
-  const auto field = max_wait_in(metadata);
-  const auto max_wait = field ? parse_duration(field.view()) : std::nullopt;
-  return max_wait >= 0s ? max_wait : std::nullopt;
+TimeLimits decode_time_limits(const Field& pod, std::vector<Flaw>& flaws) {
+  constexpr std::string_view max_exec_time = "kueue.x-k8s.io/max-exec-time-seconds";
+  TimeLimits limits{.annotated = decode_time_limit(pod["metadata"], flaws)};
+  if (const auto deadline = pod["spec"]["activeDeadlineSeconds"]) limits.deadline = deadline.int32(0, 0) * 1s;
+  const auto text = trimmed(pod["metadata"]["labels"][max_exec_time].view());
+  if (text.empty()) return limits;
+  if (const auto seconds = parse_integer(text); seconds > 0 && seconds <= INT32_MAX) {
+    limits.max_exec_time = *seconds * 1s;
+  } else {
+    flaws.push_back({false, cat(max_exec_time, " ", in_quotes(text), " is not a number of seconds, and is ignored")});
+  }
+  return limits;
 }
 
 /// Controllers add a pod's usage under ResourceQuota's names too, which nothing on a node has.
@@ -46,16 +49,13 @@ PodGroup decode_common_fields(const Field& object) {
   PodGroup group{.created = creation_of(object),
                  .spec = {.root = {.min = std::max(1, object["spec"]["minMember"].int32())},
                           .min_resources = decode_min_resources(object["spec"]["minResources"]),
-                          .max_wait = decode_max_wait(metadata),
                           .unsupported = unsupported_in_group(object)},
                  .status = {status["phase"].text(), status["running"].int32(), status["succeeded"].int32(),
                             status["failed"].int32(), status["conditions"].collect(decode_group_condition)}};
-  group.spec.protection = decode_protection(metadata, &group.flaws);
+  group.spec.max_wait = decode_max_wait(metadata, group.flaws);
+  group.spec.time_limit = decode_time_limit(metadata, group.flaws);
+  group.spec.protection = decode_protection(metadata, group.flaws);
   if (!group.spec.unsupported.empty()) group.flaws.push_back({true, unsupported_gang(group.spec.unsupported).message});
-  if (const auto max_wait = max_wait_in(metadata); max_wait && !decode_max_wait(metadata)) {
-    group.flaws.push_back({false, cat("sla-waiting-time ", in_quotes(max_wait.view()),
-                                      " is not a duration such as 10m, so the default of 5m holds")});
-  }
   return group;
 }
 
@@ -92,10 +92,13 @@ GroupStatus next_group_status(const PodGroup& group, const GangState& state, Wal
 
 Membership decode_membership(const Field& pod) {
   const auto metadata = pod["metadata"];
+  std::vector<Flaw> flaws;
   Membership membership{.role = mark_of(metadata, "volcano.sh/task-spec").text(),
                         .queue = metadata["annotations"][annotation::queue_name].text(),
-                        .protection = decode_protection(metadata),
-                        .max_wait = decode_max_wait(metadata)};
+                        .protection = decode_protection(metadata, flaws),
+                        .max_wait = decode_max_wait(metadata, flaws),
+                        .limits = decode_time_limits(pod, flaws)};
+  for (auto& flaw : flaws) membership.flaws.push_back(std::move(flaw.message));
   for (const auto* codec : dialect_codecs()) {
     membership.group = codec->group_of(pod);
     if (membership.group.empty()) continue;
