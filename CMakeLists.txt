@@ -14,7 +14,7 @@ troupe_layer(messages LINKS troupe_core CAF::core)
 troupe_layer(runtime LINKS troupe_messages spdlog::spdlog prometheus-cpp::core CAF::io OpenSSL::SSL)
 troupe_layer(actors PCH caf LINKS troupe_runtime)
 troupe_layer(adapters PCH json LINKS troupe_runtime simdjson::simdjson PkgConfig::yaml CURL::libcurl PkgConfig::httplib
-                                      OpenSSL::SSL)
+                                      OpenSSL::SSL ZLIB::ZLIB)
 troupe_layer(cli LINKS troupe_actors troupe_adapters CLI11::CLI11)
 
 # The web page is compiled in.

@@ -124,33 +124,6 @@ CLI::App* add_crds(CLI::App& app, std::vector<std::string>& sets) {
   return &command;
 }
 
-CLI::App* add_simulate(CLI::App& app, SimulateOptions& options) {
-  auto& command = *app.add_subcommand("simulate", "Place the pods of manifests, with no cluster");
-  command.footer(
-      "Example:\n  kubectl get nodes,pods -A -o yaml | troupe simulate -f - -f new-job.yaml\n  troupe simulate -f "
-      "snapshot.yaml --without node/gpu-3");
-  command.add_option("-f,--filename", options.files, "YAML or JSON: a file, a folder, or - for stdin; repeatable")
-      ->type_name("PATH")
-      ->required();
-  command.add_option("--config", options.config, "A KubeSchedulerConfiguration")->type_name("FILE");
-  add_choice(command, "-o,--output", options.output,
-             {{"table", OutputFormat::table}, {"json", OutputFormat::json}, {"yaml", OutputFormat::yaml}},
-             "yaml is a List of all objects in their final state");
-  command.add_flag("--explain", options.explain, "Add each node's verdict and scores");
-  add_evict_flag(command, options.evict);
-  const std::array changes{
-      command.add_option("--with", options.with, "Preview: objects to add or replace; repeatable")->type_name("PATH"),
-      command.add_option("--with-config", options.with_config, "Preview: another config")->type_name("FILE"),
-      command.add_option("--without", options.without, "Preview: an object to remove, such as node/NAME; repeatable")
-          ->type_name("KIND/NAME")};
-  auto* serves = command.add_flag("--serve", options.serves, "Keep the cluster open behind the web page and the API")
-                     ->excludes("--output")
-                     ->excludes("--explain");
-  for (auto* change : changes) change->excludes(serves)->excludes("--explain");
-  add_server_flags(command, options.server);
-  return &command;
-}
-
 }  // namespace
 
 int run_command_line(std::vector<std::string> arguments, std::ostream& out, std::ostream& err) {
@@ -160,6 +133,8 @@ int run_command_line(std::vector<std::string> arguments, std::ostream& out, std:
   RunOptions run_options;
   WorkerCommandOptions worker_options;
   SimulateOptions simulate_options;
+  ReplayOptions replay_options;
+  SizeOptions size_options;
   LogOptions run_log;
   LogOptions simulate_log{.level = log::Level::warning};
   std::vector<std::string> crd_sets;
@@ -173,6 +148,10 @@ int run_command_line(std::vector<std::string> arguments, std::ostream& out, std:
     const auto once = simulate_options.previews() ? preview : simulate;
     job = [&, once] { (simulate_options.serves ? serve_simulation : once)(simulate_options, out, err); };
   }),
+                simulate_log);
+  add_log_flags(*add_replay(app, replay_options)->callback([&] { job = [&] { replay(replay_options, out, err); }; }),
+                simulate_log);
+  add_log_flags(*add_size(app, size_options)->callback([&] { job = [&] { find_size(size_options, out, err); }; }),
                 simulate_log);
   add_explain(app, job, out);
   add_status(app, job, out);

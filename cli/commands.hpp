@@ -10,6 +10,7 @@
 
 #include "actors/control/heartbeat_options.hpp"
 #include "adapters/http/http_server.hpp"
+#include "adapters/job_logs/job_manifests.hpp"
 #include "adapters/kube/connection.hpp"
 #include "core/config/config.hpp"
 #include "runtime/log.hpp"
@@ -117,6 +118,25 @@ void preview(const SimulateOptions& options, std::ostream& out, std::ostream& no
 
 /// Returns once SIGTERM or SIGINT has stopped it.
 void serve_simulation(const SimulateOptions& options, std::ostream& out, std::ostream& notes);
+
+struct ReplayOptions {
+  SimulateOptions input;
+  JobLogOptions log;
+  /// Where to write the HTML report, or empty.
+  std::string report;
+};
+
+void replay(const ReplayOptions& options, std::ostream& out, std::ostream& notes);
+
+struct SizeOptions {
+  SimulateOptions input;
+  JobLogOptions log;
+  /// The file with the Node to copy.
+  std::string node;
+  std::optional<Duration> wait_p95;
+};
+
+void find_size(const SizeOptions& options, std::ostream& out, std::ostream& notes);
 
 /// Which running troupe to ask.
 struct ServerAccess {

@@ -1,3 +1,5 @@
+#include <absl/strings/ascii.h>
+
 #include "adapters/kube/api.hpp"
 #include "cli/commands.hpp"
 #include "cli/table.hpp"
@@ -67,6 +69,11 @@ void print_answer(const Answer& answer, std::ostream& out) {
   }
   if (const auto& line = answer.at("line"); line.is_object())
     print(cat("Place ", said(line.at("place")), " of ", said(line.at("waiting")), " in ", said(line.at("name"))));
+  if (auto outlook = answer.value("outlook", ""); !outlook.empty()) {
+    outlook.front() = absl::ascii_toupper(outlook.front());
+    const auto& start = answer.at("expectedStart");
+    print(start.is_null() ? outlook : cat(outlook, " (", said(start), ", by ", said(answer.at("basis")), ")"));
+  }
   const auto& changes = answer.at("changes");
   if (!changes.empty())
     out << (answer.at("verified") == true ? "\nIt would run with this change:\n" : "\nWhat would help:\n");

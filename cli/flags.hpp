@@ -35,6 +35,11 @@ void add_cluster_flags(CLI::App& command, ClusterOptions& options);
 void add_server_flags(CLI::App& command, ServerOptions& options);
 void add_access_flags(CLI::App& command, ServerAccess& access);
 
+// The subcommands that need no cluster, in offline_flags.cpp.
+CLI::App* add_simulate(CLI::App& app, SimulateOptions& options);
+CLI::App* add_replay(CLI::App& app, ReplayOptions& options);
+CLI::App* add_size(CLI::App& app, SizeOptions& options);
+
 // The subcommands that run until they are stopped, in service_flags.cpp.
 CLI::App* add_run(CLI::App& app, RunOptions& options);
 CLI::App* add_worker(CLI::App& app, WorkerCommandOptions& options);

@@ -1,14 +1,24 @@
 #pragma once
 
+#include "adapters/job_logs/job_manifests.hpp"
 #include "adapters/manifests/scenario.hpp"
 #include "adapters/memory/embedded_cluster.hpp"
 #include "cli/commands.hpp"
+#include "core/replay/replay_figures.hpp"
 
 namespace troupe {
 
-// What the forms of `simulate` share. All throw InputError.
+// What `simulate`, `replay` and `size` share. All throw InputError.
 
 void read_input(Inventory& inventory, const std::vector<std::string>& paths, std::ostream& notes);
+
+/// The same, with the jobs of the logs among the paths.
+void read_input(Inventory& inventory, const std::vector<std::string>& paths, const JobLogOptions& options,
+                std::ostream& notes);
+
+/// The kind and key of the object that a `--without` names. `exists` says whether there is one of such a kind and key.
+std::pair<Kind, std::string> find_named(const std::string& reference,
+                                        const std::function<bool(Kind, const std::string&)>& exists);
 
 /// From the file if one is named, else from a snapshot among the input, else the defaults.
 Shared<SchedulerConfig> offline_config(const std::string& path, const std::optional<std::string>& evict,
@@ -26,6 +36,23 @@ struct Future {
   /// The pods that had no node at the start.
   std::vector<Shared<Pod>> unbound;
   WallTime end;
+};
+
+/// Takes the objects out of the cluster before a simulation. A node's pods go with it, and those that a controller
+/// owns are made again. Returns the pods that were running there.
+std::vector<Shared<Pod>> remove_objects(Future& future, std::span<const Object> objects);
+
+/// One replay of the input, over time.
+struct Replay {
+  using Keys = std::set<std::pair<Kind, std::string>>;
+
+  /// `left_out` is called before the run, and returns the objects that are not to appear.
+  Replay(const Inventory& inventory, const Shared<SchedulerConfig>& config, std::ostream& notes,
+         const std::function<Keys(const Scenario&)>& left_out);
+
+  ReplayRecord record;
+  ReplayFigures figures;
+  std::vector<Eviction> evictions;
 };
 
 /// A List of all objects in their final state.

@@ -1,5 +1,3 @@
-#include <absl/strings/ascii.h>
-#include <absl/strings/str_split.h>
 #include <nlohmann/json.hpp>
 
 #include "cli/future.hpp"
@@ -31,7 +29,7 @@ Outlook outlook_of(const Future& future, const Fates& evicted = {}) {
   const auto report = Report::of(future.unbound, future.cluster, no_trees, false);
   Outlook outlook;
   outlook.evicted = evicted;
-  for (const auto& [pod, message, explanation] : report.pods)
+  for (const auto& [pod, message, explanation, start] : report.pods)
     outlook.waited[{pod->ns, pod->name}] =
         pod->node.empty() ? Fate{Fate::Is::waiting, std::string{message}} : Fate{Fate::Is::placed, pod->node};
   for (const auto& each : report.evicted)
@@ -39,47 +37,16 @@ Outlook outlook_of(const Future& future, const Fates& evicted = {}) {
   return outlook;
 }
 
-Object find_named(const ObjectCache& cache, const std::string& reference) {
-  const std::vector<std::string> words = absl::StrSplit(reference, '/');
-  const auto kind = absl::AsciiStrToLower(words.front());
-  for (const auto& info : kind_infos) {
-    if (words.size() < 2 || words.size() > (info.namespaced ? 3U : 2U) ||
-        (kind != info.plural && kind != absl::AsciiStrToLower(std::string{info.name})))
-      continue;
-    const auto key = info.namespaced ? cat(words.size() == 3 ? words[1] : "default", "/", words.back()) : words.back();
-    if (const auto* found = cache.find(info.kind, key)) return found->object;
+void remove_named(Future& future, const std::vector<std::string>& references, Fates& evicted) {
+  const auto& cache = future.cluster.cache();
+  std::vector<Object> objects;
+  for (const auto& reference : references) {
+    const auto [kind, key] =
+        find_named(reference, [&](Kind of, const std::string& named) { return cache.find(of, named) != nullptr; });
+    objects.push_back(cache.find(kind, key)->object);
   }
-  throw InputError{cat("--without needs an object of the input, such as node/NAME or pod/NAMESPACE/NAME; there is no ",
-                       in_quotes(reference))};
-}
-
-/// A node's pods go with it, and those that a controller owns are made again.
-void remove_objects(Future& future, const std::vector<std::string>& references, Fates& evicted) {
-  auto& cluster = future.cluster;
-  std::vector<Object> evicting;
-  evicting.reserve(references.size());
-  for (const auto& reference : references) evicting.push_back(find_named(cluster.cache(), reference));
-  std::set<std::string> nodes;
-  for (const auto& object : evicting) {
-    cluster.apply({object, true});
-    if (const auto* node = as<Node>(object)) nodes.insert(node->name);
-  }
-  for (const auto& item : future.scenario.items()) {
-    const auto* pod = item.object ? as<Pod>(*item.object) : nullptr;
-    if (!pod || !cluster.current(*pod) || (!nodes.contains(pod->node) && !nodes.contains(item.vacancy->target)))
-      continue;
-    cluster.apply({*item.object, true});
-    if (pod->node.empty() || pod->finished || pod->terminating) continue;
+  for (const auto& pod : remove_objects(future, objects))
     evicted[{pod->ns, pod->name}] = {Fate::Is::evicted, "with node " + pod->node};
-    if (pod->owner->kind.empty() || pod->owner->kind == "DaemonSet" || pod->owner->kind == "Node") continue;
-    auto again = *pod;
-    again.node.clear();
-    again.phase = PodPhase::pending;
-    again.started = WallTime::max();
-    again.nominated_node = {};
-    cluster.apply({future.unbound.emplace_back(std::move(again))});
-  }
-  std::erase_if(future.unbound, [&](const Shared<Pod>& pod) { return !cluster.current(*pod); });
 }
 
 struct Difference {
@@ -146,7 +113,7 @@ void preview(const SimulateOptions& options, std::ostream& out, std::ostream& no
                  options.with_config.empty() ? config : offline_config(options.with_config, options.evict, inventory),
                  false, notes, [&](Future& start) {
                    for (const auto& note : start.scenario.notes()) notes << printable(note) << '\n';
-                   remove_objects(start, options.without, evicted);
+                   remove_named(start, options.without, evicted);
                  }};
   if (options.output == OutputFormat::yaml) {
     print_final_state(changed, out);

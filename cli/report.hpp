@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "adapters/memory/embedded_cluster.hpp"
+#include "core/explain/forecast.hpp"
 #include "core/ledger/ledger.hpp"
 
 namespace troupe {
@@ -17,12 +18,16 @@ struct Report {
     std::string_view message;
     /// Null unless asked for and the pod was tried.
     const Explanation* explanation = nullptr;
+    /// Null unless it waits, and something tells until when.
+    const StartEstimate* start = nullptr;
   };
 
   std::vector<Row> pods;
   std::span<const Eviction> evicted;
   std::size_t bound = 0;
   bool explained = false;
+  /// The date at which the simulation came to rest.
+  WallTime now;
   const ObjectCache* objects = nullptr;
   /// The final state, if it has Queues or quotas. Otherwise it is empty.
   const Ledger* ledger = nullptr;
@@ -31,8 +36,17 @@ struct Report {
   static Report of(const std::vector<Shared<Pod>>& unbound, const EmbeddedCluster& cluster, const Ledger& ledger,
                    bool explained);
 
+  /// The forecast must outlive the report.
+  void add_starts(const Forecast& forecast, WallTime date) {
+    now = date;
+    for (auto& row : pods) row.start = forecast.start_of(row.pod->uid);
+  }
+
   std::size_t pending() const { return pods.size() - bound; }
 };
+
+/// The member `evicted` of a JSON report.
+void append_evictions(std::string& json, std::span<const Eviction> evictions);
 
 void print_json(const Report& report, std::ostream& out);
 void print_table(const Report& report, std::ostream& out);

@@ -39,6 +39,10 @@ void write_pod(std::string& out, const Report::Row& row, bool explained) {
   const auto& pod = *row.pod;
   out += cat(R"({"namespace": )", json_string(pod.ns), R"(, "name": )", json_string(pod.name), R"(, "node": )",
              pod.node.empty() ? "null" : json_string(pod.node), R"(, "message": )", json_string(row.message));
+  if (pod.node.empty()) {
+    out += cat(R"(, "expectedStart": )", row.start ? json_string(format_time(row.start->at)) : "null", R"(, "basis": )",
+               row.start ? json_string(row.start->basis()) : "null");
+  }
   if (explained) {
     out += R"(, "nodes": {)";
     if (row.explanation) {
@@ -66,6 +70,17 @@ nlohmann::json quota_figures(const QuotaUsage& usage) {
 
 }  // namespace
 
+void append_evictions(std::string& json, std::span<const Eviction> evictions) {
+  json += R"("evicted": [)";
+  std::string_view separator = "\n  ";
+  for (const auto& eviction : evictions) {
+    json += cat(std::exchange(separator, ",\n  "), R"({"namespace": )", json_string(eviction.victim->ns),
+                R"(, "name": )", json_string(eviction.victim->name), R"(, "node": )", json_string(eviction.node),
+                R"(, "by": )", json_string(eviction.cause()), "}");
+  }
+  json += ']';
+}
+
 void print_json(const Report& report, std::ostream& out) {
   std::string text = R"({"pods": [)";
   std::string_view separator = "\n  ";
@@ -74,14 +89,8 @@ void print_json(const Report& report, std::ostream& out) {
     write_pod(text, row, report.explained);
     if (text.size() > (1U << 16U)) out << std::exchange(text, {});
   }
-  text += "],\n \"evicted\": [";
-  separator = "\n  ";
-  for (const auto& eviction : report.evicted) {
-    text += cat(std::exchange(separator, ",\n  "), R"({"namespace": )", json_string(eviction.victim->ns),
-                R"(, "name": )", json_string(eviction.victim->name), R"(, "node": )", json_string(eviction.node),
-                R"(, "by": )", json_string(eviction.cause()), "}");
-  }
-  out << text << "],\n"
+  append_evictions(text += "],\n ", report.evicted);
+  out << text << ",\n"
       << R"( "quotas": )" << to_body(quota_figures(report.ledger->quotas())) << ",\n"
       << cat(R"( "summary": {"bound": )", report.bound, R"(, "pending": )", report.pending(), R"(, "evicted": )",
              report.evicted.size(), "}}\n");

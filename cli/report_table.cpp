@@ -3,6 +3,7 @@
 #include "cli/report.hpp"
 #include "cli/table.hpp"
 #include "cli/tree_tables.hpp"
+#include "core/explain/start_text.hpp"
 #include "core/placement/plugins/registry.hpp"
 
 namespace troupe {
@@ -46,9 +47,12 @@ void print_refusals(const Explanation& explanation, std::ostream& out) {
 void print_table(const Report& report, std::ostream& out) {
   std::vector<Cells> bound{{"NAMESPACE", "POD", "NODE"}};
   std::vector<Cells> pending{{"NAMESPACE", "POD", "WHY IT WAITS"}};
-  for (const auto& [pod, message, explanation] : report.pods) {
-    (pod->node.empty() ? pending : bound)
-        .push_back({pod->ns, pod->name, pod->node.empty() ? std::string{message} : pod->node});
+  const bool has_starts = std::ranges::any_of(report.pods, [](const Report::Row& row) { return row.start != nullptr; });
+  if (has_starts) pending.front().insert(pending.front().begin() + 2, "START");
+  for (const auto& [pod, message, explanation, start] : report.pods) {
+    auto& row = (pod->node.empty() ? pending : bound).emplace_back(Cells{pod->ns, pod->name});
+    if (pod->node.empty() && has_starts) row.push_back(start ? start_text(*start, report.now) : "unknown");
+    row.push_back(pod->node.empty() ? std::string{message} : pod->node);
   }
   std::vector<Cells> evicted{{"NAMESPACE", "EVICTED POD", "NODE", "TO MAKE ROOM FOR"}};
   for (const auto& each : report.evicted)

@@ -23,6 +23,8 @@ void serve_simulation(const SimulateOptions& options, std::ostream& out, std::os
 
   block_signals();
   Environment environment;
+  cluster.marks_backfills = false;
+  cluster.date_at = [&](Instant now) { return environment.date(now); };
   const auto spawn_adapter = [&](caf::actor_system& system) {
     return adapter.with(
         [&](ClusterActor& actor) { return actor = spawn_memory_adapter(system, cluster, make_curl_transport); });

@@ -13,7 +13,12 @@ namespace troupe {
 
 WallTime run_to_rest(EmbeddedCluster& cluster, const SimulationOptions& options) {
   settle_claims(cluster.cache());
-  Environment environment{.virtual_origin = options.start, .housekeeping = false, .pods_end = false};
+  Environment environment{
+      .virtual_origin = options.start, .housekeeping = false, .pods_end = cluster.kubelet != nullptr};
+  cluster.marks_backfills = environment.pods_end;
+  cluster.date_at = [start = options.start](Instant now) {
+    return start + std::chrono::floor<WallTime::duration>(now.time_since_epoch());
+  };
   ActorHost host{ActorHost::Mode::stepped};
   const auto manager = spawn_manager(
       host.system(), environment,

@@ -7,6 +7,7 @@
 #include "core/explain/attempt_record.hpp"
 #include "core/explain/dry_run_tally.hpp"
 #include "core/model/time.hpp"
+#include "core/status/resource_seconds.hpp"
 #include "runtime/actor_registry.hpp"
 #include "runtime/guarded.hpp"
 #include "runtime/metrics.hpp"
@@ -41,6 +42,8 @@ struct Environment {
   Guarded<RecentAttempts> attempts;
   Guarded<DryRunTally> trial;
   Guarded<KnownInstances> instances;
+  /// It outlives each binder, so that the counters do not start again.
+  Guarded<ResourceSeconds> resource_seconds;
 
   /// The date, given a reading of the actor clock.
   WallTime date(Instant now) const {

@@ -26,10 +26,11 @@ std::vector<prometheus::MetricFamily> ObjectGauges::collect() const {
   std::map<std::string, std::size_t> positions;
   const Sink sink = [&](const std::string& name, const std::string& help, Labels labels, double value) {
     const auto [position, is_new] = positions.try_emplace(name, families.size());
-    if (is_new) families.push_back({name, help, prometheus::MetricType::Gauge});
+    const auto type = name.ends_with("_total") ? prometheus::MetricType::Counter : prometheus::MetricType::Gauge;
+    if (is_new) families.push_back({name, help, type});
     auto& series = families[position->second].metric.emplace_back();
     series.label = std::move(labels);
-    series.gauge.value = value;
+    series.gauge.value = series.counter.value = value;
   };
   for (const auto& notice : shown) {
     if (notice) (*notice)(sink);

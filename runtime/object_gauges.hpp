@@ -16,6 +16,7 @@ namespace troupe {
 class ObjectGauges {
  public:
   using Labels = std::vector<prometheus::ClientMetric::Label>;
+  /// A name that ends in `_total` is a counter.
   using Sink = std::function<void(const std::string& name, const std::string& help, Labels labels, double value)>;
   /// Runs on the thread that serves the scrape, so it must own what it reads.
   using Source = std::function<void(const Sink&)>;

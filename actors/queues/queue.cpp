@@ -51,6 +51,7 @@ class QueueKeeper {
       request_.action.reset();
       write = next_write(*queue_, request_.report.usage, request_.parent, QueueAction::sync);
     }
+    if (!write) write = decayed_use_write(*queue_, request_.report.decayed_use);
     if (!write) {
       promise_.deliver(QueueSynced{queue_});
       return;
@@ -59,7 +60,8 @@ class QueueKeeper {
     for (const auto& [name, amount] : queue_->usage.allocated) {
       if (!allocated.contains(name)) allocated[name] = 0;
     }
-    call({write->annotates ? ObjectCall::Verb::annotate : ObjectCall::Verb::write_status, Shared<Queue>{write->wanted}},
+    call({write->annotates ? ObjectCall::Verb::annotate : ObjectCall::Verb::write_status, Shared<Queue>{write->wanted},
+          queue_},
          write->completes);
   }
 

@@ -1,5 +1,6 @@
 #include "actors/scheduling/scheduling.hpp"
 #include "actors/scheduling/scheduling_metrics.hpp"
+#include "actors/scheduling/use_metrics.hpp"
 #include "core/binding/binding_state.hpp"
 #include "core/explain/attempt_recorder.hpp"
 #include "core/explain/eviction_preview.hpp"
@@ -18,6 +19,7 @@ constexpr Duration quota_updates_every = 500ms;
 
 // A Queue or PodGroup write costs the API server as much as several binds, so send fewer while binds are backed up.
 constexpr Duration busy_updates_every = 1s;
+constexpr Duration longest_queue_silence = 5s;
 constexpr Duration longest_silence = 30s;
 /// A dry run plans for the whole backlog at once, so it waits this long in between, or ten times as long as that took.
 constexpr Duration previews_every = 2s;
@@ -31,7 +33,8 @@ class Binder {
         context_{std::move(context)},
         peers_{std::move(peers)},
         state_{context_.options.config, context_.options.max_errors},
-        metrics_{context_.environment->metrics, *context_.options.config} {
+        metrics_{context_.environment->metrics, *context_.options.config},
+        use_metrics_{*context_.environment} {
     if (config().dry_run) preview_.emplace(context_.options.config);
     self_->send(peers_.cluster, Subscribe{context_.epoch, ClusterListener{self_}, config().extenders});
   }
@@ -162,7 +165,9 @@ class Binder {
     const auto date = context_.environment->date(now);
     alarm_.set(self_, std::min(state_.expire(now), instant_of(state_.advance(date), now, date)));
     if (config().dry_run) return;
-    auto [writes, events] = state_.take_effects();
+    auto [writes, events, starts] = state_.take_effects();
+    use_metrics_.follow(state_.use_meter(), date);
+    for (const auto& [queue, since] : starts) use_metrics_.started(queue, date - since);
     for (const auto& binding : writes.binds) {
       const bool is_new = open_binds_.emplace(binding.pod->uid, OpenBind{now, binding.by_extender}).second;
       if (is_new && !binding.by_extender) ++unanswered_;
@@ -200,7 +205,9 @@ class Binder {
         may_send(next_queue_updates_, is_busy ? busy_updates_every : queue_updates_every)) {
       const bool only_urgent = is_busy && now < next_full_updates_;
       if (!only_urgent) next_full_updates_ = now + longest_silence;
-      if (auto updates = queue_reporter.take_queue_updates(); !updates.empty())
+      const bool skips_figures = is_busy && now < next_queue_figures_;
+      if (!skips_figures) next_queue_figures_ = now + longest_queue_silence;
+      if (auto updates = queue_reporter.take_queue_updates(skips_figures); !updates.empty())
         self_->send(peers_.queues, std::move(updates));
       if (auto updates = queue_reporter.take_group_updates(only_urgent); !updates.groups.empty())
         self_->send(peers_.groups, std::move(updates));
@@ -235,12 +242,14 @@ class Binder {
   BinderPeers peers_;
   BindingState state_;
   AttemptMetrics metrics_;
+  UseMetrics use_metrics_;
   AttemptRecorder recorder_;
   absl::flat_hash_map<std::string, OpenBind> open_binds_;
   std::size_t unanswered_ = 0;
   bool synced_ = false;
   Instant next_queue_updates_ = Instant::min();
   Instant next_quota_updates_ = Instant::min();
+  Instant next_queue_figures_ = Instant::min();
   Instant next_full_updates_ = Instant::min();
   std::optional<EvictionPreview> preview_;
   Instant next_preview_ = Instant::min();

@@ -131,6 +131,7 @@ void decode_pod(const Field& object, PodSpec& into) {
   into.priority_class = spec["priorityClassName"].view();
   into.preemption_policy = spec["preemptionPolicy"].view();
   into.runtime_class = spec["runtimeClassName"].view();
+  into.run_time = metadata["annotations"]["troupe/run-time"].view();
   into.constraints = decode_constraints(spec);
   into.constraints.hold = hold_by_marks(object, into);
 }

@@ -1,10 +1,12 @@
 #include "adapters/codec/files.hpp"
 
+#include <array>
 #include <cerrno>
 #include <memory>
 
 #include <absl/strings/str_replace.h>
 #include <iconv.h>
+#include <zlib.h>
 
 #include "adapters/codec/yaml_reader.hpp"
 #include "core/model/text.hpp"
@@ -64,6 +66,36 @@ std::string narrow(std::string& bytes, const char* encoding) {
   return text;
 }
 
+/// Any other bytes are returned as they are.
+std::string without_gzip(std::string bytes, const std::string& name, std::size_t limit) {
+  constexpr std::string_view magic = "\x1f\x8b";
+  if (!bytes.starts_with(magic)) return bytes;
+  z_stream stream{};
+  if (inflateInit2(&stream, MAX_WBITS + 16) != Z_OK) throw std::bad_alloc{};
+  const std::unique_ptr<z_stream, decltype(&inflateEnd)> guard{&stream, inflateEnd};
+  // The first pass only counts, so that a file that is too large takes no memory.
+  std::string text;
+  std::array<char, 1 << 16> chunk{};
+  for (const bool keeps : {false, true}) {
+    stream.next_in = reinterpret_cast<Bytef*>(bytes.data());  // NOLINT(*-reinterpret-cast): zlib's type for bytes
+    stream.avail_in = static_cast<uInt>(bytes.size());
+    std::size_t size = 0;
+    for (int status = Z_OK; status != Z_STREAM_END || stream.avail_in > 0;) {
+      stream.next_out = reinterpret_cast<Bytef*>(chunk.data());  // NOLINT(*-reinterpret-cast)
+      stream.avail_out = chunk.size();
+      status = inflate(&stream, Z_NO_FLUSH);
+      if (status != Z_OK && status != Z_STREAM_END)
+        throw InputError{cat(name, " is a gzip file that is damaged or cut short")};
+      if (status == Z_STREAM_END) inflateReset(&stream);
+      size += chunk.size() - stream.avail_out;
+      if (size > limit) throw InputError{cat(name, " unpacks to more than the limit of ", limit >> 20U, " MiB")};
+      if (keeps) text.append(chunk.data(), chunk.size() - stream.avail_out);
+    }
+    text.reserve(size);
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string read_file(const std::filesystem::path& path, std::size_t limit) {
@@ -91,10 +123,10 @@ std::string read_file(const std::filesystem::path& path, std::size_t limit) {
     if (std::ferror(file.get()) != 0) throw failure("read", errno);
     if (earlier.size + bytes.size() > limit) throw too_large();
   }
-  if (earlier.size == 0) return bytes;
+  if (earlier.size == 0) return without_gzip(std::move(bytes), name, limit);
   auto whole = earlier.followed_by(bytes);
   if (earlier.error != 0) throw failure("keep a temporary copy of", earlier.error);
-  return whole;
+  return without_gzip(std::move(whole), name, limit);
 }
 
 std::string to_utf8(std::string bytes) {

@@ -5,7 +5,8 @@
 
 namespace troupe {
 
-/// All bytes of a file, or of standard input for "-". Throws InputError, also if there are more than `limit`.
+/// All bytes of a file, or of standard input for "-", unpacked if they are gzip. Throws InputError, also if there are
+/// more than `limit`.
 std::string read_file(const std::filesystem::path& path, std::size_t limit);
 
 /// Converts UTF-8 or UTF-16 (either byte order) to UTF-8 without a byte order mark. Throws LineError.

@@ -40,6 +40,28 @@ std::optional<Duration> decode_duration(const Field& mark, std::string_view key,
   return std::nullopt;
 }
 
+DecayedUse decode_decayed_use(std::string_view text, std::vector<Flaw>& flaws) {
+  if (text.empty()) return {};
+  const auto json = nlohmann::json::parse(text, nullptr, false);
+  const auto part = [&](const char* key) { return json.is_object() ? json.value(key, nlohmann::json{}) : nullptr; };
+  bool is_valid = true;
+  const auto amounts = [&](const nlohmann::json& map) {
+    FlatMap<double> read;
+    is_valid &= map.is_object();
+    for (const auto& [name, amount] : map.items()) {
+      is_valid &= amount.is_number() && amount >= 0 && amount <= static_cast<double>(max_amount);
+      if (is_valid) read[name] = amount;
+    }
+    return read;
+  };
+  const auto at = part("at").is_string() ? parse_time(part("at").get<std::string>()) : std::nullopt;
+  DecayedUse use{at.value_or(WallTime{}), amounts(part("average")), amounts(part("current"))};
+  if (at && is_valid) return use;
+  flaws.push_back(
+      {false, cat(annotation::decayed_use, " is not as troupe wrote it, so the queue's past use is forgotten")});
+  return {};
+}
+
 }  // namespace
 
 Field mark_of(const Field& metadata, std::string_view key) {
@@ -93,6 +115,9 @@ Queue decode_queue(const Field& object) {
   queue.spec.cooldown = decode_protection(object["metadata"], queue.flaws).cooldown;
   queue.spec.max_wait = decode_max_wait(object["metadata"], queue.flaws);
   queue.spec.time_limit = decode_time_limit(object["metadata"], queue.flaws);
+  queue.spec.usage_half_life =
+      decode_duration(annotations[annotation::usage_half_life], annotation::usage_half_life, 1s, queue.flaws);
+  queue.decayed_use = decode_decayed_use(annotations[annotation::decayed_use].view(), queue.flaws);
   const auto order = trimmed(annotations[annotation::order].view());
   queue.spec.is_shortest_first = order == "shortest-first";
   if (!order.empty() && !queue.spec.is_shortest_first)
@@ -125,6 +150,20 @@ Command decode_command(const Field& object) {
                        !object["metadata"]["deletionTimestamp"];
   return {
       .created = creation_of(object), .action = object["action"].text(), .queue = is_ours ? target["name"].text() : ""};
+}
+
+nlohmann::json encode_annotations(const Queue& before, const Queue& after) {
+  auto annotations = nlohmann::json::object();
+  if (after.closed_by_parent != before.closed_by_parent)
+    annotations[std::string{annotation::closed_by_parent}] = after.closed_by_parent ? "true" : "false";
+  if (const auto& [at, average, current] = after.decayed_use; after.decayed_use != before.decayed_use) {
+    annotations[std::string{annotation::decayed_use}] = nlohmann::json{
+        {"at", format_micro_time(at)},
+        {"average", std::map(average.begin(), average.end())},
+        {"current",
+         std::map(current.begin(), current.end())}}.dump();
+  }
+  return annotations;
 }
 
 nlohmann::json encode_status(const Object& object) {

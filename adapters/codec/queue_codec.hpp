@@ -22,6 +22,9 @@ inline WallTime creation_of(const Field& object) {
   return object["metadata"]["creationTimestamp"].time().value_or(WallTime{});
 }
 
+/// Those of the annotations that troupe writes in which the two differ.
+nlohmann::json encode_annotations(const Queue& before, const Queue& after);
+
 /// The status of a Queue or a PodGroup, as a merge patch would set it.
 nlohmann::json encode_status(const Object& object);
 

@@ -1,6 +1,8 @@
 #include "adapters/codec/dialects/dialect_codec.hpp"
 #include "adapters/codec/wait_report_codec.hpp"
 #include "adapters/http/routes.hpp"
+#include "core/explain/start_text.hpp"
+#include "core/explain/wait_report.hpp"
 
 namespace troupe {
 namespace {
@@ -12,17 +14,19 @@ struct ExplainQuery {
   std::string name;
   std::size_t most_nodes;
   Environment* environment;
+  Forecasts forecasts;
 
-  static ExplainQuery of(HttpIn request, Environment& environment) {
+  static ExplainQuery of(HttpIn request, Environment& environment, const Forecasts& forecasts) {
     const auto text = request.get_param_value("nodes");
     const auto most =
         text == "all" ? max_amount : parse_integer(text).value_or(text.empty() ? default_nodes_shown : -1);
     if (most < 0) throw InputError{"nodes must be a number or all"};
-    return {request.matches[1], request.matches[2], static_cast<std::size_t>(most), &environment};
+    return {request.matches[1], request.matches[2], static_cast<std::size_t>(most), &environment, forecasts};
   }
 
   std::string about(Ledger& ledger, const Profiles& profiles, const Pod* pod, const Gang* gang) const {
-    nlohmann::ordered_json reply{{"namespace", ns}, {"name", name}, {"node", nullptr}, {"message", ""}};
+    nlohmann::ordered_json reply{{"namespace", ns},          {"name", name},     {"node", nullptr}, {"message", ""},
+                                 {"expectedStart", nullptr}, {"basis", nullptr}, {"outlook", ""}};
     if (gang && gang->defined) {
       reply["gang"] = {{"name", gang->name},
                        {"queue", gang->queue->name},
@@ -48,21 +52,41 @@ struct ExplainQuery {
       const auto decision = dry_run(ledger, profiles, pod.uid);
       attempt = {{}, *decision.explanation, decision.node, decision.message};
     }
-    const auto report = wait_report_of(ledger, profiles, pod.uid, environment->date(std::chrono::steady_clock::now()));
+    const auto report = wait_report_of(ledger, profiles, pod.uid, present_date(*environment));
     const bool is_held = report.blocker != WaitCause::none;
     if (!is_held && !attempt->node.empty()) reply["node"] = attempt->node;
     if (reply["node"].is_null())
       reply["message"] = attempt->message->empty() ? pod.unscheduled->message : *attempt->message;
     reply.update(encode_wait_report(report));
     reply.update(encode_verdicts(*attempt->explanation, attempt->node, most_nodes));
+    if (const auto& record = *ledger.find_pod(pod.uid); record.is_pending())
+      add_start(ledger, profiles, record, report.blocker, reply);
+  }
+
+  void add_start(const Ledger& ledger, const Profiles& profiles, const PodRecord& record, WaitCause blocker,
+                 nlohmann::ordered_json& reply) const {
+    // A forecast does not know what extenders would say.
+    if (blocker == WaitCause::extender) return;
+    const auto clock = [&] { return present_date(*environment); };
+    forecasts->with([&](ForecastCache& cache) {
+      const auto& forecast = cache.get(ledger, profiles.config(), clock, record.pod->uid);
+      if (const auto* start = forecast.start_of(record.pod->uid)) {
+        reply.update({{"expectedStart", format_time(start->at)},
+                      {"basis", start->basis()},
+                      {"outlook", start_text(*start, clock())}});
+      } else if (blocker >= WaitCause::queue && blocker != WaitCause::members) {
+        reply["outlook"] = no_start_text(ledger, *profiles.serving(*record.pod), record, forecast, clock());
+      }
+    });
   }
 };
 
 }  // namespace
 
-void add_explain_routes(httplib::Server& server, const Backend& backend, Environment& environment) {
-  server.Get("/api/v1/explain/([^/]+)/([^/]+)", [&](HttpIn request, HttpOut response) {
-    const auto query = ExplainQuery::of(request, environment);
+void add_explain_routes(httplib::Server& server, const Backend& backend, Environment& environment,
+                        const Forecasts& forecasts) {
+  server.Get("/api/v1/explain/([^/]+)/([^/]+)", [&, forecasts](HttpIn request, HttpOut response) {
+    const auto query = ExplainQuery::of(request, environment, forecasts);
     const auto inquiry = [query](Ledger& ledger, const Profiles& profiles) {
       const PodRecord* found = nullptr;
       ledger.for_each_pod([&](const PodRecord& record) {
@@ -72,8 +96,8 @@ void add_explain_routes(httplib::Server& server, const Backend& backend, Environ
     };
     reply_to_inquiry(response, backend, inquiry, cat("there is no pod ", query.ns, "/", query.name));
   });
-  server.Get("/api/v1/explain/([^/]+)/podgroup/([^/]+)", [&](HttpIn request, HttpOut response) {
-    const auto query = ExplainQuery::of(request, environment);
+  server.Get("/api/v1/explain/([^/]+)/podgroup/([^/]+)", [&, forecasts](HttpIn request, HttpOut response) {
+    const auto query = ExplainQuery::of(request, environment, forecasts);
     const auto inquiry = [query](Ledger& ledger, const Profiles& profiles) {
       for (const auto* codec : dialect_codecs()) {
         if (const auto* gang = ledger.queues().find(gang_key(*codec->dialect, query.ns, query.name)))

@@ -167,9 +167,10 @@ HttpServer::HttpServer(const ServerOptions& options, Environment& environment, B
   if (parts_->backend.objects) {
     server.Get("/", [](HttpIn, HttpOut response) { reply_with_page(response); });
     add_simulator_routes(server, parts_->backend, environment);
-    add_explain_routes(server, parts_->backend, environment);
+    const auto forecasts = std::make_shared<Guarded<ForecastCache>>();
+    add_explain_routes(server, parts_->backend, environment, forecasts);
     add_quota_routes(server, parts_->backend);
-    add_overview_route(server, parts_->backend, environment);
+    add_overview_route(server, parts_->backend, environment, forecasts);
   }
   server.body_limit = body_limit_of;
   server.set_pre_routing_handler([rules, &busy = parts_->busy](HttpIn request, HttpOut response) {

@@ -1,6 +1,7 @@
 #include <ranges>
 
 #include "adapters/http/routes.hpp"
+#include "core/explain/start_text.hpp"
 #include "core/placement/profile.hpp"
 #include "core/status/queue_reporter.hpp"
 #include "core/status/quota_reports.hpp"
@@ -109,7 +110,8 @@ nlohmann::json quota_rows(const QuotaUsage& usage) {
 }
 
 /// A gang is one row. The most urgent come first.
-void add_waiting(const Ledger& ledger, const Profiles& profiles, nlohmann::json& overview) {
+void add_waiting(const Ledger& ledger, const Profiles& profiles, const Forecast& forecast, WallTime now,
+                 nlohmann::json& overview) {
   struct Waiter {
     const Pod* pod;
     Workload workload;
@@ -131,11 +133,13 @@ void add_waiting(const Ledger& ledger, const Profiles& profiles, nlohmann::json&
   std::ranges::partial_sort_copy(std::views::values(waiters), first, MemberOrder{}, &Waiter::pod, &Waiter::pod);
   overview.update({{"waitingPods", pods}, {"waitingRows", waiters.size()}, {"waiting", nlohmann::json::array()}});
   for (const auto& [pod, workload, count] : first) {
+    const auto* start = forecast.start_of(pod->uid);
     overview["waiting"].push_back(
         {{"namespace", pod->ns},
          {"name", workload.name()},
          {"gang", workload.gang() != nullptr},
          {"pods", count},
+         {"outlook", start ? start_text(*start, now) : ""},
          {"queue", workload.queue() ? workload.queue()->name : ""},
          {"message", truncated(pod->gated ? "it has scheduling gates" : pod->unscheduled->message, 300)}});
   }
@@ -143,18 +147,22 @@ void add_waiting(const Ledger& ledger, const Profiles& profiles, nlohmann::json&
 
 }  // namespace
 
-void add_overview_route(httplib::Server& server, const Backend& backend, Environment& environment) {
-  server.Get("/api/v1/overview", [&](HttpIn, HttpOut response) {
-    reply_to_inquiry(response, backend, [binds = environment.binds.load()](Ledger& ledger, const Profiles& profiles) {
+void add_overview_route(httplib::Server& server, const Backend& backend, Environment& environment,
+                        const Forecasts& forecasts) {
+  server.Get("/api/v1/overview", [&, forecasts](HttpIn, HttpOut response) {
+    reply_to_inquiry(response, backend, [&environment, forecasts](Ledger& ledger, const Profiles& profiles) {
       const auto resources = resources_shown(ledger.nodes());
-      nlohmann::json overview{{"binds", binds},
+      nlohmann::json overview{{"binds", environment.binds.load()},
                               {"dryRun", profiles.config().dry_run},
                               {"placedPods", ledger.placed_count()},
                               {"resources", resources},
                               {"nodes", node_rows(ledger.nodes(), resources)},
                               {"queues", queue_rows(ledger)},
                               {"quotas", quota_rows(ledger.quotas())}};
-      add_waiting(ledger, profiles, overview);
+      const auto clock = [&] { return present_date(environment); };
+      forecasts->with([&](ForecastCache& cache) {
+        add_waiting(ledger, profiles, cache.get(ledger, profiles.config(), clock), clock(), overview);
+      });
       return to_body(overview);
     });
   });

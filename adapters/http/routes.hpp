@@ -4,6 +4,7 @@
 
 #include "adapters/http/http_server.hpp"
 #include "adapters/kube/api.hpp"
+#include "core/explain/forecast.hpp"
 
 namespace troupe {
 
@@ -21,10 +22,19 @@ void reply_to_inquiry(HttpOut response, const Backend& backend, Inquire inquiry,
 /// Counts the connection against `limit` until it closes. At the limit, replies 429 and returns false.
 bool take_slot(std::atomic<int>& taken, int limit, HttpOut response);
 
+/// Shared by the inquiries, which may outlive their requests.
+using Forecasts = std::shared_ptr<Guarded<ForecastCache>>;
+
+inline WallTime present_date(const Environment& environment) {
+  return environment.date(std::chrono::steady_clock::now());
+}
+
 void add_simulator_routes(httplib::Server& server, const Backend& backend, Environment& environment);
-void add_explain_routes(httplib::Server& server, const Backend& backend, Environment& environment);
+void add_explain_routes(httplib::Server& server, const Backend& backend, Environment& environment,
+                        const Forecasts& forecasts);
 void add_quota_routes(httplib::Server& server, const Backend& backend);
-void add_overview_route(httplib::Server& server, const Backend& backend, Environment& environment);
+void add_overview_route(httplib::Server& server, const Backend& backend, Environment& environment,
+                        const Forecasts& forecasts);
 
 /// The web page is static, and holds no cluster data.
 void reply_with_page(HttpOut response);

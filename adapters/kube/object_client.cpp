@@ -24,8 +24,7 @@ HttpRequest request_for(const ObjectCall& call) {
     patch = quota_patch(call.before.value(), call.object);
     patch["metadata"]["uid"] = uid;
   } else if (call.verb == ObjectCall::Verb::annotate) {
-    patch["metadata"]["annotations"][std::string{annotation::closed_by_parent}] =
-        as<Queue>(call.object)->closed_by_parent ? "true" : "false";
+    patch["metadata"]["annotations"] = encode_annotations(*as<Queue>(call.before.value()), *as<Queue>(call.object));
   } else {
     patch["status"] = encode_status(call.object);
     if (kind == Kind::queue || codec_of(kind).has_status_subresource) path += "/status";

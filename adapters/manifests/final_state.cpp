@@ -121,6 +121,7 @@ void write_outcome(Json& json, const Pod& pod) {
     condition.update({{"reason", pod.unscheduled->reason}, {"message", pod.unscheduled->message}});
   } else {
     json["spec"]["nodeName"] = pod.node;
+    if (pod.bound != WallTime::max()) condition["lastTransitionTime"] = format_time(pod.bound);
   }
   if (!pod.nominated_node->empty()) {
     json["status"]["nominatedNodeName"] = *pod.nominated_node;
@@ -149,10 +150,8 @@ Json final_state(Scenario& scenario, const Scenario::Item& item, const Object* c
   if (current && item.object != *current) write_storage_state(json, *current);
   const auto* queue = current ? as<Queue>(*current) : nullptr;
   if (queue || (current && as<PodGroup>(*current))) json["status"] = Json(encode_status(*current));
-  if (queue && queue->closed_by_parent != as<Queue>(*item.object)->closed_by_parent) {
-    json["metadata"]["annotations"][std::string{annotation::closed_by_parent}] =
-        queue->closed_by_parent ? "true" : "false";
-  }
+  const auto annotations = queue ? encode_annotations(*as<Queue>(*item.object), *queue) : nlohmann::json{};
+  if (!annotations.empty()) json.merge_patch({{"metadata", {{"annotations", Json(annotations)}}}});
   if (current && (bit_of(kind_of(*current)) & quota_kinds) != 0)
     json.merge_patch(Json(quota_patch(*item.object, *current)));
   if (!current || kind_of(*current) != Kind::pod) return json;

@@ -110,7 +110,8 @@ void Inventory::add_path(const fs::path& path) {
   std::error_code unreadable;
   const bool is_folder = path != "-" && fs::is_directory(path, unreadable);
   for (const auto& file : is_folder ? manifest_files_below(path) : std::vector{path}) {
-    add_documents(files_.emplace_back(file, limits::manifest_bytes));
+    auto& source = files_.emplace_back(file, limits::manifest_bytes);
+    reads_instead&& reads_instead(source) ? files_.pop_back() : add_documents(source);
   }
 }
 
@@ -209,7 +210,9 @@ void Inventory::add_object(Manifest manifest, const Field& object) {
     if (is_loose ? manifest.name.empty() : !is_object_name(manifest.name))
       metadata["name"].fail(std::string{manifest.name.empty() ? "is required" : rule});
     if (kind->namespaced && !is_object_name(manifest.ns)) metadata["namespace"].fail(std::string{rule});
-    newest_ = std::max(newest_, metadata["creationTimestamp"].time().value_or(newest_));
+    manifest.created = metadata["creationTimestamp"].time();
+    newest_ = std::max(newest_, manifest.created.value_or(newest_));
+    oldest_ = std::min(oldest_, manifest.created.value_or(oldest_));
   });
 
   const auto [known, is_new] = by_identity_.try_emplace(

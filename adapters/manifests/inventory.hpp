@@ -15,6 +15,8 @@ class Inventory {
   /// A file, "-" for standard input, or a folder: all .yaml, .yml and .json files below it that are not hidden.
   void add_path(const std::filesystem::path& path);
   void add_text(std::string name, std::string bytes);
+  /// If set, it sees each file first, and returns whether it has read it.
+  std::function<bool(const SourceFile&)> reads_instead;
 
   const std::deque<Manifest>& manifests() const { return manifests_; }
   const std::deque<SourceFile>& files() const { return files_; }
@@ -26,6 +28,8 @@ class Inventory {
   void expect_replacements() { expects_replacements_ = true; }
   /// The latest creationTimestamp.
   WallTime newest() const { return newest_; }
+  /// The earliest, or the same as `newest` if there is none.
+  WallTime oldest() const { return std::min(oldest_, newest_); }
   /// Non-fatal warnings for the user.
   std::vector<std::string> notes() const;
 
@@ -42,6 +46,7 @@ class Inventory {
   std::deque<Manifest> manifests_;
   absl::flat_hash_map<std::string, std::size_t> by_identity_;
   WallTime newest_;
+  WallTime oldest_ = WallTime::max();
   std::optional<Manifest> config_;
   bool expects_replacements_ = false;
   std::map<std::string, std::size_t> skipped_kinds_;

@@ -27,6 +27,7 @@ struct Manifest {
   Role role;
   /// The object comes from a snapshot, whose UIDs may be inconsistent.
   bool is_of_snapshot = false;
+  std::optional<WallTime> created;
 
   /// `FILE:LINE: KIND NAME`, with the line of the field at `path`.
   std::string describe(const FieldPath& path = {}) const {

@@ -20,8 +20,8 @@ std::string too_many_pods(std::size_t count) {
 
 }  // namespace
 
-Scenario::Scenario(const Inventory& inventory, WallTime now, std::uint64_t generation)
-    : start_{std::max(inventory.newest(), now)}, uids_made_{generation << 24U}, notes_{inventory.notes()} {
+Scenario::Scenario(const Inventory& inventory, WallTime start, std::uint64_t generation, bool is_for_replay)
+    : start_{start}, is_for_replay_{is_for_replay}, uids_made_{generation << 24U}, notes_{inventory.notes()} {
   const auto& manifests = inventory.manifests();
   const std::size_t pods = std::ranges::count(manifests, pod_role, &Manifest::role);
   if (pods > limits::pods) throw InputError{too_many_pods(pods)};
@@ -30,7 +30,7 @@ Scenario::Scenario(const Inventory& inventory, WallTime now, std::uint64_t gener
   // PriorityClasses, LimitRanges and RuntimeClasses may come after the pods that they apply to.
   read_all_but_pods();
   for (const auto& [name, each] : rules_.priority_classes)
-    extras_.emplace_back(Shared<PriorityLevel>{{name, each.value}});
+    extras_.emplace_back(Shared<PriorityLevel>{{name, each.value, each.preemption_policy == "Never"}});
   read_pods();
   expand_workloads();
   create_claims();
@@ -79,9 +79,13 @@ void Scenario::read_all_but_pods() {
 Object Scenario::read_object(Kind kind, const Manifest& manifest) {
   const auto json = parse(manifest);
   auto object = decoder_.decode(kind, json, {manifest.ns, manifest.name});
-  if (const auto* group = as<PodGroup>(object)) {
-    for (const auto& flaw : group->flaws) notes_.push_back(cat("warning: ", manifest.describe(), ": ", flaw.message));
-  }
+  std::visit(
+      [&](const auto& held) {
+        if constexpr (requires { held->flaws.front().message; }) {
+          for (const auto& flaw : held->flaws) warn_of(manifest, flaw.message);
+        }
+      },
+      object);
   if (kind == Kind::node) nodes_.push_back(std::get<Shared<Node>>(object));
   if (const auto* storage_class = as<StorageClass>(object); storage_class && storage_class->is_default)
     default_storage_class_ = storage_class->name;
@@ -191,7 +195,22 @@ Object Scenario::dated(Object object, const Item& item) const {
   return object;
 }
 
-Shared<Pod> Scenario::create(PodSpec spec, const Item& item) {
+/// Each flaw is told once, since finding a line takes a pass over the file.
+void Scenario::warn_of(const Manifest& manifest, const std::string& flaw) {
+  constexpr std::size_t most_flaws = 20;
+  if (flaws_told_.size() > most_flaws || !flaws_told_.insert(flaw).second) return;
+  notes_.push_back(flaws_told_.size() > most_flaws ? "warning: more warnings are not shown"
+                                                   : cat("warning: ", manifest.describe(), ": ", flaw));
+}
+
+Shared<Pod> Scenario::create(PodSpec spec, Item& item) {
+  for (const auto& flaw : spec.membership.flaws) warn_of(*item.manifest, flaw);
+  if (const auto text = trimmed(spec.run_time); is_for_replay_ && !text.empty()) {
+    if (const auto run_time = parse_duration(text); run_time >= 0s) item.run_time = run_time;
+    if (!item.run_time)
+      warn_of(*item.manifest,
+              cat("troupe/run-time ", in_quotes(text), " is not a duration such as 10m, and is ignored"));
+  }
   auto& pod = spec.pod;
   while (pod.uid.empty()) {
     pod.uid = cat(made_uid_prefix, absl::StrCat(absl::Hex(++uids_made_, absl::kZeroPad12)));

@@ -20,12 +20,19 @@ class Scenario {
     Shared<WorkloadExpander::Vacancy> vacancy;
     /// The position of its manifest in the input.
     std::int64_t position = 0;
+    /// How long a pod truly runs, if its annotation says.
+    std::optional<Duration> run_time;
   };
+
+  struct ForReplay {};
 
   /// The inventory must outlive the scenario. Throws InputError.
   /// Objects without a creationTimestamp are dated from `now`, if that is later than the input. Generated UIDs differ
   /// between generations.
-  explicit Scenario(const Inventory& inventory, WallTime now = {}, std::uint64_t generation = 0);
+  explicit Scenario(const Inventory& inventory, WallTime now = {}, std::uint64_t generation = 0)
+      : Scenario{inventory, std::max(inventory.newest(), now), generation, false} {}
+  /// Objects without a creationTimestamp are dated from the start of the input, and a workload's pods from its own.
+  Scenario(const Inventory& inventory, ForReplay) : Scenario{inventory, inventory.oldest(), 0, true} {}
   Scenario(const Scenario&) = delete;
   Scenario& operator=(const Scenario&) = delete;
 
@@ -39,19 +46,26 @@ class Scenario {
   PodSpec spec_of(const Item& item);
 
  private:
+  Scenario(const Inventory& inventory, WallTime start, std::uint64_t generation, bool is_for_replay);
+
   void read_all_but_pods();
   Object read_object(Kind kind, const Manifest& manifest);
   void read_pods();
   void expand_workloads();
   void create_claims();
   Claim admit_claim(const Field& object, const std::string& ns, const std::string& name) const;
-  Shared<Pod> create(PodSpec spec, const Item& item);
+  Shared<Pod> create(PodSpec spec, Item& item);
+  void warn_of(const Manifest& manifest, const std::string& flaw);
   Object dated(Object object, const Item& item) const;
   /// Objects without a creationTimestamp get one in input order.
-  WallTime birth_of(const Item& item) const { return start_ + std::chrono::microseconds{item.position}; }
+  WallTime birth_of(const Item& item) const {
+    return is_for_replay_ && item.manifest->created ? *item.manifest->created
+                                                    : start_ + std::chrono::microseconds{item.position};
+  }
   Field parse(const Manifest& manifest);
 
   WallTime start_;
+  bool is_for_replay_;
   JsonParser parser_;
   Decoder decoder_;
   AdmissionRules rules_;
@@ -66,6 +80,7 @@ class Scenario {
   absl::flat_hash_set<std::string> uids_;
   std::uint64_t uids_made_ = 0;
   std::vector<std::string> notes_;
+  absl::flat_hash_set<std::string> flaws_told_;
 };
 
 }  // namespace troupe

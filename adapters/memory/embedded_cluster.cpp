@@ -2,6 +2,7 @@
 
 #include "adapters/memory/volume_controller.hpp"
 #include "core/explain/result_annotations.hpp"
+#include "core/model/pod_life.hpp"
 
 namespace troupe {
 
@@ -40,7 +41,7 @@ void EmbeddedCluster::wipe() {
   dying_.clear();
 }
 
-BindResult EmbeddedCluster::bind(const Binding& binding) {
+BindResult EmbeddedCluster::bind(const Binding& binding, Instant now) {
   const auto* pod = current(*binding.pod);
   if (!pod || pod->terminating) return {binding, BindOutcome::gone};
   if (pod->node == binding.node) return {binding, BindOutcome::bound};
@@ -48,10 +49,8 @@ BindResult EmbeddedCluster::bind(const Binding& binding) {
   if (pod->gated) return {binding, BindOutcome::refused, "the pod has scheduling gates"};
   if (auto refusal = bind_guard ? bind_guard(binding) : std::nullopt)
     return {binding, BindOutcome::refused, std::move(*refusal)};
-  auto bound = *pod;
-  bound.node = binding.node;
-  bound.unscheduled = {};
-  store(*pod, std::move(bound));
+  auto bound = as_bound(*pod, binding.node, date_at(now), binding.backfills && marks_backfills);
+  store(*pod, kubelet ? kubelet->start(std::move(bound), date_at(now)) : std::move(bound));
   return {binding, BindOutcome::bound};
 }
 
@@ -85,13 +84,10 @@ std::vector<EvictionResult> EmbeddedCluster::evict(const EvictionPlan& plan, Ins
 EvictionResult EmbeddedCluster::remove(const Eviction& eviction, Instant now) {
   const auto* pod = current(*eviction.victim);
   if (!pod) return {eviction, EvictionOutcome::gone};
-  auto dying = *pod;
-  dying.terminating = true;
-  dying.preempted = true;
   dying_.emplace(now + std::chrono::seconds{pod->node.empty() ? 0 : pod->grace_seconds}, eviction.victim);
   evictions_.push_back(eviction);
   ++writes_;
-  cache_.put({Shared<Pod>{std::move(dying)}});
+  cache_.put({Shared<Pod>{as_evicting(*pod)}});
   return {eviction, EvictionOutcome::evicted};
 }
 
@@ -125,11 +121,15 @@ std::optional<VolumeFailure> EmbeddedCluster::write_volume(const VolumeWrite& wr
   return std::nullopt;
 }
 
-Instant EmbeddedCluster::bury(Instant now) {
+Instant EmbeddedCluster::advance(Instant now) {
   for (; !dying_.empty() && dying_.begin()->first <= now; dying_.erase(dying_.begin())) {
-    if (const auto& victim = *dying_.begin()->second; current(victim)) cache_.remove(Kind::pod, victim.full_name());
+    const auto& victim = *dying_.begin()->second;
+    if (!current(victim)) continue;
+    cache_.remove(Kind::pod, victim.full_name());
+    if (kubelet) kubelet->note_gone(victim, date_at(now));
   }
-  return dying_.empty() ? never : dying_.begin()->first;
+  return std::min(dying_.empty() ? never : dying_.begin()->first,
+                  kubelet ? instant_of(kubelet->advance(date_at(now)), now, date_at(now)) : never);
 }
 
 ObjectReply EmbeddedCluster::answer(const ObjectCall& call) {

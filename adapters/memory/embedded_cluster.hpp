@@ -14,6 +14,18 @@
 
 namespace troupe {
 
+/// What runs the pods of an embedded cluster, and creates new ones.
+class EmbeddedKubelet {
+ public:
+  virtual ~EmbeddedKubelet() = default;
+  /// Returns the pod, which has just been bound, as it is once it has started.
+  virtual Pod start(Pod pod, WallTime now) = 0;
+  /// For an evicted pod that has gone.
+  virtual void note_gone(const Pod& pod, WallTime now) = 0;
+  /// Makes the changes that are due, and returns when the next one is.
+  virtual WallTime advance(WallTime now) = 0;
+};
+
 /// A cluster in memory that answers as an API server would. It outlives its adapter, as a real one does.
 class EmbeddedCluster {
  public:
@@ -30,6 +42,12 @@ class EmbeddedCluster {
   std::function<std::optional<ObjectReply>(const ObjectCall&)> call_guard;
   /// An object's whole JSON, for extenders. Unset if there are none.
   std::function<std::string(const Object&)> json_of;
+  /// The date for a reading of the actor clock. Without it, a bound pod does not say when it was bound.
+  std::function<WallTime(Instant)> date_at = [](Instant) { return WallTime::max(); };
+  /// Null unless pods start and end, as in a replay.
+  EmbeddedKubelet* kubelet = nullptr;
+  /// Off in `simulate`, where no pod ends, so that none is taken for one that has broken its limit.
+  bool marks_backfills = true;
   /// Whether claims are bound as soon as the scheduler has chosen for them.
   bool plays_volume_controller = true;
 
@@ -40,13 +58,13 @@ class EmbeddedCluster {
 
   /// Removes every object.
   void wipe();
-  BindResult bind(const Binding& binding);
+  BindResult bind(const Binding& binding, Instant now);
   void write_status(const StatusWrite& write);
   /// The victim terminates, and is gone once its grace period is over.
   std::vector<EvictionResult> evict(const EvictionPlan& plan, Instant now);
   std::optional<VolumeFailure> write_volume(const VolumeWrite& write);
-  /// Deletes the victims whose grace period has ended, and returns when the next one's ends.
-  Instant bury(Instant now);
+  /// Deletes the victims whose grace period has ended and lets the kubelet work. Returns when to call again.
+  Instant advance(Instant now);
   LeaseReply call(const LeaseCall& call);
   ObjectReply answer(const ObjectCall& call);
   void keep(const AttemptRecord& record);

@@ -83,7 +83,7 @@ class MemoryAdapter {
     WriteResults results;
     results.binds.reserve(binds.size());
     for (const auto& status : statuses) cluster_.write_status(status);
-    for (const auto& binding : binds) results.binds.push_back(cluster_.bind(binding));
+    for (const auto& binding : binds) results.binds.push_back(cluster_.bind(binding, self_->clock().now()));
     for (const auto& plan : evictions)
       std::ranges::move(cluster_.evict(plan, self_->clock().now()), std::back_inserter(results.evictions));
     for (const auto& volume : volumes) {
@@ -94,7 +94,7 @@ class MemoryAdapter {
   }
 
   void publish() {
-    alarm_.set(self_, cluster_.bury(self_->clock().now()));
+    alarm_.set(self_, cluster_.advance(self_->clock().now()));
     subscription_.publish(self_, cluster_.cache(), [](ClusterChanges&, bool) {});
   }
 

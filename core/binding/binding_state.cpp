@@ -89,10 +89,11 @@ WallTime BindingState::advance(WallTime now) {
   if (auto date = deadlines_.take_due(now)) append(std::move(*date));
   const auto broken = broken_gangs_.review(now);
   for (const auto& entry : broken.entries) append(entry);
+  const auto next_use = queue_reporter_.review_past_use(now, [this](LogEntry entry) { append(std::move(entry)); });
   if (profiles_.config().dry_run) return std::min(deadlines_.next(), broken_gangs_.next());
   for (const auto* gang : broken.to_finish) finish_eviction(*gang);
   for (const auto& revocation : revoker_.take_revocations(now)) revoke(revocation);
-  return std::min({deadlines_.next(), broken_gangs_.next(), revoker_.next_due()});
+  return std::min({deadlines_.next(), broken_gangs_.next(), revoker_.next_due(), next_use});
 }
 
 LogSpan BindingState::take_log() {
@@ -110,6 +111,7 @@ void BindingState::append(LogEntry entry) {
   revoker_.note(changes);
   deadlines_.note(entry, changes);
   broken_gangs_.note(changes);
+  use_meter_.note(entry, changes);
   log_.push_back(std::move(entry));
 }
 
@@ -160,6 +162,12 @@ Verdict BindingState::carry_out(const Proposal& proposal, Instant now) {
 
 void BindingState::place(const Proposal& proposal, Instant now) {
   const auto* gang = ledger_.find_pod(proposal.decisions.front().uid)->gang;
+  if (const Workload workload{*ledger_.find_pod(proposal.decisions.front().uid)};
+      workload.queue() && !(gang && gang->has_started())) {
+    // From its oldest pod, since a gang that was evicted keeps its PodGroup.
+    effects_.starts.emplace_back(workload.queue()->name,
+                                 std::ranges::min(workload.pending(), {}, &Pod::created)->created);
+  }
   VolumeWaits::Tie tie{.is_spare = gang && gang->is_met()};
   bool must_wait = gang && volume_waits_.holds_gang(gang->key);
   absl::InlinedVector<std::pair<Binding, Assignment>, 1> placed;

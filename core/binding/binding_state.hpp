@@ -11,6 +11,7 @@
 #include "core/scheduling/unit.hpp"
 #include "core/status/queue_reporter.hpp"
 #include "core/status/quota_reporter.hpp"
+#include "core/status/use_meter.hpp"
 
 namespace troupe {
 
@@ -18,6 +19,8 @@ namespace troupe {
 struct Effects {
   PodWrites writes;
   std::vector<Event> events;
+  /// For each workload that starts: its queue, and since when it has waited.
+  std::vector<std::pair<std::string, WallTime>> starts;
 };
 
 /// The binder's state. It owns the authoritative ledger: every bind and nomination goes through it.
@@ -32,6 +35,10 @@ class BindingState {
   void observe(const ObjectChange& change);
   void observe(const ClusterAccess& access);
   void note(const Reserved& reserved) { append(reserved); }
+  /// Takes on the state of another ledger, in place of `start_at`.
+  void restore(const LogSpan& snapshot) {
+    for (const auto& entry : *snapshot.entries) append(entry);
+  }
   /// Takes over writes that an earlier binder began.
   void adopt(const PodWrites& unsettled);
 
@@ -50,6 +57,7 @@ class BindingState {
   /// Admits and completes the PodGroups that are due, and returns the entries since the last call.
   LogSpan take_log();
   QueueReporter& queue_reporter() { return queue_reporter_; }
+  UseMeter& use_meter() { return use_meter_; }
   QuotaReporter& quota_reporter() { return quota_reporter_; }
   Effects take_effects() { return std::exchange(effects_, {}); }
   /// Pods whose accepted attempt failed on an eviction or a volume, since the last call.
@@ -89,6 +97,7 @@ class BindingState {
   Planner planner_{ledger_, profiles_};
   QueueReporter queue_reporter_{ledger_, profiles_};
   QuotaReporter quota_reporter_{ledger_};
+  UseMeter use_meter_{ledger_};
   QuotaRevoker revoker_;
   PodDeadlines deadlines_{ledger_};
   BrokenGangs broken_gangs_{ledger_};

@@ -10,7 +10,7 @@ struct ObjectCall {
     read,
     /// Conditional on the resourceVersion of `object` for a Queue, and on its UID for a PodGroup.
     write_status,
-    /// Writes a Queue's `closed-by-parent` annotation, with the same precondition.
+    /// Writes those of a Queue's annotations that differ from `before`, with the same precondition.
     annotate,
     /// Deletes with a UID precondition.
     remove,

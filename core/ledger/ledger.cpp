@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "core/ledger/run_time.hpp"
+#include "core/model/pod_life.hpp"
 
 namespace troupe {
 namespace {
@@ -65,12 +66,6 @@ void note_victim(const PodRecord& record, Changes& changes) {
   for (const auto* member : record.gang->placed) changes.note(change::victims, *member->row);
 }
 
-Pod as_evicting(Pod pod) {
-  pod.terminating = true;
-  pod.preempted = true;
-  return pod;
-}
-
 }  // namespace
 
 void Ledger::apply(const LogEntry& entry, Changes& changes) {
@@ -129,6 +124,7 @@ LogSpan Ledger::snapshot() const {
     if (gang.is_releasable) entries.emplace_back(Releasable{key});
   }
   for (auto& run : history_.all()) entries.emplace_back(std::move(run));
+  entries.emplace_back(PastShares{queues_.tree().past_shares()});
   entries.emplace_back(reserved_);
   return {.from = 0, .to = sequence_, .entries = std::move(entries)};
 }
@@ -185,6 +181,7 @@ PodRecord* Ledger::record_of(std::string_view uid) const {
 
 void Ledger::enact(const ObjectChange& change, Changes& changes) {
   const auto& [object, removed] = change;
+  has_run_times_ = has_run_times_ || tells_a_run_time(object);
   if (const auto* pod = std::get_if<Shared<Pod>>(&object)) {
     // A pod may finish and be deleted between two lists.
     if (const auto* known = removed && (*pod)->finished ? find_pod((*pod)->uid) : nullptr)
@@ -196,9 +193,6 @@ void Ledger::enact(const ObjectChange& change, Changes& changes) {
     std::optional<Object> before;
     if (const auto* known = store_.find(kind_of(object), key_of(object))) volumes_.index(before.emplace(*known), false);
     store_.apply(change);
-    const auto* queue = as<Queue>(object);
-    const auto* group = as<PodGroup>(object);
-    has_limits_ |= (queue && queue->spec.time_limit) || (group && group->spec.time_limit);
     if (queues_.observe(change, before ? &*before : nullptr, changes)) regroup(changes);
     quotas_.observe(change, before ? &*before : nullptr, changes);
     if (!removed) volumes_.index(object, true);
@@ -368,7 +362,6 @@ void Ledger::put_pod(const Shared<Pod>& pod, Changes& changes) {
 
   note_move(same, before.pod, left, record, changes);
   queues_.join(record, before.gang);
-  has_limits_ |= pod->membership->limits != TimeLimits{};
   if (pod->finished) history_.note(record);
   record.state = pod_state_of(record);
   count_pod_state(record, +1);

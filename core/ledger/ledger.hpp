@@ -67,7 +67,7 @@ class Ledger {
 
   const RunHistory& history() const { return history_; }
   /// False only if no pod has a limit or a guess.
-  bool has_run_times() const { return has_limits_ || !history_.empty(); }
+  bool has_run_times() const { return has_run_times_ || !history_.empty(); }
   /// Whether a pod that passed the reservation has broken its limit.
   bool has_overruns() const;
   /// The last that the log gave.
@@ -116,6 +116,7 @@ class Ledger {
     changes.kinds |= change::quotas;
   }
   void enact(const Reserved& reserved, Changes&);
+  void enact(const PastShares& entry, Changes&) { queues_.tree().set_past_shares(entry.shares); }
   void enact(const PastRun& run, Changes&) { history_.add(run); }
   void count_reservation_in_quotas(int change) const;
 
@@ -148,8 +149,7 @@ class Ledger {
   std::vector<std::pair<Shared<Pod>, NodeId>> reserved_pods_;
   std::vector<std::pair<Shared<Pod>, std::optional<NodeId>>> awaited_pods_;
   RunHistory history_;
-  /// Stays true once a time limit has been seen.
-  bool has_limits_ = false;
+  bool has_run_times_ = false;
   absl::flat_hash_set<const PodRecord*> backfilled_;
   absl::flat_hash_set<const PodRecord*> leaving_;
   /// Each key points into its record's pod.

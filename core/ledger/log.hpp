@@ -116,6 +116,11 @@ struct Reserved {
   bool operator==(const Reserved&) const = default;
 };
 
+/// By name, the decayed use of the queues that are ordered by it: their dominant share, divided by their weight.
+struct PastShares {
+  FlatMap<double> shares;
+};
+
 /// How long the members of one finished workload ran that had one demand.
 struct PastRun {
   std::string ns;
@@ -127,9 +132,9 @@ struct PastRun {
   Duration length{};
 };
 
-using LogEntry =
-    std::variant<ObjectChange, Assignment, Forget, Nomination, Evicting, EvictionFailed, WriteFailed, Enqueued,
-                 Completion, SucceededGone, Unfit, Releasable, ClusterAccess, Date, RuntimesHold, Reserved, PastRun>;
+using LogEntry = std::variant<ObjectChange, Assignment, Forget, Nomination, Evicting, EvictionFailed, WriteFailed,
+                              Enqueued, Completion, SucceededGone, Unfit, Releasable, ClusterAccess, Date, RuntimesHold,
+                              Reserved, PastRun, PastShares>;
 
 /// The entries that take a ledger from `from` to `to`. A snapshot is a span from 0 with fewer entries than `to`.
 struct LogSpan {

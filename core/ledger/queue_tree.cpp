@@ -93,6 +93,11 @@ void QueueTree::add_still_needed(QueueNode& queue, const Resources& resources, i
   for (auto* level = &queue; level && !shape_is_stale_; level = level->parent) level->still_needed.add(resources, sign);
 }
 
+void QueueTree::set_past_shares(FlatMap<double> shares) {
+  past_shares_ = std::move(shares);
+  for (auto& [name, queue] : nodes_) queue.past_share = past_shares_.get(name);
+}
+
 void QueueTree::touch(QueueNode& queue) {
   if (!std::exchange(queue.is_touched, true)) touched_.push_back(&queue);
 }

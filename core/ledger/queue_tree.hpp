@@ -35,6 +35,8 @@ struct QueueNode {
   const QueueNode* confined_by = nullptr;
   /// Its own or its nearest ancestor's.
   std::optional<Duration> max_wait;
+  /// 0 unless its parent has a half-life. See PastShares.
+  double past_share = 0;
   bool is_too_deep = false;
   /// What was wrong with the spec and has been corrected, or empty.
   std::string fault;
@@ -118,6 +120,9 @@ class QueueTree {
   void add_to_total(const Resources& resources, int sign) { total_.add(resources, sign); }
   void add_allocatable(const Resources& resources, int sign);
 
+  void set_past_shares(FlatMap<double> shares);
+  const FlatMap<double>& past_shares() const { return past_shares_; }
+
   /// Links the nodes after Queues have changed. The methods below need that done.
   void update_shape();
   /// Brings `demand` and `fair` up to date. Returns the queues whose own use or whose share may have changed.
@@ -164,6 +169,7 @@ class QueueTree {
   /// The shape that the shares were last worked out for.
   std::uint64_t shape_shared_ = 0;
   bool has_affinities_ = false;
+  FlatMap<double> past_shares_;
   Resources allocatable_;
   Resources total_;
   std::pair<std::string, Resources> reserved_;

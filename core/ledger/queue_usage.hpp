@@ -60,6 +60,8 @@ class QueueUsage {
     tree_.update_shape();
     return tree_;
   }
+  ResourceNames& names() const { return tree_.names(); }
+
   /// How many pods in gangs and queues are pending.
   std::size_t waiting() const { return waiting_; }
   /// Whether some gang of lower priority has placed members.

@@ -13,6 +13,14 @@ std::int32_t size_of_workload(const PodRecord& record) { return record.gang ? re
 
 }  // namespace
 
+bool tells_a_run_time(const Object& object) {
+  if (const auto* pod = as<Pod>(object))
+    return pod->ended != WallTime::max() || pod->membership->limits != TimeLimits{};
+  if (const auto* group = as<PodGroup>(object)) return group->spec.time_limit.has_value();
+  const auto* queue = as<Queue>(object);
+  return queue && queue->spec.time_limit;
+}
+
 void RunHistory::note(const PodRecord& record) {
   const auto& pod = *record.pod;
   if (pod.ended == WallTime::max() || pod.started > pod.ended || pod.ended - pod.started > longest_run ||

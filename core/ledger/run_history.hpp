@@ -7,6 +7,9 @@
 
 namespace troupe {
 
+/// Whether the object sets a time limit, or is a pod that may become history.
+bool tells_a_run_time(const Object& object);
+
 /// How long the workloads of each namespace have lately run.
 class RunHistory {
  public:

@@ -51,6 +51,8 @@ struct PodSpec {
   std::string priority_class;
   std::string preemption_policy;
   std::string runtime_class;
+  /// The annotation `troupe/run-time`. It is no part of a Pod, so that the scheduler cannot read it.
+  std::string run_time;
 };
 
 /// The pod's requests as its containers add up, with no pod-level requests or overhead.

@@ -25,6 +25,8 @@ inline constexpr std::string_view group_min_member = "scheduling.volcano.sh/grou
 inline constexpr std::string_view namespaces = "troupe/namespaces";
 inline constexpr std::string_view time_limit = "troupe/time-limit";
 inline constexpr std::string_view order = "troupe/order";
+inline constexpr std::string_view usage_half_life = "troupe/usage-half-life";
+inline constexpr std::string_view decayed_use = "troupe/decayed-use";
 inline constexpr std::string_view backfilled = "troupe/backfilled";
 }  // namespace annotation
 
@@ -89,6 +91,8 @@ struct QueueSpec {
   /// The default for its own workloads.
   std::optional<Duration> time_limit;
   bool is_shortest_first = false;
+  /// If set, its children are ordered by their decayed use.
+  std::optional<Duration> usage_half_life;
   /// Set on a placeholder for an object that could not be decoded.
   bool unreadable = false;
 
@@ -104,6 +108,17 @@ struct QueueTotals {
   bool operator==(const QueueTotals&) const = default;
 };
 
+/// A Queue's use, averaged with more weight on the recent past. It tells the average at any later time, for as long as
+/// the use stays the same, so it need not be written at rest.
+struct DecayedUse {
+  WallTime at;
+  FlatMap<double> average;
+  /// The use since `at`.
+  FlatMap<double> current;
+
+  bool operator==(const DecayedUse&) const = default;
+};
+
 struct Queue {
   std::string name;
   std::string uid;
@@ -113,6 +128,7 @@ struct Queue {
   QueueSpec spec;
   std::vector<Flaw> flaws;
   bool closed_by_parent = false;
+  DecayedUse decayed_use;
   QueueState state = QueueState::unset;
   QueueTotals usage;
 

@@ -1,6 +1,10 @@
 #include "core/model/time.hpp"
 
+#include <cmath>
+
 #include <absl/time/time.h>
+
+#include "core/model/text.hpp"
 
 namespace troupe {
 namespace {
@@ -29,6 +33,14 @@ std::optional<Duration> parse_duration(std::string_view text) {
   // Far enough from the limit of Duration that a sum of a few cannot overflow.
   if (absl::AbsDuration(duration) > absl::Hours(24 * 365 * 50)) return std::nullopt;
   return absl::ToChronoNanoseconds(duration);
+}
+
+std::string duration_text(double seconds) {
+  if (seconds < 90) return cat(std::round(seconds), " s");
+  if (seconds < 90 * 60) return cat(std::round(seconds / 60), " min");
+  const bool is_in_hours = seconds < 72 * 3600;
+  const auto count = seconds / (is_in_hours ? 3600 : 24 * 3600);
+  return cat(count < 10 ? std::round(10 * count) / 10 : std::round(count), is_in_hours ? " h" : " days");
 }
 
 Duration doubling_delay(Duration first, Duration most, unsigned failures) {

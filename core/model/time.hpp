@@ -30,6 +30,9 @@ std::string format_micro_time(WallTime time);
 /// Go's form, such as `1m30s`.
 std::optional<Duration> parse_duration(std::string_view text);
 
+/// Rounded for people to read, such as `40 s`, `25 min`, `3.5 h` or `12 days`.
+std::string duration_text(double seconds);
+
 /// Exponential backoff: `first` after failure number 1, doubled for each further one, up to `most`.
 Duration doubling_delay(Duration first, Duration most, unsigned failures);
 

@@ -44,7 +44,8 @@ bool Request::is_within_share(const QueueNode& level) const {
 }
 
 Request::Rank Request::rank_at(const QueueNode& level, bool is_within_share, std::int32_t leaf_priority) {
-  return {!is_within_share, -std::int64_t{leaf_priority}, level.ratio(), level.object->created, level.name};
+  return {!is_within_share, -std::int64_t{leaf_priority}, level.past_share,
+          level.ratio(),    level.object->created,        level.name};
 }
 
 bool Request::goes_before(const Request& other, const Resources& total) const {

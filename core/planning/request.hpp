@@ -51,7 +51,7 @@ struct Request {
 
   bool is_within_share(const QueueNode& level) const;
   /// Of two requests under different children of one queue, the lower goes first. `level` is that child.
-  using Rank = std::tuple<bool, std::int64_t, Fraction, WallTime, std::string_view>;
+  using Rank = std::tuple<bool, std::int64_t, double, Fraction, WallTime, std::string_view>;
   static Rank rank_at(const QueueNode& level, bool is_within_share, std::int32_t leaf_priority);
   Rank rank_at(const QueueNode& level) const {
     return rank_at(level, is_within_share(level), queue()->object->spec.priority);

@@ -2,9 +2,10 @@
 
 namespace troupe {
 
-void SchedulerState::follow(const LogSpan& span) {
-  const auto changes = ledger_.apply(span);
+Changes SchedulerState::follow(const LogSpan& span) {
+  auto changes = ledger_.apply(span);
   if (queues_) queues_->follow(span, changes);
+  return changes;
 }
 
 QueueScheduler& SchedulerState::queues_for(const Cycle& cycle) {

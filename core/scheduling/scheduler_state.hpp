@@ -19,7 +19,8 @@ class SchedulerState {
 
   /// Another scheduler now plans the Queues.
   void leave_queues() { queues_.reset(); }
-  void follow(const LogSpan& span);
+  Changes follow(const LogSpan& span);
+  const Ledger& ledger() const { return ledger_; }
   Sequence sequence() const { return ledger_.sequence(); }
 
   /// Leaves the replica unchanged: what the binder accepts comes back through the log.

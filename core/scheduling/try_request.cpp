@@ -46,7 +46,6 @@ void QueueScheduler::attempt(Entry& entry, const Request& request) {
   if (!plan.fits()) transaction_->rollback(mark);
   if (const auto moved = plan.fits() ? std::nullopt : reservation_round(request)) {
     set_reservation(*moved);
-    pending_.deactivate(entry);
     mark = transaction_->mark();
     plan = planner_.allocate(*transaction_, request, options);
   }

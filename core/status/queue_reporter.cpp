@@ -33,6 +33,7 @@ std::string fault_of(const QueueTree& tree, const QueueNode& queue) {
 void QueueReporter::note(const LogEntry& entry, const Changes& changes) {
   const auto& usage = ledger_.queues();
   admitter_.note(changes);
+  are_queues_urgent_ |= (changes.kinds & change::queues) != 0;
   are_groups_stale_ |= (changes.kinds & change::queues) != 0;
   for (const auto& key : changes.workloads) {
     const auto* gang = usage.find(key);
@@ -103,15 +104,25 @@ void QueueReporter::review(const std::function<void(LogEntry)>& append) {
   }
 }
 
-QueueUpdates QueueReporter::take_queue_updates() {
+WallTime QueueReporter::review_past_use(WallTime now, const std::function<void(LogEntry)>& append) {
+  auto [entry, has_news] = decayed_uses_.review(now);
+  if (entry) append(std::move(*entry));
+  queues_changed_ |= has_news;
+  return decayed_uses_.next();
+}
+
+QueueUpdates QueueReporter::take_queue_updates(bool only_urgent) {
   QueueUpdates updates{.commands = std::exchange(commands_, {})};
+  if (only_urgent && !are_queues_urgent_ && updates.commands.empty()) return updates;
+  are_queues_urgent_ = false;
   if (!std::exchange(queues_changed_, false)) return updates;
   auto& tree = ledger_.queues().tree();
   tree.update_shares();
   std::map<std::string, QueueReport> reports;
   for (const auto& [name, queue] : tree.nodes()) {
     if (!queue.exists() || !writes_queues()) continue;
-    const auto& report = reports[name] = report_on(tree, queue);
+    auto& report = reports[name] = report_on(tree, queue);
+    report.decayed_use = decayed_uses_.to_keep(name);
     if (const auto before = reported_.extract(name); !before || before.mapped() != report)
       updates.queues.push_back(report);
   }

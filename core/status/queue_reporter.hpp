@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/status/decayed_uses.hpp"
 #include "core/status/group_admitter.hpp"
 #include "core/status/queue_reports.hpp"
 
@@ -19,8 +20,12 @@ class QueueReporter {
   /// Calls `append` with each admission and completion that is due, which it must apply to the ledger at once.
   void review(const std::function<void(LogEntry)>& append);
 
+  /// Calls `append` with the decayed use of the queues if that is due, and returns when to call again.
+  WallTime review_past_use(WallTime now, const std::function<void(LogEntry)>& append);
+
   bool has_updates() const { return queues_changed_ || !groups_.empty() || !removed_.empty() || !commands_.empty(); }
-  QueueUpdates take_queue_updates();
+  /// With `only_urgent`, reports Queues only if one has a new spec or state, or there is a Command.
+  QueueUpdates take_queue_updates(bool only_urgent = false);
 
   /// With `only_urgent`, returns only PodGroups that lack pods: an operator may be waiting on their phase.
   GroupUpdates take_group_updates(bool only_urgent = false);
@@ -35,6 +40,7 @@ class QueueReporter {
 
   const Ledger& ledger_;
   GroupAdmitter admitter_;
+  DecayedUses decayed_uses_{ledger_};
   /// Keys of gangs that have changed since the last admissions, and since the last updates.
   absl::flat_hash_set<std::string> unreviewed_;
   std::set<std::string> groups_;
@@ -46,6 +52,7 @@ class QueueReporter {
   std::vector<ObjectChange> commands_;
   absl::flat_hash_map<std::string, Shared<std::string>> details_;
   bool queues_changed_ = false;
+  bool are_queues_urgent_ = false;
   std::map<std::string, QueueReport> reported_;
   /// Why PodGroups are Pending, or their PriorityClass, may have changed.
   bool are_groups_stale_ = false;

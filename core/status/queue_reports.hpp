@@ -17,6 +17,8 @@ struct QueueReport {
   double share = 0;
   /// What was wrong with the spec and has been corrected, or empty.
   std::string fault;
+  /// To be kept on the Queue, if its parent has a half-life.
+  std::optional<DecayedUse> decayed_use;
 
   bool operator==(const QueueReport&) const = default;
 };

@@ -59,6 +59,13 @@ std::optional<QueueWrite> next_write(const Queue& queue, const QueueTotals& usag
   return write.wanted == queue ? std::nullopt : std::optional{write};
 }
 
+std::optional<QueueWrite> decayed_use_write(const Queue& queue, const std::optional<DecayedUse>& use) {
+  if (!use || *use == queue.decayed_use) return std::nullopt;
+  QueueWrite write{queue, true};
+  write.wanted.decayed_use = *use;
+  return write;
+}
+
 bool lags_behind_parent(const Queue& queue, QueueState parent) {
   return !queue.spec.unreadable &&
          (is_shut(parent) ? !is_shut(queue.state) : is_open(parent) && queue.closed_by_parent);

@@ -18,7 +18,7 @@ std::string_view name_of(QueueAction action);
 /// One write that moves a Queue towards its desired state.
 struct QueueWrite {
   Queue wanted;
-  /// The write changes the `closed-by-parent` annotation, not the status.
+  /// The write changes an annotation, not the status.
   bool annotates = false;
   /// The action that the write completes, for which an event is then recorded.
   QueueAction completes = QueueAction::sync;
@@ -30,6 +30,9 @@ std::string refusal_of(QueueAction action, const Queue& queue, QueueState parent
 /// Nothing if the Queue is up to date. `usage` is what its status should report.
 std::optional<QueueWrite> next_write(const Queue& queue, const QueueTotals& usage, QueueState parent,
                                      QueueAction action);
+
+/// Nothing if there is no figure to keep, or the Queue has it.
+std::optional<QueueWrite> decayed_use_write(const Queue& queue, const std::optional<DecayedUse>& use);
 
 /// Whether the Queue has yet to follow its parent in closing or opening.
 bool lags_behind_parent(const Queue& queue, QueueState parent);

@@ -56,6 +56,9 @@ struct World::Parts {
 
 World::World(const std::vector<Object>& objects) : parts_{std::make_unique<Parts>()} {
   cluster.on_event = [this](const EventWrite& write) { events.push_back(write); };
+  cluster.date_at = [](Instant now) {
+    return world_origin() + std::chrono::floor<WallTime::duration>(now.time_since_epoch());
+  };
   for (const auto& object : objects) cluster.apply({object});
 }
 

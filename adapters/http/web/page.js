@@ -7,6 +7,7 @@ const NODE_FIELDS = 3;
 
 const state = { overview: null, resource: 0, rates: [], lastPoll: null, asked: null, waitingShown: "", grid: null };
 const byId = (id) => document.getElementById(id);
+const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 const count = (number) => number.toLocaleString("en");
 
 function element(tag, className, ...children) {
@@ -133,7 +134,7 @@ function showWaiting() {
   if (shown === state.waitingShown) return;
   state.waitingShown = shown;
   const items = waiting.map((row) => {
-    const tags = [row.gang && `gang, ${row.pods} waiting`, row.queue && `queue ${row.queue}`].filter(Boolean);
+    const tags = [row.gang && `gang, ${row.pods} waiting`, row.queue && `queue ${row.queue}`, row.outlook].filter(Boolean);
     const button = element("button", "", `${row.namespace}/${row.name}`, ...tags.map((tag) => element("span", "tag", tag)),
       element("span", "faint", row.message));
     button.dataset.path = explainPath(row.namespace, row.name, row.gang);
@@ -158,7 +159,9 @@ function explanationParts(reply) {
   const waits = reply.blocker !== "none";
   const parts = [
     element("h3", "", `${reply.namespace}/${reply.name}`, ...waits ? [element("span", "tag bad", `blocked by ${reply.blocker}`)] : []),
-    element("p", "", reply.summary.charAt(0).toUpperCase() + reply.summary.slice(1))];
+    element("p", "", capitalised(reply.summary))];
+  const basis = reply.expectedStart ? ` (${new Date(reply.expectedStart).toLocaleString()}, by ${reply.basis})` : "";
+  if (reply.outlook) parts.push(element("p", "", capitalised(reply.outlook) + basis));
   if (reply.line) parts.push(element("p", "faint", `Place ${count(reply.line.place)} of ${count(reply.line.waiting)} in ${reply.line.name}`));
   if (reply.changes.length) {
     parts.push(element("div", "remedy", element("b", "", reply.verified ? "It would run with this change" : "What would help"),

@@ -1,0 +1,186 @@
+#include "adapters/memory/timeline.hpp"
+
+#include "adapters/codec/limits.hpp"
+#include "adapters/memory/volume_controller.hpp"
+#include "core/ledger/run_time.hpp"
+#include "core/model/pod_life.hpp"
+#include "core/placement/room.hpp"
+
+namespace troupe {
+namespace {
+
+std::string gang_key_of(const Pod& pod) { return gang_key(*pod.membership->dialect, pod.ns, pod.membership->group); }
+
+}  // namespace
+
+Timeline::Timeline(EmbeddedCluster& cluster, const Items& items, WallTime start) : cluster_{cluster} {
+  std::size_t pods = 0;
+  for (const auto* item : items) {
+    arrivals_.emplace_back(item->manifest->created.value_or(start), item);
+    const auto* pod = as<Pod>(*item->object);
+    if (!pod) continue;
+    ++pods;
+    if (pod->membership->names_a_group()) ++open_members_[gang_key_of(*pod)];
+    if (item->workload && item->workload->completions) ++job_pods_[item->workload];
+  }
+  for (const auto& [job, at_once] : job_pods_)
+    pods += std::max<std::int64_t>(0, *job->completions - job->succeeded - at_once);
+  if (pods > limits::pods)
+    throw InputError{cat("with all completions of its Jobs, the input would have ", pods, " pods, above the limit of ",
+                         limits::pods)};
+  record_.pods.reserve(pods);
+  std::ranges::stable_sort(arrivals_, {}, [](const auto& each) {
+    return std::pair{each.first, kind_of(*each.second->object) == Kind::pod};
+  });
+}
+
+WallTime Timeline::advance(WallTime now) {
+  while (!ends_.empty() && ends_.begin()->first <= now) finish(*ends_.extract(ends_.begin()).mapped(), now);
+  bool has_new_storage = false;
+  for (; arrived_ < arrivals_.size() && arrivals_[arrived_].first <= now; ++arrived_) {
+    const auto& item = *arrivals_[arrived_].second;
+    const auto kind = kind_of(*item.object);
+    has_new_storage |= kind == Kind::claim || kind == Kind::volume || kind == Kind::storage_class;
+    kind == Kind::pod ? submit(item, std::get<Shared<Pod>>(*item.object), now) : create(item, now);
+  }
+  if (has_new_storage) settle_claims(cluster_.cache());
+  return std::min(ends_.empty() ? WallTime::max() : ends_.begin()->first,
+                  arrived_ == arrivals_.size() ? WallTime::max() : arrivals_[arrived_].first);
+}
+
+void Timeline::create(const Scenario::Item& item, WallTime now) {
+  auto object = *item.object;
+  if (const auto* known = as<PodGroup>(object)) {
+    // Its pods have gone, so there is nothing to replay, and it would only hold its place in its queue.
+    if (known->status != GroupStatus{} && !open_members_.contains(gang_key(*known->dialect, known->ns, known->name)))
+      return;
+    auto group = *known;
+    group.status = {};
+    object = object_of(std::move(group));
+  }
+  if (const auto* node = std::get_if<Shared<Node>>(&object)) record_.nodes.emplace_back(now, *node);
+  cluster_.apply({object});
+  follow({object});
+}
+
+void Timeline::submit(const Scenario::Item& item, Shared<Pod> pod, WallTime now) {
+  const bool keeps_its_node = !pod->node.empty() && !pod->finished && !pod->terminating &&
+                              (belongs_to_its_node(*pod) || has_room_on_its_node(*pod));
+  live_[pod->uid] = {record_.pods.size(), &item};
+  record_.pods.push_back({.pod = pod, .submitted = now, .came_bound = keeps_its_node});
+  if (keeps_its_node) {
+    // It ran from its real start, though it holds its room from now.
+    const auto started = pod->started == WallTime::max() ? now : std::max(now, pod->started);
+    pod = start(*pod, started);
+  } else if (!pod->needs_node() || !pod->unscheduled->empty() || !pod->nominated_node->empty()) {
+    pod = as_submitted(*pod, pod->uid, pod->created);
+  }
+  cluster_.apply({std::move(pod)});
+}
+
+/// As the kubelet checks before it starts a pod.
+bool Timeline::has_room_on_its_node(const Pod& pod) const {
+  const auto node = ledger_.nodes().find(pod.node);
+  return node && has_room({pod, ledger_}, pod, *node, false);
+}
+
+Pod Timeline::start(Pod pod, WallTime now) {
+  const Shared<Pod> running = as_running(std::move(pod), now);
+  follow({running});
+  const auto& record = *ledger_.find_pod(running->uid);
+  const auto& [index, item] = live_.at(running->uid);
+  auto& history = record_.pods[index];
+  history.run = {now};
+  history.node = running->node;
+  note_queue(history, record);
+  if (const auto end = RunTime{true_run_time(*item, record)}.end_from(now); end != WallTime::max())
+    ends_.emplace(end, running);
+  return *running;
+}
+
+Duration Timeline::true_run_time(const Scenario::Item& item, const PodRecord& record) const {
+  const auto& given = *as<Pod>(*item.object);
+  const auto limit = time_limit_of(record) ? run_time_of(ledger_, record).length : RunTime::endless;
+  const auto ended = given.finished ? given.ended : given.gone_by;
+  auto run_time = item.run_time;
+  if (!run_time && ended != WallTime::max() && given.started <= ended)
+    run_time = std::min<WallTime::duration>(ended - given.started, 24h * 365 * 50);
+  // A pod that failed before it started took no time.
+  if (!run_time && given.finished) run_time = 0s;
+  return run_time && !given.membership->limits.deadline ? *run_time : std::min(run_time.value_or(limit), limit);
+}
+
+void Timeline::finish(const Pod& pod, WallTime now) {
+  const auto* current = cluster_.current(pod);
+  // An evicted pod goes at the end of its grace period.
+  if (!current || current->terminating) return;
+  auto done = as_succeeded(*current);
+  done.ended = now;
+  const Shared<Pod> last = std::move(done);
+  cluster_.apply({last});
+  cluster_.apply({last, true});
+  follow({last, true});
+  const auto [index, item] = live_.extract(pod.uid).mapped();
+  record_.pods[index].run->to = now;
+
+  const auto* job = item->workload;
+  if (!job || !job->completions || job_pods_[job] >= *job->completions - job->succeeded) {
+    release_group(pod);
+    return;
+  }
+  auto next = as_submitted(pod, cat("replayed-", ++uids_made_), now);
+  next.name = cat(job->name, "-", job_pods_[job]++);
+  while (cluster_.cache().find(Kind::pod, next.full_name())) next.name += "-0";
+  submit(*item, std::move(next), now);
+}
+
+void Timeline::note_gone(const Pod& pod, WallTime now) {
+  follow({Shared{pod}, true});
+  const auto live = live_.extract(pod.uid).mapped();
+  auto& history = record_.pods[live.index];
+  if (const auto run = std::exchange(history.run, std::nullopt)) history.lost.push_back({run->from, now});
+  history.node.clear();
+  if (!is_replaced(pod)) {
+    history.message = "the pod was evicted, and nothing creates it again";
+    return;
+  }
+  const Shared<Pod> again = as_submitted(pod, cat("replayed-", ++uids_made_), now);
+  live_[again->uid] = live;
+  cluster_.apply({again});
+}
+
+/// A PodGroup goes with its last pod, so that memory follows the live objects.
+void Timeline::release_group(const Pod& pod) {
+  const auto& says = *pod.membership;
+  if (!says.names_a_group() || --open_members_[gang_key_of(pod)] > 0) return;
+  open_members_.erase(gang_key_of(pod));
+  const auto* stored = cluster_.cache().find(says.dialect->kind, cat(pod.ns, "/", says.group));
+  if (!stored) return;
+  const ObjectChange removal{stored->object, true};
+  cluster_.apply(removal);
+  follow(removal);
+}
+
+void Timeline::follow(const ObjectChange& change) {
+  Changes unheard;
+  ledger_.apply(change, unheard);
+}
+
+void Timeline::note_queue(ReplayRecord::PodHistory& history, const PodRecord& record) {
+  const auto* queue = Workload{record}.queue();
+  if (queue) history.queue = queue_names_.try_emplace(queue->name, queue->name).first->second;
+}
+
+ReplayRecord Timeline::take_record() {
+  for (const auto& object : cluster_.cache().list(Kind::pod)) {
+    const auto& pod = *as<Pod>(object);
+    if (!pod.node.empty()) continue;
+    auto& history = record_.pods[live_.at(pod.uid).index];
+    follow({object});
+    note_queue(history, *ledger_.find_pod(pod.uid));
+    history.message = pod.gated ? "the pod has scheduling gates" : pod.unscheduled->message;
+  }
+  return std::move(record_);
+}
+
+}  // namespace troupe
