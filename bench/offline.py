@@ -55,11 +55,11 @@ def write(load: Load, path: Path) -> Path:
     return path
 
 
-def simulate(troupe: str, manifest: Path, *flags: str) -> Cost:
+def simulate(troupe: str, manifest: Path, *flags: str, command: str = "simulate") -> Cost:
     """GNU time is in between, because a child's peak memory starts at its parent's."""
     with manifest.with_suffix(".out").open("wb") as output:
         began = time.perf_counter()
-        ended = subprocess.run(["time", "-f", "%U %S %M", troupe, "simulate", "-f", manifest, "-o", "json", *flags],
+        ended = subprocess.run(["time", "-f", "%U %S %M", troupe, command, "-f", manifest, "-o", "json", *flags],
                                stdout=output, stderr=subprocess.PIPE, text=True)
         seconds = time.perf_counter() - began
     if ended.returncode:

@@ -12,8 +12,10 @@
 #include "adapters/manifests/final_state.hpp"
 #include "adapters/memory/object_texts.hpp"
 #include "adapters/memory/timeline.hpp"
+#include "adapters/memory/volume_controller.hpp"
 #include "cli/progress.hpp"
 #include "cli/simulation.hpp"
+#include "cli/tree_tables.hpp"
 #include "core/config_file/config_file.hpp"
 #include "core/model/pod_life.hpp"
 
@@ -97,7 +99,7 @@ Shared<SchedulerConfig> offline_config(const std::string& path, const std::optio
 
 Future::Future(const Inventory& inventory, Shared<SchedulerConfig> given, bool explain, std::ostream& notes,
                const std::function<void(Future&)>& edit)
-    : config{std::move(given)}, scenario{inventory} {
+    : config{std::move(given)}, scenario{inventory}, start{inventory.newest()} {
   std::size_t nodes = 0;
   for (const auto& item : scenario.items()) {
     if (!item.object) continue;
@@ -113,9 +115,23 @@ Future::Future(const Inventory& inventory, Shared<SchedulerConfig> given, bool e
 
   Progress progress{terminal_behind(notes)};
   end = run_to_rest(cluster,
-                    {config, inventory.newest(), explain, [&] {
+                    {config, start, explain, [&] {
                        progress.show(cat("tried ", cluster.pods_answered(), " of ", counted(unbound.size(), "pod")));
                      }});
+}
+
+Forecast Future::forecast() {
+  const auto tells = [](const Scenario::Item& item) { return item.object && tells_a_run_time(*item.object); };
+  if (std::ranges::none_of(scenario.items(), tells)) return {};
+  EmbeddedCluster input;
+  for (const auto& item : scenario.items()) {
+    if (item.object) input.apply({*item.object});
+  }
+  prepare(input, scenario, *config);
+  settle_claims(input.cache());
+  Ledger ledger{{.quota = config->quota}};
+  fill(ledger, input.cache(), start);
+  return {ledger, *config, start};
 }
 
 std::vector<Shared<Pod>> remove_objects(Future& future, std::span<const Object> objects) {

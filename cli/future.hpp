@@ -4,6 +4,7 @@
 #include "adapters/manifests/scenario.hpp"
 #include "adapters/memory/embedded_cluster.hpp"
 #include "cli/commands.hpp"
+#include "core/explain/forecast.hpp"
 #include "core/replay/replay_figures.hpp"
 
 namespace troupe {
@@ -30,11 +31,15 @@ struct Future {
   Future(const Inventory& inventory, Shared<SchedulerConfig> given, bool explain, std::ostream& notes,
          const std::function<void(Future&)>& edit = {});
 
+  /// When the input's pods would start if what runs came to its end, which in a simulation nothing does.
+  Forecast forecast();
+
   Shared<SchedulerConfig> config;
   Scenario scenario;
   EmbeddedCluster cluster;
   /// The pods that had no node at the start.
   std::vector<Shared<Pod>> unbound;
+  WallTime start;
   WallTime end;
 };
 

@@ -81,7 +81,7 @@ void replay(const ReplayOptions& options, std::ostream& out, std::ostream& notes
                       }};
 
   const auto compared = baseline ? Compared{{"AS IT IS", &*baseline}, {"WITH THE CHANGE", &replay.figures}}
-                                 : Compared{{"", &replay.figures}};
+                                 : Compared{{"REPLAY", &replay.figures}};
   if (input.output == OutputFormat::json) {
     print_replay_json(replay, baseline ? &*baseline : nullptr, out);
   } else {

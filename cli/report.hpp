@@ -26,7 +26,7 @@ struct Report {
   std::span<const Eviction> evicted;
   std::size_t bound = 0;
   bool explained = false;
-  /// The date at which the simulation came to rest.
+  /// The date of the input.
   WallTime now;
   const ObjectCache* objects = nullptr;
   /// The final state, if it has Queues or quotas. Otherwise it is empty.
@@ -39,7 +39,7 @@ struct Report {
   /// The forecast must outlive the report.
   void add_starts(const Forecast& forecast, WallTime date) {
     now = date;
-    for (auto& row : pods) row.start = forecast.start_of(row.pod->uid);
+    for (auto& row : pods) row.start = row.pod->node.empty() ? forecast.start_of(row.pod->uid) : nullptr;
   }
 
   std::size_t pending() const { return pods.size() - bound; }

@@ -19,14 +19,10 @@ void simulate(const SimulateOptions& options, std::ostream& out, std::ostream& n
   const auto& cache = future.cluster.cache();
   Ledger ledger{{.quota = future.config->quota}};
   const bool shows_queues = options.output == OutputFormat::table && !cache.list(Kind::queue).empty();
+  if (shows_queues || (cache.access.absent & quota_kinds) == 0) fill(ledger, cache, future.end);
   auto report = Report::of(future.unbound, future.cluster, ledger, options.explain);
-  const bool has_forecast =
-      report.pending() > 0 && std::ranges::any_of(future.scenario.items(), [](const Scenario::Item& item) {
-        return item.object && tells_a_run_time(*item.object);
-      });
-  if (shows_queues || has_forecast || (cache.access.absent & quota_kinds) == 0) fill(ledger, cache, future.end);
-  const auto forecast = has_forecast ? Forecast{ledger, *future.config, future.end} : Forecast{};
-  report.add_starts(forecast, future.end);
+  const auto forecast = report.pending() > 0 ? future.forecast() : Forecast{};
+  report.add_starts(forecast, future.start);
   (options.output == OutputFormat::json ? print_json : print_table)(report, out);
 }
 

@@ -10,8 +10,9 @@ WallTime date_for(const Environment& environment, const ResourceSeconds& seconds
 
 }  // namespace
 
-UseMetrics::UseMetrics(Environment& environment)
+UseMetrics::UseMetrics(Environment& environment, std::function<Instant()> clock)
     : environment_{environment},
+      clock_{std::move(clock)},
       waits_{environment.metrics.histogram("troupe_queue_wait_seconds",
                                            "Time from the creation of a workload's first pod to its start.", {1, 22},
                                            {"queue_name"})} {
@@ -28,7 +29,7 @@ UseMetrics::UseMetrics(Environment& environment)
 }
 
 UseMetrics::~UseMetrics() {
-  environment_.resource_seconds.with([&](ResourceSeconds& seconds) { seconds.stop(date_for(environment_, seconds)); });
+  environment_.resource_seconds.with([&](ResourceSeconds& seconds) { seconds.stop(environment_.date(clock_())); });
 }
 
 void UseMetrics::follow(UseMeter& meter, WallTime now) {

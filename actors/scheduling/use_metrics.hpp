@@ -8,8 +8,8 @@ namespace troupe {
 /// The binder's metrics of each queue's use and waits over time.
 class UseMetrics {
  public:
-  /// The environment must outlive it.
-  explicit UseMetrics(Environment& environment);
+  /// The environment must outlive it. `clock` reads the actor clock.
+  UseMetrics(Environment& environment, std::function<Instant()> clock);
   UseMetrics(const UseMetrics&) = delete;
   UseMetrics& operator=(const UseMetrics&) = delete;
   /// Stops the counters, since another binder or another troupe counts on from here.
@@ -20,6 +20,7 @@ class UseMetrics {
 
  private:
   Environment& environment_;
+  std::function<Instant()> clock_;
   HistogramMetric waits_;
   ObjectGauges::GaugeHandle counters_;
 };

@@ -10,22 +10,11 @@
 namespace troupe {
 namespace {
 
-constexpr std::array private_fields{"env",
-                                    "envFrom",
-                                    "command",
-                                    "args",
-                                    "livenessProbe",
-                                    "readinessProbe",
-                                    "startupProbe",
-                                    "lifecycle",
-                                    "ephemeralContainers",
-                                    "managedFields",
-                                    "state",
-                                    "lastState",
-                                    "volumeAttributes",
-                                    "options",
-                                    "mountOptions",
-                                    "parameters"};
+constexpr std::array private_fields{"env",           "envFrom",       "command",
+                                    "args",          "livenessProbe", "readinessProbe",
+                                    "startupProbe",  "lifecycle",     "ephemeralContainers",
+                                    "managedFields", "lastState",     "volumeAttributes",
+                                    "options",       "mountOptions",  "parameters"};
 
 /// Maps with user-defined keys, in which a key such as `env` must be kept.
 constexpr std::array open_maps{"labels", "matchLabels", "nodeSelector", "selector", "quotaLabels", "minTaskMember"};
@@ -47,6 +36,14 @@ bool matters(std::string_view annotation) {
          std::ranges::any_of(prefixes, [&](std::string_view prefix) { return annotation.starts_with(prefix); });
 }
 
+/// A container's state can hold its termination message. Only when it ended matters.
+nlohmann::ordered_json end_in(const nlohmann::ordered_json& state) {
+  static const nlohmann::ordered_json::json_pointer end{"/terminated/finishedAt"};
+  auto kept = nlohmann::ordered_json::object();
+  if (state.contains(end)) kept[end] = state.at(end);
+  return kept;
+}
+
 }  // namespace
 
 void redact(nlohmann::ordered_json& object) {
@@ -55,8 +52,7 @@ void redact(nlohmann::ordered_json& object) {
     left.pop_back();
     std::vector<std::string> dropped;
     for (const auto& [key, part] : value.items()) {
-      // A container's `state` can hold its termination message. A Queue's `state` is a plain string, and is kept.
-      if (std::ranges::count(private_fields, key) > 0 && (key != "state" || part.is_object())) dropped.push_back(key);
+      if (std::ranges::count(private_fields, key) > 0) dropped.push_back(key);
     }
     for (const auto& key : dropped) value.erase(key);
     for (const auto& [key, part] : value.items()) {
@@ -66,6 +62,8 @@ void redact(nlohmann::ordered_json& object) {
           if (matters(name)) kept[name] = text;
         }
         part = std::move(kept);
+      } else if (key == "state" && part.is_object()) {
+        part = end_in(part);
       } else if (part.is_structured() && std::ranges::count(open_maps, key) == 0) {
         left.push_back(&part);
       }

@@ -8,8 +8,6 @@
 namespace troupe::test {
 namespace {
 
-std::string marked(std::string_view annotations) { return cat("metadata: {annotations: {", annotations, "}}"); }
-
 std::string summary_for(World& world, const std::string& name) {
   std::string summary;
   world.inspect([&](Ledger& ledger, const Profiles& profiles) {

@@ -46,3 +46,25 @@ class Queues(harness.Case):
         self.waits("job-0", "queue team is Closed")
         self.troupe("queue", "open", "team")
         self.assertEqual(self.node_of("job-1"), "n1")
+
+    def test_a_pod_that_passes_on_a_limit_is_marked_and_past_use_is_kept_on_the_queue(self):
+        self.install_crds("volcano")
+        for node in ("n1", "n2"):
+            self.add_node(node, cpu=1)
+        self.add_queue("org")
+        self.add_queue("team", parent="org")
+        self.kubectl("annotate", "queue", "org", "troupe/usage-half-life=24h", "volcano.sh/sla-waiting-time=0s")
+        in_team = {"scheduling.volcano.sh/queue-name": "team"}
+        self.add_pod("old", annotations=in_team, nodeName="n1", activeDeadlineSeconds=7200)
+        self.add_gang("big", 2, "team")
+        troupe = self.start()
+        self.waits("big-0", "only 1 of the 2")
+        self.assertIn(f"Expected in about 2 h, when {self.namespace}/old ends",
+                      troupe.explain("-n", self.namespace, "podgroup/big"))
+
+        self.add_pod("long", annotations=in_team | {"troupe/time-limit": "3h"})
+        self.waits("long", "room is reserved")
+        self.add_pod("short", annotations=in_team | {"troupe/time-limit": "1h"})
+        self.assertEqual(self.node_of("short"), "n2")
+        self.assertEqual(self.pod("short")["metadata"]["annotations"]["troupe/backfilled"], "true")
+        wait_until("the use is kept", lambda: "troupe/decayed-use" in self.kubectl("get", "queue", "team", "-ojson"))

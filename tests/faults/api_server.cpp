@@ -132,7 +132,12 @@ HttpReply ApiServer::bind(Json pod, const Json& binding) {
   if (pod["spec"].contains("nodeName") || pod["metadata"].contains("deletionTimestamp"))
     return status_reply(409, "Conflict");
   pod["spec"]["nodeName"] = binding["target"]["name"];
-  Json patch{{"status", {{"conditions", Json::array({{{"type", "PodScheduled"}, {"status", "True"}}})}}}};
+  Json patch{
+      {"status",
+       {{"conditions",
+         Json::array({{{"type", "PodScheduled"}, {"status", "True"}, {"lastTransitionTime", format_time(date)}}})}}}};
+  if (binding["metadata"].contains("annotations"))
+    patch["metadata"]["annotations"] = binding["metadata"]["annotations"];
   join_conditions(pod, patch);
   pod.merge_patch(patch);
   on_bind(store(Kind::pod, std::move(pod)));

@@ -143,6 +143,9 @@ Json Tenants::random_pod() {
     const auto app = cat("app", dice_.between(1, 3));
     made.labels("app: " + app).must("podAntiAffinity", over(app, "kubernetes.io/hostname"));
   }
+  // No pod keeps to its limit here, so some are evicted for that.
+  if (dice_.percent(25)) made.metadata(cat("annotations: {troupe/time-limit: ", dice_.between(5, 90), "s}"));
+  if (dice_.percent(20)) made.spec(cat("activeDeadlineSeconds: ", dice_.between(30, 600)));
   return made.json();
 }
 

@@ -26,6 +26,9 @@ inline Object group(const std::string& name, std::string_view spec, std::string_
   return custom_object(Kind::pod_group, name, spec, rest);
 }
 
+/// The `rest` that gives an object these annotations.
+inline std::string marked(std::string_view annotations) { return cat("metadata: {annotations: {", annotations, "}}"); }
+
 inline Object command(const std::string& name, std::string_view action, std::string_view target, Duration at = {}) {
   return custom_object(Kind::command, name, "",
                        cat("action: ", action, ", metadata: {", born(at),
