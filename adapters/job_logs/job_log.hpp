@@ -39,10 +39,10 @@ struct JobLog {
 /// No count and no number of seconds in a log may be larger.
 inline constexpr std::int64_t most_in_a_log = 1'000'000'000;
 
-// `first_line` is the first that is not blank. The readers add to `log`, and throw LineError.
-bool is_swf(std::string_view first_line);
+// `start` is the first few kilobytes of a file, from its first word. The readers add to `log`, and throw LineError.
+bool is_swf(std::string_view start);
 void read_swf(std::string_view text, JobLog& log);
-bool is_sacct(std::string_view first_line);
+bool is_sacct(std::string_view start);
 void read_sacct(std::string_view text, JobLog& log);
 
 /// Visits each line that is not blank, trimmed, and gives an InputError of `visit` that line's number.

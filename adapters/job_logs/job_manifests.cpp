@@ -87,11 +87,10 @@ std::int64_t nodes_to_add(const JobLog& log, const JobLogOptions& options, const
 bool read_job_log(const SourceFile& file, JobLog& log) {
   const auto text = trimmed(file.text());
   const auto start = truncated(text, 4096);
-  const auto first_line = start.substr(0, start.find_first_of("\r\n"));
-  if (!is_swf(first_line) && !is_sacct(first_line)) return false;
+  if (!is_swf(start) && !is_sacct(start)) return false;
   const auto before = log.jobs.size();
   try {
-    (is_swf(first_line) ? read_swf : read_sacct)(file.text(), log);
+    (is_swf(start) ? read_swf : read_sacct)(file.text(), log);
   } catch (const LineError& error) {
     throw InputError{cat(file.name(), ":", error.line(), ": ", error.what())};
   }

@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
+#include <boost/tokenizer.hpp>
 
 #include "adapters/job_logs/job_log.hpp"
 
@@ -11,29 +12,51 @@ namespace {
 
 using Columns = std::vector<std::string>;
 
-Columns split_at(std::string_view text, char separator) {
-  Columns parts = absl::StrSplit(absl::string_view{text.data(), text.size()}, separator);
-  for (auto& part : parts) part = std::string{trimmed(part)};
+Columns split_at(std::string_view text, char separator, bool has_quotes = false) {
+  const std::string line{text};
+  const boost::tokenizer fields{line, boost::escaped_list_separator<char>{"", {separator}, has_quotes ? "\"" : ""}};
+  Columns parts;
+  for (const auto& field : fields) parts.emplace_back(trimmed(field));
   return parts;
 }
 
-Columns header_of(std::string_view line) { return split_at(absl::AsciiStrToLower(std::string{line}), '|'); }
+struct SacctHeader {
+  Columns names;
+  char separator = '|';
+  /// sacct itself quotes nothing, but a spreadsheet does.
+  bool has_quotes = false;
+
+  /// Nothing unless the line names a column JobID. With spaces between the names, they are all one.
+  static std::optional<SacctHeader> in(std::string_view line) {
+    const auto lower = absl::AsciiStrToLower(std::string{line});
+    if (lower.find("jobid") == std::string::npos || lower.find("sacct ") != std::string::npos) return std::nullopt;
+    const auto first = lower.find_first_of("|;,\t");
+    SacctHeader header{.separator = first == std::string::npos ? '|' : lower[first]};
+    header.has_quotes = header.separator != '|' || lower.starts_with('"');
+    header.names = split_at(lower, header.separator, header.has_quotes);
+    const bool has_id = std::ranges::find_first_of(header.names, std::array{"jobid", "jobidraw"}) != header.names.end();
+    return has_id || lower.starts_with("jobid ") ? std::optional{std::move(header)} : std::nullopt;
+  }
+};
 
 /// One job's line, read by the names in the header.
 class SacctRow {
  public:
   using Names = std::initializer_list<std::string_view>;
 
-  SacctRow(const Columns& header, std::string_view line) : header_{header}, values_{split_at(line, '|')} {
+  SacctRow(const SacctHeader& form, std::string_view line)
+      : header_{form.names}, values_{split_at(line, form.separator, form.has_quotes)} {
+    // Trimming a line takes its last tabs too.
+    if (form.separator == '\t' && values_.size() < header_.size()) values_.resize(header_.size());
     // sacct does not escape a bar in free text.
     const auto free_text =
-        std::ranges::find_first_of(header, std::array{"jobname", "submitline", "comment", "constraints"});
-    if (values_.size() > header.size() && free_text != header.end()) {
-      const auto first = values_.begin() + (free_text - header.begin()) + 1;
-      values_.erase(first, first + (std::ssize(values_) - std::ssize(header)));
+        std::ranges::find_first_of(header_, std::array{"jobname", "submitline", "comment", "constraints"});
+    if (values_.size() > header_.size() && free_text != header_.end()) {
+      const auto first = values_.begin() + (free_text - header_.begin()) + 1;
+      values_.erase(first, first + (std::ssize(values_) - std::ssize(header_)));
     }
-    if (values_.size() != header.size())
-      throw InputError{cat("the header has ", header.size(), " fields, and this line has ", values_.size())};
+    if (values_.size() != header_.size())
+      throw InputError{cat("the header has ", header_.size(), " fields, and this line has ", values_.size())};
   }
 
   /// The first of the columns that has a value, with its name. Both are empty if none has.
@@ -157,7 +180,7 @@ void check_header(const Columns& header) {
                            "; run sacct --parsable2 --allusers --allocations "
                            "--format=JobID,User,Account,Partition,Submit,Elapsed,Timelimit,State,AllocTRES")};
   };
-  need("JobID", {"jobid", "jobidraw"});
+  need("JobID between bars", {"jobid", "jobidraw"});
   need("Submit", {"submit", "eligible"});
   need("Elapsed", {"elapsed", "elapsedraw", "end"});
   if (std::ranges::count(header, "start") == 0) need("Elapsed", {"elapsed", "elapsedraw"});
@@ -166,23 +189,25 @@ void check_header(const Columns& header) {
 
 }  // namespace
 
-bool is_sacct(std::string_view first_line) {
-  // No line of YAML or JSON has two bars and none of these.
-  const auto start = truncated(first_line, 40);
-  return std::ranges::count(truncated(first_line, 4096), '|') >= 2 &&
-         start.substr(0, start.find('|')).find_first_of("#{ \"") == std::string_view::npos;
+bool is_sacct(std::string_view start) {
+  if (start.starts_with('{') || start.find("kind:") != std::string_view::npos) return false;
+  bool has_header = false;
+  for_each_line(start, [&](std::string_view line) { has_header = has_header || SacctHeader::in(line); });
+  return has_header;
 }
 
 void read_sacct(std::string_view text, JobLog& log) {
-  Columns header;
+  std::optional<SacctHeader> header;
   for_each_line(text, [&](std::string_view line) {
     // The outputs of several runs of sacct are often joined, each with its header.
-    if (auto names = header_of(line);
-        header.empty() || std::ranges::find_first_of(names, std::array{"jobid", "jobidraw"}) != names.end()) {
-      check_header(header = std::move(names));
+    if (auto next = SacctHeader::in(line);
+        next && (!header || next->names == header->names || line.starts_with("JobID"))) {
+      check_header(header.emplace(std::move(*next)).names);
       return;
     }
-    const SacctRow row{header, line};
+    // Such as the command, copied with its output.
+    if (!header) return;
+    const SacctRow row{*header, line};
     // A step is part of a job that has its own line.
     if (row.text({"JobID", "JobIDRaw"}).find('.') != std::string::npos) return;
     if (auto job = job_in(row)) {

@@ -45,9 +45,9 @@ std::int64_t header_value(std::string_view comment, std::string_view name) {
 
 }  // namespace
 
-bool is_swf(std::string_view first_line) {
-  const auto words = words_of(truncated(first_line, 200));
-  return first_line.starts_with(';') || (words.size() > 3 && number_in(words[0]) && number_in(words[1]));
+bool is_swf(std::string_view start) {
+  const auto words = words_of(start.substr(0, start.find_first_of("\r\n")));
+  return start.starts_with(';') || (words.size() > 3 && number_in(words[0]) && number_in(words[1]));
 }
 
 void read_swf(std::string_view text, JobLog& log) {

@@ -29,7 +29,7 @@ void BindingState::observe(const ClusterAccess& access) {
 
 void BindingState::report_flaws(const Shared<Pod>& pod) {
   const auto& flaws = pod->membership->flaws;
-  if (flaws.empty() || pod->finished || !ledger_.queues().serves(*pod)) return;
+  if (flaws.empty() || pod->finished || profiles_.config().dry_run || !ledger_.queues().serves(*pod)) return;
   if (const auto* known = ledger_.find_pod(pod->uid); !known || known->pod->membership->flaws != flaws)
     effects_.events.push_back({&event::invalid_pod, pod, profiles_.serving(*pod)->name(), join(flaws, "; ")});
 }

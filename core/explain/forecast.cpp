@@ -8,10 +8,12 @@
 namespace troupe {
 namespace {
 
-/// In pods decided or ended. It keeps a forecast to a few seconds on any cluster.
-constexpr std::int64_t most_forecast_work = 300'000;
-/// Each cycle looks at all that waits, which takes about this much less than deciding it.
-constexpr std::int64_t looks_in_a_decision = 100;
+// Work is counted, not timed, so that `simulate` repeats exactly. A unit takes about a microsecond.
+constexpr std::int64_t most_forecast_work = 4'000'000;
+/// If following each end would take more than this, pods end in groups.
+constexpr std::int64_t most_exact_work = 1'000'000;
+/// Such a group is at most this part of the running pods. It starts small, so that near starts stay close to exact.
+constexpr std::int64_t groups_of_ends = 8;
 
 }  // namespace
 
@@ -39,6 +41,8 @@ class Forecast::Run {
   }
 
  private:
+  static constexpr std::size_t batch_size = 4096;
+
   struct End {
     std::string uid;
     bool is_guess = false;
@@ -65,16 +69,22 @@ class Forecast::Run {
   /// One batch. False if there is nothing to do at present.
   bool schedule() {
     follow_log();
-    const auto units = queue_.take(std::numeric_limits<std::size_t>::max(), true, instant());
+    const auto units = queue_.take(batch_size, true, instant());
     if (units.empty() && !std::exchange(is_due_, false) && now_ < next_cycle_) return false;
-    const Cycle cycle{.now = now_, .budget = most_forecast_work, .refused = std::exchange(was_refused_, false)};
+    const Cycle cycle{.now = now_,
+                      .budget = batch_size,
+                      .open_ended = !queue_.has_next(),
+                      .refused = std::exchange(was_refused_, false)};
+    const auto changes_before = scheduler_.ledger().changes_made();
     const auto result = scheduler_.propose(units, &cycle, false);
     const auto verdicts = binder_.judge(scheduler_.sequence(), result.proposals, instant());
     if (result.cycle.reserved) binder_.note(*result.cycle.reserved);
-    work_ += 1 + (left_ / looks_in_a_decision) + (std::ssize(ends_) / looks_in_a_decision);
+    const auto work_of_a_try = 15 + (ledger().nodes().count() / 50);
+    work_ += static_cast<std::int64_t>(((units.size() + result.cycle.tried) * work_of_a_try) + (ends_.size() / 8) +
+                                       scheduler_.ledger().changes_made() - changes_before) +
+             (left_ / 2);
     for (std::size_t i = 0; i < verdicts.size(); ++i) {
       const auto& proposal = result.proposals[i];
-      work_ += std::ssize(proposal.decisions);
       was_refused_ |= verdicts[i].queued && verdicts[i].outcome == Outcome::conflict;
       if (verdicts[i].outcome == Outcome::accepted) start(proposal);
     }
@@ -128,20 +138,37 @@ class Forecast::Run {
          backoff == never ? WallTime::max() : start_ + std::chrono::ceil<WallTime::duration>(backoff - Instant{})});
   }
 
+  /// On a large cluster with a deep backlog, a cycle for each end would take minutes.
+  bool must_group_ends() {
+    if (ended_ == 0) work_before_ends_ = work_;
+    const auto spent = work_ - work_before_ends_;
+    groups_ends_ = groups_ends_ || (spent > most_exact_work / 20 && spent + (spent / ended_ * left_) > most_exact_work);
+    return groups_ends_ && !ends_.empty();
+  }
+
   void skip_to(WallTime time) {
+    auto last_to_end = time;
+    if (must_group_ends()) {
+      // They all end when the middle one does, so that the errors cancel.
+      const auto half = std::min<std::int64_t>(std::ssize(ends_), 2 * ended_) / groups_of_ends / 2;
+      const auto middle = std::next(ends_.begin(), half);
+      std::tie(time, last_to_end) = std::pair{middle->first, std::next(middle, half)->first};
+    }
     // Beyond this the clock of the backoffs would overflow.
     now_ = time - start_ > 24h * 365 * 200 ? WallTime::max() : std::max(now_, time);
     if (now_ == WallTime::max()) return;
     ++work_;
     last_end_ = {};
-    while (!ends_.empty() && ends_.begin()->first <= now_) end(ends_.extract(ends_.begin()).mapped());
+    while (!ends_.empty() && ends_.begin()->first <= std::max(now_, last_to_end))
+      end(ends_.extract(ends_.begin()).mapped());
   }
 
   void end(const End& end) {
     const auto* record = ledger().find_pod(end.uid);
     if (!record) return;
     const auto pod = record->pod;
-    ++work_;
+    work_ += 10;
+    ++ended_;
     last_end_.is_guess |= end.is_guess;
     if (last_end_.after->empty()) last_end_.after = Workload{*record}.full_name();
     if (end.is_guess) guessed_nodes_.insert(pod->node);
@@ -172,6 +199,9 @@ class Forecast::Run {
   /// Of the pods that waited at the start.
   std::int64_t left_ = 0;
   std::int64_t work_ = 0;
+  std::int64_t work_before_ends_ = 0;
+  std::int64_t ended_ = 0;
+  bool groups_ends_ = false;
 };
 
 Forecast::Forecast(const Ledger& ledger, SchedulerConfig config, WallTime now) {

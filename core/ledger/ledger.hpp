@@ -90,6 +90,8 @@ class Ledger {
   }
   std::size_t placed_count() const { return placed_count_; }
   std::size_t assumed_count() const { return assumed_count_; }
+  /// How many changes it has had, with those that were undone.
+  std::uint64_t changes_made() const { return versions_; }
   /// Changes with anything that a plugin can see, and changes back when a transaction is undone.
   std::uint64_t version() const { return (2 * version_) + (quotas_.is_planning_evictions() ? 1 : 0); }
 

@@ -108,6 +108,8 @@ struct Reserved {
   std::vector<std::string> awaited;
   /// The end of one of them is a guess.
   bool is_guess = false;
+  /// Other nodes might serve it as well at that start.
+  bool has_choice = false;
   /// When the workload got the reservation.
   WallTime since;
   /// If no pod has ended by then, the start must be worked out again.
@@ -124,8 +126,9 @@ struct PastShares {
 /// How long the members of one finished workload ran that had one demand.
 struct PastRun {
   std::string ns;
-  /// Tells it from the workload's other runs too.
+  /// Its PodGroup's name, or its UID if it has none.
   std::string workload;
+  /// Its minimum, or 0 if its PodGroup has gone.
   std::int32_t size = 1;
   Shared<Demand> demand;
   WallTime ended;

@@ -11,7 +11,10 @@ constexpr std::int64_t runs_in_a_guess = 8;
 /// Anything longer is a wrong date, and could overflow a sum.
 constexpr Duration longest_run = 24h * 365 * 10;
 
-std::int32_t size_of_workload(const PodRecord& record) { return record.gang ? record.gang->spec.root.min : 1; }
+std::int32_t size_of_workload(const PodRecord& record) {
+  if (!record.pod->membership->names_a_group()) return 1;
+  return record.gang && record.gang->defined ? record.gang->spec.root.min : 0;
+}
 
 }  // namespace
 
@@ -28,10 +31,8 @@ void RunHistory::note(const PodRecord& record) {
   if (pod.ended == WallTime::max() || pod.started > pod.ended || pod.ended - pod.started > longest_run ||
       pod.preempted || pod.membership->runs_for_ever)
     return;
-  // A PodGroup may be gone before its pods, and they then no longer tell its size.
-  if (pod.membership->names_a_group() && (!record.gang || !record.gang->defined)) return;
-  add({pod.ns, record.gang ? record.gang->uid : pod.uid, size_of_workload(record), pod.demand, pod.ended,
-       std::max<Duration>(1s, pod.ended - pod.started)});
+  add({pod.ns, pod.membership->names_a_group() ? pod.membership->group : pod.uid, size_of_workload(record), pod.demand,
+       pod.ended, std::max<Duration>(1s, pod.ended - pod.started)});
 }
 
 void RunHistory::add(PastRun run) {
@@ -40,13 +41,16 @@ void RunHistory::add(PastRun run) {
     runs_.erase(std::ranges::min_element(runs_, {}, last_ended));
   }
   auto& runs = runs_[run.ns];
-  const auto known = std::ranges::find_if(
-      runs, [&](const PastRun& each) { return each.workload == run.workload && each.demand == run.demand; });
+  // A PodGroup may run again under its name, and then at another time.
+  const auto known = std::ranges::find_if(runs, [&](const PastRun& each) {
+    return each.workload == run.workload && each.demand == run.demand && each.ended - each.length < run.ended &&
+           run.ended - run.length < each.ended;
+  });
   if (known != runs.end()) {
-    if (known->length >= run.length && known->ended >= run.ended) return;
-    // A PodGroup may run again, and then its earlier run no longer counts.
-    if (known->ended > run.ended - run.length) run.length = std::max(run.length, known->length);
+    if (known->length >= run.length && known->ended >= run.ended && known->size >= run.size) return;
+    run.length = std::max(run.length, known->length);
     run.ended = std::max(run.ended, known->ended);
+    run.size = std::max(run.size, known->size);
     runs.erase(known);
   }
   const auto order = [](const PastRun& each) { return std::tie(each.ended, each.workload); };

@@ -79,6 +79,12 @@ bool Planner::reserve_in_time(Transaction& transaction, const Request& request, 
   }
   for (const auto& group : *more) count += group.pods.size();
   await(reserved, std::span{order.given()}.first(count), now);
+  const auto kinds = group_alike(ledger_, request.members);
+  const auto& pod = *request.members.front();
+  const auto needed = std::ssize(reserved.nodes);
+  reserved.has_choice = !is_plain_gang(ledger_, profiles_, kinds) ||
+                        room_for(*profiles_.serving(pod), state_of(request, pod), ledger_.nodes().all(),
+                                 Occupancy::by_requests, needed + 1) > needed;
   reserved.starts_at = count == 0 ? now : order.given()[count - 1].end.at;
   return true;
 }

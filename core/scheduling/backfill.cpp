@@ -133,7 +133,7 @@ bool QueueScheduler::review_reservation(const Request* next) {
 
 /// For a request that does not fit beside the reserved nodes, where other nodes might serve the holder as well.
 std::optional<Reserved> QueueScheduler::reservation_round(const Request& request) {
-  if (request.yields != Yields::to_reserved_start || ledger_.reserved().starts_at == WallTime::max() ||
+  if (request.yields != Yields::to_reserved_start || !ledger_.reserved().has_choice ||
       ledger_.queues().tree().check(*request.queue(), request.unnominated, QueueTree::Basis::usage, request.yields))
     return std::nullopt;
   const auto& pod = *request.members.front();
@@ -156,7 +156,7 @@ std::vector<std::string> QueueScheduler::freed_from(const Reserved& before) {
     if (row) changes.note(change::pod_left, *row);
     if (record) changes.add_mover(record->pod);
   }
-  auto keys = pending_.helped_by(changes, cycle_.now);
+  auto keys = helped_by(changes);
   const bool has_same_holder = before.workload == ledger_.reserved().workload;
   append(keys, pending_.held([&](const Entry& entry) {
     return !has_same_holder || yields_behind(ledger_, holder_->workload, entry.workload, pending_.run_time(entry),

@@ -35,6 +35,8 @@ struct CycleResult {
   bool released = false;
   /// How many pending pods in Queues and gangs are still to be tried.
   std::uint64_t active = 0;
+  /// How many pods it tried.
+  std::uint64_t tried = 0;
   /// The new reservation, if it differs from the ledger's.
   std::optional<Reserved> reserved;
 };

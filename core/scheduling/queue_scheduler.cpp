@@ -37,6 +37,10 @@ void QueueScheduler::begin(const Cycle& cycle, bool explain, Transaction& transa
     if (auto* entry = pending_.find(key)) entry->hopeless = false;
   }
   append(keys, std::exchange(moved_, {}));
+  // One that the last cycle did not reach has missed these changes, so its blockers no longer count.
+  for (const auto& key : std::exchange(resumed_, {})) {
+    if (const auto* entry = pending_.find(key); entry && entry->is_resumed) keys.push_back(key);
+  }
   for (const auto& key : std::exchange(tried_, {})) {
     auto* entry = cycle.refused ? pending_.find(key) : nullptr;
     if (!entry) continue;
@@ -65,7 +69,7 @@ void QueueScheduler::begin(const Cycle& cycle, bool explain, Transaction& transa
   }
   append(keys, std::exchange(write_failed_, {}));
   follow_reservation(changes, keys);
-  append(keys, pending_.helped_by(changes, cycle.now));
+  append(keys, helped_by(changes));
   if (!holder_) append(keys, pending_.first_overdue(std::nullopt));
   if ((changes.kinds & change::queues) != 0) append(keys, pending_.active_keys());
   wake(std::move(keys));
@@ -90,6 +94,15 @@ void QueueScheduler::wake(std::vector<std::string> keys) {
       activate(*entry);
     }
   }
+}
+
+std::vector<std::string> QueueScheduler::helped_by(const Changes& changes) {
+  auto [keys, resumed] = pending_.helped_by(changes, cycle_.now);
+  for (auto* entry : resumed) {
+    resumed_.push_back(entry->key());
+    activate(*entry);
+  }
+  return std::move(keys);
 }
 
 Request QueueScheduler::request_of(const Entry& entry) const {
@@ -141,7 +154,7 @@ bool QueueScheduler::try_requests(const Request* rival) {
 }
 
 CycleResult QueueScheduler::end() {
-  CycleResult result{!pending_.lines().empty(), pending_.next_timer(), released_, pending_.active()};
+  CycleResult result{!pending_.lines().empty(), pending_.next_timer(), released_, pending_.active(), spent_};
   if (holder_ && cycle_.pods_end && ledger_.reserved().holds_until < result.next &&
       (holds_unqueued_ || pending_.has_held()))
     result.next = ledger_.reserved().holds_until;
@@ -183,6 +196,7 @@ bool QueueScheduler::can_be_taken(Request request) {
   auto& entry = *pending_.find(request.workload.key());
   if (!is_due(entry, request)) return false;
   apply_reservation(entry, request);
+  if (entry.is_resumed && pending_.is_over_total(entry, request.yields)) return false;
   if (still_fits(entry, request)) return true;
   const auto plan = planner_.dry_run(*transaction_, request, Engine::Effort::any);
   if (!plan.fits())

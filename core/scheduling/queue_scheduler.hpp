@@ -35,6 +35,8 @@ class QueueScheduler {
     to.insert(to.end(), more.begin(), more.end());
   }
   void wake(std::vector<std::string> keys);
+  /// Activates those that wait only for room, and returns the keys of the others.
+  std::vector<std::string> helped_by(const Changes& changes);
   void count_error(Entry& entry);
   static Members members_of(const Entry& entry);
   Request request_of(const Entry& entry) const;
@@ -100,6 +102,7 @@ class QueueScheduler {
   /// The workloads that the last cycle tried, and those that it changed in its transaction.
   std::vector<std::string> tried_;
   std::vector<std::string> moved_;
+  std::vector<std::string> resumed_;
   std::vector<std::string> awaiting_extenders_;
   /// By the UID of the pod that was asked about.
   std::map<std::string, std::pair<std::string, ExtenderSet>> extender_requests_;

@@ -22,9 +22,13 @@ bool QueueScheduler::has_members(const Request& request) {
 }
 
 void QueueScheduler::try_request(Entry& entry, const Request& request) {
-  tried_.push_back(entry.key());
-  pending_.deactivate(entry);
   entry.yields = request.yields;
+  if (entry.is_resumed && pending_.is_over_total(entry, request.yields)) {
+    pending_.suspend(entry);
+    return;
+  }
+  tried_.push_back(entry.key());
+  entry.is_resumed ? void(pending_.sync(entry.key())) : pending_.deactivate(entry);
   if (!has_members(request)) return;
   if (cycle_.now >= entry.not_before) {
     attempt(entry, request);

@@ -3,6 +3,21 @@
 #include "core/scheduling/wake_up.hpp"
 
 namespace troupe {
+namespace {
+
+bool waits_only_for_room(const WorkloadQueue::Entry& entry) {
+  const auto is_of_room = [](const Blocker& each) {
+    const auto* no_node = std::get_if<NoNode>(&each);
+    return no_node ? no_node->rejecters == bit_of(PluginId::node_resources_fit)
+                   : std::holds_alternative<NoRoom>(each) || std::holds_alternative<NoVictims>(each) ||
+                         std::holds_alternative<ReservedRoom>(each);
+  };
+  // One that has its minimum must start again from its first member.
+  return !entry.blockers.empty() && !entry.passed && !entry.workload.has_nominees() &&
+         std::ranges::all_of(entry.blockers, is_of_room);
+}
+
+}  // namespace
 
 WorkloadQueue::Entry* WorkloadQueue::sync(const std::string& key) {
   const auto workload = ledger_.find_workload(key);
@@ -22,7 +37,7 @@ WorkloadQueue::Entry* WorkloadQueue::sync(const std::string& key) {
   entry->passed.reset();
   entry->blockers.clear();
   entry->run_time.reset();
-  entry->is_lifted = false;
+  entry->is_lifted = entry->is_resumed = false;
   entry->least = least_request_of(*workload);
   return is_pending ? entry : nullptr;
 }
@@ -99,10 +114,17 @@ void WorkloadQueue::back_off(Entry& entry, WallTime now) {
                              doubling_delay(config.initial_backoff, config.max_backoff, entry.failures)));
 }
 
-std::vector<std::string> WorkloadQueue::helped_by(const Changes& changes, WallTime now) {
-  std::vector<std::string> keys;
+void WorkloadQueue::suspend(Entry& entry) {
+  entry.is_resumed = false;
+  set_unschedulable(entry);
+  if (entry.awaited_reservation) await_reservation(entry);
+}
+
+WorkloadQueue::Helped WorkloadQueue::helped_by(const Changes& changes, WallTime now) {
+  Helped helped;
+  auto& keys = helped.keys;
   while (const auto* due = pending_.take_due(now)) keys.push_back(due->key());
-  if (changes.kinds == 0 && changes.workloads.empty()) return keys;
+  if (changes.kinds == 0 && changes.workloads.empty()) return helped;
   const bool is_only_of_pods =
       (changes.kinds & ~(change::of_pods | change::gangs | change::quotas | change::victims)) == 0;
   const auto must_wait = [&](const Entry& entry) { return is_only_of_pods && is_over_total(entry, entry.yields); };
@@ -112,23 +134,21 @@ std::vector<std::string> WorkloadQueue::helped_by(const Changes& changes, WallTi
   };
   for (auto* entry : pending_.unschedulable(is_helped)) {
     entry->is_lifted = true;
-    if (!must_wait(*entry)) keys.push_back(entry->key());
+    if (!is_only_of_pods || !waits_only_for_room(*entry)) {
+      keys.push_back(entry->key());
+    } else if (!must_wait(*entry)) {
+      entry->is_resumed = true;
+      entry->awaited_reservation = entry->awaits_reservation.has_value();
+      helped.resumed.push_back(entry);
+    }
   }
   add_within_scale_up_budget(keys);
   back_off_searches(changes, now);
-  return keys;
+  return helped;
 }
 
-/// Whether it waits only for room, and the cluster's sums alone show that another attempt would fail.
 bool WorkloadQueue::is_over_total(const Entry& entry, Yields yields) const {
-  const auto lacks_room = [](const Blocker& each) {
-    const auto* no_node = std::get_if<NoNode>(&each);
-    return no_node ? no_node->rejecters == bit_of(PluginId::node_resources_fit)
-                   : std::holds_alternative<NoRoom>(each) || std::holds_alternative<NoVictims>(each) ||
-                         std::holds_alternative<ReservedRoom>(each);
-  };
-  if (entry.blockers.empty() || entry.workload.has_nominees() || !std::ranges::all_of(entry.blockers, lacks_room))
-    return false;
+  if (!waits_only_for_room(entry)) return false;
   const auto over =
       ledger_.queues().tree().check(*entry.workload.queue(), entry.least, QueueTree::Basis::usage, yields);
   return over && !over->is_capped();

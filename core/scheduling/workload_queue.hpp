@@ -33,6 +33,9 @@ class WorkloadQueue {
     mutable std::optional<std::pair<std::uint64_t, RunTime>> run_time;
     /// A change may have lifted its blockers, but its queue or the cluster had too little left for it in all.
     bool is_lifted = false;
+    /// It is active only because room was freed, and has kept its blockers, since an earlier one may take that room.
+    bool is_resumed = false;
+    bool awaited_reservation = false;
     /// Set while it is next in line for the reservation.
     std::optional<std::pair<std::string, Workload::Rank>> awaits_reservation;
     /// Where a dry run found room for it.
@@ -79,8 +82,17 @@ class WorkloadQueue {
   /// Sets the timer by how often it has failed.
   void back_off(Entry& entry, WallTime now);
 
-  /// The keys of the unschedulable workloads that the changes, or the time, could help.
-  std::vector<std::string> helped_by(const Changes& changes, WallTime now);
+  /// The unschedulable workloads that the changes, or the time, could help.
+  struct Helped {
+    std::vector<std::string> keys;
+    /// Those that wait only for room. They are to be activated without `sync`.
+    std::vector<Entry*> resumed;
+  };
+  Helped helped_by(const Changes& changes, WallTime now);
+  /// Whether it waits only for room, and the cluster's sums alone show that another attempt would fail.
+  bool is_over_total(const Entry& entry, Yields yields) const;
+  /// For one that was resumed, and is over the total again.
+  void suspend(Entry& entry);
   /// Of the workloads that yielded to the reservation and might fit without it, those that `wakes` picks.
   std::vector<std::string> held(const std::function<bool(const Entry&)>& wakes) const;
   bool has_held() const;
@@ -107,7 +119,6 @@ class WorkloadQueue {
 
  private:
   Resources least_request_of(Workload workload) const;
-  bool is_over_total(const Entry& entry, Yields yields) const;
   bool is_held(const Entry& entry) const;
   void add_within_scale_up_budget(std::vector<std::string>& keys);
   void back_off_searches(const Changes& changes, WallTime now);

@@ -148,6 +148,17 @@ TEST_CASE("a log as people save it reads like a clean one", "[cli]") {
   }
 }
 
+TEST_CASE("sacct's output may have another delimiter, or follow its command", "[cli]") {
+  const auto log = absl::StrReplaceAll(sacct_log, {{"a|b", "a"}});
+  const auto clean = replay_log(log, {"--nodes", "4"}).out;
+  const auto quoted = absl::StrReplaceAll("\"" + log, {{"|", "\",\""}, {"\n", "\"\n\""}}) + "\"";
+  for (const auto& saved : {absl::StrReplaceAll(log, {{"|", ";"}}), absl::StrReplaceAll(log, {{"|", "\t"}}),
+                            absl::StrReplaceAll(log, {{"|", " | "}}), quoted.substr(0, quoted.size() - 2),
+                            "$ sacct -P --format=User,JobID,Submit\n" + log})
+    CHECK(replay_log(saved, {"--nodes", "4"}).out == clean);
+  CHECK_THAT(replay_log("JobID    JobName  State\n------ ------ -----\n").err, Contains("run sacct --parsable2"));
+}
+
 TEST_CASE("a file may be packed with gzip", "[cli]") {
   const Scratch scratch;
   const auto path = (scratch.path() / "jobs.swf.gz").string();
