@@ -99,10 +99,13 @@ def measure_offline(troupe: str, folder: Path, nodes: int, runs: int) -> str:
     return aligned(rows)
 
 
-def milliseconds_for_an_end(troupe: str, gangs: int) -> float:
+def milliseconds_for_an_end(troupe: str, gangs: int, has_limits: bool = False) -> float:
     """Pods end one at a time, each on another node, so no gang comes to fit."""
     load = backlog(ENDS, gangs)
-    for each in load.fixtures:
+    dice = random.Random(1)
+    for each in load.fixtures + load.pods:
+        if each["kind"] == "Pod" and has_limits:
+            each["spec"]["activeDeadlineSeconds"] = dice.randint(3600, 360_000)
         if each["kind"] == "PodGroup":
             each["metadata"]["annotations"] = {"volcano.sh/sla-waiting-time": "1s"}
     doomed = {each["spec"]["nodeName"]: each["metadata"]["name"] for each in load.fixtures if each["kind"] == "Pod"}
@@ -134,7 +137,9 @@ def main() -> None:
             lines.append(measure_offline(options.troupe, Path(folder), options.nodes, options.runs))
     if options.only != "offline":
         alone, beside = (milliseconds_for_an_end(options.troupe, gangs) for gangs in (0, STUCK_GANGS))
-        lines.append(f"A pod's end takes {alone:.1f} ms of CPU, and {beside:.1f} ms beside {STUCK_GANGS} stuck gangs")
+        timed = milliseconds_for_an_end(options.troupe, STUCK_GANGS, has_limits=True)
+        lines.append(f"A pod's end takes {alone:.1f} ms of CPU, {beside:.1f} ms beside {STUCK_GANGS} stuck gangs, "
+                     f"and {timed:.1f} ms if all pods have time limits")
     progress("")
     print("\n".join(lines))
 

@@ -55,7 +55,8 @@ std::string queue_of(const LoggedJob& job, JobLogOptions::QueueBy by) {
   const std::array<std::string_view, 4> names{"", job.user, job.account, job.partition};
   const auto name = as_name(names.at(static_cast<std::size_t>(by)));
   // Slurm's first account is `root`, and a Queue of that name takes no jobs.
-  return name.empty() ? std::string{default_queue} : name == root_queue ? "root-jobs" : name;
+  if (name == root_queue) return "root-jobs";
+  return name.empty() ? std::string{default_queue} : name;
 }
 
 nlohmann::json job_spec(const LoggedJob& job, const std::string& name, std::int64_t pods, bool ignores_limits) {
@@ -129,7 +130,8 @@ std::string manifests_of(const JobLog& log, const JobLogOptions& options, const 
     submissions[name] = job.submitted;
 
     const auto pods = std::max(job.nodes, divided_up(job.cpus, node.cpus));
-    if ((all_pods += pods) > static_cast<std::int64_t>(limits::pods))
+    all_pods += pods;
+    if (std::cmp_greater(all_pods, limits::pods))
       throw InputError{cat("the log's jobs would have more than the limit of ", limits::pods,
                            " pods; replay a part of it, or raise --cpus-per-node")};
     const auto queue = queue_of(job, options.queue_by);

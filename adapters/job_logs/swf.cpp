@@ -27,7 +27,7 @@ constexpr std::array<std::string_view, 18> swf_fields{"job number",
                                                       "preceding job",
                                                       "think time"};
 
-std::vector<std::string> words_of(std::string_view line) {
+std::vector<std::string> swf_words(std::string_view line) {
   return absl::StrSplit(absl::string_view{line.data(), line.size()}, absl::ByAnyChar(" \t"), absl::SkipEmpty{});
 }
 
@@ -39,14 +39,14 @@ std::optional<double> number_in(const std::string& word) {
 /// The number after `name:` in a comment, or 0.
 std::int64_t header_value(std::string_view comment, std::string_view name) {
   comment = trimmed(comment.substr(1));
-  const auto words = comment.starts_with(name) ? words_of(comment.substr(name.size())) : std::vector<std::string>{};
+  const auto words = comment.starts_with(name) ? swf_words(comment.substr(name.size())) : std::vector<std::string>{};
   return std::clamp<std::int64_t>(words.empty() ? 0 : parse_integer(words.front()).value_or(0), 0, 100 * most_in_a_log);
 }
 
 }  // namespace
 
 bool is_swf(std::string_view start) {
-  const auto words = words_of(start.substr(0, start.find_first_of("\r\n")));
+  const auto words = swf_words(start.substr(0, start.find_first_of("\r\n")));
   return start.starts_with(';') || (words.size() > 3 && number_in(words[0]) && number_in(words[1]));
 }
 
@@ -59,7 +59,7 @@ void read_swf(std::string_view text, JobLog& log) {
       log.cpus = std::max(log.cpus, header_value(line, "MaxProcs:"));
       return;
     }
-    const auto words = words_of(line.substr(0, line.find(';')));
+    const auto words = swf_words(line.substr(0, line.find(';')));
     if (words.size() != swf_fields.size())
       throw InputError{cat("a job has 18 fields in the Standard Workload Format; found ", words.size())};
     // Counted from 1, as the format does.

@@ -156,7 +156,7 @@ class QueueTree {
   using Dividers = std::set<std::pair<std::size_t, QueueNode*>>;
   void update_demand(QueueNode& queue, Dividers& dividers) const;
   void divide(QueueNode& parent, std::vector<QueueNode*>& changed, Dividers& dividers) const;
-  void review_donor(QueueNode& queue);
+  static void review_donor(QueueNode& queue);
 
   mutable ResourceNames names_;
   std::map<std::string, QueueNode> nodes_;

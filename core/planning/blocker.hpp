@@ -23,6 +23,8 @@ struct NoRoom {
   /// One of each kind of member that lacks room.
   std::vector<std::string> uids;
   std::int64_t short_by = 0;
+  /// As the room was counted.
+  Yields yields = Yields::to_nominees;
 };
 
 /// Nodes for `resources`, with those that other workloads have asked autoscalers for, would pass a capability.

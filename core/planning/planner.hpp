@@ -66,7 +66,7 @@ class Planner {
   std::optional<Reserved> reserve(Transaction& transaction, const Request& request, WallTime now, WallTime since);
 
   /// The ledger's reservation on other nodes and with the same start, so that `passer` may run beyond that.
-  std::optional<Reserved> reserve_round(Transaction& transaction, const Request& holder, Request passer);
+  std::optional<Reserved> reserve_round(Transaction& transaction, const Request& holder, const Request& passer);
 
   /// Whether a plan that was made on an older view still breaks nothing, and evicts nobody for nothing.
   bool validate(Transaction& transaction, std::span<const Decision> decisions, std::span<const Victim> victims);

@@ -62,6 +62,11 @@ struct Request {
   void yield_to(const Ledger& ledger, const std::optional<Request>& holder, const RunTime& time, WallTime now);
   /// It is behind the holder, and may use the reserved room since it ends in time.
   bool passes() const { return is_behind && yields < Yields::to_reserved_start; }
+  Request without_reservation() const {
+    auto free = *this;
+    free.yields = std::min(yields, Yields::to_nominees);
+    return free;
+  }
   /// Evictions delay its start by an unknown time, and an awaited victim frees nothing new, so it yields in full.
   Request for_evictions() const {
     auto strict = *this;

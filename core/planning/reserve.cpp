@@ -104,12 +104,11 @@ std::vector<Nomination> Planner::nodes_once_emptied(Transaction& transaction, co
   return is_within_limits ? plan.nodes() : std::vector<Nomination>{};
 }
 
-std::optional<Reserved> Planner::reserve_round(Transaction& transaction, const Request& holder, Request passer) {
+std::optional<Reserved> Planner::reserve_round(Transaction& transaction, const Request& holder, const Request& passer) {
   auto reserved = ledger_.reserved();
   const auto start = transaction.mark();
-  passer.yields = Yields::to_nominees;
   reserved.nodes.clear();
-  if (allocate(transaction, passer, {}).fits()) {
+  if (allocate(transaction, passer.without_reservation(), {}).fits()) {
     auto relieved = ledger_.nodes().none();
     for (const auto& uid : reserved.awaited) {
       const auto* record = ledger_.find_pod(uid);

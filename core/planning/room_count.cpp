@@ -110,7 +110,7 @@ std::int64_t room_for(const Profile& profile, const CycleState& state, NodeSet n
 
 std::optional<NoRoom> check_room(const Ledger& ledger, const Profiles& profiles, const Request& request,
                                  Occupancy occupancy) {
-  NoRoom missing{.short_by = std::max<std::int64_t>(1, request.workload.shortfall().size())};
+  NoRoom missing{.short_by = std::max<std::int64_t>(1, request.workload.shortfall().size()), .yields = request.yields};
   for (const auto& kind : group_alike(ledger, request.members)) {
     const auto& pod = *kind.front();
     const auto room = room_for(*profiles.serving(pod), {pod, ledger, nullptr, request.yields}, ledger.nodes().all(),

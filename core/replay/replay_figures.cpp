@@ -154,7 +154,7 @@ ReplayFigures::Waits ReplayFigures::Waits::of(std::vector<double> waits) {
   std::ranges::sort(waits);
   const auto count = static_cast<double>(waits.size());
   // The least wait that at least that part of the jobs did not exceed.
-  const auto percentile = [&](std::size_t percent) { return waits[((waits.size() * percent + 99) / 100) - 1]; };
+  const auto percentile = [&](std::size_t percent) { return waits[(((waits.size() * percent) + 99) / 100) - 1]; };
   return {waits.size(), std::reduce(waits.begin(), waits.end()) / count, percentile(50), percentile(95), waits.back()};
 }
 

@@ -12,6 +12,14 @@ bool is_replica_of(const Pod& a, const Pod& b, PluginSet rejecters) {
          (!reads_labels || a.labels == b.labels);
 }
 
+/// Counted without the reservation if it lacks room even so, since a review of that then cannot help it.
+std::optional<NoRoom> room_lacking(const Ledger& ledger, const Profiles& profiles, const Request& request) {
+  auto lacking = check_room(ledger, profiles, request.without_reservation(), Occupancy::by_requests);
+  return lacking || request.yields < Yields::to_reserved_start
+             ? lacking
+             : check_room(ledger, profiles, request, Occupancy::by_requests);
+}
+
 }  // namespace
 
 /// A pod in no queue may have evicted its members since it was activated. It is woken when the log says so.
@@ -92,9 +100,7 @@ void QueueScheduler::make_room(const Request& request, Plan& plan, const Attempt
   auto unreserved_plan = holder && holder->is_releasable ? std::optional{plan} : std::nullopt;
   planner_.make_room(*transaction_, request, plan, options);
   if (!unreserved_plan || !find_blocker<NoVictims>(plan.blockers)) return;
-  auto unreserved = request;
-  unreserved.yields = Yields::to_nominees;
-  planner_.make_room(*transaction_, unreserved, *unreserved_plan, options);
+  planner_.make_room(*transaction_, request.without_reservation(), *unreserved_plan, options);
   const auto is_of_holder = [&](const Victim& victim) { return ledger_.find_pod(victim.uid)->gang == holder; };
   if (std::ranges::any_of(unreserved_plan->victims, is_of_holder)) plan = std::move(*unreserved_plan);
 }
@@ -156,7 +162,7 @@ void QueueScheduler::fail(Entry& entry, Request request, Plan plan, const Decisi
       asked = describe_failure(ledger_, request, plan, budget, entry.scale_up.pool);
     budget.add(entry.scale_up, *request.queue(), std::move(asked));
     const bool is_counted = !plan.has_nodes && !workload.is_met() && workload.gang() && !workload.has_nominees();
-    if (auto no_room = is_counted ? check_room(ledger_, profiles_, request, Occupancy::by_requests) : std::nullopt;
+    if (auto no_room = is_counted ? room_lacking(ledger_, profiles_, request) : std::nullopt;
         no_room && no_room->uids.size() <= Planner::most_blockers)
       plan.blockers.emplace_back(std::move(*no_room));
     add_notes(request, plan);
@@ -201,13 +207,10 @@ bool QueueScheduler::add_replicas_behind(Request& request, Plan& plan, const Dec
 /// Says in the messages if only the reservation, or a ban on evictions, is in the way.
 void QueueScheduler::add_notes(const Request& request, Plan& plan) {
   std::string note;
-  if (request.yields >= Yields::to_reserved_start) {
-    auto unreserved = request;
-    unreserved.yields = Yields::to_nominees;
-    if (planner_.dry_run(*transaction_, unreserved).fits())
-      note =
-          cat(" (", condition_for(ledger_, request.workload, plan.blockers.emplace_back(ReservedRoom{})).message, ")");
-  }
+  if (const auto* no_room = find_blocker<NoRoom>(plan.blockers);
+      request.yields >= Yields::to_reserved_start && (!no_room || no_room->yields >= Yields::to_reserved_start) &&
+      planner_.dry_run(*transaction_, request.without_reservation()).fits())
+    note = cat(" (", condition_for(ledger_, request.workload, plan.blockers.emplace_back(ReservedRoom{})).message, ")");
   if (const auto ban = ledger_.store().eviction_ban(); !ban.empty() && plan.is_resolvable)
     note += cat(" Nothing is evicted, because ", ban, ".");
   if (note.empty()) return;

@@ -30,8 +30,8 @@ struct Hints {
     const auto nodes = ledger.nodes().existing(changes.relieved);
     return std::ranges::any_of(no_room.uids, [&](const std::string& uid) {
       const auto& pod = *ledger.find_pod(uid)->pod;
-      no_room.short_by -=
-          room_for(*profiles.serving(pod), state_of(pod), nodes, Occupancy::by_requests, no_room.short_by);
+      no_room.short_by -= room_for(*profiles.serving(pod), {pod, ledger, nullptr, std::min(yields, no_room.yields)},
+                                   nodes, Occupancy::by_requests, no_room.short_by);
       return no_room.short_by <= 0;
     });
   }

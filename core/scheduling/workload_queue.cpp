@@ -206,7 +206,8 @@ void WorkloadQueue::back_off_searches(const Changes& changes, WallTime now) {
 }
 
 bool WorkloadQueue::is_held(const Entry& entry) const {
-  return entry.yields >= Yields::to_reserved_start && entry.workload.queue() &&
+  const auto* no_room = entry.is_lifted ? nullptr : find_blocker<NoRoom>(entry.blockers);
+  return (no_room ? no_room->yields : entry.yields) >= Yields::to_reserved_start && entry.workload.queue() &&
          !ledger_.queues().tree().check(*entry.workload.queue(), entry.least);
 }
 

@@ -30,7 +30,7 @@ std::vector<Object> with_big_gang(std::vector<Object> more, std::string_view mar
   return more;
 }
 
-bool starts_after(std::vector<Object> objects, Duration wait, const std::vector<Object>& later) {
+bool starts_after(const std::vector<Object>& objects, Duration wait, const std::vector<Object>& later) {
   World world{objects};
   world.start();
   world.run_for(wait);
