@@ -1,13 +1,11 @@
 #include "core/ledger/run_history.hpp"
 
-#include <cmath>
-
 #include "core/ledger/gang.hpp"
 
 namespace troupe {
 namespace {
 
-constexpr std::int64_t runs_in_a_guess = 8;
+constexpr std::int64_t runs_in_a_guess = 2;
 /// Anything longer is a wrong date, and could overflow a sum.
 constexpr Duration longest_run = 24h * 365 * 10;
 
@@ -64,15 +62,14 @@ std::optional<Duration> RunHistory::guess_for(const PodRecord& record) const {
   const auto found = runs_.find(record.pod->ns);
   if (found == runs_.end()) return std::nullopt;
   for (const bool only_alike : {true, false}) {
-    // The geometric mean, since run times spread over orders of magnitude and one long run should not decide.
-    double sum = 0;
+    Duration sum{};
     std::int64_t count = 0;
     for (const auto& run : found->second) {
       if (only_alike && (run.size != size_of_workload(record) || run.demand != record.pod->demand)) continue;
-      sum += std::log(in_seconds(run.length));
+      sum += run.length;
       if (++count == runs_in_a_guess) break;
     }
-    if (count > 0) return std::chrono::seconds{std::llround(std::exp(sum / static_cast<double>(count)))};
+    if (count > 0) return sum / count;
   }
   return std::nullopt;
 }

@@ -21,6 +21,25 @@ void await(Reserved& reserved, std::span<const EndOrder::Placed> pods, WallTime 
 std::vector<Nomination> Planner::nodes_once_relieved(Transaction& transaction, const Request& request,
                                                      NodeSet relieved) {
   relieved = std::move(relieved) & ledger_.nodes().all();
+  const auto& first = *request.members.front();
+  // Where members bear on each other only by their requests, counting gives the same as trying them.
+  if (!ledger_.quotas().home_of(first) && !request.workload.is_met() &&
+      is_plain_gang(ledger_, profiles_, group_alike(ledger_, request.members))) {
+    const auto needed = request.workload.shortfall().size();
+    std::vector<NodeId> places;
+    for (const auto& nodes : {relieved, ledger_.nodes().all() - relieved})
+      room_for(*profiles_.serving(first), state_of(request, first), nodes, Occupancy::by_filters,
+               needed - std::ssize(places), &places);
+    if (std::ssize(places) < needed || ledger_.queues().tree().check(*request.queue(), request.resources) ||
+        ledger_.queues().check_min_resources(request.workload, request.resources))
+      return {};
+    std::vector<Nomination> nodes;
+    request.fill([&](const Pod& pod, const Shortfall&) {
+      nodes.push_back({pod.uid, ledger_.nodes().name(places.at(nodes.size()))});
+      return true;
+    });
+    return nodes;
+  }
   const auto mark = transaction.mark();
   auto plan = allocate(transaction, request, {.first_within = &relieved});
   transaction.rollback(mark);

@@ -83,7 +83,7 @@ bool is_plain_gang(const Ledger& ledger, const Profiles& profiles, std::span<con
 }
 
 std::int64_t room_for(const Profile& profile, const CycleState& state, NodeSet nodes, Occupancy occupancy,
-                      std::int64_t enough) {
+                      std::int64_t enough, std::vector<NodeId>* places) {
   static const auto of_the_node = bit_of(PluginId::node_resources_fit) | plugins_where([](const PluginInfo& info) {
                                     return !info.is_cluster_wide && (info.retry_on & change::of_pods) == 0;
                                   });
@@ -102,10 +102,13 @@ std::int64_t room_for(const Profile& profile, const CycleState& state, NodeSet n
   std::int64_t room = 0;
   for (std::size_t block = 0; block < nodes.block_count() && room < enough; ++block) {
     for_each_bit(block, nodes.block(block), [&](NodeId node) {
-      if (room < enough) room += std::min(room_on(state, plan.fit, node, is_empty), is_one_a_node ? 1 : enough);
+      if (room >= enough) return;
+      const auto more = std::min(room_on(state, plan.fit, node, is_empty), is_one_a_node ? 1 : enough - room);
+      room += more;
+      if (places) places->insert(places->end(), more, node);
     });
   }
-  return std::min(room, enough);
+  return room;
 }
 
 std::optional<NoRoom> check_room(const Ledger& ledger, const Profiles& profiles, const Request& request,

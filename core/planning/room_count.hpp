@@ -24,9 +24,10 @@ enum class Occupancy : std::uint8_t {
   by_filters,
 };
 
-/// At most how many pods like this one the nodes take. It stops counting at `enough`.
+/// At most how many pods like this one the nodes take. It stops counting at `enough`. If `places` is given,
+/// it gets a node for each pod counted.
 std::int64_t room_for(const Profile& profile, const CycleState& state, NodeSet nodes, Occupancy occupancy,
-                      std::int64_t enough);
+                      std::int64_t enough, std::vector<NodeId>* places = nullptr);
 
 /// Nothing unless the request is sure not to fit. Its members must not be nominated, unless the nodes count as empty.
 std::optional<NoRoom> check_room(const Ledger& ledger, const Profiles& profiles, const Request& request,

@@ -231,7 +231,7 @@ TEST_CASE("history is bounded, and counts a gang once by its longest member", "[
   run("default", "gang", 0, 100s);
   CHECK(history.guess_for(asking) == 400s);
   run("default", "other", 1, 100s);
-  CHECK(history.guess_for(asking) == 200s);
+  CHECK(history.guess_for(asking) == 250s);
   for (int i = 0; i < 100; ++i) run("default", cat("late", i), 100 - i, 7s);
   CHECK(history.guess_for(asking) == 7s);
   CHECK(history.all().size() == RunHistory::most_runs);
@@ -254,6 +254,9 @@ TEST_CASE("an estimate says what it rests on, or what it waits for", "[actors]")
          lone_pod("ahead", "q").cpu(4).priority(5).spec(deadline(5h) + ", preemptionPolicy: Never")},
         "limits: expected in about 5 h, when default/ahead ends"},
        {"nothing", {old()}, "no expected start: it waits for default/old, which has no time limit and no history"},
+       {"what fills its queue",
+        {queue("q", "capability: {cpu: 8}"), queue("other"), old(), lone_pod("another", "other").cpu(1).on("n2")},
+        "no expected start: it waits for default/old, which has no time limit and no history"},
        {"a service",
         {old().metadata(of_a_deployment), ran_for("before", 4, 20min)},
         "no expected start: it waits for default/old, which is meant to run for ever"}},
