@@ -119,8 +119,11 @@ void add_completion(CLI::App& app, std::function<void()>& job, std::ostream& out
 CLI::App* add_crds(CLI::App& app, std::vector<std::string>& sets) {
   auto& command = *app.add_subcommand("crds", "Print the CRDs for queues, gangs, quotas, federation and heartbeats");
   command.footer("Example:\n  troupe crds | kubectl apply -f -\n  troupe crds kubefed-types | kubectl apply -f -");
-  command.add_option("SET", sets, "Default: all but kubefed-types, the type configs, which need the CRDs first")
-      ->check(CLI::IsMember({"volcano", "coscheduling", "koordinator", "kubefed", "kubefed-types", "godel"}));
+  command
+      .add_option("SET", sets,
+                  "Default: all but kubefed-types and volcano-queues, which are objects and need the CRDs first")
+      ->check(CLI::IsMember(
+          {"volcano", "volcano-queues", "coscheduling", "koordinator", "kubefed", "kubefed-types", "godel"}));
   return &command;
 }
 
@@ -153,6 +156,8 @@ int run_command_line(std::vector<std::string> arguments, std::ostream& out, std:
                 simulate_log);
   add_log_flags(*add_size(app, size_options)->callback([&] { job = [&] { find_size(size_options, out, err); }; }),
                 simulate_log);
+  CheckOptions check_options;
+  add_check(app, check_options)->callback([&] { job = [&] { check_switch(check_options, out, err); }; });
   add_explain(app, job, out);
   add_status(app, job, out);
   add_snapshot(app, job, out, err);

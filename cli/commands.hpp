@@ -100,7 +100,7 @@ struct SimulateOptions {
   OutputFormat output = OutputFormat::table;
   bool explain = false;
   std::optional<std::string> evict;
-
+  std::optional<std::int32_t> kubernetes_version;
   // Changes for a second simulation, to compare with the first.
   std::vector<std::string> with;
   std::string with_config;
@@ -160,6 +160,22 @@ struct ExplainOptions {
 };
 
 void explain_subject(const ExplainOptions& options, std::ostream& out);
+
+struct CheckOptions {
+  /// A snapshot, in place of the cluster.
+  std::vector<std::string> files;
+  ClusterOptions cluster;
+  /// The user that troupe is to run as. Empty for the caller.
+  std::string user;
+  // As for `run`.
+  std::string config;
+  std::vector<std::string> scheduler_names;
+  std::vector<std::string> controllers{"*"};
+  std::optional<std::string> evict;
+  bool as_json = false;
+};
+/// Throws, after it has printed its findings, if switching is not safe.
+void check_switch(const CheckOptions& options, std::ostream& out, std::ostream& notes);
 
 void save_snapshot(const ClusterOptions& cluster, bool as_json, std::ostream& out, std::ostream& notes);
 

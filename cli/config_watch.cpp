@@ -5,6 +5,7 @@
 #include "adapters/codec/files.hpp"
 #include "adapters/codec/limits.hpp"
 #include "adapters/codec/source_file.hpp"
+#include "adapters/codec/volcano_config.hpp"
 #include "runtime/config_metrics.hpp"
 #include "runtime/log.hpp"
 
@@ -40,9 +41,11 @@ void ConfigWatch::reload() {
   try {
     loaded_ = read_file(path_, limits::config_bytes);
     SourceFile{path_, *loaded_}.read_single([&](std::string_view json) {
-      if (fixed_part_of(parse_config(json)) != fixed_part_of(*initial_))
+      const auto config = parse_any_config(json);
+      for (const auto& warning : config.warnings) log::warn(warning);
+      if (fixed_part_of(config) != fixed_part_of(*initial_))
         log::warn(path_, ": changes to other fields than profiles and extenders wait for the next start");
-      reconfigure_({ConfigChange::Source::file, std::string{json}});
+      reconfigure_({ConfigChange::Source::file, config.document});
     });
   } catch (const std::runtime_error& error) {
     log::warn("the config in force stays: ", error.what());

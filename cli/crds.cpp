@@ -122,6 +122,15 @@ void print_crds(const std::vector<std::string>& sets, std::ostream& out) {
   for (const auto& crd : kubefed_definitions()) print("kubefed", crd);
   for (const auto& object : sets.empty() ? std::vector<Schema>{} : kubefed_type_configs())
     print("kubefed-types", object);
+  for (const auto name : sets.empty() ? std::vector<std::string_view>{} : std::vector{root_queue, default_queue}) {
+    const auto& queues = info_of(Kind::queue);
+    Schema queue{{"apiVersion", queues.api_version},
+                 {"kind", queues.name},
+                 {"metadata", {{"name", name}}},
+                 {"spec", {{"weight", 1}}}};
+    if (name == default_queue) queue["spec"]["parent"] = root_queue;
+    print("volcano-queues", queue);
+  }
 }
 
 }  // namespace troupe

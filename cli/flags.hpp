@@ -40,8 +40,9 @@ CLI::App* add_simulate(CLI::App& app, SimulateOptions& options);
 CLI::App* add_replay(CLI::App& app, ReplayOptions& options);
 CLI::App* add_size(CLI::App& app, SizeOptions& options);
 
-// The subcommands that run until they are stopped, in service_flags.cpp.
+// The subcommands that run until they are stopped, and the one that takes their flags, in service_flags.cpp.
 CLI::App* add_run(CLI::App& app, RunOptions& options);
+CLI::App* add_check(CLI::App& app, CheckOptions& options);
 CLI::App* add_worker(CLI::App& app, WorkerCommandOptions& options);
 
 }  // namespace troupe

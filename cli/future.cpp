@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "adapters/codec/limits.hpp"
+#include "adapters/codec/snapshot_format.hpp"
 #include "adapters/codec/yaml_writer.hpp"
 #include "adapters/extender/extender_client.hpp"
 #include "adapters/manifests/final_state.hpp"
@@ -29,6 +30,7 @@ std::ostream* terminal_behind(std::ostream& notes) {
 /// All but the scenario's items.
 void prepare(EmbeddedCluster& cluster, Scenario& scenario, const SchedulerConfig& config) {
   for (const auto& object : scenario.extras()) cluster.apply({object});
+  cluster.cache().access.kubernetes_version = scenario.kubernetes_version();
   if (config.quota != QuotaArgs{}) cluster.cache().access.absent &= ~quota_kinds;
   if (!config.extenders.empty())
     cluster.json_of = [texts = ObjectTexts{scenario, cluster}](const Object& object) {
@@ -66,6 +68,12 @@ void read_input(Inventory& inventory, const std::vector<std::string>& paths, con
   inventory.add_text("the log", manifests_of(log, options, inventory));
 }
 
+std::vector<std::string> read_changes(Inventory& inventory, const SimulateOptions& options, std::ostream& notes) {
+  inventory.expect_changes();
+  read_input(inventory, options.with, notes);
+  return inventory.remove_workloads(options.without);
+}
+
 std::pair<Kind, std::string> find_named(const std::string& reference,
                                         const std::function<bool(Kind, const std::string&)>& exists) {
   const std::vector<std::string> words = absl::StrSplit(reference, '/');
@@ -77,7 +85,7 @@ std::pair<Kind, std::string> find_named(const std::string& reference,
     const auto key = info.namespaced ? cat(words.size() == 3 ? words[1] : "default", "/", words.back()) : words.back();
     if (exists(info.kind, key)) return {info.kind, key};
   }
-  throw InputError{cat("--without needs an object of the input, such as node/NAME or pod/NAMESPACE/NAME; there is no ",
+  throw InputError{cat("--without needs an object of the input, such as node/NAME or job/NAMESPACE/NAME; there is no ",
                        in_quotes(reference))};
 }
 
@@ -114,10 +122,10 @@ Future::Future(const Inventory& inventory, Shared<SchedulerConfig> given, bool e
   if (edit) edit(*this);
 
   Progress progress{terminal_behind(notes)};
-  end = run_to_rest(cluster,
-                    {config, start, explain, [&] {
-                       progress.show(cat("tried ", cluster.pods_answered(), " of ", counted(unbound.size(), "pod")));
-                     }});
+  end = run_to_rest(
+      cluster, {config, start, explain,
+                [&] { progress.show(cat("tried ", cluster.pods_answered(), " of ", counted(unbound.size(), "pod"))); },
+                horizon});
 }
 
 Forecast Future::forecast() {
@@ -196,7 +204,7 @@ void print_final_state(Future& future, std::ostream& out) {
   };
   const auto& cache = future.cluster.cache();
   const ObjectTexts texts{future.scenario, future.cluster};
-  out << "apiVersion: v1\nkind: List\nitems:\n";
+  out << list_header(cache.access.kubernetes_version);
   absl::flat_hash_set<const Versioned*> printed;
   for (const auto& item : future.scenario.items()) {
     const auto* current = item.object ? cache.find(kind_of(*item.object), key_of(*item.object)) : nullptr;

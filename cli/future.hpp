@@ -17,6 +17,9 @@ void read_input(Inventory& inventory, const std::vector<std::string>& paths, std
 void read_input(Inventory& inventory, const std::vector<std::string>& paths, const JobLogOptions& options,
                 std::ostream& notes);
 
+/// Adds `--with`, and removes the workloads that `--without` names. Returns the other objects that it names.
+std::vector<std::string> read_changes(Inventory& inventory, const SimulateOptions& options, std::ostream& notes);
+
 /// The kind and key of the object that a `--without` names. `exists` says whether there is one of such a kind and key.
 std::pair<Kind, std::string> find_named(const std::string& reference,
                                         const std::function<bool(Kind, const std::string&)>& exists);
@@ -39,7 +42,9 @@ struct Future {
   EmbeddedCluster cluster;
   /// The pods that had no node at the start.
   std::vector<Shared<Pod>> unbound;
+  /// `edit` may move the start, and set how long to run for at most.
   WallTime start;
+  std::optional<Duration> horizon;
   WallTime end;
 };
 

@@ -1,4 +1,5 @@
 #include "cli/flags.hpp"
+#include "core/model/names.hpp"
 
 namespace troupe {
 namespace {
@@ -7,7 +8,17 @@ void add_input_flags(CLI::App& command, SimulateOptions& options, std::string_vi
   command.add_option("-f,--filename", options.files, cat(formats, ": a file, a folder, or - for stdin; repeatable"))
       ->type_name("PATH")
       ->required();
-  command.add_option("--config", options.config, "A KubeSchedulerConfiguration")->type_name("FILE");
+  command.add_option("--config", options.config, "A KubeSchedulerConfiguration, or volcano-scheduler.conf")
+      ->type_name("FILE");
+  const auto set_version = [&options](const std::string& text) {
+    options.kubernetes_version = parse_kubernetes_version(text);
+    if (!options.kubernetes_version)
+      throw CLI::ValidationError{"--kubernetes-version", "must be a version such as 1.36"};
+  };
+  command
+      .add_option_function<std::string>("--kubernetes-version", set_version,
+                                        "Whose scores to give; default: the snapshot's, or 1.34")
+      ->type_name("VERSION");
   add_evict_flag(command, options.evict);
 }
 
@@ -17,11 +28,13 @@ void add_table_or_json(CLI::App& command, OutputFormat& output) {
 }
 
 std::array<CLI::Option*, 3> add_preview_flags(CLI::App& command, SimulateOptions& options) {
-  return {
-      command.add_option("--with", options.with, "Preview: objects to add or replace; repeatable")->type_name("PATH"),
-      command.add_option("--with-config", options.with_config, "Preview: another config")->type_name("FILE"),
-      command.add_option("--without", options.without, "Preview: an object to remove, such as node/NAME; repeatable")
-          ->type_name("KIND/NAME")};
+  return {command.add_option("--with", options.with, "Preview: objects to add, replace or patch; repeatable")
+              ->type_name("PATH"),
+          command.add_option("--with-config", options.with_config, "Preview: another config")->type_name("FILE"),
+          command
+              .add_option("--without", options.without,
+                          "Preview: an object to remove, such as node/NAME or job/NAMESPACE/NAME; repeatable")
+              ->type_name("KIND/NAME")};
 }
 
 void add_job_log_flags(CLI::App& command, JobLogOptions& options, const std::string& default_nodes) {

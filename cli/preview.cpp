@@ -22,6 +22,7 @@ using Fates = std::map<std::pair<std::string, std::string>, Fate>;
 struct Outlook {
   Fates waited;
   Fates evicted;
+  Fates removed;
 };
 
 Outlook outlook_of(const Future& future, const Fates& evicted = {}) {
@@ -29,6 +30,9 @@ Outlook outlook_of(const Future& future, const Fates& evicted = {}) {
   const auto report = Report::of(future.unbound, future.cluster, no_trees, false);
   Outlook outlook;
   outlook.evicted = evicted;
+  for (const auto& pod : future.scenario.removed_pods()) {
+    if (!pod->node.empty()) outlook.removed[{pod->ns, pod->name}] = {Fate::Is::placed, pod->node};
+  }
   for (const auto& [pod, message, explanation, start] : report.pods)
     outlook.waited[{pod->ns, pod->name}] =
         pod->node.empty() ? Fate{Fate::Is::waiting, std::string{message}} : Fate{Fate::Is::placed, pod->node};
@@ -57,13 +61,15 @@ struct Difference {
   Fates pods;
 };
 
-std::array<Difference, 5> compare(const Outlook& before, const Outlook& after) {
-  std::array<Difference, 5> differences{{{"start", "would start", "node", "NODE"},
-                                         {"evicted", "would be evicted", "cause", "CAUSE"},
-                                         {"spared", "would no longer be evicted", "cause", "CAUSE"},
-                                         {"heldBack", "would no longer start", "message", "WHY"},
-                                         {"waiting", "would still wait", "message", "WHY"}}};
-  auto& [start, evicted, spared, held_back, waiting] = differences;
+std::array<Difference, 6> compare(const Outlook& before, const Outlook& after) {
+  std::array<Difference, 6> differences{
+      {{"start", "would start", "node", "NODE"},
+       {"removed", "would be removed by their controller", "node", "NODE", after.removed},
+       {"evicted", "would be evicted", "cause", "CAUSE"},
+       {"spared", "would no longer be evicted", "cause", "CAUSE"},
+       {"heldBack", "would no longer start", "message", "WHY"},
+       {"waiting", "would still wait", "message", "WHY"}}};
+  auto& [start, removed, evicted, spared, held_back, waiting] = differences;
   for (const auto& entry : after.waited) {
     const auto old = before.waited.find(entry.first);
     const bool started = old != before.waited.end() && old->second.is == Fate::Is::placed;
@@ -79,7 +85,8 @@ std::array<Difference, 5> compare(const Outlook& before, const Outlook& after) {
   return differences;
 }
 
-void print_differences(std::span<const Difference> differences, bool as_json, std::ostream& out) {
+void print_differences(std::span<const Difference> differences, const Inventory& inventory, bool as_json,
+                       std::ostream& out) {
   nlohmann::ordered_json json;
   std::vector<std::string> totals;
   for (const auto& [field, title, detail_field, column, pods] : differences) {
@@ -89,12 +96,14 @@ void print_differences(std::span<const Difference> differences, bool as_json, st
       list.push_back({{"namespace", key.first}, {"name", key.second}, {detail_field, fate.detail}});
       rows.push_back({key.first, key.second, fate.detail});
     }
-    if (!pods.empty() || (field != "spared" && field != "heldBack")) totals.push_back(cat(pods.size(), " ", title));
+    if (!pods.empty() || (field != "spared" && field != "heldBack" && field != "removed"))
+      totals.push_back(cat(pods.size(), " ", title));
     if (as_json || pods.empty()) continue;
     out << "These " << title << ":\n";
     print_aligned(std::move(rows), "  ", out);
     out << '\n';
   }
+  json["skipped"] = inventory.skipped_kinds();
   out << (as_json ? json.dump(1, ' ', false, nlohmann::json::error_handler_t::replace) : join(totals, ", ")) << '\n';
 }
 
@@ -102,23 +111,24 @@ void print_differences(std::span<const Difference> differences, bool as_json, st
 
 void preview(const SimulateOptions& options, std::ostream& out, std::ostream& notes) {
   Inventory inventory;
+  inventory.given_kubernetes_version = options.kubernetes_version;
   read_input(inventory, options.files, notes);
   const auto config = offline_config(options.config, options.evict, inventory);
   const auto before = outlook_of(Future{inventory, config, false, notes});
 
-  inventory.expect_replacements();
-  read_input(inventory, options.with, notes);
+  const auto without = read_changes(inventory, options, notes);
   Fates evicted;
   Future changed{inventory,
                  options.with_config.empty() ? config : offline_config(options.with_config, options.evict, inventory),
                  false, notes, [&](Future& start) {
                    for (const auto& note : start.scenario.notes()) notes << printable(note) << '\n';
-                   remove_named(start, options.without, evicted);
+                   remove_named(start, without, evicted);
                  }};
   if (options.output == OutputFormat::yaml) {
     print_final_state(changed, out);
   } else {
-    print_differences(compare(before, outlook_of(changed, evicted)), options.output == OutputFormat::json, out);
+    print_differences(compare(before, outlook_of(changed, evicted)), inventory, options.output == OutputFormat::json,
+                      out);
   }
 }
 

@@ -2,7 +2,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "adapters/codec/dialects/dialect_codec.hpp"
 #include "adapters/extender/blocking_transport.hpp"
 #include "adapters/kube/api_session.hpp"
 #include "adapters/kube/object_client.hpp"
@@ -56,7 +55,9 @@ void list_queues(const ClusterOptions& cluster, const std::vector<std::string>& 
   api.list({Kind::queue}, mirror);
   if (mirror.cache.access.absent != 0)
     throw std::runtime_error{"the cluster has no Queue CRD; `troupe crds | kubectl apply -f -` installs it"};
-  for (const auto* codec : dialect_codecs()) api.list({codec->dialect->kind}, mirror);
+  for_each_kind(kinds_of(Feature::gangs) | bit_of(Kind::pod_group), [&](Kind kind) {
+    if ((versions_of(kind) & (bit_of(kind) - 1) & ~mirror.cache.access.absent) == 0) api.list({kind}, mirror);
+  });
   api.list({Kind::node, Kind::name_space, Kind::pod}, mirror);
   const auto serves = [&](const Pod& pod) {
     return scheduler_names.empty() || std::ranges::count(scheduler_names, *pod.scheduler_name) > 0;

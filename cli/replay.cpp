@@ -60,6 +60,7 @@ void print_never_started(const Replay& replay, std::ostream& out) {
 void replay(const ReplayOptions& options, std::ostream& out, std::ostream& notes) {
   const auto& input = options.input;
   Inventory inventory;
+  inventory.given_kubernetes_version = input.kubernetes_version;
   read_input(inventory, input.files, options.log, notes);
   auto config = offline_config(input.config, input.evict, inventory);
   const auto cannot_write = [&] {
@@ -69,15 +70,15 @@ void replay(const ReplayOptions& options, std::ostream& out, std::ostream& notes
   if (!options.report.empty() && !std::ofstream{options.report, std::ios::app}) throw cannot_write();
 
   std::optional<ReplayFigures> baseline;
+  std::vector<std::string> without;
   if (input.previews()) {
     baseline = Replay{inventory, config, notes, [](const Scenario&) { return Replay::Keys{}; }}.figures;
-    inventory.expect_replacements();
-    read_input(inventory, input.with, notes);
+    without = read_changes(inventory, input, notes);
     if (!input.with_config.empty()) config = offline_config(input.with_config, input.evict, inventory);
   }
   const Replay replay{inventory, config, notes, [&](const Scenario& scenario) {
                         for (const auto& note : scenario.notes()) notes << printable(note) << '\n';
-                        return keys_named(scenario, input.without);
+                        return keys_named(scenario, without);
                       }};
 
   const auto compared = baseline ? Compared{{"AS IT IS", &*baseline}, {"WITH THE CHANGE", &replay.figures}}

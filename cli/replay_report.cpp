@@ -8,8 +8,6 @@
 namespace troupe {
 namespace {
 
-using Part = ReplayFigures::Part;
-
 std::string tenths(double value) { return cat(std::llround(10 * value) / 10, ".", std::llround(10 * value) % 10); }
 
 std::string work_text(const std::string& name, double work) {
@@ -19,14 +17,15 @@ std::string work_text(const std::string& name, double work) {
 }
 
 /// A part is null where that replay has no such queue.
-std::vector<Cells> table_of(std::string title, const Compared& replays, const std::vector<const Part*>& parts) {
+std::vector<Cells> table_of(std::string title, const Compared& replays,
+                            const std::vector<const ReplayFigures::Part*>& parts) {
   std::vector<Cells> rows{{std::move(title)}};
   for (const auto& [name, figures] : replays) rows.front().push_back(name);
-  const auto add = [&](std::string name, const std::function<std::string(const Part&)>& text_of) {
+  const auto add = [&](std::string name, const std::function<std::string(const ReplayFigures::Part&)>& text_of) {
     auto& row = rows.emplace_back(Cells{std::move(name)});
     for (const auto* part : parts) row.push_back(part ? text_of(*part) : "-");
   };
-  const auto names_in = [&](FlatMap<double> Part::* amounts) {
+  const auto names_in = [&](FlatMap<double> ReplayFigures::Part::* amounts) {
     std::set<std::string> names;
     for (const auto* part : parts) {
       for (const auto& [name, amount] : part ? part->*amounts : FlatMap<double>{}) names.insert(name);
@@ -34,25 +33,27 @@ std::vector<Cells> table_of(std::string title, const Compared& replays, const st
     return names;
   };
   const auto add_wait = [&](std::string name, double ReplayFigures::Waits::* figure) {
-    add(std::move(name),
-        [&](const Part& part) { return part.waits.count == 0 ? "-" : duration_text(part.waits.*figure); });
+    add(std::move(name), [&](const ReplayFigures::Part& part) {
+      return part.waits.count == 0 ? "-" : duration_text(part.waits.*figure);
+    });
   };
-  add("jobs started", [](const Part& part) { return cat(part.waits.count); });
-  add("jobs never started", [](const Part& part) { return cat(part.never_started); });
-  for (const auto& name : names_in(&Part::use))
-    add("use of " + name, [&](const Part& part) { return tenths(100 * part.use.get(name)) + "%"; });
+  add("jobs started", [](const ReplayFigures::Part& part) { return cat(part.waits.count); });
+  add("jobs never started", [](const ReplayFigures::Part& part) { return cat(part.never_started); });
+  for (const auto& name : names_in(&ReplayFigures::Part::use))
+    add("use of " + name, [&](const ReplayFigures::Part& part) { return tenths(100 * part.use.get(name)) + "%"; });
   add_wait("mean wait", &ReplayFigures::Waits::mean);
   add_wait("median wait", &ReplayFigures::Waits::median);
   add_wait("95th percentile wait", &ReplayFigures::Waits::p95);
   add_wait("longest wait", &ReplayFigures::Waits::longest);
-  add("slowdown", [](const Part& part) { return part.slowdown == 0 ? "-" : tenths(part.slowdown); });
-  add("pods evicted", [](const Part& part) { return cat(part.evictions); });
-  for (const auto& name : names_in(&Part::lost_work))
-    add("lost work, " + name, [&](const Part& part) { return work_text(name, part.lost_work.get(name)); });
+  add("slowdown", [](const ReplayFigures::Part& part) { return part.slowdown == 0 ? "-" : tenths(part.slowdown); });
+  add("pods evicted", [](const ReplayFigures::Part& part) { return cat(part.evictions); });
+  for (const auto& name : names_in(&ReplayFigures::Part::lost_work))
+    add("lost work, " + name,
+        [&](const ReplayFigures::Part& part) { return work_text(name, part.lost_work.get(name)); });
   return rows;
 }
 
-nlohmann::ordered_json encode_part(const Part& part) {
+nlohmann::ordered_json encode_part(const ReplayFigures::Part& part) {
   const auto& waits = part.waits;
   return {
       {"started", waits.count},
@@ -67,8 +68,8 @@ nlohmann::ordered_json encode_part(const Part& part) {
 }  // namespace
 
 std::vector<std::vector<Cells>> figure_tables(const Compared& replays) {
-  std::vector<const Part*> clusters;
-  std::map<std::string, std::vector<const Part*>> queues;
+  std::vector<const ReplayFigures::Part*> clusters;
+  std::map<std::string, std::vector<const ReplayFigures::Part*>> queues;
   for (const auto& [title, figures] : replays) {
     for (const auto& [name, part] : figures->queues)
       queues.try_emplace(name, replays.size()).first->second.at(clusters.size()) = &part;

@@ -15,7 +15,7 @@ std::string_view why_waiting(const Pod& pod) {
 
 Report Report::of(const std::vector<Shared<Pod>>& unbound, const EmbeddedCluster& cluster, const Ledger& ledger,
                   bool explained) {
-  Report report{.evicted = cluster.evictions(), .explained = explained, .objects = &cluster.cache(), .ledger = &ledger};
+  Report report{.evicted = cluster.evictions(), .explained = explained, .ledger = &ledger};
   report.pods.reserve(unbound.size());
   for (const auto& before : unbound) {
     const auto* current = cluster.current(*before);

@@ -28,8 +28,10 @@ struct Report {
   bool explained = false;
   /// The date of the input.
   WallTime now;
-  const ObjectCache* objects = nullptr;
-  /// The final state, if it has Queues or quotas. Otherwise it is empty.
+  /// See Inventory.
+  std::map<std::string, std::size_t> skipped_kinds;
+
+  /// The final state, if it has gangs, Queues or quotas. Otherwise it is empty.
   const Ledger* ledger = nullptr;
 
   /// The report holds pointers into `cluster`.

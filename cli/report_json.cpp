@@ -92,6 +92,7 @@ void print_json(const Report& report, std::ostream& out) {
   append_evictions(text += "],\n ", report.evicted);
   out << text << ",\n"
       << R"( "quotas": )" << to_body(quota_figures(report.ledger->quotas())) << ",\n"
+      << R"( "skipped": )" << to_body(report.skipped_kinds) << ",\n"
       << cat(R"( "summary": {"bound": )", report.bound, R"(, "pending": )", report.pending(), R"(, "evicted": )",
              report.evicted.size(), "}}\n");
 }

@@ -57,7 +57,7 @@ void print_table(const Report& report, std::ostream& out) {
   std::vector<Cells> evicted{{"NAMESPACE", "EVICTED POD", "NODE", "TO MAKE ROOM FOR"}};
   for (const auto& each : report.evicted)
     evicted.push_back({each.victim->ns, each.victim->name, each.node, each.cause()});
-  auto gangs = gang_table(*report.objects);
+  auto gangs = gang_table(*report.ledger);
   auto queues = queue_table(*report.ledger);
   auto quotas = quota_table(*report.ledger);
   for (auto* rows : {&bound, &evicted, &pending, &gangs, &queues, &quotas}) {

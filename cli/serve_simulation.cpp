@@ -10,6 +10,7 @@ namespace troupe {
 
 void serve_simulation(const SimulateOptions& options, std::ostream& out, std::ostream& notes) {
   std::optional<Inventory> inventory{std::in_place};
+  inventory->given_kubernetes_version = options.kubernetes_version;
   read_input(*inventory, options.files, notes);
   const auto config = offline_config(options.config, options.evict, *inventory);
 

@@ -27,6 +27,7 @@ constexpr std::array ignored_options{"--allow-metric-labels",
                                      "--log-flush-frequency",
                                      "--log-json-info-buffer-size",
                                      "--log-text-info-buffer-size",
+                                     "--min-compatibility-version",
                                      "--pod-max-in-unschedulable-pods-duration",
                                      "--requestheader-allowed-names",
                                      "--requestheader-client-ca-file",
@@ -51,6 +52,18 @@ constexpr std::array ignored_switches{"--authentication-skip-lookup",
                                       "--permit-address-sharing",
                                       "--permit-port-sharing",
                                       "--profiling"};
+
+void add_serving_flags(CLI::App& command, std::vector<std::string>& scheduler_names,
+                       std::vector<std::string>& controllers) {
+  command.add_option("--scheduler-name", scheduler_names, "One more name for the first profile; repeatable")
+      ->type_name("NAME")
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  command
+      .add_option_function<std::string>(
+          "--controllers", [&controllers](const std::string& list) { controllers = absl::StrSplit(list, ','); },
+          "What to run, of pods, queues, commands, quota and federation, such as '*,-commands'; default: *")
+      ->type_name("LIST");
+}
 
 void add_instance_flags(CLI::App& command, InstanceOptions& options) {
   using enum HeartbeatOptions::Mode;
@@ -85,7 +98,8 @@ CLI::App* add_run(CLI::App& app, RunOptions& options) {
   auto& run = *app.add_subcommand("run", "Schedule the pods of a cluster");
   run.footer("Example:\n  troupe run --kubeconfig ~/.kube/config    # takes pods with schedulerName: troupe");
   run.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
-  run.add_option("--config", options.config, "A KubeSchedulerConfiguration")->type_name("FILE");
+  run.add_option("--config", options.config, "A KubeSchedulerConfiguration, or volcano-scheduler.conf")
+      ->type_name("FILE");
   add_cluster_flags(run, options.cluster);
   add_server_flags(run, options.server);
   auto* takes_workers =
@@ -97,13 +111,7 @@ CLI::App* add_run(CLI::App& app, RunOptions& options) {
                "Write nothing, and judge the binds of the scheduler that has these names");
   run.add_flag("--annotate-all", options.annotates_all,
                "Write result annotations on every pod, not only on those that ask");
-  run.add_option("--scheduler-name", options.scheduler_names, "One more name for the first profile; repeatable")
-      ->type_name("NAME")
-      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
-  run.add_option_function<std::string>(
-         "--controllers", [&options](const std::string& list) { options.controllers = absl::StrSplit(list, ','); },
-         "What to run, of pods, queues, commands, quota and federation, such as '*,-commands'; default: *")
-      ->type_name("LIST");
+  add_serving_flags(run, options.scheduler_names, options.controllers);
   add_evict_flag(run, options.evict);
   run.add_option("--federation-namespace", options.federation_namespace,
                  "Where type configs, members and their Secrets are")
@@ -134,6 +142,26 @@ CLI::App* add_run(CLI::App& app, RunOptions& options) {
         ->group("");
   }
   return &run;
+}
+
+CLI::App* add_check(CLI::App& app, CheckOptions& options) {
+  auto& check =
+      *app.add_subcommand("check", "Find out, without changing anything, whether it is safe to switch to troupe");
+  check.footer(
+      "Example:\n  troupe check --config volcano-scheduler.conf --as system:serviceaccount:troupe:troupe-scheduler\n  "
+      "troupe check -f snapshot.yaml --scheduler-name default-scheduler");
+  auto* files =
+      check.add_option("-f,--filename", options.files, "A snapshot to check in place of the cluster; repeatable")
+          ->type_name("PATH");
+  add_cluster_flags(check, options.cluster);
+  check.add_option("--as", options.user, "The user whose permissions to check; default: your own")
+      ->type_name("USER")
+      ->excludes(files);
+  check.add_option("--config", options.config, "The config that troupe run is to have")->type_name("FILE");
+  add_serving_flags(check, options.scheduler_names, options.controllers);
+  add_evict_flag(check, options.evict);
+  add_choice(check, "-o,--output", options.as_json, {{"text", false}, {"json", true}}, "The form of the result");
+  return &check;
 }
 
 CLI::App* add_worker(CLI::App& app, WorkerCommandOptions& options) {

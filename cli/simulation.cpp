@@ -25,7 +25,8 @@ WallTime run_to_rest(EmbeddedCluster& cluster, const SimulationOptions& options)
       {{.config = options.config, .max_errors = 3, .explain = options.explain},
        [&](caf::actor_system& system) { return spawn_memory_adapter(system, cluster, make_blocking_transport); },
        next_group_status});
-  while (environment.healthy && (host.step() || host.skip_to_timer())) {
+  const auto is_in_time = [&] { return !options.horizon || host.now().time_since_epoch() <= *options.horizon; };
+  while (environment.healthy && (host.step() || (host.skip_to_timer() && is_in_time()))) {
     if (options.on_progress) options.on_progress();
   }
   const bool failed = !environment.healthy;

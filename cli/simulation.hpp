@@ -12,6 +12,8 @@ struct SimulationOptions {
   bool explain = false;
   /// Called now and then while it runs.
   std::function<void()> on_progress;
+  /// If set, it stops then, whatever more could happen.
+  std::optional<Duration> horizon;
 };
 
 /// Runs the service's actors on the cluster, on virtual time, until nothing more can happen. Returns the date then.

@@ -51,6 +51,7 @@ class Sizer {
  public:
   Sizer(const SizeOptions& options, std::ostream& notes)
       : options_{options}, notes_{notes}, template_(node_template(options.node)) {
+    inventory_.given_kubernetes_version = options.input.kubernetes_version;
     auto log = options.log;
     log.nodes = log.nodes.value_or(0);
     options.wait_p95 ? read_input(inventory_, options.input.files, log, notes)

@@ -1,44 +1,68 @@
+#include "cli/snapshot.hpp"
+
+#include <ostream>
+
 #include "adapters/codec/redaction.hpp"
+#include "adapters/codec/snapshot_format.hpp"
 #include "adapters/codec/yaml_writer.hpp"
-#include "adapters/kube/api_session.hpp"
 #include "cli/commands.hpp"
 
 namespace troupe {
 
-void save_snapshot(const ClusterOptions& cluster, bool as_json, std::ostream& out, std::ostream& notes) {
+Snapshot Snapshot::of(ApiSession& api, bool as_json, std::ostream& notes) {
   std::vector<KindInfo> kinds{kind_infos.begin(), kind_infos.end()};
-  // Admission applies these to the pods that a simulation adds to the snapshot.
-  kinds.insert(kinds.end(),
-               {{{}, "LimitRange", "v1", "limitranges", true, "new pods get no default resources"},
-                {{}, "RuntimeClass", "node.k8s.io/v1", "runtimeclasses", false, "new pods cannot name one"}});
-  ApiSession api{connect(cluster)};
-  // Print nothing until all is read, so that a failure leaves no partial snapshot.
-  std::string items;
-  std::size_t count = 0;
+  // These apply to the pods that a simulation adds to the snapshot.
+  kinds.insert(
+      kinds.end(),
+      {{{}, "LimitRange", "v1", "limitranges", true, "new pods get no default resources"},
+       {{}, "RuntimeClass", "node.k8s.io/v1", "runtimeclasses", false, "new pods cannot name one"},
+       {{}, "TrainingRuntime", "trainer.kubeflow.org/v1alpha1", "trainingruntimes", true, "no TrainJob can name one"},
+       {{},
+        "ClusterTrainingRuntime",
+        "trainer.kubeflow.org/v1alpha1",
+        "clustertrainingruntimes",
+        false,
+        "no TrainJob can name one"}});
+  const auto version = kubernetes_version_in(api.send({.path = "/version"})).value_or(default_kubernetes_version);
+  Snapshot snapshot{as_json ? cat(R"({"apiVersion": "v1", "kind": "List", "metadata": {"annotations": {")",
+                                  annotation::kubernetes_version, R"(": "1.)", version, R"("}}, "items": [)", "\n")
+                            : list_header(version)};
   for (const auto& info : kinds) {
+    const auto bit = &info - kinds.data() < std::ssize(kind_infos) ? bit_of(info.kind) : 0;
+    if (bit != 0 && (snapshot.served & versions_of(info.kind)) != 0) continue;
     const auto add = [&](const Field& object) {
       nlohmann::ordered_json json{{"apiVersion", info.api_version}, {"kind", info.name}};
       json.update(nlohmann::ordered_json::parse(object.json()));
       redact(json);
-      items += as_json ? cat(count == 0 ? "" : ",\n", json.dump()) : to_yaml(nlohmann::ordered_json::array({json}));
-      ++count;
+      snapshot.text += as_json ? cat(snapshot.objects == 0 ? "" : ",\n", json.dump())
+                               : to_yaml(nlohmann::ordered_json::array({json}));
+      ++snapshot.objects;
     };
-    const auto before = count;
+    const auto before = snapshot.objects;
     try {
-      api.visit(info.api_version, info.plural, add);
+      if (api.visit(info.api_version, info.plural, add)) snapshot.served |= bit;
     } catch (const std::runtime_error& error) {
-      if (info.if_hidden.empty() || before != count ||
+      if (info.if_hidden.empty() || before != snapshot.objects ||
           std::string_view{error.what()}.find("HTTP 403") == std::string_view::npos)
         throw;
+      // RBAC refuses even what the server does not have.
+      const auto listed = api.send({.path = cat(info.group().empty() ? "/api/" : "/apis/", info.api_version)});
+      if (listed.status == 404 || (listed.ok() && listed.body.find(json_string(info.plural)) == std::string::npos))
+        continue;
+      snapshot.served |= bit;
+      snapshot.forbidden |= bit;
       notes << "warning: you may not list " << info.plural << ", so the snapshot has none\n";
     }
   }
-  if (as_json) {
-    out << R"({"apiVersion": "v1", "kind": "List", "items": [)" << '\n' << items << "]}\n";
-  } else {
-    out << "apiVersion: v1\nkind: List\nitems:\n" << items;
-  }
-  notes << "saved " << counted(count, "object") << '\n';
+  if (as_json) snapshot.text += "]}\n";
+  return snapshot;
+}
+
+void save_snapshot(const ClusterOptions& cluster, bool as_json, std::ostream& out, std::ostream& notes) {
+  ApiSession api{connect(cluster)};
+  const auto snapshot = Snapshot::of(api, as_json, notes);
+  out << snapshot.text;
+  notes << "saved " << counted(snapshot.objects, "object") << '\n';
 }
 
 }  // namespace troupe

@@ -2,7 +2,6 @@
 
 #include <ranges>
 
-#include "adapters/codec/dialects/dialect_codec.hpp"
 #include "core/ledger/ledger.hpp"
 #include "core/status/queue_reporter.hpp"
 #include "core/status/quota_reports.hpp"
@@ -110,13 +109,18 @@ std::vector<Cells> queue_table(const Ledger& ledger) {
   return rows;
 }
 
-std::vector<Cells> gang_table(const ObjectCache& cache) {
+std::vector<Cells> gang_table(const Ledger& ledger) {
+  std::vector<const Gang*> gangs;
+  for (const auto& [key, gang] : ledger.queues().gangs()) {
+    if (gang.defined) gangs.push_back(&gang);
+  }
+  std::ranges::sort(gangs, {}, [](const Gang* gang) { return std::tie(gang->created, gang->key); });
   std::vector<Cells> rows{{"NAMESPACE", "POD GROUP", "QUEUE", "MINIMUM", "PHASE"}};
-  for (const auto* codec : dialect_codecs()) {
-    for (const auto& object : cache.list(codec->dialect->kind)) {
-      const auto& group = *as<PodGroup>(object);
-      rows.push_back({group.ns, group.name, group.spec.queue, cat(group.spec.root.min), group.status.phase});
-    }
+  for (const auto* gang : gangs) {
+    const auto* group = ledger.store().find_group({gang->dialect, gang->ns, gang->name});
+    const auto phase =
+        group && !group->status.phase.empty() ? group->status.phase : std::string{name_of(gang->phase())};
+    rows.push_back({gang->ns, gang->name, gang->queue->name, cat(gang->spec.root.min), phase});
   }
   return rows;
 }

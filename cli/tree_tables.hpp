@@ -18,7 +18,7 @@ std::vector<Cells> queue_table(const Ledger& ledger);
 /// The quota trees, with their figures.
 std::vector<Cells> quota_table(const Ledger& ledger);
 
-/// The PodGroups of both kinds, as their status has them.
-std::vector<Cells> gang_table(const ObjectCache& cache);
+/// The gangs, each with the phase in its PodGroup's status if that has one.
+std::vector<Cells> gang_table(const Ledger& ledger);
 
 }  // namespace troupe

@@ -35,6 +35,7 @@ class Binder {
         state_{context_.options.config, context_.options.max_errors},
         metrics_{context_.environment->metrics, *context_.options.config},
         use_metrics_{*context_.environment, [&clock = self->clock()] { return clock.now(); }} {
+    if (!context_.environment->pods_end) state_.placeholders().keep_for_ever();
     if (config().dry_run) preview_.emplace(context_.options.config);
     self_->send(peers_.cluster, Subscribe{context_.epoch, ClusterListener{self_}, config().extenders});
   }

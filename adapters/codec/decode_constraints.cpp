@@ -104,9 +104,17 @@ Taint decode_taint(const Field& taint) {
 }
 
 Toleration decode_toleration(const Field& toleration) {
-  Toleration decoded{toleration["key"].text(), toleration["value"].text(),
-                     toleration["operator"].choice<bool>({{"", false}, {"Equal", false}, {"Exists", true}}),
+  const auto op = toleration["operator"].choice<Operator>({{"", Operator::in},
+                                                           {"Equal", Operator::in},
+                                                           {"Exists", Operator::exists},
+                                                           {"Gt", Operator::greater},
+                                                           {"Lt", Operator::less}});
+  Toleration decoded{toleration["key"].text(), toleration["value"].text(), op == Operator::exists,
                      decode_effect(toleration["effect"])};
+  if (op == Operator::greater || op == Operator::less) {
+    if (!parse_integer(decoded.value)) toleration["value"].fail("must be a whole number with the operators Gt and Lt");
+    decoded.comparison = op == Operator::greater ? 1 : -1;
+  }
   if (decoded.key.empty() && !decoded.any_value) toleration["operator"].fail("must be Exists when there is no key");
   if (decoded.any_value && !decoded.value.empty()) toleration["value"].fail("must be empty with the operator Exists");
   return decoded;
@@ -121,8 +129,10 @@ Constraints decode_constraints(const Field& spec) {
                           .pod_anti_affinity = decode_pod_affinity(affinity["podAntiAffinity"]),
                           .spread = spec["topologySpreadConstraints"].collect(decode_spread),
                           .claims = decode_claims(spec["volumes"])};
-  spec["volumes"].for_each(
-      [&](const Field& volume) { std::ranges::move(decode_disks(volume), std::back_inserter(constraints.disks)); });
+  spec["volumes"].for_each([&](const Field& volume) {
+    std::ranges::move(decode_disks(volume), std::back_inserter(constraints.disks));
+    if (const auto image = volume["image"]) constraints.volume_images.push_back(image["reference"].text());
+  });
   return constraints;
 }
 

@@ -28,14 +28,37 @@ Container decode_container(const Field& container) {
           .sidecar = container["restartPolicy"].view() == "Always"};
 }
 
-void decode_grants(const Field& statuses, std::vector<Container>& containers, bool sidecars_only) {
+/// From the status of a container or of the pod.
+Grant decode_grant(const Field& status) {
+  return {status["resources"]["requests"].resources(), status["allocatedResources"].resources()};
+}
+
+void decode_grants(const Field& statuses, std::vector<Container>& containers) {
   statuses.for_each([&](const Field& status) {
     const auto container = std::ranges::find(containers, status["name"].view(), &Container::name);
-    if (container == containers.end() || (sidecars_only && !container->sidecar) || !status["resources"]) return;
-    auto& granted = container->granted.emplace(status["resources"]["requests"].resources());
-    for (const auto& [name, allocated] : status["allocatedResources"].resources())
-      granted[name] = std::max(granted.get(name), allocated);
+    if (container != containers.end() && status["resources"]) container->granted = decode_grant(status);
   });
+}
+
+std::optional<Grant> decode_pod_grant(const Field& status) {
+  return status["resources"] ? std::optional{decode_grant(status)} : std::nullopt;
+}
+
+/// As the kubelet names them in `status.declaredFeatures`.
+std::vector<std::string> features_needed_by(const Field& spec) {
+  std::set<std::string> features;
+  if (spec["hostNetwork"].flag() && !spec["hostUsers"].flag(true)) features.emplace("UserNamespacesHostNetworkSupport");
+  for (const auto* list : {"containers", "initContainers"}) {
+    spec[list].for_each([&](const Field& container) {
+      container["restartPolicyRules"].for_each([&](const Field& rule) {
+        if (rule["action"].view() == "RestartAllContainers") features.emplace("RestartAllContainersOnContainerExits");
+      });
+      container["volumeMounts"].for_each([&](const Field& mount) {
+        mount["bindMountOptions"].for_each([&](const Field&) { features.emplace("VolumeBindMountOptions"); });
+      });
+    });
+  }
+  return {features.begin(), features.end()};
 }
 
 PodPhase phase_named(std::string_view name) {
@@ -51,7 +74,9 @@ void decode_conditions(const Field& conditions, bool has_started, PodSpec& into)
     if (type == "DisruptionTarget") {
       into.pod.preempted =
           condition["status"].view() == "True" && condition["reason"].view() == "PreemptionByScheduler";
-      into.pod.goes_with_gang = into.pod.preempted && condition["message"].view().ends_with(whole_gang_note);
+      const auto message = condition["message"].view();
+      into.pod.goes_with_gang =
+          into.pod.preempted && (message.ends_with(whole_gang_note) || message.ends_with(whole_part_note));
     }
     if (type != "PodScheduled") return;
     if (condition["status"].view() == "False") {
@@ -81,11 +106,6 @@ Owner decode_owner(const Field& metadata) {
   return owner;
 }
 
-bool asks_for_gang(const Field& metadata) {
-  const auto minimum = metadata["annotations"][annotation::group_min_member];
-  return minimum && parse_integer(trimmed(minimum.view())).value_or(2) > 1;
-}
-
 void decode_pod(const Field& object, PodSpec& into) {
   const auto metadata = object["metadata"];
   const auto spec = object["spec"];
@@ -97,7 +117,11 @@ void decode_pod(const Field& object, PodSpec& into) {
   pod.node = spec["nodeName"].view();
   pod.terminating = metadata["deletionTimestamp"].time().has_value();
   pod.finished = status["phase"].view() == "Succeeded" || status["phase"].view() == "Failed";
-  spec["schedulingGates"].for_each([&](const Field&) { pod.gated = true; });
+  spec["schedulingGates"].for_each([&](const Field& gate) {
+    const bool is_ours = gate["name"].view() == annotation::queue_gate &&
+                         metadata["annotations"][annotation::queue_gate].view() == "true";
+    (is_ours ? pod.has_queue_gate : pod.gated) = true;
+  });
   into.scheduler_name = spec["schedulerName"].view();
   if (into.scheduler_name.empty()) into.scheduler_name = "default-scheduler";
   if (const auto priority = spec["priority"]) into.priority = priority.int32();
@@ -107,10 +131,13 @@ void decode_pod(const Field& object, PodSpec& into) {
   into.init_containers = spec["initContainers"].collect(decode_container);
   into.pod_resources = decode_requirements_of(spec["resources"]);
   into.overhead = spec["overhead"].resources();
-  decode_grants(status["containerStatuses"], into.containers, false);
-  decode_grants(status["initContainerStatuses"], into.init_containers, true);
-  into.membership = decode_membership(object);
-  if (into.membership.names_a_group()) pod.phase = phase_named(status["phase"].view());
+  decode_grants(status["containerStatuses"], into.containers);
+  decode_grants(status["initContainerStatuses"], into.init_containers);
+  into.granted = decode_pod_grant(status);
+  into.owner = decode_owner(metadata);
+  std::optional<Hold> unreadable_mark;
+  into.membership = decode_membership(object, into.owner, unreadable_mark);
+  if (into.membership.names_a_group() || pod.finished) pod.phase = phase_named(status["phase"].view());
 
   pod.created = metadata["creationTimestamp"].time().value_or(WallTime{});
   into.labels = metadata["labels"].labels();
@@ -126,14 +153,14 @@ void decode_pod(const Field& object, PodSpec& into) {
   pod.grace_seconds = static_cast<std::int32_t>(
       std::clamp<std::int64_t>(spec["terminationGracePeriodSeconds"].integer(30), 0, INT32_MAX));
   if (const auto nominated = status["nominatedNodeName"].text(); !nominated.empty()) pod.nominated_node = nominated;
-  into.owner = decode_owner(metadata);
   into.host_network = spec["hostNetwork"].flag();
   into.priority_class = spec["priorityClassName"].view();
   into.preemption_policy = spec["preemptionPolicy"].view();
   into.runtime_class = spec["runtimeClassName"].view();
   into.run_time = metadata["annotations"]["troupe/run-time"].view();
   into.constraints = decode_constraints(spec);
-  into.constraints.hold = hold_by_marks(object, into);
+  into.constraints.node_features = features_needed_by(spec);
+  into.constraints.hold = unreadable_mark ? unreadable_mark : hold_by_marks(object, into);
 }
 
 }  // namespace troupe

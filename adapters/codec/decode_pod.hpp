@@ -8,9 +8,6 @@ namespace troupe {
 /// The object's controller, from its metadata.
 Owner decode_owner(const Field& metadata);
 
-/// Whether a workload has Volcano's annotation `group-min-member`, for more than one pod.
-bool asks_for_gang(const Field& metadata);
-
 /// Reads a Pod or a pod template. Throws FieldError, and `into` then holds what was read so far: the pod's identity and
 /// node are read first, its resources next.
 void decode_pod(const Field& object, PodSpec& into);

@@ -1,6 +1,6 @@
 #include "adapters/codec/decode_constraints.hpp"
-#include "adapters/codec/decode_pod.hpp"
 #include "adapters/codec/decoder.hpp"
+#include "adapters/codec/dialects/dialect_codec.hpp"
 
 // The objects that scheduling reads only for the pods that they select or own.
 
@@ -20,18 +20,16 @@ Namespace decode_name_space(const Field& object) {
 Service decode_service(const Field& object) { return {.selector = label_set_in(object)}; }
 
 ReplicaSet decode_replica_set(const Field& object) {
-  return {.selector = selector_in(object), .is_gang = asks_for_gang(object["metadata"])};
+  return {.selector = selector_in(object), .gangs = decode_annotated_owner(Kind::replica_set, object)};
 }
 
 StatefulSet decode_stateful_set(const Field& object) {
-  return {.selector = selector_in(object), .is_gang = asks_for_gang(object["metadata"])};
+  return {.selector = selector_in(object), .gangs = decode_annotated_owner(Kind::stateful_set, object)};
 }
 
 ReplicationController decode_replication_controller(const Field& object) {
-  return {.selector = label_set_in(object), .is_gang = asks_for_gang(object["metadata"])};
+  return {.selector = label_set_in(object), .gangs = decode_annotated_owner(Kind::replication_controller, object)};
 }
-
-BatchJob decode_job(const Field& object) { return {.is_gang = asks_for_gang(object["metadata"])}; }
 
 DisruptionBudget decode_disruption_budget(const Field& object) {
   DisruptionBudget budget{.selector = selector_in(object), .allowed = object["status"]["disruptionsAllowed"].int32()};

@@ -91,7 +91,8 @@ CsiNode decode_csi_node(const Field& object) {
 }
 
 CsiDriver decode_csi_driver(const Field& object) {
-  return {.reports_capacity = object["spec"]["storageCapacity"].flag()};
+  return {.reports_capacity = object["spec"]["storageCapacity"].flag(),
+          .must_be_on_node = object["spec"]["preventPodSchedulingIfMissing"].flag()};
 }
 
 StorageCapacity decode_storage_capacity(const Field& object) {
@@ -99,6 +100,7 @@ StorageCapacity decode_storage_capacity(const Field& object) {
                            .nodes = decode_selector(object["nodeTopology"])};
   if (const auto size = object["maximumVolumeSize"] ? object["maximumVolumeSize"] : object["capacity"])
     capacity.bytes = size.quantity().units();
+  capacity.free_bytes = object["capacity"] ? object["capacity"].quantity().units() : capacity.bytes.value_or(0);
   return capacity;
 }
 

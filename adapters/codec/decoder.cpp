@@ -74,6 +74,7 @@ Shared<Node> Decoder::decode_node(const Field& object, ObjectName name) {
             .taints = object["spec"]["taints"].collect(decode_taint),
             .unschedulable = object["spec"]["unschedulable"].flag(),
             .allocatable = to_amounts(status["allocatable"] ? status["allocatable"].resources() : capacity)};
+  if (const auto features = status["declaredFeatures"]) node.features = features_(features.texts());
   // A node that was written by hand has no conditions.
   node.ready = !status["conditions"];
   status["conditions"].for_each([&](const Field& condition) {

@@ -31,6 +31,7 @@ class Decoder {
   /// held, a node takes no pods, and no node reaches a volume. Throws FieldError if not even the name can be read.
   Object salvage(Kind kind, const Field& object, const FieldError& error);
 
+  void set_kubernetes_version(std::int32_t minor) { compactor_.kubernetes_version = minor; }
   Shared<Pod> compact(PodSpec spec) { return compactor_(std::move(spec)); }
 
  private:
@@ -38,6 +39,7 @@ class Decoder {
 
   PodCompactor compactor_;
   Interner<Image> images_;
+  Interner<std::vector<std::string>> features_;
 };
 
 }  // namespace troupe

@@ -36,7 +36,8 @@ std::optional<Duration> decode_duration(const Field& mark, std::string_view key,
   const auto duration = text.empty() ? std::nullopt : parse_duration(text);
   if (duration >= least) return duration;
   if (!text.empty())
-    flaws.push_back({false, cat(key, " ", in_quotes(text), " is not a duration such as 10m, and is ignored")});
+    flaws.push_back(
+        {Flaw::Sort::invalid, cat(key, " ", in_quotes(text), " is not a duration such as 10m, and is ignored")});
   return std::nullopt;
 }
 
@@ -57,8 +58,8 @@ DecayedUse decode_decayed_use(std::string_view text, std::vector<Flaw>& flaws) {
   const auto at = part("at").is_string() ? parse_time(part("at").get<std::string>()) : std::nullopt;
   DecayedUse use{at.value_or(WallTime{}), amounts(part("average")), amounts(part("current"))};
   if (at && is_valid) return use;
-  flaws.push_back(
-      {false, cat(annotation::decayed_use, " is not as troupe wrote it, so the queue's past use is forgotten")});
+  flaws.push_back({Flaw::Sort::invalid,
+                   cat(annotation::decayed_use, " is not as troupe wrote it, so the queue's past use is forgotten")});
   return {};
 }
 
@@ -122,12 +123,13 @@ Queue decode_queue(const Field& object) {
   queue.spec.is_shortest_first = order == "shortest-first";
   if (!order.empty() && !queue.spec.is_shortest_first)
     queue.flaws.push_back(
-        {false, cat(annotation::order, " ", in_quotes(order), " is not shortest-first, and is ignored")});
+        {Flaw::Sort::invalid, cat(annotation::order, " ", in_quotes(order), " is not shortest-first, and is ignored")});
   // The hierarchy "root" alone says nothing.
   if (annotations["volcano.sh/hierarchy"].view().find('/') != std::string_view::npos ||
       annotations["volcano.sh/hierarchy-weights"].view().find('/') != std::string_view::npos)
     queue.flaws.push_back(
-        {true, "troupe does not read the annotations volcano.sh/hierarchy: use spec.parent and spec.weight"});
+        {Flaw::Sort::unsupported,
+         "troupe does not read the annotations volcano.sh/hierarchy: use spec.parent and spec.weight"});
   if (!spec["parent"].view().empty()) queue.spec.parent = spec["parent"].view();
   const auto* state = std::ranges::find(queue_state_names, status["state"].view());
   queue.state = state == queue_state_names.end() ? QueueState::unknown

@@ -4,7 +4,6 @@
 #include <array>
 #include <vector>
 
-#include "adapters/codec/unsupported_marks.hpp"
 #include "core/model/quota.hpp"
 
 namespace troupe {
@@ -20,20 +19,34 @@ constexpr std::array private_fields{"env",           "envFrom",       "command",
 constexpr std::array open_maps{"labels", "matchLabels", "nodeSelector", "selector", "quotaLabels", "minTaskMember"};
 
 bool matters(std::string_view annotation) {
-  constexpr std::array<std::string_view, 12> prefixes{"kube-scheduler-simulator.sigs.k8s.io/",
-                                                      "volcano.sh/",
-                                                      "scheduling.volcano.sh/",
-                                                      "scheduling.k8s.io/",
-                                                      quota_key::prefix,
-                                                      "sla-waiting-time",
-                                                      "troupe/",
-                                                      "pv.kubernetes.io/",
-                                                      "volume.kubernetes.io/",
-                                                      "volume.beta.kubernetes.io/",
-                                                      "storageclass.",
-                                                      "storage.alpha.kubernetes.io/"};
-  return is_unsupported_mark(annotation) ||
-         std::ranges::any_of(prefixes, [&](std::string_view prefix) { return annotation.starts_with(prefix); });
+  constexpr auto prefixes = std::to_array<std::string_view>({"kube-scheduler-simulator.sigs.k8s.io/",
+                                                             "volcano.sh/",
+                                                             "scheduling.volcano.sh/",
+                                                             "scheduling.k8s.io/",
+                                                             quota_key::prefix,
+                                                             "sla-waiting-time",
+                                                             "troupe/",
+                                                             "pv.kubernetes.io/",
+                                                             "volume.kubernetes.io/",
+                                                             "volume.beta.kubernetes.io/",
+                                                             "storageclass.",
+                                                             "storage.alpha.kubernetes.io/",
+                                                             "gang.scheduling.koordinator.sh/",
+                                                             "scheduling.koordinator.sh/",
+                                                             "pod-group-name",
+                                                             "godel.bytedance.com/pod-group-name",
+                                                             "yunikorn.apache.org/app-id",
+                                                             "yunikorn.apache.org/queue",
+                                                             "yunikorn.apache.org/task-group",
+                                                             "yunikorn.apache.org/schedulingPolicyParameters",
+                                                             "kueue.x-k8s.io/pod-group-",
+                                                             "kueue.x-k8s.io/podset-",
+                                                             "kueue.x-k8s.io/workload",
+                                                             "batch.kubernetes.io/job-completion-index",
+                                                             "alpha.jobset.sigs.k8s.io/exclusive-topology",
+                                                             "gpu-fraction",
+                                                             "gpu-memory"});
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return annotation.starts_with(prefix); });
 }
 
 /// A container's state can hold its termination message. Only when it ended matters.

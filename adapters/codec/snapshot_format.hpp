@@ -28,4 +28,10 @@ inline bool is_left_out_of_snapshots(Kind kind, std::string_view name) {
                                       : kind == Kind::name_space && (name == "default" || name.starts_with("kube-"));
 }
 
+/// How a List in YAML begins. The scores of pods depend on the version.
+inline std::string list_header(std::int32_t kubernetes_version) {
+  return cat("apiVersion: v1\nkind: List\nmetadata:\n  annotations:\n    ", annotation::kubernetes_version, ": \"1.",
+             kubernetes_version, "\"\nitems:\n");
+}
+
 }  // namespace troupe

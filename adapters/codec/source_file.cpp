@@ -73,7 +73,9 @@ void SourceFile::read_single(const std::function<void(std::string_view)>& read) 
     try {
       read(json);
     } catch (const FieldError& error) {
-      throw InputError{cat(locate(json, error.path()), ": ", error.what())};
+      auto message = cat(locate(json, error.path()), ": ", FieldError{error.path(), error.problem()}.what());
+      for (const auto& other : error.others()) message += cat("; ", locate(json, other.path()), ": ", other.what());
+      throw InputError{message};
     }
   });
 }

@@ -1,4 +1,4 @@
-#include "adapters/codec/dialects/dialect_codec.hpp"
+
 #include "adapters/codec/wait_report_codec.hpp"
 #include "adapters/http/routes.hpp"
 #include "core/explain/start_text.hpp"
@@ -99,11 +99,8 @@ void add_explain_routes(httplib::Server& server, const Backend& backend, Environ
   server.Get("/api/v1/explain/([^/]+)/podgroup/([^/]+)", [&, forecasts](HttpIn request, HttpOut response) {
     const auto query = ExplainQuery::of(request, environment, forecasts);
     const auto inquiry = [query](Ledger& ledger, const Profiles& profiles) {
-      for (const auto* codec : dialect_codecs()) {
-        if (const auto* gang = ledger.queues().find(gang_key(*codec->dialect, query.ns, query.name)))
-          return query.about(ledger, profiles, representative_of(ledger, *gang), gang);
-      }
-      return std::string{};
+      const auto* gang = ledger.queues().find_by_name(query.ns, query.name);
+      return gang ? query.about(ledger, profiles, representative_of(ledger, *gang), gang) : "";
     };
     reply_to_inquiry(response, backend, inquiry, cat("there is no pod group ", query.ns, "/", query.name));
   });

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/model/names.hpp"
 #include "runtime/log.hpp"
 
 namespace troupe {
@@ -63,6 +64,20 @@ void FailureLog::note(std::string_view what, const HttpReply& reply, Instant now
   if (now < quiet_until_) return;
   quiet_until_ = now + 5s;
   log::warn("cannot ", what, ": ", describe_failure(reply));
+}
+
+std::optional<std::int32_t> kubernetes_version_in(const HttpReply& reply) {
+  return reply.ok() ? parse_kubernetes_version(cat(text_in(reply, "", "major"), ".", text_in(reply, "", "minor")))
+                    : std::nullopt;
+}
+
+HttpRequest lift_queue_gate_request(const Pod& pod) {
+  const nlohmann::json gate{{"name", annotation::queue_gate}, {"$patch", "delete"}};
+  return {.method = "PATCH",
+          .path = pod_path(pod),
+          .body = to_body(
+              {{"metadata", {{"uid", pod.uid}}}, {"spec", {{"schedulingGates", nlohmann::json::array({gate})}}}}),
+          .content_type = strategic_merge_patch};
 }
 
 }  // namespace troupe

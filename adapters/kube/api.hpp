@@ -81,4 +81,9 @@ class FailureLog {
   Instant quiet_until_ = Instant::min();
 };
 
+/// The minor version in a reply to GET /version.
+std::optional<std::int32_t> kubernetes_version_in(const HttpReply& reply);
+
+HttpRequest lift_queue_gate_request(const Pod& pod);
+
 }  // namespace troupe

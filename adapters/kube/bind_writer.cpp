@@ -39,9 +39,10 @@ void BindWriter::add(Binding binding, Instant now) {
   const auto* pod = cache_.current(*binding.pod);
   const auto uid = binding.pod->uid;
   if (!open_.try_emplace(uid, OpenBind{binding}).second) return;
-  if (!binding.by_extender) queue_.add(uid, now);
+  const bool is_for_extender = binding.by_extender && !binding.pod->has_queue_gate;
+  if (!is_for_extender) queue_.add(uid, now);
   pod_changed(pod ? *pod : *binding.pod, !pod);
-  if (binding.by_extender && open_.contains(uid)) for_extender_.push_back(std::move(binding));
+  if (is_for_extender && open_.contains(uid)) for_extender_.push_back(std::move(binding));
 }
 
 void BindWriter::extender_replied(const Pod& pod, std::string error, Duration doubt, Instant now) {
@@ -98,6 +99,13 @@ std::optional<Call> BindWriter::next_call(Instant now) {
     refuse(bind, cat("node ", in_quotes(bind.binding.node), " is gone"), now);
     return std::nullopt;
   }
+  if (!reads && bind.binding.pod->has_queue_gate && !bind.is_gate_lifted) {
+    return Call{lift_queue_gate_request(*bind.binding.pod),
+                [this, uid = std::move(*uid)](const HttpReply& reply, Instant at) {
+                  if (const auto found = open_.find(uid); found != open_.end()) on_gate_reply(found->second, reply, at);
+                  return Flow::stop;
+                }};
+  }
   return Call{reads ? HttpRequest{.path = pod_path(*bind.binding.pod)} : bind_request(bind.binding),
               [this, reads, uid = std::move(*uid)](const HttpReply& reply, Instant at) {
                 // The watch may have shown the outcome first.
@@ -126,6 +134,21 @@ void BindWriter::on_bind_reply(OpenBind& bind, const HttpReply& reply, Instant n
   } else {
     was_forbidden_ |= reply.status == 403;
     refuse(bind, describe_failure(reply), now);
+  }
+}
+
+void BindWriter::on_gate_reply(OpenBind& bind, const HttpReply& reply, Instant now) {
+  const auto& uid = bind.binding.pod->uid;
+  if (reply.ok()) {
+    bind.is_gate_lifted = true;
+    bind.binding.by_extender ? for_extender_.push_back(bind.binding) : queue_.add(uid, now);
+    queue_.done(uid, now);
+  } else if (says_not_found(reply)) {
+    close(bind, BindOutcome::gone);
+  } else if (is_transient(reply)) {
+    retry(bind, reply, now);
+  } else {
+    refuse(bind, cat("lifting its scheduling gate: ", describe_failure(reply)), now);
   }
 }
 

@@ -19,6 +19,7 @@ struct OpenBind {
   Instant in_doubt_until = Instant::min();
   /// An error has already been reported for the pod.
   bool is_reported = false;
+  bool is_gate_lifted = false;
 };
 
 /// By pod UID: binds that the watch has not shown and that have not definitely failed. Survives an adapter crash.
@@ -55,6 +56,7 @@ class BindWriter final : public Caller {
 
  private:
   void on_bind_reply(OpenBind& bind, const HttpReply& reply, Instant now);
+  void on_gate_reply(OpenBind& bind, const HttpReply& reply, Instant now);
   void on_pod_read(OpenBind& bind, const HttpReply& reply, Instant now);
   void retry(OpenBind& bind, const HttpReply& reply, Instant now);
   void refuse(OpenBind& bind, std::string cause, Instant now);

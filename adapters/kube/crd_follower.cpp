@@ -5,8 +5,10 @@
 namespace troupe {
 namespace {
 
-/// Built-in kinds that are watched only while Queues are on.
+/// Built-in kinds that are watched only while gangs need them.
 constexpr KindSet always_served = bit_of(Kind::priority_class) | bit_of(Kind::job);
+/// Their PodGroups name a PriorityClass, and have no priority of their own.
+constexpr KindSet need_priority_classes = bit_of(Kind::pod_group) | bit_of(Kind::kai_group) | bit_of(Kind::godel_group);
 
 }  // namespace
 
@@ -37,8 +39,10 @@ void CrdFollower::start() {
     const bool is_on = (bit_of(info.kind) & quota_kinds) != 0
                            ? controllers_.quota
                            : controllers_.queues && (info.kind != Kind::command || controllers_.commands);
-    if (is_on && (bit_of(info.kind) & custom_kinds & ~always_served) != 0) discovery_.follow(info.kind);
+    if (is_on && (bit_of(info.kind) & custom_kinds & ~always_served) != 0)
+      discovery_.follow(info.kind, info.feature == troupe::Feature::gangs && info.kind != Kind::co_group);
   }
+  discovery_.follow_version();
   follow(0);
 }
 
@@ -54,11 +58,14 @@ void CrdFollower::stop() {
 
 /// A watched kind is dropped only once its own list fails too, not on discovery alone.
 KindSet CrdFollower::served() const {
-  auto kinds = discovery_.served() | always_served;
+  auto kinds = discovery_.served() | (controllers_.queues ? always_served : 0);
   for (const auto& reflector : reflectors_) {
     const auto bit = bit_of(reflector.kind());
     if (reflector.is_on() && !reflector.is_missing() && (cache_.access.forbidden & bit) == 0) kinds |= bit;
   }
+  for_each_kind(kinds & custom_kinds, [&](Kind kind) {
+    if ((kinds & versions_of(kind) & (bit_of(kind) - 1)) != 0) kinds &= ~bit_of(kind);
+  });
   return kinds & custom_kinds;
 }
 
@@ -83,6 +90,9 @@ void CrdFollower::review(Instant now) {
     }
   }
   cache_.access.yielded = yielded;
+  cache_.access.kubernetes_version = discovery_.kubernetes_version();
+  const auto gangs_with_classes = wanted & need_priority_classes & ~(cache_.access.hidden & ~bit_of(Kind::pod_group));
+  wanted = gangs_with_classes != 0 ? wanted | bit_of(Kind::priority_class) : wanted & ~bit_of(Kind::priority_class);
   follow(wanted);
 }
 
@@ -104,11 +114,11 @@ void CrdFollower::pod_changed(const Pod& pod, bool removed, Instant now) {
   if (removed || !pod.needs_node()) return;
   // A CRD that the pod needs may have been installed since the last poll.
   const auto& says = *pod.membership;
-  for (const auto& [kind, is_needed] : {std::pair{Kind::queue, !says.queue.empty()},
-                                        {says.dialect->kind, says.names_a_group()},
-                                        {Kind::quota, pod.labels->contains(quota_key::name)}}) {
-    if (is_needed && (cache_.access.absent & bit_of(kind)) != 0) discovery_.hurry(kind, now);
-  }
+  const auto needed = says.dialect->kinds() | (says.queue.empty() ? 0 : bit_of(Kind::queue)) |
+                      (pod.labels->contains(quota_key::name) ? bit_of(Kind::quota) : 0);
+  for_each_kind(needed, [&](Kind kind) {
+    if ((versions_of(kind) & ~cache_.access.absent) == 0) discovery_.hurry(kind, now);
+  });
 }
 
 bool CrdFollower::is_current() const {

@@ -1,6 +1,7 @@
 #include "adapters/kube/discovery.hpp"
 
 #include "adapters/codec/field.hpp"
+#include "runtime/log.hpp"
 
 namespace troupe {
 namespace {
@@ -43,21 +44,40 @@ void Discovery::Group::read(const HttpReply& reply, Instant now) {
   }
   const bool is_settled = (kinds & ~absent & ~listed.value_or(served)) == 0;
   if (!is_denied || is_settled) denials.end();
-  due = now + std::max<Duration>(is_settled ? poll_every : 1s, reply.retry_after);
+  const auto when_settled = is_idle ? idle_poll_every : poll_every;
+  due = now + std::max<Duration>(is_settled ? when_settled : 1s, reply.retry_after);
+}
+
+void Discovery::follow(Kind kind, bool is_idle) {
+  auto& group = groups_[std::string{info_of(kind).api_version}];
+  group.kinds |= bit_of(kind);
+  group.is_idle &= is_idle;
+}
+
+void Discovery::read_version(const HttpReply& reply, Instant now) {
+  const auto version = kubernetes_version_in(reply);
+  has_asked_version_ |= reply.status != 0;
+  version_due_ = now + std::max<Duration>(is_transient(reply) ? 1s : idle_poll_every, reply.retry_after);
+  if (version && std::exchange(version_, *version) != *version && version_ > latest_kubernetes_version)
+    log::warn("the server is Kubernetes 1.", version_, ", and troupe knows the scheduling of none after 1.",
+              latest_kubernetes_version);
 }
 
 void Discovery::hurry(Kind kind, Instant now) {
   const auto found = groups_.find(std::string{info_of(kind).api_version});
-  if (found == groups_.end() || now < found->second.asked_at + 500ms || found->second.due == never) return;
-  found->second.due = now;
-  found->second.is_hurried = true;
+  if (found == groups_.end()) return;
+  auto& group = found->second;
+  group.is_idle = false;
+  if (group.due == never) return;
+  group.is_hurried |= now >= group.asked_at + 500ms;
+  group.due = std::min(group.due, group.is_hurried ? now : now + poll_every);
 }
 
 bool Discovery::is_current() const {
-  return std::ranges::none_of(groups_, [](const auto& entry) {
-    const auto& group = entry.second;
-    return group.is_hurried || group.kinds != (group.served | group.absent);
-  });
+  return has_asked_version_ && std::ranges::none_of(groups_, [](const auto& entry) {
+           const auto& group = entry.second;
+           return group.is_hurried || group.kinds != (group.served | group.absent);
+         });
 }
 
 KindSet Discovery::served() const {
@@ -67,12 +87,19 @@ KindSet Discovery::served() const {
 }
 
 Instant Discovery::next_due() const {
-  auto due = never;
+  auto due = version_due_;
   for (const auto& [name, group] : groups_) due = std::min(due, group.due);
   return due;
 }
 
 std::optional<Call> Discovery::next_call(Instant now) {
+  if (version_due_ == next_due()) {
+    version_due_ = never;
+    return Call{{.path = "/version"}, [this](const HttpReply& reply, Instant at) {
+                  read_version(reply, at);
+                  return Flow::stop;
+                }};
+  }
   auto& [name, group] = *std::ranges::min_element(groups_, {}, [](const auto& entry) { return entry.second.due; });
   group.due = never;
   group.asked_at = now;

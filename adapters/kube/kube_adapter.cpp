@@ -134,6 +134,10 @@ class KubeAdapter {
 
   void write(PodWrites writes) {
     client_.write(std::move(writes), now());
+    bind_by_extenders();
+  }
+
+  void bind_by_extenders() {
     for (const auto& binding : client_.binds.take_extender_binds()) {
       extenders_.bind(binding, [this, pod = binding.pod](std::string error, Duration doubt) {
         client_.binds.extender_replied(*pod, std::move(error), doubt, now());
@@ -154,6 +158,7 @@ class KubeAdapter {
   void work() {
     // The backlog drains only once the cache is synced, so until then keep reading.
     if (client_.mirror.cache.backlog() < max_backlog || !client_.synced()) client_.receive(now());
+    bind_by_extenders();
     extenders_.receive(now());
     alarm_.set(self_, client_.pump.send(now()));
     pass_on();

@@ -68,7 +68,10 @@ void KubeClient::receive(Instant now) {
   now_ = now;
   pump.receive(now);
   if (!following_) return;
+  const bool was_by_sums = mirror.cache.access.kubernetes_version >= largest_of_sums_from;
   crds_->review(now);
+  mirror.decoder.set_kubernetes_version(mirror.cache.access.kubernetes_version);
+  if (was_by_sums != (mirror.cache.access.kubernetes_version >= largest_of_sums_from)) list_again();
   review_gaps(now);
   review_permission(now);
 }

@@ -74,8 +74,11 @@ bool Reflector::gives_up(const HttpReply& reply, bool lasts) {
   if (!lasts || info.if_hidden.empty() || (!is_custom && reply.status != 403 && reply.status != 404)) return false;
   // After a 404 its CRD may have been deleted and installed again, with objects that the cache lacks.
   if (was_listed_ && reply.status != 404) return true;
-  if (!is_hidden() && !was_listed_)
-    log::warn("cannot list ", info.plural, ", so ", info.if_hidden, ": ", describe_failure(reply));
+  if (!is_hidden() && !was_listed_) {
+    const auto message = cat("cannot list ", info.resource(), ", so ", info.if_hidden, ": ", describe_failure(reply));
+    // kube-scheduler's own role may not list Jobs, and few pods depend on one.
+    kind_ == Kind::job ? log::info(message) : log::warn(message);
+  }
   unhide();
   mirror_.cache.access.hidden |= bit_of(kind_);
   if (reply.status == 403) mirror_.cache.access.forbidden |= bit_of(kind_);

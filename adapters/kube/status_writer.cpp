@@ -50,6 +50,13 @@ std::optional<Call> StatusWriter::next_call(Instant now) {
   const auto& entry = entries_.at(*uid);
   const auto* cached = cache_.find(*entry.wanted.pod);
   const auto* pod = cached ? as<Pod>(cached->object) : nullptr;
+  if (pod && pod->has_queue_gate && entry.wanted.lifts_queue_gate() && !entry.is_gate_lifted) {
+    return Call{lift_queue_gate_request(*pod),
+                [this, sent = entry.wanted, version = cached->version](const HttpReply& reply, Instant at) {
+                  reply.ok() ? on_gate_lifted(sent.pod->uid, version, reply, at) : on_reply(sent, version, reply, at);
+                  return Flow::stop;
+                }};
+  }
   const bool behind = cached && cached->version == entry.stale_version;
   if (!pod || !pod->node.empty() || (!behind && entry.wanted.is_shown_by(*pod))) {
     cancel(*uid);
@@ -74,6 +81,17 @@ std::optional<Call> StatusWriter::next_call(Instant now) {
                 on_reply(sent, version, reply, at);
                 return Flow::stop;
               }};
+}
+
+void StatusWriter::on_gate_lifted(const std::string& uid, const std::string& cached_version, const HttpReply& reply,
+                                  Instant now) {
+  const auto found = entries_.find(uid);
+  if (found == entries_.end()) return;
+  found->second.is_gate_lifted = true;
+  found->second.stale_version = cached_version;
+  found->second.own_version = text_in(reply, "metadata", "resourceVersion");
+  queue_.add(uid, now);
+  queue_.done(uid, now);
 }
 
 void StatusWriter::on_reply(const StatusWrite& sent, const std::string& cached_version, const HttpReply& reply,

@@ -30,12 +30,14 @@ class StatusWriter final : public Caller {
   struct Entry {
     StatusWrite wanted;
     bool written = false;
+    bool is_gate_lifted = false;
     /// The cached resourceVersion at the last successful write, and the one that the write returned. While the cache
     /// still has the first, it is stale.
     std::string stale_version;
     std::string own_version;
   };
 
+  void on_gate_lifted(const std::string& uid, const std::string& cached_version, const HttpReply& reply, Instant now);
   void on_reply(const StatusWrite& sent, const std::string& cached_version, const HttpReply& reply, Instant now);
 
   const ObjectCache& cache_;

@@ -47,7 +47,9 @@ void check(const Shape& shape, const Field& value, std::vector<UnknownField>& un
   if (value.is_list()) value.for_each([&](const Field& item) { check(shape, item, unknown); });
   if (!value.is_map()) return;
   value.for_each_member([&](std::string_view key, const Field& child) {
-    if (const auto member = shape.members.find(key); member != shape.members.end()) {
+    // `*` stands for any key.
+    if (const auto member = shape.members.find(shape.members.contains(key) ? key : "*");
+        member != shape.members.end()) {
       if (member->second.shape) check(*member->second.shape, child, unknown);
       return;
     }
@@ -60,10 +62,11 @@ void check(const Shape& shape, const Field& value, std::vector<UnknownField>& un
 
 }  // namespace
 
-std::vector<UnknownField> check_fields(std::string_view kind, const Field& object) {
+std::vector<UnknownField> check_fields(std::string_view kind, const Field& object, std::string_view qualified_kind) {
   static const auto shapes = build_shapes();
   std::vector<UnknownField> unknown;
-  if (const auto shape = shapes.find(kind); shape != shapes.end()) check(shape->second, object, unknown);
+  if (const auto shape = shapes.find(shapes.contains(qualified_kind) ? qualified_kind : kind); shape != shapes.end())
+    check(shape->second, object, unknown);
   return unknown;
 }
 

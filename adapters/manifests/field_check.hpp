@@ -12,6 +12,7 @@ struct UnknownField {
 
 /// Looks for unknown keys in the parts of an object that scheduling reads. Throws FieldError for a near miss of a key
 /// that it reads, and returns the others, which may come from a newer Kubernetes.
-std::vector<UnknownField> check_fields(std::string_view kind, const Field& object);
+std::vector<UnknownField> check_fields(std::string_view kind, const Field& object,
+                                       std::string_view qualified_kind = {});
 
 }  // namespace troupe

@@ -4,12 +4,11 @@
 
 #include "adapters/codec/queue_codec.hpp"
 #include "adapters/codec/quota_codec.hpp"
+#include "adapters/manifests/json.hpp"
 #include "adapters/manifests/storage_state.hpp"
 
 namespace troupe {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 /// Null if any key on the path is missing. Unlike operator[], it inserts nothing.
 Json* find_at(Json& json, std::initializer_list<const char*> keys) {
@@ -48,6 +47,7 @@ void write_containers(Json& spec, const char* key, const std::vector<Container>&
 Json encode(const Toleration& toleration) {
   constexpr std::array effects{"", "NoSchedule", "PreferNoSchedule", "NoExecute"};
   Json json{{"key", toleration.key}, {"operator", toleration.any_value ? "Exists" : "Equal"}};
+  if (toleration.comparison != 0) json["operator"] = toleration.comparison > 0 ? "Gt" : "Lt";
   if (!toleration.value.empty()) json["value"] = toleration.value;
   if (toleration.effect != TaintEffect::any) json["effect"] = effects.at(static_cast<std::size_t>(toleration.effect));
   return json;
@@ -91,29 +91,26 @@ void write_defaults(Json& spec, const PodSpec& admitted) {
     write_narrowed(spec["topologySpreadConstraints"][i], constraints.spread[i].selector);
 }
 
-Json pod_from_template(const Json& workload_json, const Scenario::Item& item, const Pod& pod) {
+Json pod_from_template(const Scenario::Item& item, const Pod& pod) {
   Json json{{"apiVersion", "v1"}, {"kind", "Pod"}};
-  json.update(workload_json["spec"]["template"]);
+  json.update(Json::parse(item.workload->template_json));
   for (const auto& [key, value] : *pod.labels) json["metadata"]["labels"][key] = value;
-  const bool via_replica_set = item.workload->kind == WorkloadKind::deployment;
-  json["metadata"]["ownerReferences"] =
-      Json::array({{{"apiVersion", via_replica_set ? "apps/v1" : item.manifest->api_version},
-                    {"kind", pod.owner->kind},
-                    {"name", pod.owner->name},
-                    {"controller", true}}});
+
   auto& spec = json["spec"];
   if (const auto& target = item.vacancy->target; !target.empty()) {
     const Json term{{"matchFields", Json::array({encode_requirement({"metadata.name", Operator::in, {target}})})}};
     spec["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"] =
         Json::array({term});
   }
-  for (const auto& claim : item.workload->claim_templates) {
+  for (const auto& [claim, claim_template] : item.workload->claim_templates) {
     spec["volumes"].push_back({{"name", claim}, {"persistentVolumeClaim", {{"claimName", cat(claim, "-", pod.name)}}}});
   }
   return json;
 }
 
 void write_outcome(Json& json, const Pod& pod) {
+  if (auto* gates = find_at(json, {"spec", "schedulingGates"}); gates && !pod.gated && !pod.has_queue_gate)
+    json["spec"].erase("schedulingGates");
   if (pod.node.empty() && pod.unscheduled->empty()) return;
   Json condition{{"type", "PodScheduled"}, {"status", pod.node.empty() ? "False" : "True"}};
   if (pod.node.empty()) {
@@ -157,7 +154,7 @@ Json final_state(Scenario& scenario, const Scenario::Item& item, const Object* c
   if (!current || kind_of(*current) != Kind::pod) return json;
 
   const auto& pod = *std::get<Shared<Pod>>(*current);
-  if (item.workload) json = pod_from_template(json, item, pod);
+  if (item.workload) json = pod_from_template(item, pod);
   json["metadata"].update(
       {{"name", pod.name}, {"namespace", pod.ns}, {"uid", pod.uid}, {"creationTimestamp", format_time(pod.created)}});
   if (const auto spec = scenario.spec_of(item); spec.pod.uid.empty()) write_defaults(json["spec"], spec);

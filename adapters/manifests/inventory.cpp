@@ -2,11 +2,13 @@
 
 #include <absl/strings/ascii.h>
 
+#include "adapters/codec/decode_pod.hpp"
 #include "adapters/codec/decoder.hpp"
 #include "adapters/codec/json_text.hpp"
 #include "adapters/codec/limits.hpp"
 #include "adapters/codec/snapshot_format.hpp"
 #include "adapters/manifests/field_check.hpp"
+#include "adapters/manifests/known_kinds.hpp"
 #include "core/model/names.hpp"
 
 namespace troupe {
@@ -15,58 +17,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t max_warnings = 20;
-
-struct NeededKind {
-  std::string_view name;
-  std::string_view api_version;
-  bool namespaced;
-  Role role;
-};
-
-const std::vector<NeededKind>& needed_kinds() {
-  static const auto kinds = [] {
-    std::vector<NeededKind> all;
-
-    using enum WorkloadKind;
-    for (const auto kind : {deployment, replica_set, stateful_set, daemon_set})
-      all.push_back({name_of(kind), "apps/v1", true, kind});
-    all.insert(all.end(), {{name_of(replication_controller), "v1", true, replication_controller},
-                           {name_of(job), "batch/v1", true, job},
-                           {"PriorityClass", "scheduling.k8s.io/v1", false, RuleKind::priority_class},
-                           {"LimitRange", "v1", true, RuleKind::limit_range},
-                           {"RuntimeClass", "node.k8s.io/v1", false, RuleKind::runtime_class}});
-    // Last, so that a ReplicaSet is taken for a workload.
-    for (const auto& kind : kind_infos) all.push_back({kind.name, kind.api_version, kind.namespaced, kind.kind});
-    return all;
-  }();
-  return kinds;
-}
-
-std::string_view group_of(std::string_view api_version) {
-  const auto slash = api_version.find('/');
-  return slash == std::string_view::npos ? "" : api_version.substr(0, slash);
-}
-
-/// Null for a kind to skip. A typo in the name or version of a needed kind must not be skipped silently.
-const NeededKind* classify(const Manifest& manifest, const Field& object) {
-  for (const auto& kind : needed_kinds()) {
-    if (kind.name == manifest.kind && kind.api_version == manifest.api_version) return &kind;
-  }
-  if (!std::ranges::all_of(manifest.kind, absl::ascii_isgraph))
-    object["kind"].fail("must be plain ASCII letters and digits");
-  const auto group = group_of(manifest.api_version);
-  if (group.empty() && is_near_miss(manifest.kind, "List")) object["kind"].fail("unknown kind; did you mean \"List\"?");
-  for (const auto& kind : needed_kinds()) {
-    const bool own_group = group == group_of(kind.api_version);
-    if (kind.name == manifest.kind && (own_group || group.find('.') == std::string_view::npos)) {
-      object["apiVersion"].fail(
-          cat("must be ", kind.api_version, " for a ", kind.name, "; found ", in_quotes(manifest.api_version)));
-    }
-    if (own_group && is_near_miss(manifest.kind, kind.name))
-      object["kind"].fail(cat("unknown kind; did you mean \"", kind.name, "\"?"));
-  }
-  return nullptr;
-}
 
 std::vector<fs::path> manifest_files_below(const fs::path& folder) {
   std::vector<fs::path> files;
@@ -87,17 +37,27 @@ std::vector<fs::path> manifest_files_below(const fs::path& folder) {
   return files;
 }
 
-/// `list` is the enclosing List, if any: items of a typed list may omit kind and apiVersion.
-Manifest identify(const SourceFile& file, std::string_view json, const Field& object, const Manifest* list) {
+/// `list` is the enclosing List, if any: items of a typed list may omit kind and apiVersion. So may a patch the latter.
+Manifest identify(const SourceFile& file, std::string_view json, const Field& object, const Manifest* list,
+                  bool may_be_patch) {
   Manifest manifest{.file = &file, .json = json};
   manifest.blamed([&] {
     const bool inherits = list && list->kind != "List" && !object["kind"];
     manifest.kind = inherits ? list->kind.substr(0, list->kind.size() - 4) : object["kind"].required_text();
-    manifest.api_version =
-        inherits || manifest.kind == "List" ? object["apiVersion"].text() : object["apiVersion"].required_text();
+    manifest.api_version = inherits || may_be_patch || manifest.kind == "List" ? object["apiVersion"].text()
+                                                                               : object["apiVersion"].required_text();
     if (inherits && manifest.api_version.empty()) manifest.api_version = list->api_version;
   });
   return manifest;
+}
+
+/// It has no apiVersion, or lacks what a whole object of its kind must have.
+bool is_patch(const Manifest& manifest, const Field& object) {
+  if (manifest.api_version.empty()) return true;
+  if (manifest.api_version == "apps/v1" || manifest.api_version == "batch/v1")
+    return !object["spec"]["template"]["spec"] && manifest.kind != "CronJob";
+  return manifest.api_version == "v1" &&
+         ((manifest.kind == "Node" && !object["status"]) || (manifest.kind == "Pod" && !object["spec"]["containers"]));
 }
 
 bool is_list(const Manifest& manifest, const Field& object) {
@@ -138,9 +98,12 @@ void Inventory::add_documents(SourceFile& file) {
       add_snapshot(file, json, root);
       return;
     }
-    auto manifest = identify(file, json, root, nullptr);
+    auto manifest = identify(file, json, root, nullptr, expects_changes_);
     if (is_list(manifest, root)) {
-      manifest.blamed([&] { check_fields("List", root); });
+      manifest.blamed([&] {
+        check_fields("List", root);
+        read_kubernetes_version(root);
+      });
       add_list(manifest, root, "items");
     } else {
       add_object(std::move(manifest), root);
@@ -178,7 +141,7 @@ void Inventory::add_list(const Manifest& list, const Field& root, std::string_vi
   JsonParser parser;
   for (const auto text : split_member(list.json, position)) {
     const auto object = parser.parse(text).value();
-    auto manifest = identify(*list.file, text, object, &list);
+    auto manifest = identify(*list.file, text, object, &list, expects_changes_);
     if (is_list(manifest, object)) manifest.blamed([&] { object["kind"].fail("a List cannot hold another List"); });
     manifest.is_of_snapshot = list.is_of_snapshot;
     if (list.is_of_snapshot && manifest.blamed([&] {
@@ -189,14 +152,37 @@ void Inventory::add_list(const Manifest& list, const Field& root, std::string_vi
   }
 }
 
+void Inventory::read_kubernetes_version(const Field& list) {
+  const auto given = list["metadata"]["annotations"][annotation::kubernetes_version];
+  if (!given) return;
+  const auto version = parse_kubernetes_version(given.view());
+  if (!version) given.fail("must be a version such as 1.36");
+  kubernetes_version_ = *version;
+}
+
+void Inventory::skip(Manifest manifest, const Field& object) {
+  if (expects_changes_ && !is_harmless(manifest)) {
+    manifest.blamed([&] {
+      object["kind"].fail(cat("troupe does not read ", qualified_kind(manifest),
+                              ", so it cannot tell what this would change; give the pods that it makes"));
+    });
+  }
+  ++skipped_kinds_[qualified_kind(manifest)];
+  manifests_.push_back(std::move(manifest));
+}
+
 void Inventory::add_object(Manifest manifest, const Field& object) {
+  if (expects_changes_ && !manifest.origin && manifest.blamed([&] { return is_patch(manifest, object); })) {
+    add_patch(manifest, object);
+    return;
+  }
   const auto* kind = manifest.blamed([&] { return classify(manifest, object); });
   if (!kind) {
-    ++skipped_kinds_[manifest.kind];
-    manifests_.push_back(std::move(manifest));
+    skip(std::move(manifest), object);
     return;
   }
   manifest.role = kind->role;
+  manifest.is_change = expects_changes_;
   manifest.blamed([&] {
     const auto metadata = object["metadata"];
     manifest.name = metadata["name"].view();
@@ -211,24 +197,16 @@ void Inventory::add_object(Manifest manifest, const Field& object) {
       metadata["name"].fail(std::string{manifest.name.empty() ? "is required" : rule});
     if (kind->namespaced && !is_object_name(manifest.ns)) metadata["namespace"].fail(std::string{rule});
     manifest.created = metadata["creationTimestamp"].time();
+    manifest.owner = decode_owner(metadata);
     newest_ = std::max(newest_, manifest.created.value_or(newest_));
     oldest_ = std::min(oldest_, manifest.created.value_or(oldest_));
   });
 
-  const auto [known, is_new] = by_identity_.try_emplace(
-      cat(manifest.api_version, "/", manifest.kind, "/", manifest.ns, "/", manifest.name), manifests_.size());
-  if (is_new) {
-    manifests_.push_back(std::move(manifest));
-    return;
-  }
-  auto& earlier = manifests_[known->second];
-  if (!expects_replacements_)
-    warn([&] { return cat(manifest.describe(), " replaces the one at ", earlier.file->locate(earlier.json)); });
-  earlier = std::move(manifest);
+  keep(std::move(manifest));
 }
 
 void Inventory::warn_of_unknown_fields(const Manifest& manifest, const Field& object) {
-  for (const auto& [place, field] : check_fields(manifest.kind, object)) {
+  for (const auto& [place, field] : check_fields(manifest.kind, object, qualified_kind(manifest))) {
     if (unknown_fields_.insert(place).second) {
       warn([&] { return cat(manifest.describe(field.path()), ": ", field.path().text(), ": unknown field, ignored"); });
     }

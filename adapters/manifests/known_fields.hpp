@@ -5,9 +5,9 @@
 
 namespace troupe {
 
-/// The keys of one part of a Kubernetes 1.34 object, separated by spaces.
+/// The keys of one part of a Kubernetes object, separated by spaces.
 struct KnownFields {
-  /// A kind, or a name for a part.
+  /// A kind, with its API group where that must tell it from another, or a name for a part.
   std::string_view shape;
   /// The keys that scheduling reads. `key:Shape` says that the value, or each item of it, has that shape.
   std::string_view read;

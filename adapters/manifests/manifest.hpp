@@ -10,10 +10,12 @@
 namespace troupe {
 
 /// The kinds that bear only on how new pods are admitted.
-enum class RuleKind : std::uint8_t { priority_class, limit_range, runtime_class };
+enum class RuleKind : std::uint8_t { priority_class, limit_range, runtime_class, training_runtime };
+
+struct Controller;
 
 /// What an object is to `simulate`. Nothing, if scheduling does not need its kind.
-using Role = std::variant<std::monostate, Kind, WorkloadKind, RuleKind>;
+using Role = std::variant<std::monostate, Kind, const Controller*, RuleKind>;
 
 /// One object of the input, not yet decoded.
 struct Manifest {
@@ -28,9 +30,21 @@ struct Manifest {
   /// The object comes from a snapshot, whose UIDs may be inconsistent.
   bool is_of_snapshot = false;
   std::optional<WallTime> created;
+  Owner owner;
+  /// It is a change to preview. `replaced` is then the object that it takes the place of, or null.
+  bool is_change = false;
+  std::shared_ptr<const Manifest> replaced;
+  /// Set if its JSON is in no file: the patch that it comes from, or the workload whose controller would create it.
+  std::shared_ptr<const Manifest> origin;
+
+  bool is_workload() const { return std::holds_alternative<const Controller*>(role); }
+  bool is_pod_group() const {
+    return std::holds_alternative<Kind>(role) && (bit_of(std::get<Kind>(role)) & group_kinds) != 0;
+  }
 
   /// `FILE:LINE: KIND NAME`, with the line of the field at `path`.
   std::string describe(const FieldPath& path = {}) const {
+    if (origin) return origin->describe(path);
     const auto object = name.empty() ? kind : cat(kind, " ", ns, ns.empty() ? "" : "/", truncated(name, 253));
     return cat(file->locate(json, path), object.empty() ? "" : ": ", object);
   }

@@ -21,18 +21,31 @@ std::string too_many_pods(std::size_t count) {
 }  // namespace
 
 Scenario::Scenario(const Inventory& inventory, WallTime start, std::uint64_t generation, bool is_for_replay)
-    : start_{start}, is_for_replay_{is_for_replay}, uids_made_{generation << 24U}, notes_{inventory.notes()} {
+    : start_{start},
+      is_for_replay_{is_for_replay},
+      kubernetes_version_{inventory.kubernetes_version()},
+      input_{inventory},
+      uids_made_{generation << 24U},
+      notes_{inventory.notes()} {
   const auto& manifests = inventory.manifests();
   const std::size_t pods = std::ranges::count(manifests, pod_role, &Manifest::role);
   if (pods > limits::pods) throw InputError{too_many_pods(pods)};
-  items_.reserve(manifests.size());
-  for (const auto& manifest : manifests) items_.push_back({.manifest = &manifest, .position = std::ssize(items_)});
+  decoder_.set_kubernetes_version(kubernetes_version_);
+  items_.reserve(input_.entries.size());
+  for (const auto& [manifest, position, first, end] : input_.entries)
+    items_.push_back({.manifest = manifest,
+                      .position = position,
+                      .pod_sets = std::span{input_.pod_sets}.subspan(first, end - first)});
+  tell_what_is_left_out();
   // PriorityClasses, LimitRanges and RuntimeClasses may come after the pods that they apply to.
   read_all_but_pods();
   for (const auto& [name, each] : rules_.priority_classes)
     extras_.emplace_back(Shared<PriorityLevel>{{name, each.value, each.preemption_policy == "Never"}});
+  read_watched_workloads();
   read_pods();
+  if (inventory.has_changes()) remove_outdated_pods(inventory);
   expand_workloads();
+  drop_unused_groups();
   create_claims();
 
   const auto holds_none = [](const Shared<Node>& node) { return !node->allocatable.contains(resource::pods); };
@@ -47,7 +60,7 @@ PodSpec Scenario::spec_of(const Item& item) {
   PodSpec spec;
   if (item.workload) {
     spec = instantiate(*item.workload, *item.vacancy);
-    manifest.blamed([&] { admit(spec, rules_); }, FieldPath{} / "spec" / "template");
+    manifest.blamed([&] { admit(spec, rules_); }, item.workload->template_path);
     return spec;
   }
   manifest.blamed([&] {
@@ -60,19 +73,30 @@ PodSpec Scenario::spec_of(const Item& item) {
 }
 
 void Scenario::read_all_but_pods() {
-  for (std::size_t i = 0; i < items_.size(); ++i) {
-    auto& item = items_[i];
+  for (auto& item : items_) {
     const auto& manifest = *item.manifest;
     if (manifest.role == pod_role) continue;
     const auto read =
         Overloaded{[](std::monostate) {}, [&](Kind kind) { item.object = dated(read_object(kind, manifest), item); },
-                   [&](WorkloadKind kind) {
-                     workloads_.push_back(decode_workload(kind, manifest, parse(manifest)));
-                     workload_items_.push_back(i);
-                     if (auto controller = controller_of(workloads_.back())) extras_.push_back(std::move(*controller));
-                   },
-                   [&](RuleKind kind) { add_rule(kind, manifest, parse(manifest), rules_); }};
+                   [](const Controller*) {}, [&](RuleKind kind) { add_rule(kind, manifest, parse(manifest), rules_); }};
     manifest.blamed([&] { std::visit(read, manifest.role); });
+  }
+}
+
+void Scenario::read_watched_workloads() {
+  for (const auto& [kind, text, manifest] : input_.watched) {
+    auto json = parser_.parse(text).value();
+    std::string without_status;
+    // A replay runs its pods again from the start.
+    if (is_for_replay_ && json["status"]) {
+      auto whole = nlohmann::json::parse(text);
+      whole.erase("status");
+      json = parser_.parse(without_status = whole.dump()).value();
+    }
+    const auto name = json["metadata"]["name"].view();
+    extras_.push_back(manifest->blamed([&, of = kind, &from = *manifest] {
+      return decoder_.decode(of, json, {from.ns, name.empty() ? from.name : name});
+    }));
   }
 }
 
@@ -112,36 +136,93 @@ void Scenario::read_pods() {
   }
 }
 
-void Scenario::expand_workloads() {
-  if (workloads_.empty()) return;
-  WorkloadExpander expander{workloads_, pods_, nodes_};
-  std::vector<std::size_t> order(workloads_.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_partition(order, [&](std::size_t i) { return workloads_[i].kind == WorkloadKind::stateful_set; });
+/// `earlier` is the set that the pod was made from, or null if the input lacks that.
+bool Scenario::is_up_to_date(const Pod& pod, const Item& workload_item, const WorkloadResource& pods,
+                             const WorkloadResource* earlier) const {
+  if (pods.keeps_old_pods) return true;
+  if (earlier) return is_same_template(pods.pod_template, earlier->pod_template);
+  const auto ordinal =
+      pods.ordinal_labels.empty() ? std::nullopt : parse_integer(pod.labels->get(pods.ordinal_labels.front()));
+  auto wanted = instantiate(pods, {pod.name, target_of(pod), ordinal.value_or(0)});
+  workload_item.manifest->blamed([&] { admit(wanted, rules_); }, pods.template_path);
+  return could_be_made_from(wanted, pod);
+}
 
-  auto total = pods_.size();
-  for (std::size_t i = 0; i < workloads_.size(); ++i) {
-    total += expander.vacancy_count(workloads_[i]);
-    if (total > limits::pods)
-      throw InputError{cat(items_[workload_items_[i]].manifest->describe(), ": ", too_many_pods(total))};
+/// A pod of a workload that a preview changes or removes stays only if the workload, as it is now, would keep it.
+void Scenario::remove_outdated_pods(const Inventory& inventory) {
+  const WorkloadExpander expander{input_.pod_sets, pods_, nodes_};
+  absl::flat_hash_map<const Pod*, const WorkloadResource*> outdated;
+  for (const auto& item : items_) {
+    if (item.manifest->role == pod_role && inventory.fate_of(*item.manifest) != Inventory::Fate::stays)
+      outdated[as<Pod>(*item.object)];
   }
-  std::vector<std::vector<WorkloadExpander::Vacancy>> vacancies(workloads_.size());
-  for (const auto i : order) vacancies[i] = expander.take_vacancies(workloads_[i]);
-
-  std::vector<Item> merged;
-  for (std::size_t i = 0, next = 0; i < items_.size(); ++i) {
-    merged.push_back(std::move(items_[i]));
-    if (next == workloads_.size() || workload_items_[next] != i) continue;
-    const auto* manifest = merged.back().manifest;
-    const auto position = merged.back().position;
-    for (auto& vacancy : vacancies[next]) {
-      auto& item = merged.emplace_back(Item{
-          .manifest = manifest, .workload = &workloads_[next], .vacancy = std::move(vacancy), .position = position});
-      item.object = create(spec_of(item), item);
+  for (const auto& earlier : input_.earlier_pod_sets) {
+    for (const auto* pod : expander.pods_of(earlier)) {
+      // Its own controller's template is the surest.
+      if (!outdated[pod] || earlier.source == *pod->owner) outdated[pod] = &earlier;
     }
-    ++next;
   }
-  items_ = std::move(merged);
+  for (const auto& item : items_) {
+    for (const auto& pods : item.manifest->is_change ? item.pod_sets : std::span<const WorkloadResource>{}) {
+      auto own = expander.pods_of(pods);
+      std::erase_if(own, [&](const Pod* pod) {
+        return !is_up_to_date(*pod, item, pods, outdated[pod]) || pod->finished || pod->terminating;
+      });
+      for (const auto* pod : WorkloadExpander::kept_of(pods, std::move(own))) outdated.erase(pod);
+    }
+  }
+  absl::erase_if(outdated, [](const auto& each) { return each.first->finished || each.first->terminating; });
+  const auto is_outdated = [&](const Shared<Pod>& pod) { return outdated.contains(pod.get()); };
+  std::ranges::copy_if(pods_, std::back_inserter(removed_pods_), is_outdated);
+  std::erase_if(pods_, is_outdated);
+  std::erase_if(items_, [&](const Item& item) {
+    return item.manifest->role == pod_role && outdated.contains(as<Pod>(*item.object));
+  });
+}
+
+void Scenario::expand_workloads() {
+  const auto& sets = input_.pod_sets;
+  if (sets.empty()) return;
+  WorkloadExpander expander{sets, pods_, nodes_};
+  auto total = pods_.size();
+  for (const auto& item : items_) {
+    for (const auto& pods : item.pod_sets) total += expander.vacancy_count(pods);
+    if (total > limits::pods) throw InputError{cat(item.manifest->describe(), ": ", too_many_pods(total))};
+  }
+  std::vector<std::vector<WorkloadExpander::Vacancy>> vacancies(sets.size());
+  for (const bool has_fixed_names : {true, false}) {
+    for (std::size_t i = 0; i < sets.size(); ++i) {
+      if (has_fixed_names ==
+          (sets[i].replication == Replication::by_ordinal || sets[i].replication == Replication::single))
+        vacancies[i] = expander.take_vacancies(sets[i]);
+    }
+  }
+  for (const auto& workload : std::exchange(items_, {})) {
+    items_.push_back(workload);
+    for (const auto& pods : workload.pod_sets) {
+      for (auto& vacancy : vacancies[&pods - sets.data()]) {
+        auto& item = items_.emplace_back(Item{.manifest = workload.manifest,
+                                              .workload = &pods,
+                                              .vacancy = std::move(vacancy),
+                                              .position = workload.position});
+        item.object = create(spec_of(item), item);
+      }
+    }
+  }
+}
+
+/// Running pods may name another PodGroup than the one that stands in for their controller's, or none.
+void Scenario::drop_unused_groups() {
+  const auto is_made = [](const Item& item) {
+    return item.manifest->origin && !item.manifest->replaced && item.manifest->is_pod_group();
+  };
+  if (std::ranges::none_of(items_, is_made)) return;
+  absl::flat_hash_set<std::string> named;
+  for (const auto& item : items_) {
+    if (const auto* pod = item.object ? as<Pod>(*item.object) : nullptr)
+      named.insert(cat(pod->ns, "/", pod->membership->group));
+  }
+  std::erase_if(items_, [&](const Item& item) { return is_made(item) && !named.contains(key_of(*item.object)); });
 }
 
 /// Gives the input's claims their default class, and adds those of StatefulSets and of ephemeral volumes.
@@ -161,13 +242,13 @@ void Scenario::create_claims() {
       if (keys.insert(claim.full_name()).second) extras_.emplace_back(Shared<Claim>{std::move(claim)});
     };
     item.manifest->blamed([&] {
-      const auto spec = parse(*item.manifest)["spec"];
-      spec["volumeClaimTemplates"].for_each(
-          [&](const Field& each) { create_from(each, cat(each["metadata"]["name"].view(), "-", pod->name), ""); });
-      (item.workload ? spec["template"]["spec"] : spec)["volumes"].for_each([&](const Field& volume) {
-        if (const auto each = volume["ephemeral"]["volumeClaimTemplate"])
-          create_from(each, cat(pod->name, "-", volume["name"].view()), pod->uid);
-      });
+      for (const auto& [name, json] : item.workload ? item.workload->claim_templates : FlatMap<std::string>{})
+        create_from(parser_.parse(json).value(), cat(name, "-", pod->name), "");
+      (item.workload ? parser_.parse(item.workload->template_json).value() : parse(*item.manifest))["spec"]["volumes"]
+          .for_each([&](const Field& volume) {
+            if (const auto each = volume["ephemeral"]["volumeClaimTemplate"])
+              create_from(each, cat(pod->name, "-", volume["name"].view()), pod->uid);
+          });
     });
   }
 }
@@ -201,6 +282,15 @@ void Scenario::warn_of(const Manifest& manifest, const std::string& flaw) {
   if (flaws_told_.size() > most_flaws || !flaws_told_.insert(flaw).second) return;
   notes_.push_back(flaws_told_.size() > most_flaws ? "warning: more warnings are not shown"
                                                    : cat("warning: ", manifest.describe(), ": ", flaw));
+}
+
+void Scenario::tell_what_is_left_out() {
+  constexpr std::size_t most_notes = 20;
+  const auto& all = input_.notes;
+  for (const auto& [manifest, note] : std::span{all}.first(std::min(most_notes, all.size())))
+    notes_.push_back(cat("note: ", manifest->describe(), ": ", note));
+  if (all.size() > most_notes)
+    notes_.push_back(cat("note: ", all.size() - most_notes, " more notes on pods that are left out are not shown"));
 }
 
 Shared<Pod> Scenario::create(PodSpec spec, Item& item) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "adapters/codec/decoder.hpp"
-#include "adapters/manifests/inventory.hpp"
+#include "adapters/manifests/expanded_input.hpp"
 #include "core/admission/admission.hpp"
 
 namespace troupe {
@@ -20,6 +20,8 @@ class Scenario {
     Shared<WorkloadExpander::Vacancy> vacancy;
     /// The position of its manifest in the input.
     std::int64_t position = 0;
+    /// For a workload.
+    std::span<const WorkloadResource> pod_sets;
     /// How long a pod truly runs, if its annotation says.
     std::optional<Duration> run_time;
   };
@@ -40,6 +42,9 @@ class Scenario {
   const std::vector<Item>& items() const { return items_; }
   /// What controllers would create apart from pods, and workloads as the scheduler sees them.
   const std::vector<Object>& extras() const { return extras_; }
+  /// The pods of the input that their controller removes because of a preview's changes.
+  const std::vector<Shared<Pod>>& removed_pods() const { return removed_pods_; }
+  std::int32_t kubernetes_version() const { return kubernetes_version_; }
   const std::vector<std::string>& notes() const { return notes_; }
 
   /// A pod's item in full, with its defaults. Its UID is empty unless the input gave one.
@@ -48,9 +53,15 @@ class Scenario {
  private:
   Scenario(const Inventory& inventory, WallTime start, std::uint64_t generation, bool is_for_replay);
 
+  void tell_what_is_left_out();
   void read_all_but_pods();
   Object read_object(Kind kind, const Manifest& manifest);
   void read_pods();
+  void read_watched_workloads();
+  void remove_outdated_pods(const Inventory& inventory);
+  bool is_up_to_date(const Pod& pod, const Item& workload_item, const WorkloadResource& pods,
+                     const WorkloadResource* earlier) const;
+  void drop_unused_groups();
   void expand_workloads();
   void create_claims();
   Claim admit_claim(const Field& object, const std::string& ns, const std::string& name) const;
@@ -66,15 +77,15 @@ class Scenario {
 
   WallTime start_;
   bool is_for_replay_;
+  std::int32_t kubernetes_version_;
   JsonParser parser_;
   Decoder decoder_;
   AdmissionRules rules_;
   std::vector<Item> items_;
   std::vector<Object> extras_;
   std::string default_storage_class_;
-  std::vector<WorkloadResource> workloads_;
-  /// For each workload, the index of its item.
-  std::vector<std::size_t> workload_items_;
+  ExpandedInput input_;
+  std::vector<Shared<Pod>> removed_pods_;
   std::vector<Shared<Node>> nodes_;
   std::vector<Shared<Pod>> pods_;
   absl::flat_hash_set<std::string> uids_;

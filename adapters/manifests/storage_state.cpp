@@ -1,11 +1,10 @@
 #include "adapters/manifests/storage_state.hpp"
 
 #include "adapters/codec/decoder.hpp"
+#include "adapters/manifests/json.hpp"
 
 namespace troupe {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 Json encode_requirements(const std::vector<Requirement>& requirements) {
   auto list = Json::array();

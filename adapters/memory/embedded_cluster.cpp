@@ -26,6 +26,7 @@ Object patched(const Object& stored, const ObjectCall& call) {
 
 void EmbeddedCluster::apply(const ObjectChange& change) {
   if ((bit_of(kind_of(change.object)) & quota_kinds) != 0) cache_.access.absent &= ~quota_kinds;
+  if (kind_of(change.object) == Kind::kai_group) cache_.access.absent &= ~bit_of(Kind::kai_group);
   if (change.removed) {
     cache_.remove(kind_of(change.object), key_of(change.object));
   } else {
@@ -60,6 +61,7 @@ void EmbeddedCluster::write_status(const StatusWrite& write) {
   if (*last_condition_ != write.condition) last_condition_ = write.condition;
   auto changed = *pod;
   changed.unscheduled = last_condition_;
+  changed.has_queue_gate &= !write.lifts_queue_gate();
   changed.nominated_node = write.nominated_node.empty() ? Shared<std::string>{} : write.nominated_node;
   store(*pod, std::move(changed));
 }

@@ -51,8 +51,9 @@ class EmbeddedCluster {
   /// Whether claims are bound as soon as the scheduler has chosen for them.
   bool plays_volume_controller = true;
 
-  /// Quotas are off until an ElasticQuota or a profile is added.
-  EmbeddedCluster() { cache_.access.absent = quota_kinds; }
+  /// Quotas are off until an ElasticQuota or a profile is added, and KAI is not installed until one of its PodGroups
+  /// is.
+  EmbeddedCluster() { cache_.access.absent = quota_kinds | bit_of(Kind::kai_group); }
 
   void apply(const ObjectChange& change);
 

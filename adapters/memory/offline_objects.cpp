@@ -8,6 +8,7 @@ namespace troupe {
 
 OfflineObjects::OfflineObjects(EmbeddedCluster& cluster, const Inventory& initial, std::function<void()> on_change)
     : cluster_{cluster}, on_change_{std::move(on_change)}, initial_files_{initial.files().size()} {
+  cluster_.cache().access.kubernetes_version = initial.kubernetes_version();
   for (const auto& file : initial.files()) files_.emplace_back(file.name(), file.text());
   adopt(read(files_), nullptr);
   cluster_.json_of = [this](const Object& object) { return state_->texts->of(object).dump(); };
@@ -66,6 +67,7 @@ void OfflineObjects::reset() {
 
 std::unique_ptr<OfflineObjects::State> OfflineObjects::read(const Files& files) {
   auto state = std::make_unique<State>();
+  state->inventory.given_kubernetes_version = cluster_.cache().access.kubernetes_version;
   for (const auto& [name, text] : files) state->inventory.add_text(name, text);
   state->scenario.emplace(state->inventory, std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()),
                           generations_++);

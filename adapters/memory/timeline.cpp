@@ -9,7 +9,9 @@
 namespace troupe {
 namespace {
 
-std::string gang_key_of(const Pod& pod) { return gang_key(*pod.membership->dialect, pod.ns, pod.membership->group); }
+std::string gang_key_of(const Pod& pod) {
+  return GroupName{pod.membership->dialect, pod.ns, pod.membership->group}.key();
+}
 
 }  // namespace
 
@@ -52,7 +54,8 @@ void Timeline::create(const Scenario::Item& item, WallTime now) {
   auto object = *item.object;
   if (const auto* known = as<PodGroup>(object)) {
     // Its pods have gone, so there is nothing to replay, and it would only hold its place in its queue.
-    if (known->status != GroupStatus{} && !open_members_.contains(gang_key(*known->dialect, known->ns, known->name)))
+    if (known->status != GroupStatus{} && !known->spec.root.min_children &&
+        !open_members_.contains(GroupName{known->dialect, known->ns, known->name}.key()))
       return;
     auto group = *known;
     group.status = {};
@@ -154,9 +157,11 @@ void Timeline::release_group(const Pod& pod) {
   const auto& says = *pod.membership;
   if (!says.names_a_group() || --open_members_[gang_key_of(pod)] > 0) return;
   open_members_.erase(gang_key_of(pod));
-  const auto* stored = cluster_.cache().find(says.dialect->kind, cat(pod.ns, "/", says.group));
-  if (!stored) return;
-  const ObjectChange removal{stored->object, true};
+  const auto* group = ledger_.store().find_group({says.dialect, pod.ns, says.group});
+  // A gang of gangs needs all its PodGroups to the end.
+  if (!group || !group->spec.parent.name.empty() || !group->spec.bundle.empty() || !says.declared->bundle.empty())
+    return;
+  const ObjectChange removal{object_of(*group), true};
   cluster_.apply(removal);
   follow(removal);
 }
@@ -167,8 +172,9 @@ void Timeline::follow(const ObjectChange& change) {
 }
 
 void Timeline::note_queue(ReplayRecord::PodHistory& history, const PodRecord& record) {
+  if (record.gang) history.gang = names_.try_emplace(record.gang->key, record.gang->key).first->second;
   const auto* queue = Workload{record}.queue();
-  if (queue) history.queue = queue_names_.try_emplace(queue->name, queue->name).first->second;
+  if (queue) history.queue = names_.try_emplace(queue->name, queue->name).first->second;
 }
 
 ReplayRecord Timeline::take_record() {

@@ -53,7 +53,7 @@ class Timeline final : public EmbeddedKubelet {
   absl::flat_hash_map<std::string, std::int64_t> open_members_;
   /// How many pods each Job has had so far.
   absl::flat_hash_map<const WorkloadResource*, std::int64_t> job_pods_;
-  absl::flat_hash_map<std::string, Shared<std::string>> queue_names_;
+  absl::flat_hash_map<std::string, Shared<std::string>> names_;
   std::uint64_t uids_made_ = 0;
   ReplayRecord record_;
 };

@@ -51,16 +51,6 @@ void resolve_priority(PodSpec& spec, const AdmissionRules& rules) {
   spec.preemption_policy = resolved.preemption_policy;
 }
 
-void add_default_tolerations(std::vector<Toleration>& tolerations) {
-  for (const auto* key : {"node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"}) {
-    const bool covered = std::ranges::any_of(tolerations, [&](const Toleration& each) {
-      return (each.key.empty() || each.key == key) &&
-             (each.effect == TaintEffect::any || each.effect == TaintEffect::no_execute);
-    });
-    if (!covered) tolerations.push_back({.key = key, .any_value = true, .effect = TaintEffect::no_execute});
-  }
-}
-
 void apply_runtime_class(PodSpec& spec, const AdmissionRules& rules) {
   if (spec.runtime_class.empty()) {
     if (!spec.overhead.empty()) refuse_field("overhead", "comes from a RuntimeClass; set runtimeClassName instead");
@@ -102,6 +92,16 @@ void merge_all_label_keys(PodSpec& spec) {
 }
 
 }  // namespace
+
+void add_default_tolerations(std::vector<Toleration>& tolerations) {
+  for (const auto* key : {"node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"}) {
+    const bool covered = std::ranges::any_of(tolerations, [&](const Toleration& each) {
+      return (each.key.empty() || each.key == key) &&
+             (each.effect == TaintEffect::any || each.effect == TaintEffect::no_execute);
+    });
+    if (!covered) tolerations.push_back({.key = key, .any_value = true, .effect = TaintEffect::no_execute});
+  }
+}
 
 void admit(PodSpec& spec, const AdmissionRules& rules) {
   if (spec.containers.empty()) refuse_field("containers", "a pod needs at least one container");

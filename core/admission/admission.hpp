@@ -35,6 +35,8 @@ struct AdmissionRules {
   std::map<std::string, RuntimeClass> runtime_classes;
 };
 
+void add_default_tolerations(std::vector<Toleration>& tolerations);
+
 /// Defaults and validates a new pod as the API server does. Throws FieldError, with a path from the pod, to reject.
 void admit(PodSpec& spec, const AdmissionRules& rules);
 

@@ -110,4 +110,10 @@ void admit_resources(PodSpec& spec, std::span<const ContainerLimits> ranges) {
   check_pod_level(spec);
 }
 
+void default_requests(PodSpec& spec) {
+  for (auto* containers : {&spec.init_containers, &spec.containers}) {
+    for (auto& container : *containers) container.resources.requests.fill_from(container.resources.limits);
+  }
+}
+
 }  // namespace troupe

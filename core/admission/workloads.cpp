@@ -2,18 +2,13 @@
 
 #include <array>
 
+#include "core/admission/admit_resources.hpp"
+
 namespace troupe {
 namespace {
 
 std::string workload_key(std::string_view ns, std::string_view kind, std::string_view name) {
   return cat(ns, "/", kind, "/", name);
-}
-
-/// A stand-in for the controller's pod template hash: one value per workload.
-std::string revision_of(const WorkloadResource& workload) {
-  std::uint32_t hash = 0;
-  for (const char c : workload.name) hash = (hash * 131) + static_cast<unsigned char>(c);
-  return absl::StrCat(absl::Hex(hash, absl::kZeroPad8), "rs");
 }
 
 std::vector<Toleration> daemon_tolerations(const PodSpec& pod_template) {
@@ -39,26 +34,18 @@ bool daemon_belongs_on(const Node& node, const PodSpec& pod_template, std::span<
          (!required || std::ranges::any_of(*required, matches)) && std::ranges::none_of(node.taints, repels);
 }
 
-/// The node that a DaemonSet's pod is on or meant for.
-std::string target_of(const Pod& pod) {
-  const auto& required = pod.constraints->node_affinity.required;
-  if (!pod.node.empty() || !required || required->empty() || required->front().on_name.empty()) return pod.node;
-  return required->front().on_name.front().values.at(0);
-}
-
-std::int64_t wanted_at_once(const WorkloadResource& workload) {
-  if (workload.kind != WorkloadKind::job) return workload.replicas;
-  // Without `completions`, a Job starts nothing new once any pod has succeeded.
-  if (!workload.completions) return workload.succeeded > 0 ? 0 : workload.replicas;
-  return std::min(workload.replicas, *workload.completions - workload.succeeded);
+bool has_fixed_name(const WorkloadResource& workload, const Pod& pod) {
+  if (workload.replication == Replication::single) return workload.replicas > 0;
+  const auto ordinal = parse_integer(pod.name.substr(pod.name.rfind('-') + 1)).value_or(-1);
+  return ordinal >= workload.first_ordinal && ordinal < workload.first_ordinal + workload.replicas;
 }
 
 }  // namespace
 
-std::string_view name_of(WorkloadKind kind) {
-  constexpr std::array<std::string_view, 6> names{"StatefulSet",           "DaemonSet", "Deployment", "ReplicaSet",
-                                                  "ReplicationController", "Job"};
-  return names.at(static_cast<std::size_t>(kind));
+std::string target_of(const Pod& pod) {
+  const auto& required = pod.constraints->node_affinity.required;
+  if (!pod.node.empty() || !required || required->empty() || required->front().on_name.empty()) return pod.node;
+  return required->front().on_name.front().values.at(0);
 }
 
 WorkloadExpander::WorkloadExpander(std::span<const WorkloadResource> workloads, std::span<const Shared<Pod>> pods,
@@ -67,8 +54,8 @@ WorkloadExpander::WorkloadExpander(std::span<const WorkloadResource> workloads, 
   if (workloads.empty()) return;
   std::map<std::string, std::string> deployment_of;
   for (const auto& workload : workloads) {
-    auto key = workload_key(workload.ns, name_of(workload.kind), workload.name);
-    if (workload.kind == WorkloadKind::replica_set)
+    auto key = workload_key(workload.ns, workload.source.kind, workload.source.name);
+    if (workload.source.kind == "ReplicaSet")
       deployment_of[key] = workload.owner.kind == "Deployment" ? workload.owner.name : "";
     workloads_.insert(std::move(key));
   }
@@ -83,17 +70,17 @@ WorkloadExpander::WorkloadExpander(std::span<const WorkloadResource> workloads, 
     const auto key = workload_key(pod->ns, owner.kind, owner.name);
     owned_[key].push_back(pod.get());
     if (owner.kind != "ReplicaSet") continue;
-    // A dump often lacks the ReplicaSets. Their names are the Deployment's, a dash and a hash.
+
     const auto known = deployment_of.find(key);
-    const auto deployment = known != deployment_of.end() ? known->second : owner.name.substr(0, owner.name.rfind('-'));
+    const auto deployment = known != deployment_of.end() ? known->second : deployment_behind(owner.name);
     owned_[workload_key(pod->ns, "Deployment", deployment)].push_back(pod.get());
   }
 }
 
 std::size_t WorkloadExpander::vacancy_count(const WorkloadResource& workload) const {
   if (is_idle(workload)) return 0;
-  if (workload.kind == WorkloadKind::daemon_set) return nodes_without_daemon(workload).size();
-  auto missing = wanted_at_once(workload);
+  if (workload.replication == Replication::by_node) return nodes_without_daemon(workload).size();
+  auto missing = workload.wanted();
   for (const auto* pod : pods_of(workload)) missing -= pod->finished || pod->terminating ? 0 : 1;
   return std::max<std::int64_t>(0, missing);
 }
@@ -106,27 +93,54 @@ std::vector<WorkloadExpander::Vacancy> WorkloadExpander::take_vacancies(const Wo
     if (is_free) vacancies.push_back(std::move(vacancy));
     return is_free;
   };
-  const auto offer_ordinal = [&](std::int64_t ordinal) {
-    offer({.name = cat(workload.name, "-", ordinal), .ordinal = ordinal});
-  };
-  if (workload.kind == WorkloadKind::stateful_set) {
-    for (std::int64_t i = 0; i < workload.replicas; ++i) offer_ordinal(workload.first_ordinal + i);
-  } else if (workload.kind == WorkloadKind::daemon_set) {
+  if (workload.replication == Replication::by_ordinal) {
+    for (auto ordinal = workload.first_ordinal; ordinal < workload.first_ordinal + workload.replicas; ++ordinal)
+      offer({.name = cat(workload.name, "-", ordinal), .ordinal = ordinal});
+  } else if (workload.replication == Replication::single) {
+    if (workload.replicas > 0 && pods_of(workload).empty()) offer({.name = workload.name});
+  } else if (workload.replication == Replication::by_node) {
     for (const auto* node : nodes_without_daemon(workload)) {
       auto name = cat(workload.name, "-", node->name);
       while (!offer({name, node->name})) name += "-0";
     }
   } else {
-    const auto count = vacancy_count(workload);
-    for (std::int64_t ordinal = 0; vacancies.size() < count; ++ordinal) offer_ordinal(ordinal);
+    std::int64_t suffix = 0;
+    for (const auto index : free_indexes(workload, vacancy_count(workload))) {
+      if (!workload.ordinal_labels.empty()) suffix = std::max(suffix, index);
+      while (!offer({.name = cat(workload.name, "-", suffix++), .ordinal = index})) {
+      }
+    }
   }
   return vacancies;
 }
 
-/// A workload whose owner is also in the input creates no pods: its owner does.
+/// The lowest that no pod has, as an Indexed Job gives them out.
+std::vector<std::int64_t> WorkloadExpander::free_indexes(const WorkloadResource& workload, std::size_t count) const {
+  absl::flat_hash_set<std::int64_t> taken;
+  for (const auto* pod : workload.ordinal_labels.empty() ? std::vector<const Pod*>{} : pods_of(workload)) {
+    if (pod->phase == PodPhase::succeeded || (!pod->finished && !pod->terminating))
+      taken.insert(parse_integer(pod->labels->get(workload.ordinal_labels.front())).value_or(-1));
+  }
+  std::vector<std::int64_t> indexes;
+  for (std::int64_t index = 0; indexes.size() < count; ++index) {
+    if (!taken.contains(index)) indexes.push_back(index);
+  }
+  return indexes;
+}
+
 bool WorkloadExpander::is_idle(const WorkloadResource& workload) const {
-  return workload.terminating ||
-         workloads_.contains(workload_key(workload.ns, workload.owner.kind, workload.owner.name));
+  return workloads_.contains(workload_key(workload.ns, workload.owner.kind, workload.owner.name));
+}
+
+std::vector<const Pod*> WorkloadExpander::kept_of(const WorkloadResource& workload, std::vector<const Pod*> pods) {
+  if (workload.replication == Replication::by_count) {
+    // Controllers remove first those that have no node, and then the youngest.
+    std::ranges::sort(pods, {}, [](const Pod* pod) { return std::tuple{pod->node.empty(), pod->created, pod->name}; });
+    pods.resize(std::clamp<std::int64_t>(workload.wanted(), 0, std::ssize(pods)));
+  } else if (workload.replication != Replication::by_node) {
+    std::erase_if(pods, [&](const Pod* pod) { return !has_fixed_name(workload, *pod); });
+  }
+  return pods;
 }
 
 std::vector<const Pod*> WorkloadExpander::pods_of(const WorkloadResource& workload) const {
@@ -134,8 +148,11 @@ std::vector<const Pod*> WorkloadExpander::pods_of(const WorkloadResource& worklo
     const auto found = index.find(key);
     return found == index.end() ? std::span<const Pod* const>{} : found->second;
   };
-  const auto owned = listed(owned_, workload_key(workload.ns, name_of(workload.kind), workload.name));
-  std::vector<const Pod*> pods{owned.begin(), owned.end()};
+  const auto& controller = workload.source.kind == "Deployment" ? workload.source : workload.pod_template.owner;
+  const auto of_role = Selector::of(workload.role_labels);
+  std::vector<const Pod*> pods;
+  std::ranges::copy_if(listed(owned_, workload_key(workload.ns, controller.kind, controller.name)),
+                       std::back_inserter(pods), [&](const Pod* pod) { return of_role.matches(*pod->labels); });
   if (workload.selector.requirements.empty()) return pods;
   auto candidates = listed(orphans_, workload.ns);
   for (const auto& [key, op, values] : workload.selector.requirements) {
@@ -167,52 +184,47 @@ PodSpec instantiate(const WorkloadResource& workload, const WorkloadExpander::Va
   spec.pod.uid.clear();
   spec.pod.ns = workload.ns;
   spec.pod.name = vacancy.name;
-  spec.owner = {std::string{name_of(workload.kind)}, workload.name};
+  for (const auto& key : workload.ordinal_labels) spec.labels[key] = cat(vacancy.ordinal);
+  for (const auto& key : workload.name_labels) spec.labels[key] = vacancy.name;
   auto& constraints = spec.constraints;
-  switch (workload.kind) {
-    case WorkloadKind::deployment:
-      spec.owner = {"ReplicaSet", cat(workload.name, "-", revision_of(workload))};
-      spec.labels["pod-template-hash"] = revision_of(workload);
-      break;
-    case WorkloadKind::stateful_set:
-      spec.labels["controller-revision-hash"] = cat(workload.name, "-", revision_of(workload));
-      spec.labels["statefulset.kubernetes.io/pod-name"] = vacancy.name;
-      spec.labels["apps.kubernetes.io/pod-index"] = cat(vacancy.ordinal);
-      for (const auto& claim : workload.claim_templates) constraints.claims.push_back({cat(claim, "-", vacancy.name)});
-      break;
-    case WorkloadKind::daemon_set:
-      spec.labels["controller-revision-hash"] = revision_of(workload);
-      constraints.tolerations = daemon_tolerations(spec);
-      constraints.node_affinity.required = {NodeTerm{.on_name = {{"metadata.name", Operator::in, {vacancy.target}}}}};
-      break;
-    case WorkloadKind::job:
-      spec.labels.fill_from({{"job-name", workload.name}, {"batch.kubernetes.io/job-name", workload.name}});
-      break;
-    default:
-      break;
+  for (const auto& [claim, json] : workload.claim_templates)
+    constraints.claims.push_back({cat(claim, "-", vacancy.name)});
+  if (workload.replication == Replication::by_node) {
+    constraints.tolerations = daemon_tolerations(spec);
+    constraints.node_affinity.required = {NodeTerm{.on_name = {{"metadata.name", Operator::in, {vacancy.target}}}}};
   }
   return spec;
 }
 
-std::optional<Object> controller_of(const WorkloadResource& workload) {
-  auto selector = workload.selector;
-  switch (workload.kind) {
-    case WorkloadKind::deployment:
-      selector.requirements.push_back({"pod-template-hash", Operator::in, {revision_of(workload)}});
-      return Shared<ReplicaSet>{
-          {workload.ns, cat(workload.name, "-", revision_of(workload)), selector, workload.is_gang}};
-    case WorkloadKind::replica_set:
-      return Shared<ReplicaSet>{{workload.ns, workload.name, selector, workload.is_gang}};
-    case WorkloadKind::stateful_set:
-      return Shared<StatefulSet>{{workload.ns, workload.name, selector, workload.is_gang}};
-    case WorkloadKind::replication_controller:
-      return Shared<ReplicationController>{{workload.ns, workload.name, selector, workload.is_gang}};
-    case WorkloadKind::job:
-      if (!workload.is_gang) return std::nullopt;
-      return Shared<BatchJob>{{workload.ns, workload.name, {}, true}};
-    default:
-      return std::nullopt;
-  }
+bool is_same_template(PodSpec wanted, PodSpec had) {
+  const bool has_same_classes =
+      wanted.priority_class == had.priority_class && wanted.runtime_class == had.runtime_class;
+  const auto tolerations = had.constraints.tolerations.size();
+  default_requests(wanted);
+  default_requests(had);
+  wanted.priority = had.priority;
+  return has_same_classes && wanted.constraints.tolerations.size() == tolerations &&
+         could_be_made_from(wanted, PodCompactor{}(std::move(had)));
+}
+
+bool could_be_made_from(const PodSpec& wanted, const Pod& pod) {
+  const auto made = PodCompactor{}(wanted);
+  const auto terms = [](const Pod& each) {
+    const auto& asks = *each.constraints;
+    const auto& says = *each.membership;
+    return std::tie(each.demand, each.priority, each.scheduler_name, asks.images, asks.node_selector,
+                    asks.node_affinity, asks.host_ports, asks.pod_affinity, asks.pod_anti_affinity, asks.spread,
+                    asks.claims, says.queue, says.protection, says.limits, says.declared->min);
+  };
+  const auto is_tolerated = [&](const Toleration& each) {
+    return std::ranges::count(pod.constraints->tolerations, each) > 0;
+  };
+  const auto is_on_pod = [&](const Labels::Entry& label) {
+    return label.first.ends_with("-hash") || label.first.ends_with("-key") ||
+           pod.labels->get(label.first) == label.second;
+  };
+  return terms(made) == terms(pod) && std::ranges::all_of(made.constraints->tolerations, is_tolerated) &&
+         std::ranges::all_of(*made.labels, is_on_pod);
 }
 
 }  // namespace troupe

@@ -5,43 +5,57 @@
 
 #include <absl/container/flat_hash_set.h>
 
+#include "core/model/errors.hpp"
 #include "core/model/node.hpp"
 #include "core/model/object.hpp"
 #include "core/model/pod_spec.hpp"
 
 namespace troupe {
 
-enum class WorkloadKind : std::uint8_t {
-  stateful_set,
-  daemon_set,
-  deployment,
-  replica_set,
-  replication_controller,
-  job
+/// How a controller knows which pods are missing.
+enum class Replication : std::uint8_t {
+  /// It keeps a number of them, with any names.
+  by_count,
+  /// Each has its ordinal in its name.
+  by_ordinal,
+  /// One pod, with exactly the name.
+  single,
+  by_node,
 };
 
-std::string_view name_of(WorkloadKind kind);
-
-/// An object whose controller would create pods.
+/// Pods that a controller keeps from one template. A workload object has one such set, or one for each role.
 struct WorkloadResource {
-  WorkloadKind kind{};
+  Replication replication{};
   std::string ns;
+  /// What its pods' names begin with.
   std::string name;
-  /// Its own controller, such as a ReplicaSet's Deployment.
+  /// The workload object, and that object's own controller, such as a ReplicaSet's Deployment.
+  Owner source;
   Owner owner;
+  /// Of the pods that its template's controller owns, it has those with these labels.
+  Labels role_labels;
+  /// It adopts the pods with no controller that this selects. An empty one selects none.
   Selector selector;
-  /// How many pods should run: replicas, or a Job's parallelism. Unused for a DaemonSet.
+  /// How many pods should run: replicas, or a Job's parallelism. Unused `by_node`.
   std::int64_t replicas = 1;
-  /// StatefulSets only.
   std::int64_t first_ordinal = 0;
-  std::vector<std::string> claim_templates;
+  /// The labels that get a pod's ordinal, and its name.
+  std::vector<std::string> ordinal_labels;
+  std::vector<std::string> name_labels;
+  /// As JSON, by name.
+  FlatMap<std::string> claim_templates;
   /// Jobs only.
   std::optional<std::int64_t> completions;
   std::int64_t succeeded = 0;
-  bool terminating = false;
-  /// It has Volcano's annotation `group-min-member`.
-  bool is_gang = false;
+  /// A change to its template leaves its pods as they are.
+  bool keeps_old_pods = false;
   PodSpec pod_template;
+  /// The same as JSON, and where in the workload object it comes from.
+  std::string template_json;
+  FieldPath template_path;
+
+  /// How many pods its controller wants now.
+  std::int64_t wanted() const { return completions ? std::min(replicas, *completions - succeeded) : replicas; }
 };
 
 /// Finds the pods that the controllers would create, given the pods and nodes that exist.
@@ -60,12 +74,16 @@ class WorkloadExpander {
 
   /// Fast even for a huge replica count.
   std::size_t vacancy_count(const WorkloadResource& workload) const;
-  /// Each pod name is used once, so call this for StatefulSets first: their names are fixed.
+  /// Each pod name is used once, so call this first for the workloads whose names are fixed.
   std::vector<Vacancy> take_vacancies(const WorkloadResource& workload);
+  std::vector<const Pod*> pods_of(const WorkloadResource& workload) const;
+  /// A workload whose owner also has pods in the input creates none: its owner does.
+  bool is_idle(const WorkloadResource& workload) const;
+  /// Of these pods of the workload, those that its controller would keep, by their number and names alone.
+  static std::vector<const Pod*> kept_of(const WorkloadResource& workload, std::vector<const Pod*> pods);
 
  private:
-  std::vector<const Pod*> pods_of(const WorkloadResource& workload) const;
-  bool is_idle(const WorkloadResource& workload) const;
+  std::vector<std::int64_t> free_indexes(const WorkloadResource& workload, std::size_t count) const;
   std::vector<const Node*> nodes_without_daemon(const WorkloadResource& workload) const;
 
   std::span<const Shared<Node>> nodes_;
@@ -80,7 +98,19 @@ class WorkloadExpander {
 /// The pod as the workload's controller would submit it. It has no UID yet.
 PodSpec instantiate(const WorkloadResource& workload, const WorkloadExpander::Vacancy& vacancy);
 
-/// The controller of the workload's pods, if scheduling reads it: itself, or a Deployment's ReplicaSet.
-std::optional<Object> controller_of(const WorkloadResource& workload);
+/// Whether scheduling could tell no difference between pods made from the two. A dump has defaults and labels that the
+/// user's own file lacks, so those do not count.
+bool is_same_template(PodSpec wanted, PodSpec had);
+
+/// The same, where all that is known is a pod, which webhooks may have added to. `wanted` is admitted.
+bool could_be_made_from(const PodSpec& wanted, const Pod& pod);
+
+/// The Deployment that a ReplicaSet of that name would be of. A dump often lacks the ReplicaSets.
+inline std::string deployment_behind(const std::string& replica_set) {
+  return replica_set.substr(0, replica_set.rfind('-'));
+}
+
+/// The node that a DaemonSet's pod is on or meant for.
+std::string target_of(const Pod& pod);
 
 }  // namespace troupe

@@ -1,5 +1,6 @@
 #include "core/binding/binding_state.hpp"
 
+#include "core/model/pod_life.hpp"
 #include "core/placement/quota_admission.hpp"
 #include "core/status/runs.hpp"
 
@@ -11,7 +12,9 @@ void BindingState::observe(const ObjectChange& change) {
   const bool brings_nomination = pod && !pod->nominated_node->empty() && pod->needs_node() && !change.removed &&
                                  (!ledger_.find_pod(pod->uid) || profiles_.config().dry_run) &&
                                  ledger_.queues().serves(*pod);
-  if (pod && pod->terminating && !pod->finished && pod->membership->names_a_group()) stopped_.insert(pod->uid);
+  if (pod && pod->terminating && !pod->finished &&
+      (pod->membership->names_a_group() || ledger_.store().gang_owner_of(*pod)))
+    stopped_.insert(pod->uid);
   auto succeeded = pod && change.removed ? note_removal(*pod) : std::nullopt;
   if (pod && !change.removed) report_flaws(std::get<Shared<Pod>>(change.object));
   append(change);
@@ -28,10 +31,18 @@ void BindingState::observe(const ClusterAccess& access) {
 }
 
 void BindingState::report_flaws(const Shared<Pod>& pod) {
-  const auto& flaws = pod->membership->flaws;
-  if (flaws.empty() || pod->finished || profiles_.config().dry_run || !ledger_.queues().serves(*pod)) return;
-  if (const auto* known = ledger_.find_pod(pod->uid); !known || known->pod->membership->flaws != flaws)
-    effects_.events.push_back({&event::invalid_pod, pod, profiles_.serving(*pod)->name(), join(flaws, "; ")});
+  const auto& says = *pod->membership;
+  if ((says.flaws.empty() && !says.is_queue_optional) || pod->finished || profiles_.config().dry_run ||
+      !ledger_.queues().serves(*pod))
+    return;
+  const auto* known = ledger_.find_pod(pod->uid);
+  const auto& reporter = profiles_.serving(*pod)->name();
+  if (!says.flaws.empty() && (!known || known->pod->membership->flaws != says.flaws))
+    effects_.events.push_back({&event::invalid_pod, pod, reporter, join(says.flaws, "; ")});
+  // If it has a PodGroup, the Warning goes there.
+  if (known || !pod->needs_node() || (says.names_a_group() && says.dialect->has_pod_groups())) return;
+  if (const auto unknown = unknown_queue_flaw(ledger_.store(), says.queue, says.is_queue_optional))
+    effects_.events.push_back({&event::unknown_queue, pod, reporter, unknown->message});
 }
 
 /// Returns the entry that keeps a Succeeded member counted.
@@ -87,13 +98,17 @@ Instant BindingState::expire(Instant now) {
 
 WallTime BindingState::advance(WallTime now) {
   if (auto date = deadlines_.take_due(now)) append(std::move(*date));
+  // What it changes may call for more, as when placeholders let go of their nodes and are made again.
+  for (auto due = placeholders_.review(now); !due.empty(); due = placeholders_.review(now)) {
+    for (auto& entry : due) append(std::move(entry));
+  }
   const auto broken = broken_gangs_.review(now);
   for (const auto& entry : broken.entries) append(entry);
   const auto next_use = queue_reporter_.review_past_use(now, [this](LogEntry entry) { append(std::move(entry)); });
   if (profiles_.config().dry_run) return std::min(deadlines_.next(), broken_gangs_.next());
-  for (const auto* gang : broken.to_finish) finish_eviction(*gang);
+  for (const auto& members : broken.to_finish) finish_eviction(members);
   for (const auto& revocation : revoker_.take_revocations(now)) revoke(revocation);
-  return std::min({deadlines_.next(), broken_gangs_.next(), revoker_.next_due(), next_use});
+  return std::min({deadlines_.next(), broken_gangs_.next(), placeholders_.next(), revoker_.next_due(), next_use});
 }
 
 LogSpan BindingState::take_log() {
@@ -111,6 +126,7 @@ void BindingState::append(LogEntry entry) {
   revoker_.note(changes);
   deadlines_.note(entry, changes);
   broken_gangs_.note(changes);
+  placeholders_.note(changes);
   use_meter_.note(entry, changes);
   log_.push_back(std::move(entry));
 }
@@ -168,11 +184,15 @@ void BindingState::place(const Proposal& proposal, Instant now) {
     effects_.starts.emplace_back(workload.queue()->name,
                                  std::ranges::min(workload.pending(), {}, &Pod::created)->created);
   }
-  VolumeWaits::Tie tie{.is_spare = gang && gang->is_met()};
+  VolumeWaits::Tie tie{.is_spare = gang && gang->is_met() && proposal.decisions.size() == 1};
   bool must_wait = gang && volume_waits_.holds_gang(gang->key);
   absl::InlinedVector<std::pair<Binding, Assignment>, 1> placed;
   for (const auto& decision : proposal.decisions) {
     const auto pod = ledger_.find_pod(decision.uid)->pod;
+    if (pod->is_placeholder) {
+      append(ObjectChange{Shared{as_bound(*pod, decision.node, pod->created, false)}});
+      continue;
+    }
     const auto& profile = *profiles_.serving(*pod);
     const auto& [binding, assignment] = placed.emplace_back(
         Binding{pod, decision.node, profile.extenders(*pod, &ExtenderConfig::binds) != 0,
@@ -186,6 +206,7 @@ void BindingState::place(const Proposal& proposal, Instant now) {
     if (!must_wait && assignment.volumes.empty()) {
       bind(std::move(binding));
     } else {
+      announce(binding);
       std::ranges::move(
           volume_waits_.begin(std::move(binding), assignment.volumes, now + assignment.pre_bind_timeout, tie),
           std::back_inserter(effects_.writes.volumes));
@@ -193,12 +214,19 @@ void BindingState::place(const Proposal& proposal, Instant now) {
   }
 }
 
+void BindingState::announce(const Binding& binding) {
+  const auto told = nominee_conditions_.find(binding.pod->uid);
+  effects_.writes.statuses.push_back(
+      {binding.pod, told == nominee_conditions_.end() ? *binding.pod->unscheduled : told->second, binding.node});
+}
+
 void BindingState::nominate(const Decision& decision) {
   for (auto& nomination : nominations_after(ledger_, decision)) {
     if (nomination.uid != decision.uid) {
       const auto& displaced = ledger_.find_pod(nomination.uid)->pod;
       const auto told = nominee_conditions_.extract(nomination.uid);
-      effects_.writes.statuses.push_back({displaced, told ? told.mapped() : *displaced->unscheduled});
+      if (!displaced->is_placeholder)
+        effects_.writes.statuses.push_back({displaced, told ? told.mapped() : *displaced->unscheduled});
     }
     append(std::move(nomination));
   }
@@ -248,7 +276,7 @@ void BindingState::forget_pod(const Shared<Pod>& pod, const std::string& why) {
 
 void BindingState::report_failure(const Shared<Pod>& pod, WaitReason reason, const Shared<std::string>& message) {
   const auto* profile = profiles_.serving(*pod);
-  if (!ledger_.queues().serves(*pod)) return;
+  if (!ledger_.queues().serves(*pod) || pod->is_placeholder) return;
   const auto& write = effects_.writes.statuses.emplace_back(pod, Unscheduled{std::string{name_of(reason)}, *message},
                                                             std::string{ledger_.nomination_of(pod->uid)});
   if (!write.nominated_node.empty()) nominee_conditions_[pod->uid] = write.condition;

@@ -4,6 +4,7 @@
 
 #include "core/binding/broken_gangs.hpp"
 #include "core/binding/eviction_waits.hpp"
+#include "core/binding/placeholders.hpp"
 #include "core/binding/pod_deadlines.hpp"
 #include "core/binding/quota_revoker.hpp"
 #include "core/binding/volume_waits.hpp"
@@ -57,6 +58,7 @@ class BindingState {
   /// Admits and completes the PodGroups that are due, and returns the entries since the last call.
   LogSpan take_log();
   QueueReporter& queue_reporter() { return queue_reporter_; }
+  Placeholders& placeholders() { return placeholders_; }
   UseMeter& use_meter() { return use_meter_; }
   QuotaReporter& quota_reporter() { return quota_reporter_; }
   Effects take_effects() { return std::exchange(effects_, {}); }
@@ -76,6 +78,8 @@ class BindingState {
   Verdict carry_out(const Proposal& proposal, Instant now);
   void place(const Proposal& proposal, Instant now);
   void nominate(const Decision& decision);
+  /// For a pod whose bind waits, so that autoscalers neither remove its node nor add another.
+  void announce(const Binding& binding);
   void settle(const BindResult& result);
   void settle(VolumeWaits::Ended ended);
   void bind(Binding binding);
@@ -86,7 +90,7 @@ class BindingState {
   // In evict.cpp.
   void evict(const Proposal& proposal, const Shared<Pod>& pod);
   void revoke(const Revocation& revocation);
-  void finish_eviction(const Gang& gang);
+  void finish_eviction(std::span<const PodRecord* const> members);
   void start(EvictionPlan plan);
   void mark_evicting(const std::string& uid);
   void settle(const EvictionResult& result, WallTime now);
@@ -101,6 +105,7 @@ class BindingState {
   QuotaRevoker revoker_;
   PodDeadlines deadlines_{ledger_};
   BrokenGangs broken_gangs_{ledger_};
+  Placeholders placeholders_{ledger_};
   VolumeWaits volume_waits_{ledger_};
   EvictionWaits eviction_waits_{ledger_};
   std::vector<LogEntry> log_;

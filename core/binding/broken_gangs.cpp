@@ -7,11 +7,23 @@ namespace {
 bool is_short_of_bound_members(const Gang& gang) {
   if (!gang.defined || std::cmp_less_equal(gang.placed.size(), gang.assumed)) return false;
   if (gang.assumed == 0) return !gang.waiting.empty() && !gang.is_met();
-  auto lacking = gang.shortfall();
+  auto lacking = gang.flat_shortfall();
   for (const auto* member : gang.placed) {
     if (member->assumed()) lacking.count(*member->pod, -1);
   }
   return lacking.size() > 0;
+}
+
+/// The members that must follow those that were evicted with their gang or their part.
+std::vector<const PodRecord*> left_behind(const Gang& gang) {
+  if (gang.is_broken() || gang.spec.root.is_evicted_whole) return gang.placed_in_order();
+  const auto is_left = [&](const PodRecord* member) {
+    const auto& part = gang.parts->part_of(*member->pod);
+    return member->pod->goes_with_gang && (part.widest_incomplete() || part.set().is_evicted_whole);
+  };
+  std::vector<const PodRecord*> members;
+  if (gang.parts_in_force()) std::ranges::copy_if(gang.placed_in_order(), std::back_inserter(members), is_left);
+  return members;
 }
 
 }  // namespace
@@ -46,8 +58,9 @@ BrokenGangs::Review BrokenGangs::review(WallTime now) {
     const auto* gang = ledger_.queues().find(key);
     if (!gang || gang->marked == 0) return true;
     const auto may_evict = [&](const PodRecord* member) { return ledger_.may_evict(*member); };
-    if (gang->is_broken() && ledger_.store().eviction_ban().empty() && std::ranges::all_of(gang->placed, may_evict))
-      review.to_finish.push_back(gang);
+    auto members = left_behind(*gang);
+    if (!members.empty() && ledger_.store().eviction_ban().empty() && std::ranges::all_of(members, may_evict))
+      review.to_finish.push_back(std::move(members));
     return false;
   });
   return review;

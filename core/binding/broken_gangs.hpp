@@ -9,8 +9,8 @@ class BrokenGangs {
  public:
   struct Review {
     std::vector<Releasable> entries;
-    /// Gangs whose eviction was cut short, as by a crash.
-    std::vector<const Gang*> to_finish;
+    /// What is left of gangs and parts whose eviction was cut short, as by a crash.
+    std::vector<std::vector<const PodRecord*>> to_finish;
   };
 
   /// The ledger must outlive it.

@@ -59,35 +59,45 @@ void BindingState::revoke(const Revocation& revocation) {
   start(std::move(plan));
 }
 
-void BindingState::finish_eviction(const Gang& gang) {
+void BindingState::finish_eviction(std::span<const PodRecord* const> members) {
   const std::string note = "Pod is evicted, because the rest of its gang was";
   EvictionPlan plan;
-  for (const auto* member : gang.placed_in_order()) {
+  for (const auto* member : members) {
     plan.push_back({.victim = member->pod,
                     .node = ledger_.nodes().name(*member->row),
-                    .message = cat("troupe: finishing an eviction", whole_gang_note),
+                    .message = "troupe: finishing an eviction",
                     .event = {&event::evicted, member->pod, std::string{"troupe"}, note}});
   }
   start(std::move(plan));
 }
 
-/// The members of a gang that goes whole say so in their mark, so that a later troupe can finish the work.
+/// The members of a gang or a part that goes whole say so in their mark, so that a later troupe can finish the work.
 void BindingState::start(EvictionPlan plan) {
-  if (plan.empty()) return;
-  const auto gang_of = [&](const Eviction& eviction) { return ledger_.find_pod(eviction.victim->uid)->gang; };
+  const auto record_of = [&](const Eviction& eviction) { return ledger_.find_pod(eviction.victim->uid); };
   absl::flat_hash_map<const Gang*, std::size_t> going;
-  for (const auto& eviction : plan) going[gang_of(eviction)] += eviction.victim->terminating ? 0 : 1;
+  absl::flat_hash_set<const PodRecord*> victims;
+  for (const auto& eviction : plan) {
+    going[record_of(eviction)->gang] += eviction.victim->terminating ? 0 : 1;
+    victims.insert(record_of(eviction));
+  }
   for (auto& eviction : plan) {
-    const auto* gang = gang_of(eviction);
-    if (gang && going[gang] > 1 && going[gang] == gang->placed.size() && !eviction.message.ends_with(whole_gang_note))
+    const auto* gang = record_of(eviction)->gang;
+    if (gang && going[gang] == gang->placed.size() && (going[gang] > 1 || eviction.victim->goes_with_gang)) {
       eviction.message += whole_gang_note;
+    } else if (const auto* parts = gang ? gang->parts_in_force() : nullptr) {
+      const auto& part = parts->part_of(*eviction.victim);
+      const auto is_victim = [&](const PodRecord* member) { return victims.contains(member); };
+      if (part.parent() && std::ranges::all_of(part.placed(), is_victim)) eviction.message += whole_part_note;
+    }
   }
   for (const auto& eviction : plan) mark_evicting(eviction.victim->uid);
-  effects_.writes.evictions.push_back(std::move(plan));
+  std::erase_if(plan, [](const Eviction& eviction) { return eviction.victim->is_placeholder; });
+  if (!plan.empty()) effects_.writes.evictions.push_back(std::move(plan));
 }
 
 void BindingState::mark_evicting(const std::string& uid) {
-  eviction_waits_.expect(uid);
+  const auto* record = ledger_.find_pod(uid);
+  record && record->pod->is_placeholder ? placeholders_.note_evicted(uid) : eviction_waits_.expect(uid);
   append(Evicting{uid});
   // A victim that still waits for volumes will never be bound.
   for (auto& ended : volume_waits_.fail(uid, "it was evicted")) settle(std::move(ended));

@@ -18,7 +18,8 @@ void PodDeadlines::note(const LogEntry& entry, const Changes& changes) {
   const auto* group = as<PodGroup>(change->object);
   const auto* queue = as<Queue>(change->object);
   if (pod) note_pod(pod->uid);
-  const auto* gang = group && !changes.workloads.empty() ? ledger_.queues().find(changes.workloads.front()) : nullptr;
+  const auto* gang =
+      group && !changes.workloads.empty() ? ledger_.queues().find(ledger_.queues().gang_key_of(*group)) : nullptr;
   if (gang) std::ranges::for_each(gang->placed, [&](const PodRecord* member) { note(*member); });
   has_queue_deadlines_ |= (pod && (pod->membership->protection.cooldown > 0s || pod->backfilled)) ||
                           (group && group->spec.protection.cooldown > 0s) || (queue && queue->spec.cooldown > 0s);

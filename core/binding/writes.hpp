@@ -41,6 +41,10 @@ struct StatusWrite {
   Unscheduled condition;
   std::string nominated_node;
 
+  /// Its queue has room for it, so autoscalers are to see it.
+  bool lifts_queue_gate() const {
+    return condition.reason == name_of(WaitReason::unschedulable) || !nominated_node.empty();
+  }
   bool is_shown_by(const Pod& shown) const {
     return *shown.unscheduled == condition && *shown.nominated_node == nominated_node;
   }

@@ -17,12 +17,28 @@ struct WeightedPlugin {
   bool operator==(const WeightedPlugin&) const = default;
 };
 
+/// What `--evict` allows.
+struct EvictionFlags {
+  bool reclaim = false;
+  bool preempt = false;
+  bool release = false;
+
+  /// From `none`, or a list such as `reclaim,preempt`. Throws InputError.
+  static EvictionFlags parse(std::string_view list);
+};
+
+/// The entry of `pluginConfig` for troupe's own settings.
+inline constexpr std::string_view own_args_name = "Troupe";
+
 struct ProfileConfig {
   std::string name;
   /// For each Point, the plugins that run there, in order.
   std::vector<std::vector<WeightedPlugin>> plugins;
   /// By plugin name, its `args` as JSON.
   FlatMap<std::string> args;
+  /// From those settings. `--evict` wins over the first. Only the first profile's waiting time counts.
+  std::optional<EvictionFlags> evictions;
+  std::optional<Duration> max_wait;
 
   const std::vector<WeightedPlugin>& at(Point point) const { return plugins.at(static_cast<std::size_t>(point)); }
   bool runs(PluginId id, Point point) const {
@@ -62,16 +78,6 @@ struct Controllers {
 
   /// From kube-controller-manager's form, such as `*` and `-queues`. Throws InputError.
   static Controllers parse(const std::vector<std::string>& names);
-};
-
-/// What `--evict` allows.
-struct EvictionFlags {
-  bool reclaim = false;
-  bool preempt = false;
-  bool release = false;
-
-  /// From `none`, or a list such as `reclaim,preempt`. Throws InputError.
-  static EvictionFlags parse(std::string_view list);
 };
 
 /// A KubeSchedulerConfiguration, defaulted and valid, with what the command line adds.

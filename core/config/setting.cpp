@@ -8,7 +8,7 @@
 
 namespace troupe {
 
-Setting::operator bool() const { return value_ && !value_->is_null(); }
+Setting::operator bool() const { return value_ && !value_->is_null() && !value_->is_discarded(); }
 
 Setting Setting::operator[](std::string_view key) const {
   if (!*this) return {nullptr, path_ / key};
@@ -21,7 +21,9 @@ std::vector<Setting> Setting::items() const {
   std::vector<Setting> items;
   if (!*this) return items;
   expect(value_->is_array(), "a list");
-  for (const auto& item : *value_) items.push_back({&item, path_ / items.size()});
+  for (std::size_t i = 0; i < value_->size(); ++i) {
+    if (const auto& item = (*value_)[i]; !item.is_discarded()) items.push_back({&item, path_ / i});
+  }
   return items;
 }
 
@@ -29,7 +31,9 @@ std::vector<std::string> Setting::keys() const {
   std::vector<std::string> keys;
   if (!*this) return keys;
   expect(value_->is_object(), "a map");
-  for (const auto& item : value_->items()) keys.push_back(item.key());
+  for (const auto& item : value_->items()) {
+    if (!item.value().is_discarded()) keys.push_back(item.key());
+  }
   return keys;
 }
 

@@ -14,7 +14,8 @@
 
 namespace troupe {
 
-/// One value in a config document, possibly absent or null. Every reader throws FieldError with the value's path.
+/// One value in a config document, possibly absent or null. One that is `discarded` is not there. Every reader throws
+/// FieldError with the value's path.
 class Setting {
  public:
   explicit Setting(const nlohmann::json& root) : value_{&root} {}

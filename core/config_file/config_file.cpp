@@ -42,12 +42,29 @@ FlatMap<std::string> read_plugin_args(const Setting& plugin_config, std::optiona
   return all;
 }
 
+void read_own_args(const Setting& args, ProfileConfig& config) {
+  args.allow_only({"evict", "slaWaitingTime"});
+  if (args["slaWaitingTime"]) config.max_wait = args["slaWaitingTime"].duration(0s);
+  if (!args["evict"]) return;
+  const auto list = args["evict"].text();
+  try {
+    config.evictions = EvictionFlags::parse(list);
+  } catch (const InputError&) {
+    args["evict"].fail("must be none, or a list of reclaim, preempt and release");
+  }
+}
+
 ProfileConfig read_profile(const Setting& profile, bool sole, std::optional<QuotaArgs>& quota) {
   profile.allow_only({"schedulerName", "percentageOfNodesToScore", "plugins", "pluginConfig"});
   auto name = profile["schedulerName"].text(sole ? std::string{default_scheduler_name} : "");
   if (name.empty()) profile["schedulerName"].fail("is required when there are several profiles");
   profile["percentageOfNodesToScore"].integer(0, 0, 100);
-  return {std::move(name), resolve_plugin_sets(profile["plugins"]), read_plugin_args(profile["pluginConfig"], quota)};
+  ProfileConfig config{std::move(name), resolve_plugin_sets(profile["plugins"]),
+                       read_plugin_args(profile["pluginConfig"], quota)};
+  for (const auto& entry : profile["pluginConfig"].items()) {
+    if (entry["name"].text() == own_args_name) read_own_args(entry["args"], config);
+  }
+  return config;
 }
 
 std::vector<ProfileConfig> read_profiles(const Setting& list, std::optional<QuotaArgs>& quota) {
@@ -160,11 +177,10 @@ void validate(const ElectionConfig& election) {
   }
 }
 
-SchedulerConfig parse_config(std::string_view json) {
-  auto document = parse_document(json);
+namespace {
+
+SchedulerConfig read_config(nlohmann::json document) {
   const Setting root{document};
-  expect_text(root["kind"], config_kind);
-  auto warnings = upgrade_to_v1(document);
   root.allow_only({"apiVersion", "kind", "parallelism", "leaderElection", "clientConnection", "enableProfiling",
                    "enableContentionProfiling", "percentageOfNodesToScore", "podInitialBackoffSeconds",
                    "podMaxBackoffSeconds", "profiles", "extenders", "delayCacheUntilActive"});
@@ -187,6 +203,58 @@ SchedulerConfig parse_config(std::string_view json) {
   document["profiles"][0]["schedulerName"] = config.profiles.front().name;
   if (config.extenders.empty()) document.erase("extenders");
   config.document = document.dump();
+  return config;
+}
+
+/// Takes the value at the path out of the document or, if there is none, the nearest above it. Returns the path to
+/// what it took, which is empty if it took nothing.
+FieldPath discard(nlohmann::json& document, const FieldPath& path) {
+  auto* value = &document;
+  FieldPath taken;
+  for (const auto& step : path.steps()) {
+    const auto* key = std::get_if<std::string>(&step);
+    if (key ? !value->is_object() || !value->contains(*key) : !value->is_array()) break;
+    auto& next = key ? (*value)[*key] : value->at(std::get<std::size_t>(step));
+    if (next.is_discarded()) break;
+    value = &next;
+    taken = key ? taken / *key : taken / std::get<std::size_t>(step);
+  }
+  if (value != &document) *value = nlohmann::json::value_t::discarded;
+  return taken;
+}
+
+bool is_prefix(const FieldPath& prefix, const FieldPath& path) {
+  return std::ranges::mismatch(prefix.steps(), path.steps()).in1 == prefix.steps().end();
+}
+
+/// Each faulty value is taken out and the rest is read again, so that one run names all faults.
+SchedulerConfig read_or_list_faults(nlohmann::json document) {
+  constexpr int most_rounds = 100;
+  std::vector<FieldError> faults;
+  std::vector<FieldPath> taken;
+  for (int round = 0; round < most_rounds && (taken.empty() || !taken.back().steps().empty()); ++round) {
+    try {
+      auto config = read_config(document);
+      if (faults.empty()) return config;
+      break;
+    } catch (const FieldError& error) {
+      const auto causes_it = [&](const FieldPath& path) {
+        return is_prefix(path, error.path()) || is_prefix(error.path(), path);
+      };
+      if (std::ranges::none_of(taken, causes_it)) faults.push_back(error);
+      taken.push_back(discard(document, error.path()));
+    }
+  }
+  throw FieldError::of_all(std::move(faults));
+}
+
+}  // namespace
+
+SchedulerConfig parse_config(std::string_view json) {
+  auto document = parse_document(json);
+  expect_text(Setting{document}["kind"], config_kind);
+  auto warnings = upgrade_to_v1(document);
+  auto config = read_or_list_faults(std::move(document));
   config.warnings = std::move(warnings);
   return config;
 }

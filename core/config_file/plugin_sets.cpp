@@ -11,9 +11,21 @@ struct Selection {
   PluginList enabled;
   PluginSet disabled = 0;
   bool disables_all = false;
+  bool has_built_in = false;
 
   bool disables(PluginId id) const { return disables_all || (disabled & bit_of(id)) != 0; }
 };
+
+/// troupe does the work of these whether or not a profile names them.
+bool is_built_in(std::string_view name) {
+  constexpr auto names =
+      std::to_array<std::string_view>({quota_plugin_name, "Coscheduling", "GangScheduling",
+                                       "TopologyPlacementGenerator", "PodGroupPodsCount", "DeferredPodScheduling"});
+  return std::ranges::count(names, name) > 0;
+}
+
+/// For whole PodGroups, which troupe plans in its own way.
+constexpr std::array group_points{"placementGenerate", "placementScore", "podGroupPostFilter"};
 
 const WeightedPlugin* find_in(const PluginList& plugins, PluginId id) {
   const auto found = std::ranges::find(plugins, id, &WeightedPlugin::id);
@@ -27,7 +39,10 @@ Selection read_selection(const Setting& set, std::optional<Point> point) {
   for (const auto& entry : set["enabled"].items()) {
     entry.allow_only({"name", "weight"});
     const auto name = entry["name"];
-    if (name.text() == quota_plugin_name) continue;
+    if (is_built_in(name.text())) {
+      selection.has_built_in = true;
+      continue;
+    }
     const auto* plugin = find_plugin(name.text());
     if (!plugin) name.fail(cat("there is no plugin ", in_quotes(name.text())));
     if (point && !plugin->serves(*point)) name.fail(cat(name.text(), " does not serve ", name_of(*point)));
@@ -45,7 +60,7 @@ Selection read_selection(const Setting& set, std::optional<Point> point) {
 PluginList merge_multi_point(const Selection& selection) {
   PluginList merged;
   for (const auto& plugin : plugin_catalog()) {
-    if (selection.disables(plugin.id)) continue;
+    if (selection.disables(plugin.id) || !plugin.is_default) continue;
     const auto* own = find_in(selection.enabled, plugin.id);
     merged.push_back(own ? *own : WeightedPlugin{plugin.id, plugin.default_weight});
   }
@@ -81,16 +96,20 @@ const PluginInfo* find_plugin(std::string_view name) {
 std::vector<PluginList> resolve_plugin_sets(const Setting& plugins) {
   std::vector<std::string_view> keys{"multiPoint"};
   keys.insert(keys.end(), point_names.begin(), point_names.end());
+  keys.insert(keys.end(), group_points.begin(), group_points.end());
   plugins.allow_only(keys);
-
-  const auto multi_point = merge_multi_point(read_selection(plugins["multiPoint"], std::nullopt));
+  for (const auto* point : group_points) read_selection(plugins[point], std::nullopt);
+  const auto everywhere = read_selection(plugins["multiPoint"], std::nullopt);
+  const auto multi_point = merge_multi_point(everywhere);
   std::vector<PluginList> resolved;
   for (std::size_t i = 0; i < point_names.size(); ++i) {
     const auto point = static_cast<Point>(i);
     const auto set = plugins[name_of(point)];
-    resolved.push_back(merge_point(point, read_selection(set, point), multi_point));
+    const auto selection = read_selection(set, point);
+    resolved.push_back(merge_point(point, selection, multi_point));
     if (!resolved.back().empty()) continue;
-    if (point == Point::queue_sort) set.fail("a profile needs one queueSort plugin: enable PrioritySort");
+    if (point == Point::queue_sort && !selection.has_built_in && !everywhere.has_built_in)
+      set.fail("a profile needs one queueSort plugin: enable PrioritySort");
     if (point == Point::bind) set.fail("a profile needs a bind plugin: enable DefaultBinder");
   }
   return resolved;

@@ -206,7 +206,7 @@ class Forecast::Run {
 
 Forecast::Forecast(const Ledger& ledger, SchedulerConfig config, WallTime now) {
   ledger.for_each_pod([&](const PodRecord& record) {
-    if (record.is_pending()) starts_.try_emplace(record.pod->uid);
+    if (record.is_pending() && !record.pod->is_placeholder) starts_.try_emplace(record.pod->uid);
   });
   if (starts_.empty() || (!ledger.has_run_times() && ledger.leaving().empty())) return;
   config.extenders.clear();

@@ -8,8 +8,8 @@ namespace {
 /// The gang's PodGroup, with `edit` applied to its spec.
 template <class Edit>
 Object edited_group(const Ledger& ledger, const Gang& gang, Edit edit) {
-  const auto* known = ledger.store().find(gang.dialect->kind, cat(gang.ns, "/", gang.name));
-  auto group = known ? *as<PodGroup>(*known) : PodGroup{.ns = gang.ns, .name = gang.name, .dialect = gang.dialect};
+  const auto* known = ledger.store().find_group({gang.dialect, gang.ns, gang.name});
+  auto group = known ? *known : PodGroup{.ns = gang.ns, .name = gang.name, .dialect = gang.dialect};
   edit(group.spec);
   return object_of(std::move(group));
 }
@@ -25,6 +25,14 @@ Object edited_membership(Pod pod, Edit edit) {
 
 nlohmann::json annotation_patch(std::string_view key, const std::string& value) {
   return {{"metadata", {{"annotations", {{std::string{key}, value}}}}}};
+}
+
+/// The patch of `spec` that sets a field such as `schedulingPolicy.gang.minCount`.
+nlohmann::json spec_patch(std::string field, std::int32_t value) {
+  std::ranges::replace(field, '.', '/');
+  nlohmann::json patch;
+  patch[nlohmann::json::json_pointer{"/" + field}] = value;
+  return patch;
 }
 
 Fix ungate(Pod pod) {
@@ -77,10 +85,11 @@ std::optional<Finding> find_gate(const Ledger& ledger, const PodRecord& record) 
 
 Finding hold_finding(const Ledger& ledger, Workload workload, const Hold& hold) {
   Finding finding{hold.reason == WaitReason::queue ? WaitCause::queue : WaitCause::group, hold.message};
-  if (!workload.queue() && hold.reason == WaitReason::gang) {
+  if (!workload.queue() && hold.reason == WaitReason::gang && !workload.gang()->dialect->min_field.empty() &&
+      workload.gang()->fault.empty()) {
     const auto& gang = *workload.gang();
     const auto group = edited_group(ledger, gang, [&](WorkloadSpec& spec) { spec.root.min = gang.members; });
-    finding.fixes = {Fix::of(Remedy::Verb::create, group, {{"spec", {{gang.dialect->min_field, gang.members}}}},
+    finding.fixes = {Fix::of(Remedy::Verb::create, group, {{"spec", spec_patch(gang.dialect->min_field, gang.members)}},
                              cat("create the PodGroup ", gang.ns, "/", gang.name))};
   }
   if (!workload.queue()) return finding;
@@ -102,20 +111,23 @@ Finding missing_pods_finding(const Ledger& ledger, const Gang& gang, const Short
   nlohmann::json patch;
   auto summary = cat("its gang has ", gang.spec.root.min - missing.members, " of the ",
                      counted(gang.spec.root.min, "pod"), " that must start together");
-  auto text = cat("create ", counted(missing.size(), "more pod"), " in ", gang.name, ", or lower its");
+  auto text = cat("create ", counted(missing.size(), "more pod"), " in ", gang.name);
+  if (gang.dialect->min_field.empty() || gang.parts) {
+    for (const auto& [name, count] : missing.details()) summary += cat(", and lacks ", count, " of ", name);
+    return {WaitCause::members, summary, {Fix::in_words(text + ", or lower its minimum")}};
+  }
+  text += ", or lower its";
   const auto group = edited_group(ledger, gang, [&](WorkloadSpec& spec) {
     const auto& dialect = *gang.dialect;
     if (missing.members > 0) {
-      patch[dialect.min_field] = spec.root.min -= static_cast<std::int32_t>(missing.members);
+      patch = spec_patch(dialect.min_field, spec.root.min -= static_cast<std::int32_t>(missing.members));
       text += cat(" ", dialect.min_field, " to ", spec.root.min);
     }
-    for (auto& role : spec.root.children) {
-      const auto count = missing.roles.get(role.name);
-      if (count <= 0) continue;
-      summary += cat(", and lacks ", count, " of the role ", role.name);
-      text +=
-          cat(patch.is_null() ? " " : " and ", dialect.role_min_field, " of ", role.name, " to ", role.min -= count);
-      patch[dialect.role_min_field][role.name] = role.min;
+    for (const auto& [role, count] : missing.details()) {
+      const auto min = spec.roles[role] -= static_cast<std::int32_t>(count);
+      summary += cat(", and lacks ", count, " of the role ", role);
+      text += cat(patch.is_null() ? " " : " and ", dialect.role_min_field, " of ", role, " to ", min);
+      patch[dialect.role_min_field][role] = min;
     }
   });
   return Finding{WaitCause::members, summary, {Fix::of(Remedy::Verb::patch, group, {{"spec", patch}}, text)}};
@@ -127,7 +139,7 @@ Finding reservation_finding(const Ledger& ledger, Workload holder, WallTime now)
                   cat("the room that it would fit in is reserved for ", name, ", which ",
                       holder.is_broken() ? "runs below its minimum" : "is overdue", " and needs ",
                       counted(ledger.reserved().nodes.size(), "pod"), " placed")};
-  if (holder.is_broken()) {
+  if (holder.is_broken() || (holder.gang() && !holder.gang()->has_group)) {
     finding.fixes = {Fix::in_words(cat("wait until ", name, " has its pods"))};
     return finding;
   }

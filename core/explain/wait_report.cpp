@@ -73,8 +73,7 @@ class Explainer {
     if (blocker && !std::holds_alternative<MissingPods>(*blocker)) return finding_for(ledger_, workload, *blocker);
     auto& tree = ledger_.queues().tree();
     tree.update_shares();
-    const auto request = Request::of(
-        ledger_, workload, workload.gang() && !workload.is_met() ? workload.pending() : Members{record().pod.get()});
+    const auto request = Request::with(ledger_, record());
     if (!request.queue()) return try_nodes(request);
 
     // Limits come first, since more pods or nodes would not help with them.
@@ -122,7 +121,7 @@ class Explainer {
   }
 
   Finding allocate(const Request& request) {
-    const auto lacking = [&] { return std::max<std::int64_t>(1, request.workload.shortfall().size()); };
+    const auto lacking = [&] { return request.lacking().size(); };
     const auto needed = lacking();
     Transaction attempt{ledger_};
     const auto plan = planner_.allocate(attempt, request, {Engine::Effort::plugins});
@@ -272,7 +271,8 @@ Decision dry_run(Ledger& ledger, const Profiles& profiles, const std::string& ui
 }
 
 const Pod* representative_of(const Ledger& ledger, const Gang& gang) {
-  if (!gang.waiting.empty()) return *gang.waiting.begin();
+  if (const auto real = std::ranges::find(gang.waiting, false, &Pod::is_placeholder); real != gang.waiting.end())
+    return *real;
   const Pod* gated = nullptr;
   ledger.for_each_pod([&](const PodRecord& each) {
     if (each.gang == &gang && each.waiting() && (!gated || MemberOrder{}(each.pod.get(), gated)))

@@ -16,7 +16,7 @@ bool looks_the_same_to_plugins(const Pod& a, const Pod& b) {
 ChangeKinds differences(const Node& before, const Node& after) {
   ChangeKinds kinds = 0;
   if (before.allocatable != after.allocatable) kinds |= change::node_resized;
-  if (before.labels != after.labels) kinds |= change::node_relabelled;
+  if (before.labels != after.labels || before.features != after.features) kinds |= change::node_relabelled;
   if (before.taints != after.taints || before.unschedulable != after.unschedulable) kinds |= change::node_retainted;
   return kinds;
 }
@@ -57,6 +57,13 @@ void note_move(bool looks_the_same, const Shared<Pod>& before, std::optional<Nod
   } else if (left && before->terminating != after.pod->terminating) {
     changes.note(after.pod->terminating ? change::pod_leaving : change::pod_placed, *left, after.pod);
   }
+}
+
+/// If troupe cannot see what a gang is, it could evict only a part of it.
+bool is_protected(const Gang& gang, const ObjectStore& store) {
+  const auto& spec = gang.spec;
+  return !spec.protection.preemptable || (spec.protected_from && gang.priority() >= *spec.protected_from) ||
+         (store.access().hidden != 0 && (store.access().hidden & QueueUsage::kinds_defining(gang)) != 0);
 }
 
 /// For a pod that may now be evicted. Its gang may then go whole, and make room on any of its nodes.
@@ -120,6 +127,7 @@ LogSpan Ledger::snapshot() const {
     if (gang.dialect->needs_admission) entries.emplace_back(Enqueued{key, gang.admitted});
     entries.emplace_back(Completion{key, gang.completed});
     if (!gang.succeeded_gone.empty()) entries.emplace_back(SucceededGone{key, gang.succeeded_gone});
+    if (!gang.excused.empty()) entries.emplace_back(Excused{key, gang.excused});
     if (gang.is_unfit) entries.emplace_back(Unfit{key});
     if (gang.is_releasable) entries.emplace_back(Releasable{key});
   }
@@ -151,8 +159,8 @@ WallTime Ledger::evictable_from(const PodRecord& record) const {
   const auto& pod = *record.pod;
   const auto& says = *pod.membership;
   if (!says.protection.preemptable || (pod.terminating && !record.is_leaving) ||
-      (record.is_queued() && (!record.served || says.critical)) ||
-      (record.gang && !record.gang->spec.protection.preemptable))
+      (record.is_queued() && says.critical) || (!record.served && (record.is_queued() || says.names_a_group())) ||
+      (record.gang && is_protected(*record.gang, store_)))
     return WallTime::max();
   const auto* queue = Workload{record}.queue();
   const auto cooldown = std::max({says.protection.cooldown, record.gang ? record.gang->spec.protection.cooldown : 0s,
@@ -193,7 +201,7 @@ void Ledger::enact(const ObjectChange& change, Changes& changes) {
     std::optional<Object> before;
     if (const auto* known = store_.find(kind_of(object), key_of(object))) volumes_.index(before.emplace(*known), false);
     store_.apply(change);
-    if (queues_.observe(change, before ? &*before : nullptr, changes)) regroup(changes);
+    if (const auto may_move = queues_.observe(change, before ? &*before : nullptr, changes)) regroup(may_move, changes);
     quotas_.observe(change, before ? &*before : nullptr, changes);
     if (!removed) volumes_.index(object, true);
     if (kind_of(object) == Kind::name_space) selector_counts_.namespaces_changed();
@@ -235,6 +243,12 @@ void Ledger::enact(const Enqueued& enqueued, Changes& changes) {
 }
 
 void Ledger::enact(const SucceededGone& entry, Changes& changes) {
+  queues_.enact(entry);
+  changes.workloads.push_back(entry.gang);
+  changes.kinds |= change::gangs;
+}
+
+void Ledger::enact(const Excused& entry, Changes& changes) {
   queues_.enact(entry);
   changes.workloads.push_back(entry.gang);
   changes.kinds |= change::gangs;
@@ -298,7 +312,7 @@ void Ledger::enact(const ClusterAccess& access, Changes& changes) {
   store_.set_access(access);
   quotas_.forget(changes);
   queues_.review_groups(changes);
-  regroup(changes);
+  regroup([](const PodRecord&) { return true; }, changes);
   selector_counts_.namespaces_changed();
   changes.kinds |= change::access | change::namespaces | change::storage;
 }
@@ -412,9 +426,10 @@ void Ledger::update_pod_state(PodRecord& record, Changes* changes) {
   if (changes) note_workload(record, *changes);
 }
 
-void Ledger::regroup(Changes& changes) {
+void Ledger::regroup(const QueueUsage::Regrouping& may_move, Changes& changes) {
   std::vector<const PodRecord*> moved;
   for (auto& [uid, record] : pods_) {
+    if (!may_move(*record)) continue;
     const auto belonging = [&record = *record] { return std::tuple{record.gang, record.lone_in, record.served}; };
     const auto before = belonging();
     Changes if_moved;

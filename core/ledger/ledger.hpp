@@ -18,6 +18,8 @@ namespace troupe {
 struct LedgerRules {
   QueueUsage::Serves serves = [](const Pod&) { return true; };
   QuotaArgs quota;
+  /// The waiting time where neither a workload nor a Queue sets one.
+  std::optional<Duration> max_wait;
 };
 
 /// All scheduling state. The binder's ledger is authoritative; replicas apply its log. Reads fill caches, so a ledger
@@ -25,7 +27,9 @@ struct LedgerRules {
 class Ledger {
  public:
   explicit Ledger(LedgerRules rules = {})
-      : queues_{store_, std::move(rules.serves)}, quotas_{store_, std::move(rules.quota)} {}
+      : queues_{store_, std::move(rules.serves)}, quotas_{store_, std::move(rules.quota)} {
+    queues_.set_default_max_wait(rules.max_wait);
+  }
   Ledger(const Ledger&) = delete;
   Ledger& operator=(const Ledger&) = delete;
 
@@ -109,6 +113,7 @@ class Ledger {
   void enact(const ClusterAccess& access, Changes& changes);
   void enact(const Enqueued& enqueued, Changes& changes);
   void enact(const SucceededGone& entry, Changes& changes);
+  void enact(const Excused& entry, Changes& changes);
   void enact(const Unfit& entry, Changes&) { queues_.enact(entry); }
   void enact(const Releasable& entry, Changes& changes);
   void enact(const Completion& completion, Changes& changes);
@@ -135,7 +140,7 @@ class Ledger {
   void update_pod_state(PodRecord& record, Changes* changes = nullptr);
   void rejoin(PodRecord& record);
   void count_pod_state(const PodRecord& record, int change);
-  void regroup(Changes& changes);
+  void regroup(const QueueUsage::Regrouping& may_move, Changes& changes);
   void drop_nomination(PodRecord& record, Changes& changes);
   void release_volumes(const std::string& uid, Changes& changes);
 

@@ -75,6 +75,12 @@ struct SucceededGone {
   FlatMap<std::int32_t> roles;
 };
 
+/// How many members, by role, the gang runs without. They do not exist, and no room is kept for them.
+struct Excused {
+  std::string gang;
+  FlatMap<std::int32_t> roles;
+};
+
 /// The gang would not fit the nodes if these were empty, or would again.
 struct Unfit {
   std::string gang;
@@ -136,8 +142,8 @@ struct PastRun {
 };
 
 using LogEntry = std::variant<ObjectChange, Assignment, Forget, Nomination, Evicting, EvictionFailed, WriteFailed,
-                              Enqueued, Completion, SucceededGone, Unfit, Releasable, ClusterAccess, Date, RuntimesHold,
-                              Reserved, PastRun, PastShares>;
+                              Enqueued, Completion, SucceededGone, Excused, Unfit, Releasable, ClusterAccess, Date,
+                              RuntimesHold, Reserved, PastRun, PastShares>;
 
 /// The entries that take a ledger from `from` to `to`. A snapshot is a span from 0 with fewer entries than `to`.
 struct LogSpan {

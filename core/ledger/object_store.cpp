@@ -53,6 +53,29 @@ const Object* ObjectStore::find(Kind kind, const std::string& key) const {
   return found == table.end() ? nullptr : &found->second;
 }
 
+const PodGroup* ObjectStore::find_group(const GroupName& name) const {
+  if (!name.dialect->has_pod_groups()) return nullptr;
+  const auto key = cat(name.ns, "/", name.name);
+  const Object* found = nullptr;
+  for_each_kind(versions_of(name.dialect->kind), [&](Kind kind) { found = found ? found : find(kind, key); });
+  return found ? as<PodGroup>(*found) : nullptr;
+}
+
+std::vector<const PodGroup*> ObjectStore::children_of(const GroupName& name) const {
+  std::vector<const PodGroup*> groups;
+  if (children_.empty()) return groups;
+  const auto key = name.key();
+  for (auto each = children_.lower_bound({key, ""}); each != children_.end() && each->first.first == key; ++each)
+    groups.push_back(each->second);
+  std::ranges::stable_sort(groups, {}, &PodGroup::name);
+  return groups;
+}
+
+const OwnedGangs* ObjectStore::find_gangs(Kind kind, const std::string& ns, const std::string& name) const {
+  const auto* owner = find(kind, cat(ns, "/", name));
+  return owner ? gangs_of(*owner) : nullptr;
+}
+
 std::vector<Object> ObjectStore::all() const {
   std::vector<Object> objects;
   for (const auto& table : tables_) {
@@ -75,7 +98,8 @@ bool ObjectStore::is_left_to_its_scheduler(const Pod& pod) const {
 std::string ObjectStore::eviction_ban() const {
   if (!access_.may_bind) return "troupe may not bind pods (it needs the permission create on pods/binding)";
   // Without any of these kinds, preemption could pick the wrong victim or evict only part of a gang.
-  const auto missing = access_.hidden & (bit_of(Kind::disruption_budget) | bit_of(Kind::priority_class) | group_kinds);
+  const auto missing =
+      access_.hidden & (bit_of(Kind::disruption_budget) | bit_of(Kind::priority_class) | bit_of(Kind::pod_group));
   return missing == 0 ? "" : why_unlisted(missing, access_);
 }
 
@@ -102,8 +126,10 @@ Selector ObjectStore::siblings_of(const Pod& pod) const {
   return joined;
 }
 
-bool ObjectStore::is_owned_by_gang(const Pod& pod) const {
-  return !gang_owners_.empty() && gang_owners_.contains(cat(pod.ns, "/", pod.owner->kind, "/", pod.owner->name));
+const OwnedGangs* ObjectStore::gang_owner_of(const Pod& pod) const {
+  if (gang_owners_.empty()) return nullptr;
+  const auto found = gang_owners_.find(cat(pod.ns, "/", pod.owner->kind, "/", pod.owner->name));
+  return found == gang_owners_.end() ? nullptr : found->second;
 }
 
 std::vector<const DisruptionBudget*> ObjectStore::budgets_of(const Pod& pod) const {
@@ -116,15 +142,17 @@ std::vector<const DisruptionBudget*> ObjectStore::budgets_of(const Pod& pod) con
 void ObjectStore::index(const Object& object, bool add) {
   file_by_selector(services_, as<Service>(object), add);
   file_by_selector(budgets_, as<DisruptionBudget>(object), add);
-  std::visit(
-      [&](const auto& held) {
-        if constexpr (requires { held->is_gang; }) {
-          if (!held->is_gang) return;
-          auto key = cat(held->ns, "/", info_of(kind_of(object)).name, "/", held->name);
-          add ? void(gang_owners_.insert(std::move(key))) : void(gang_owners_.erase(key));
-        }
-      },
-      object);
+  if (const auto* gangs = gangs_of(object); gangs && gangs->min_of_all > 0) {
+    const auto identity = ObjectIdentity::of(object);
+    const auto key = cat(identity.ns, "/", info_of(kind_of(object)).name, "/", identity.name);
+    add ? void(gang_owners_[key] = gangs) : void(gang_owners_.erase(key));
+  }
+  if (const auto* group = as<PodGroup>(object); group && !group->spec.parent.name.empty()) {
+    const auto& parent = group->spec.parent;
+    const std::pair key{GroupName{parent.dialect, group->ns, parent.name}.key(),
+                        GroupName{group->dialect, group->ns, group->name}.key()};
+    add ? void(children_[key] = group) : void(children_.erase(key));
+  }
 }
 
 bool ObjectStore::namespace_matches(const Selector& selector, const std::string& name) const {

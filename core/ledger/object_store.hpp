@@ -31,6 +31,13 @@ class ObjectStore {
 
   const Object* find(Kind kind, const std::string& key) const;
 
+  /// In whichever API version it has. Null if there is none.
+  const PodGroup* find_group(const GroupName& name) const;
+  /// The PodGroups that name it as their parent, by name.
+  std::vector<const PodGroup*> children_of(const GroupName& name) const;
+  /// Null if there is no such object.
+  const OwnedGangs* find_gangs(Kind kind, const std::string& ns, const std::string& name) const;
+
   /// In no fixed order.
   template <class T, class Visit>
   void for_each(Visit visit) const {
@@ -42,6 +49,7 @@ class ObjectStore {
   bool is_hidden(Kind kind) const { return (access_.hidden & bit_of(kind)) != 0; }
   bool is_absent(Kind kind) const { return (access_.absent & bit_of(kind)) != 0; }
   bool is_yielded(Kind kind) const { return (access_.yielded & bit_of(kind)) != 0; }
+  bool has_queues() const { return (access_.absent & queue_usage_kinds) == 0; }
   const ClusterAccess& access() const { return access_; }
   void set_access(const ClusterAccess& access) { access_ = access; }
 
@@ -58,8 +66,8 @@ class ObjectStore {
   /// The selectors of the pod's Services and of its controller, joined.
   Selector siblings_of(const Pod& pod) const;
 
-  /// Whether the pod's controller has Volcano's annotation `group-min-member`.
-  bool is_owned_by_gang(const Pod& pod) const;
+  /// Null unless the pod's controller makes a gang of all its pods.
+  const OwnedGangs* gang_owner_of(const Pod& pod) const;
 
   /// The budgets that an eviction of the pod would draw on.
   std::vector<const DisruptionBudget*> budgets_of(const Pod& pod) const;
@@ -82,7 +90,9 @@ class ObjectStore {
   absl::flat_hash_map<std::string, SelectorIndex<const Service>> services_;
   absl::flat_hash_map<std::string, SelectorIndex<const DisruptionBudget>> budgets_;
   /// Keys are namespace/kind/name.
-  absl::flat_hash_set<std::string> gang_owners_;
+  absl::flat_hash_map<std::string, const OwnedGangs*> gang_owners_;
+  /// By the keys of the parent and the child.
+  std::map<std::pair<std::string, std::string>, const PodGroup*> children_;
   ClusterAccess access_{.absent = quota_kinds};
 };
 

@@ -149,7 +149,8 @@ void QueueTree::update_shape() {
     queue->confined_by = queue->parent ? queue->parent->confined_by : nullptr;
     if (has_affinity) queue->confined_by = queue;
     has_affinities_ |= has_affinity;
-    queue->max_wait = spec.max_wait || !queue->parent ? spec.max_wait : queue->parent->max_wait;
+    queue->max_wait = spec.max_wait;
+    if (!spec.max_wait) queue->max_wait = queue->parent ? queue->parent->max_wait : default_max_wait_;
   }
   for (const auto* queue : std::views::reverse(top_down_)) {
     if (!queue->parent) continue;

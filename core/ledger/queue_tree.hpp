@@ -120,6 +120,8 @@ class QueueTree {
   void add_to_total(const Resources& resources, int sign) { total_.add(resources, sign); }
   void add_allocatable(const Resources& resources, int sign);
 
+  /// Call before the first Queue is added.
+  void set_default_max_wait(std::optional<Duration> max_wait) { default_max_wait_ = max_wait; }
   void set_past_shares(FlatMap<double> shares);
   const FlatMap<double>& past_shares() const { return past_shares_; }
 
@@ -170,6 +172,7 @@ class QueueTree {
   std::uint64_t shape_shared_ = 0;
   bool has_affinities_ = false;
   FlatMap<double> past_shares_;
+  std::optional<Duration> default_max_wait_;
   Resources allocatable_;
   Resources total_;
   std::pair<std::string, Resources> reserved_;

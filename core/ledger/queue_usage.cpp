@@ -1,5 +1,7 @@
 #include "core/ledger/queue_usage.hpp"
 
+#include "core/ledger/gang_definition.hpp"
+
 namespace troupe {
 namespace {
 
@@ -20,7 +22,9 @@ void count_member(Gang& gang, const PodRecord& record, const Resources& resource
   if (pod.phase == PodPhase::running) gang.running += change;
   if (pod.phase == PodPhase::succeeded) gang.succeeded += change;
   if (pod.phase == PodPhase::failed) gang.failed += change;
-  if (pod.finished) set_member(gang.finished, &pod, change);
+  if (pod.finished) set_member(gang.finished, &record, change);
+  if (pod.preempted && pod.terminating) gang.preempted += change;
+  if (gang.parts) gang.parts->count(record, change);
   const auto& role = pod.membership->role;
   if (!role.empty() && (record.is_placed() || pod.phase == PodPhase::succeeded))
     add_count(gang.roles_filled, role, change);
@@ -37,52 +41,7 @@ void count_member(Gang& gang, const PodRecord& record, const Resources& resource
   }
 }
 
-void set_succeeded_gone(Gang& gang, const FlatMap<std::int32_t>& roles) {
-  const auto count = [&](int change) {
-    for (const auto& [role, pods] : gang.succeeded_gone) {
-      gang.succeeded += change * pods;
-      if (!role.empty()) add_count(gang.roles_filled, role, change * pods);
-    }
-  };
-  count(-1);
-  gang.succeeded_gone = roles;
-  count(+1);
-}
-
 }  // namespace
-
-std::string gang_key(const Dialect& dialect, std::string_view ns, std::string_view name) {
-  return cat(dialect.name, "/", ns, "/", name);
-}
-
-void QueueUsage::join(PodRecord& record, Gang* former_gang) {
-  const auto& pod = *record.pod;
-  const auto& says = *pod.membership;
-  if (record.is_placed()) ++gangs_version_;
-  record.served = serves(pod);
-  record.gang = nullptr;
-  record.lone_in = nullptr;
-  if (pod.finished && former_members_.contains(pod.uid)) return;
-  if (says.names_a_group()) {
-    const bool stays = former_gang && former_gang->name == says.group && former_gang->dialect == says.dialect;
-    record.gang = stays ? former_gang : &gang_named(says.dialect, pod.ns, says.group);
-    if (record.gang->members == record.gang->spec.root.min && !record.gang->placed.empty()) ++gangs_version_;
-    return;
-  }
-  if (!has_queues() || !record.served || pod.finished) return;
-  const auto queue = queue_in(pod.ns, says.queue);
-  if (says.queue.empty() && queue == default_queue) {
-    const bool could_be_in_one = store_.is_hidden(Kind::queue) || store_.is_hidden(Kind::name_space);
-    if (says.critical || pod.owner->kind == "DaemonSet" || (!store_.find<Queue>(queue) && !could_be_in_one)) return;
-  }
-  record.lone_in = &tree_.node(queue);
-  ++record.lone_in->workloads;
-}
-
-void QueueUsage::leave(const PodRecord& before) {
-  if (before.gang) drop_if_unused(*before.gang);
-  release(before.lone_in);
-}
 
 void QueueUsage::count(const PodRecord& record, int change) {
   const auto& pod = *record.pod;
@@ -110,53 +69,17 @@ void QueueUsage::count(const PodRecord& record, int change) {
   }
 }
 
-void QueueUsage::drop_if_unused(const Gang& gang) {
-  if (gang.members == 0 && !gang.defined) gangs_.erase(gangs_.find(gang.key));
-}
-
-bool QueueUsage::observe(const ObjectChange& change, const Object* before, Changes& changes) {
-  const auto& object = change.object;
-  const auto kind = kind_of(object);
-  if (const auto* queue = std::get_if<Shared<Queue>>(&object)) {
-    if (change.removed) tree_.remove((*queue)->name);
-    if (change.removed || tree_.put(*queue)) {
-      changes.kinds |= change::queues;
-      ++gangs_version_;
-    }
-    return (*queue)->name == default_queue && (change.removed || !before);
-  }
-  if (const auto* group = as<PodGroup>(object)) {
-    auto& gang = gang_named(group->dialect, group->ns, group->name);
-    const auto* known = before && !change.removed ? as<PodGroup>(*before) : nullptr;
-    if (known && known->uid == group->uid && known->spec == group->spec && !store_.is_yielded(kind)) return false;
-    changes.workloads.push_back(gang.key);
-    // Its placed members may stop counting in its queue, as if they had begun to terminate.
-    changes.kinds |= change::gangs | (gang.placed.empty() ? change::none : change::pod_leaving);
-    for (const auto* member : gang.placed) changes.note(change::victims, *member->row);
-    define(gang);
-    drop_if_unused(gang);
-    return false;
-  }
-  const auto* space = as<Namespace>(object);
-  const bool redirects = space && (before ? as<Namespace>(*before)->queue : "") != (change.removed ? "" : space->queue);
-  if (redirects || kind == Kind::priority_class) review_groups(changes);
-  return redirects;
-}
-
-void QueueUsage::review_groups(Changes& changes) {
-  changes.kinds |= change::queues;
-  for (auto& [key, gang] : gangs_) {
-    define(gang);
-    changes.workloads.push_back(key);
-  }
-}
-
 void QueueUsage::enact(const Enqueued& entry) {
   change_gang(entry.gang, [&](Gang& gang) { gang.admitted = entry.admitted; });
 }
 
 void QueueUsage::enact(const SucceededGone& entry) {
-  change_gang(entry.gang, [&](Gang& gang) { set_succeeded_gone(gang, entry.roles); });
+  change_gang(entry.gang, [&](Gang& gang) { gang.set_succeeded_gone(entry.roles); });
+}
+
+void QueueUsage::enact(const Excused& entry) {
+  change_gang(entry.gang, [&](Gang& gang) { gang.excused = entry.roles; });
+  ++gangs_version_;
 }
 
 void QueueUsage::enact(const Unfit& entry) {
@@ -173,7 +96,7 @@ void QueueUsage::complete(const Completion& completion) {
   change_gang(completion.gang, [&](Gang& gang) {
     gang.completed = completion.completed;
     gang.admitted &= !completion.completed;
-    if (!completion.completed) set_succeeded_gone(gang, {});
+    if (!completion.completed) gang.set_succeeded_gone({});
   });
 }
 
@@ -182,26 +105,55 @@ const Gang* QueueUsage::find(const std::string& key) const {
   return found == gangs_.end() ? nullptr : &found->second;
 }
 
+const Gang* QueueUsage::find_by_name(const std::string& ns, const std::string& name) const {
+  const auto rank = [](const Gang* gang) {
+    return std::tuple{gang->members == 0, !gang->has_group, gang->dialect->kind, gang->key};
+  };
+  const auto is_named = [&](const auto& each) { return each.name == name && each.ns == ns; };
+  const Gang* found = nullptr;
+  for (const auto& [key, gang] : gangs_) {
+    if ((is_named(gang) || std::ranges::any_of(gang.inner_groups, is_named)) && (!found || rank(&gang) < rank(found)))
+      found = &gang;
+  }
+  return found;
+}
+
 std::optional<Hold> QueueUsage::obstacle(Workload workload) const {
   const auto* gang = workload.gang();
   const auto* queue = workload.queue();
   if (auto unlisted = store_.hold_for(kinds_behind(workload))) return unlisted;
-  if (!queue) return Hold{WaitReason::gang, cat("pod group ", gang->name, " not found")};
+  if (!queue)
+    return Hold{WaitReason::gang, gang->fault.empty() ? cat("pod group ", gang->name, " not found") : gang->fault};
   if (store_.is_yielded(Kind::queue) && (!gang || store_.is_yielded(gang->dialect->kind) || queue->exists()))
     return Hold{WaitReason::queue,
                 cat("troupe stands back while Volcano's scheduler runs, and places nothing in queue ", queue->name)};
   if (gang && gang->spec.unreadable) return Hold{WaitReason::gang, cat("pod group ", gang->name, " is unreadable")};
+  if (gang && !gang->spec.unreadable_mark.empty()) return Hold{WaitReason::gang, gang->spec.unreadable_mark};
   if (gang && !gang->spec.unsupported.empty()) return unsupported_gang(gang->spec.unsupported);
   tree_.update_shape();
   if (auto message = queue->obstacle(); !message.empty()) return Hold{WaitReason::queue, std::move(message)};
   if (const auto* closed = queue->closed_to(workload.ns()))
     return Hold{WaitReason::queue, cat("queue ", closed->name, " does not take namespace ", workload.ns())};
+  // A gang of gangs must be no way into another namespace's queue.
+  for (const auto& each : gang ? std::span{gang->declarations} : std::span<const Gang::Declaration>{}) {
+    if (each.ns != gang->ns && (queue->closed_to(each.ns) || queue_for(store_, each.ns, gang->spec.queue,
+                                                                       gang->spec.is_queue_optional) != queue->name))
+      return Hold{WaitReason::queue, cat("its pods in namespace ", each.ns, " may not run in queue ", queue->name)};
+  }
   return std::nullopt;
 }
 
+KindSet QueueUsage::kinds_defining(const Gang& gang) {
+  KindSet kinds = gang.defined && !gang.dialect->has_pod_groups() ? 0 : gang.dialect->kinds();
+  for (const auto& each : gang.declarations) {
+    if (each.says->dialect->has_pod_groups()) kinds |= each.says->dialect->kinds();
+  }
+  return kinds;
+}
+
 KindSet QueueUsage::kinds_behind(Workload workload) const {
-  const auto own = workload.gang() ? bit_of(workload.gang()->dialect->kind) : 0;
-  if (!has_queues()) return own;
+  const auto own = workload.gang() ? kinds_defining(*workload.gang()) : 0;
+  if (!store_.has_queues()) return own;
   // A namespace may name a Queue to stand for `default`.
   const bool is_in_default = workload.queue() && workload.queue()->name == default_queue;
   return own | queue_usage_kinds | (is_in_default ? bit_of(Kind::name_space) : 0);
@@ -247,52 +199,6 @@ std::optional<OverLimit> QueueUsage::check_min_resources(Workload workload, cons
                       excess);
   }
   return over ? over : tree().check(*gang->queue, beyond, QueueTree::Basis::usage_and_still_needed);
-}
-
-Gang& QueueUsage::gang_named(const Shared<Dialect>& dialect, const std::string& ns, const std::string& name) {
-  const auto [entry, is_new] = gangs_.try_emplace(gang_key(*dialect, ns, name));
-  if (is_new) entry->second = {.key = entry->first, .ns = ns, .name = name, .dialect = dialect};
-  return entry->second;
-}
-
-std::string QueueUsage::queue_in(const std::string& ns, const std::string& named) const {
-  if (!named.empty() && named != default_queue) return named;
-  const auto* space = has_queues() ? store_.find<Namespace>(ns) : nullptr;
-  return space && !space->queue.empty() ? space->queue : std::string{default_queue};
-}
-
-/// Refreshes the gang from its PodGroup.
-void QueueUsage::define(Gang& gang) {
-  const auto* object = store_.find(gang.dialect->kind, cat(gang.ns, "/", gang.name));
-  const PodGroup none;
-  const auto& group = object ? *as<PodGroup>(*object) : none;
-  auto* queue = object ? &tree_.node(queue_in(gang.ns, group.spec.queue)) : nullptr;
-  post(gang, -1);
-  const bool is_new = !gang.defined || gang.uid != group.uid;
-  // While Volcano's scheduler runs, it decides admission.
-  gang.admitted =
-      is_new || store_.is_yielded(gang.dialect->kind) ? group.status.admitted : gang.admitted && queue == gang.queue;
-  if (is_new) {
-    gang.completed = group.status.completed;
-    gang.is_unfit = gang.is_releasable = false;
-    set_succeeded_gone(gang, {});
-  }
-  gang.defined = object != nullptr;
-  gang.uid = group.uid;
-  gang.created = group.created;
-  gang.spec = group.spec;
-  gang.min_resources = tree_.names().resources_of(group.spec.min_resources);
-  const auto* level = store_.find<PriorityLevel>(group.spec.priority_class);
-  gang.class_priority = level ? std::optional{level->value} : std::nullopt;
-  gang.class_never_preempts = level && level->never_preempts;
-  if (queue) ++queue->workloads;
-  release(std::exchange(gang.queue, queue));
-  post(gang, +1);
-  if (!gang.placed.empty()) ++gangs_version_;
-}
-
-void QueueUsage::release(QueueNode* queue) {
-  if (queue && --queue->workloads == 0) tree_.drop_if_unused(std::string{queue->name});
 }
 
 /// Adds the gang to its queue's figures, or takes it out of them before it changes.

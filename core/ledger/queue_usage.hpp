@@ -31,13 +31,17 @@ class QueueUsage {
   /// `change` is +1 to count the pod, and -1 with the record unchanged to take it out again.
   void count(const PodRecord& record, int change);
 
+  void set_default_max_wait(std::optional<Duration> max_wait) { tree_.set_default_max_wait(max_wait); }
   UsableNodes& usable_nodes() { return usable_nodes_; }
-  /// Call after the store applies a change. Returns whether pods may now belong to another gang or queue.
-  bool observe(const ObjectChange& change, const Object* before, Changes& changes);
+  /// Picks the pods that may now belong to another gang or queue. Null for none.
+  using Regrouping = std::function<bool(const PodRecord&)>;
+  /// Call after the store applies a change.
+  Regrouping observe(const ObjectChange& change, const Object* before, Changes& changes);
   /// After the kinds that troupe can read have changed.
   void review_groups(Changes& changes);
   void enact(const Enqueued& entry);
   void enact(const SucceededGone& entry);
+  void enact(const Excused& entry);
   void enact(const Unfit& entry);
   void enact(const Releasable& entry);
   /// The ledger must then count the former members again.
@@ -47,6 +51,12 @@ class QueueUsage {
 
   /// Null if there is none.
   const Gang* find(const std::string& key) const;
+  /// For people, who give no dialect. The name may be that of a PodGroup in a gang of gangs.
+  const Gang* find_by_name(const std::string& ns, const std::string& name) const;
+  /// Of the gang that the PodGroup defines, or is a part of.
+  std::string gang_key_of(const PodGroup& group) const;
+  /// The kinds without which troupe cannot know what the gang is.
+  static KindSet kinds_defining(const Gang& gang);
   const absl::node_hash_map<std::string, Gang>& gangs() const { return gangs_; }
   /// Why the workload cannot be tried on any node. Does not check admission.
   std::optional<Hold> obstacle(Workload workload) const;
@@ -73,10 +83,16 @@ class QueueUsage {
   std::uint64_t gangs_version() const { return gangs_version_; }
 
  private:
-  Gang& gang_named(const Shared<Dialect>& dialect, const std::string& ns, const std::string& name);
-  void drop_if_unused(const Gang& gang);
-  std::string queue_in(const std::string& ns, const std::string& named) const;
+  // In gang_membership.cpp.
+  void note_member(Gang& gang, const Pod& pod, int change);
+  Gang& gang_named(const GroupName& name);
+  void drop_if_unused(Gang& gang);
+  Regrouping observe(const Shared<Queue>& queue, bool is_new, bool is_removed, Changes& changes);
+  Regrouping observe(const PodGroup& group, const PodGroup* before, bool is_removed, Changes& changes);
+  Regrouping observe_owner(const ObjectChange& change, const Object* before, Changes& changes);
+  void redefine(Gang& gang, Changes& changes);
   void define(Gang& gang);
+  void index(Gang& gang, std::string owner);
   void release(QueueNode* queue);
 
   void post(const Gang& gang, int sign);
@@ -89,7 +105,7 @@ class QueueUsage {
     edit(found->second);
     post(found->second, +1);
   }
-  bool has_queues() const { return (store_.access().absent & queue_usage_kinds) == 0; }
+
   /// The kinds that must be listed to know the workload's Queue and its limits.
   KindSet kinds_behind(Workload workload) const;
 
@@ -98,6 +114,12 @@ class QueueUsage {
   mutable QueueTree tree_;
   UsableNodes usable_nodes_{tree_};
   absl::node_hash_map<std::string, Gang> gangs_;
+  /// The kind, namespace and name of an object, and the key of a gang that may have its minimum from it.
+  std::set<std::pair<std::string, std::string>> owned_;
+  /// By the key of a PodGroup, that of the gang into which its pods have bundled it.
+  absl::flat_hash_map<std::string, std::string> bundles_;
+  /// By name, how many pods would be in that Queue if it existed.
+  std::map<std::string, std::int32_t> optional_queues_;
   /// By UID, the finished pods of PodGroups' earlier runs.
   std::set<std::string> former_members_;
   std::size_t waiting_ = 0;
@@ -106,7 +128,5 @@ class QueueUsage {
   std::map<std::int32_t, std::int32_t> unqueued_priorities_;
   std::uint64_t gangs_version_ = 0;
 };
-
-std::string gang_key(const Dialect& dialect, std::string_view ns, std::string_view name);
 
 }  // namespace troupe

@@ -9,8 +9,13 @@ constexpr std::int64_t runs_in_a_guess = 2;
 /// Anything longer is a wrong date, and could overflow a sum.
 constexpr Duration longest_run = 24h * 365 * 10;
 
+const std::string& workload_name(const PodRecord& record) {
+  if (record.gang) return record.gang->name;
+  return record.pod->membership->names_a_group() ? record.pod->membership->group : record.pod->uid;
+}
+
 std::int32_t size_of_workload(const PodRecord& record) {
-  if (!record.pod->membership->names_a_group()) return 1;
+  if (!record.gang && !record.pod->membership->names_a_group()) return 1;
   return record.gang && record.gang->defined ? record.gang->spec.root.min : 0;
 }
 
@@ -29,8 +34,8 @@ void RunHistory::note(const PodRecord& record) {
   if (pod.ended == WallTime::max() || pod.started > pod.ended || pod.ended - pod.started > longest_run ||
       pod.preempted || pod.membership->runs_for_ever)
     return;
-  add({pod.ns, pod.membership->names_a_group() ? pod.membership->group : pod.uid, size_of_workload(record), pod.demand,
-       pod.ended, std::max<Duration>(1s, pod.ended - pod.started)});
+  add({pod.ns, workload_name(record), size_of_workload(record), pod.demand, pod.ended,
+       std::max<Duration>(1s, pod.ended - pod.started)});
 }
 
 void RunHistory::add(PastRun run) {

@@ -4,9 +4,6 @@
 
 namespace troupe {
 
-/// Waiting pods of one workload, in MemberOrder.
-using Members = absl::InlinedVector<const Pod*, 1>;
-
 /// What is scheduled and evicted as one: a gang, or a pod in no gang. It is a view of their ledger records, so
 /// nothing is stored for a lone pod.
 class Workload {

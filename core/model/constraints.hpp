@@ -106,6 +106,9 @@ struct Constraints {
   std::vector<HostPort> host_ports;
   /// One for each container and init container, with its tag.
   std::vector<std::string> images;
+  std::vector<std::string> volume_images;
+  /// What its node must declare.
+  std::vector<std::string> node_features;
   PodAffinity pod_affinity;
   PodAffinity pod_anti_affinity;
   std::vector<SpreadConstraint> spread;

@@ -39,4 +39,15 @@ FieldError::FieldError(FieldPath path, std::string problem)
       path_{std::move(path)},
       problem_{std::move(problem)} {}
 
+FieldError FieldError::of_all(std::vector<FieldError> errors) {
+  auto all = errors.front();
+  std::vector<std::string_view> messages;
+  messages.reserve(errors.size());
+  for (const auto& error : errors) messages.emplace_back(error.what());
+  static_cast<InputError&>(all) = InputError{join(messages, "; ")};
+  errors.erase(errors.begin());
+  all.others_ = std::move(errors);
+  return all;
+}
+
 }  // namespace troupe

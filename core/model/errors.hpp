@@ -38,10 +38,15 @@ class FieldError : public InputError {
 
   const FieldPath& path() const { return path_; }
   const std::string& problem() const { return problem_; }
+  /// Further faults in the same document.
+  const std::vector<FieldError>& others() const { return others_; }
+  /// The first, which there must be, with the rest as its `others` and in its message.
+  static FieldError of_all(std::vector<FieldError> errors);
 
  private:
   FieldPath path_;
   std::string problem_;
+  std::vector<FieldError> others_;
 };
 
 }  // namespace troupe

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -36,11 +37,12 @@ struct KindInfo {
   std::string_view if_hidden;
   Feature feature = Feature::pods;
 
-  /// As RBAC and kubectl name it, such as `csinodes.storage.k8s.io`.
-  std::string resource() const {
+  constexpr std::string_view group() const {
     const auto slash = api_version.find('/');
-    return slash == std::string_view::npos ? std::string{plural} : cat(plural, ".", api_version.substr(0, slash));
+    return slash == std::string_view::npos ? "" : api_version.substr(0, slash);
   }
+  /// As RBAC and kubectl name it, such as `csinodes.storage.k8s.io`.
+  std::string resource() const { return group().empty() ? std::string{plural} : cat(plural, ".", group()); }
 };
 
 inline constexpr auto kind_infos = std::to_array<KindInfo>({
@@ -59,6 +61,27 @@ constexpr KindSet kinds_of(Feature feature) {
   return kinds;
 }
 
+/// The kind, and the same resource in other API versions.
+inline KindSet versions_of(Kind kind) {
+  static constexpr auto versions = [] {
+    std::array<KindSet, kind_count> all{};
+    for (const auto& one : kind_infos) {
+      for (const auto& other : kind_infos) {
+        if (one.plural == other.plural && one.group() == other.group())
+          all.at(static_cast<std::size_t>(one.kind)) |= bit_of(other.kind);
+      }
+    }
+    return all;
+  }();
+  return versions.at(static_cast<std::size_t>(kind));
+}
+
+/// In the order of the table.
+template <class Visit>
+void for_each_kind(KindSet kinds, Visit visit) {
+  for (; kinds != 0; kinds &= kinds - 1) visit(static_cast<Kind>(std::countr_zero(kinds)));
+}
+
 inline constexpr KindSet quota_kinds = kinds_of(Feature::quota);
 inline constexpr KindSet queue_kinds = kinds_of(Feature::queues);
 inline constexpr KindSet custom_kinds = queue_kinds | kinds_of(Feature::gangs) | quota_kinds;
@@ -71,6 +94,10 @@ inline constexpr KindSet group_kinds = 0
 /// Without all of these, no Queue's usage is known.
 inline constexpr KindSet queue_usage_kinds = bit_of(Kind::queue) | (queue_kinds & group_kinds);
 
+/// Minor versions of Kubernetes 1: the one whose scheduler troupe follows unless told of a later one, and the latest.
+inline constexpr std::int32_t default_kubernetes_version = 34;
+inline constexpr std::int32_t latest_kubernetes_version = 37;
+
 /// What troupe cannot see of the cluster, or may not do in it.
 struct ClusterAccess {
   /// There may be objects of these kinds, but troupe has never been able to list them.
@@ -82,6 +109,7 @@ struct ClusterAccess {
   /// Kinds whose own scheduler is running. troupe reads them but does not write them.
   KindSet yielded = 0;
   bool may_bind = true;
+  std::int32_t kubernetes_version = default_kubernetes_version;
 
   bool operator==(const ClusterAccess&) const = default;
 };

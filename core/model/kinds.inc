@@ -4,7 +4,9 @@
 // The adapters must define `Type decode_<enumerator>(const Field&)`.
 //
 // TROUPE_DIALECT(enumerator, the fields of its KindInfo...) is a kind of PodGroup.
-// The adapters must define `const DialectCodec& <enumerator>_codec()`. A pod joins the first that it names.
+// The adapters must define `const DialectCodec& <enumerator>_codec()`. 
+//
+// Rows that differ only in their API version are one resource. The first that the server has is watched.
 
 #ifndef TROUPE_DIALECT
 #define TROUPE_DIALECT(kind, ...) TROUPE_KIND(kind, PodGroup, none, __VA_ARGS__)
@@ -43,15 +45,33 @@ TROUPE_KIND(queue, Queue, none, "Queue", "scheduling.volcano.sh/v1beta1", "queue
 TROUPE_DIALECT(pod_group, "PodGroup", "scheduling.volcano.sh/v1beta1", "podgroups", true,
                "pods that could be in a Queue stay pending", Feature::queues)
 TROUPE_DIALECT(co_group, "PodGroup", "scheduling.x-k8s.io/v1alpha1", "podgroups", true,
-               "pods that name one stay pending, and nothing is evicted", Feature::gangs)
+               "pods that name one stay pending", Feature::gangs)
+TROUPE_DIALECT(native_group, "PodGroup", "scheduling.k8s.io/v1beta1", "podgroups", true,
+               "pods that name one stay pending", Feature::gangs)
+TROUPE_DIALECT(native_group_alpha3, "PodGroup", "scheduling.k8s.io/v1alpha3", "podgroups", true,
+               "pods that name one stay pending", Feature::gangs)
+TROUPE_DIALECT(native_group_alpha2, "PodGroup", "scheduling.k8s.io/v1alpha2", "podgroups", true,
+               "pods that name one stay pending", Feature::gangs)
+TROUPE_DIALECT(composite_group, "CompositePodGroup", "scheduling.k8s.io/v1alpha3", "compositepodgroups", true,
+               "the pods of their PodGroups stay pending", Feature::gangs)
+TROUPE_DIALECT(koordinator_group, "PodGroup", "scheduling.sigs.k8s.io/v1alpha1", "podgroups", true,
+               "pods that name one stay pending", Feature::gangs)
+TROUPE_DIALECT(kai_group, "PodGroup", "scheduling.run.ai/v2alpha2", "podgroups", true,
+               "pods that name one stay pending", Feature::gangs)
+TROUPE_DIALECT(godel_group, "PodGroup", "scheduling.godel.kubewharf.io/v1alpha1", "podgroups", true,
+               "pods that name one stay pending", Feature::gangs)
 TROUPE_KIND(command, Command, none, "Command", "bus.volcano.sh/v1alpha1", "commands", true,
             "Commands are not carried out", Feature::queues)
 TROUPE_KIND(quota, Quota, none, "ElasticQuota", "scheduling.sigs.k8s.io/v1alpha1", "elasticquotas", true,
             "pods that could be in a quota stay pending", Feature::quota)
 TROUPE_KIND(quota_profile, QuotaProfile, none, "ElasticQuotaProfile", "quota.koordinator.sh/v1alpha1",
             "elasticquotaprofiles", true, "pods in quota trees stay pending", Feature::quota)
-TROUPE_KIND(job, BatchJob, selectors, "Job", "batch/v1", "jobs", true,
-            "their pods stay pending if they name volcano and no PodGroup", Feature::queues)
+TROUPE_KIND(job, BatchJob, none, "Job", "batch/v1", "jobs", true,
+            "their pods stay pending if they take a gang's minimum from one, or name volcano and no PodGroup", Feature::gangs)
+TROUPE_KIND(job_set, JobSet, none, "JobSet", "jobset.x-k8s.io/v1alpha2", "jobsets", true,
+            "their pods stay pending if they are a gang", Feature::gangs)
+TROUPE_KIND(group_templates, GroupTemplates, none, "Workload", "scheduling.k8s.io/v1alpha1", "workloads", true,
+            "pods that name one stay pending", Feature::gangs)
 
 #undef TROUPE_KIND
 #undef TROUPE_DIALECT

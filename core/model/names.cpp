@@ -4,6 +4,8 @@
 
 #include <absl/strings/ascii.h>
 
+#include "core/model/text.hpp"
+
 namespace troupe {
 namespace {
 
@@ -25,6 +27,13 @@ bool is_qualified_name(std::string_view name) {
     name.remove_prefix(slash + 1);
   }
   return name.size() <= 63 && is_word(name, "-._");
+}
+
+std::optional<std::int32_t> parse_kubernetes_version(std::string_view text) {
+  if (text.starts_with('v')) text.remove_prefix(1);
+  if (!text.starts_with("1.")) return std::nullopt;
+  const auto minor = parse_integer(text.substr(2, text.find_first_of(".+-", 2) - 2));
+  return minor && *minor >= 0 && *minor < 1000 ? std::optional{static_cast<std::int32_t>(*minor)} : std::nullopt;
 }
 
 }  // namespace troupe

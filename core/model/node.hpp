@@ -27,6 +27,8 @@ struct Node {
   /// One entry for each name of each image, sorted by name.
   std::vector<Shared<Image>> images;
   bool ready = true;
+  /// `status.declaredFeatures`.
+  Shared<std::vector<std::string>> features;
 
   bool operator==(const Node&) const = default;
 };

@@ -39,6 +39,16 @@ Object blank_object(Kind kind) {
   return Object{std::in_place_index<index>};
 }
 
+/// Null unless it is a workload object.
+inline const OwnedGangs* gangs_of(const Object& object) {
+  return std::visit(
+      [](const auto& held) -> const OwnedGangs* {
+        if constexpr (requires { held->gangs; }) return held->gangs.get();
+        return nullptr;
+      },
+      object);
+}
+
 inline Object object_of(PodGroup group) {
   auto object = blank_object(group.dialect->kind);
   std::visit(Overloaded{[&](Shared<PodGroup>& held) { held = std::move(group); }, [](auto&) {}}, object);

@@ -3,27 +3,12 @@
 #include <cstdint>
 #include <string>
 
-#include "core/model/constraints.hpp"
-#include "core/model/kind.hpp"
-#include "core/model/resources.hpp"
+#include "core/model/membership.hpp"
 #include "core/model/shared.hpp"
 #include "core/model/text.hpp"
 #include "core/model/time.hpp"
 
 namespace troupe {
-
-/// The resources that a pod uses on its node.
-struct Demand {
-  /// Only amounts above zero.
-  Amounts requests;
-  /// With a nominal request for containers that state none. Scores read these; filters do not.
-  std::int64_t padded_cpu = 0;
-  std::int64_t padded_memory = 0;
-  /// The part of `requests` that is RuntimeClass overhead.
-  Amounts overhead;
-
-  bool operator==(const Demand&) const = default;
-};
 
 /// The condition PodScheduled=False.
 struct Unscheduled {
@@ -42,64 +27,9 @@ struct Owner {
   bool operator==(const Owner&) const = default;
 };
 
-/// How one kind of PodGroup behaves. Its adapter fills this in, so that core need not know it by name.
-struct Dialect {
-  std::string name;
-  Kind kind = Kind::pod;
-  /// A PodGroup must be admitted to its Queue before its pods are tried, and counts in the Queue's status.
-  bool needs_admission = false;
-  /// `minResources` must be free in the cluster before the gang starts.
-  bool needs_free_resources = false;
-  /// Field names in `spec`, for patches. Empty if this API lacks the field.
-  std::string min_field;
-  std::string role_min_field;
-  std::string queue_field;
-
-  bool operator==(const Dialect&) const = default;
-};
-
-/// What a pod or a PodGroup says against being evicted.
-struct Protection {
-  bool preemptable = true;
-  /// How long after its start a pod may not be evicted.
-  Duration cooldown{};
-
-  bool operator==(const Protection&) const = default;
-};
-
-/// Ends the message of DisruptionTarget on each member of a gang that is evicted whole.
+/// These end the message of DisruptionTarget on each member of a gang, or of a part, that is evicted whole.
 inline constexpr std::string_view whole_gang_note = ", with its whole gang";
-
-/// What a pod says of how long it may run.
-struct TimeLimits {
-  /// `activeDeadlineSeconds`, which the kubelet enforces.
-  std::optional<Duration> deadline;
-  std::optional<Duration> annotated;
-  /// Kueue's label.
-  std::optional<Duration> max_exec_time;
-
-  bool operator==(const TimeLimits&) const = default;
-};
-
-/// The gang and queue that a pod names. Each name may be empty.
-struct Membership {
-  std::string group;
-  Shared<Dialect> dialect;
-  std::string role;
-  std::string queue;
-  /// In `kube-system`, or of a system priority class.
-  bool critical = false;
-  Protection protection;
-  std::optional<Duration> max_wait;
-  TimeLimits limits;
-  /// Its controller keeps it running, as a Deployment does.
-  bool runs_for_ever = false;
-  /// The messages for annotations and labels that do not parse.
-  std::vector<std::string> flaws;
-
-  bool names_a_group() const { return !group.empty(); }
-  bool operator==(const Membership&) const = default;
-};
+inline constexpr std::string_view whole_part_note = ", with its whole part of its gang";
 
 enum class PodPhase : std::uint8_t { pending, running, succeeded, failed };
 
@@ -132,10 +62,14 @@ struct Pod {
   std::int32_t generation = 0;
   bool never_preempts = false;
   bool gated = false;
+  /// It has the gate that asks its scheduler to lift it once its queue has room. That is no reason to be `gated`.
+  bool has_queue_gate = false;
+  /// It exists only in the ledger, and keeps room for a member that is still to be created.
+  bool is_placeholder = false;
   bool terminating = false;
   /// It has the condition DisruptionTarget from a preemption.
   bool preempted = false;
-  /// That condition has `whole_gang_note`.
+  /// That condition has one of the notes above.
   bool goes_with_gang = false;
   /// Succeeded or Failed.
   bool finished = false;
@@ -143,7 +77,7 @@ struct Pod {
   bool backfilled = false;
   /// It asks for result annotations.
   bool wants_results = false;
-  /// Kept only for PodGroup members, so that other pods starting does not count as a change.
+  /// `running` is kept only for PodGroup members, so that other pods starting does not count as a change.
   PodPhase phase = PodPhase::pending;
   Shared<Membership> membership;
 

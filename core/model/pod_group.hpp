@@ -1,34 +1,50 @@
 #pragma once
 
 #include "core/model/pod.hpp"
+#include "core/model/pod_set.hpp"
 #include "core/model/queues.hpp"
 
 namespace troupe {
 
-/// Pods of which `min` must run together. The children of a gang's root are its roles.
-struct PodSet {
-  std::string name;
-  std::int32_t min = 1;
-  std::vector<PodSet> children;
-
-  bool operator==(const PodSet&) const = default;
-};
-
 inline constexpr Duration default_max_wait = 5min;
 inline constexpr Duration default_wait_for_release = 30min;
 
+/// A PodGroup, or the pods that say that they are one gang.
+struct GroupName {
+  Shared<Dialect> dialect;
+  std::string ns;
+  std::string name;
+
+  std::string key() const { return cat(dialect->name, "/", ns, "/", name); }
+  bool operator==(const GroupName&) const = default;
+};
+
 struct WorkloadSpec {
   PodSet root;
+  /// By role, how many of the minimum must have it.
+  FlatMap<std::int32_t> roles;
   Amounts min_resources;
   std::string queue{default_queue};
-  /// If unset or not found, the gang has the priority of its highest member.
+  /// As in Membership.
+  bool is_queue_optional = false;
+  /// With no `priority`, and this unset or not found, the gang has the priority of its highest member.
   std::string priority_class;
+  std::optional<std::int32_t> priority;
+  bool never_preempts = false;
+  /// From this priority up it is never evicted.
+  std::optional<std::int32_t> protected_from;
+  /// It is a part of the gang of that PodGroup in its namespace, if that has a name.
+  GroupName parent;
+  /// As in DeclaredGang.
+  std::vector<std::string> bundle;
   /// How long the gang may be pending before it is overdue, and run below its minimum before it may be released.
   std::optional<Duration> max_wait;
   std::optional<Duration> time_limit;
   Protection protection;
   /// Set on a placeholder for an object that could not be decoded.
   bool unreadable = false;
+  /// Why one of its annotations cannot be read, or empty.
+  std::string unreadable_mark;
   /// The fields with a hard constraint that troupe lacks, or empty.
   std::string unsupported;
 
@@ -42,6 +58,8 @@ struct GroupCondition {
   std::string message;
   std::string transition_time;
   std::string transition_id;
+  std::int64_t observed_generation = 0;
+  std::string node_pool;
 
   bool operator==(const GroupCondition&) const = default;
 };
@@ -53,6 +71,8 @@ struct GroupStatus {
   std::int32_t succeeded = 0;
   std::int32_t failed = 0;
   std::vector<GroupCondition> conditions;
+  /// Members that have been bound. Only some APIs have it.
+  std::int32_t scheduled = 0;
   /// Derived from the fields above, with the same meaning for every PodGroup API.
   bool admitted = false;
   bool completed = false;
@@ -88,6 +108,9 @@ struct GangState {
   /// How many more pods must be placed for its minimum.
   std::int64_t unplaced = 0;
   Lack lack = Lack::resources;
+  std::int32_t placed = 0;
+  /// It is being evicted whole.
+  bool is_preempted = false;
   /// Why it waits. Empty if it does not, or has not been tried yet.
   std::string detail;
 };

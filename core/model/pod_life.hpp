@@ -10,6 +10,7 @@ inline Pod as_bound(Pod pod, std::string node, WallTime now, bool backfills) {
   pod.bound = now;
   pod.backfilled |= backfills;
   pod.unscheduled = {};
+  pod.has_queue_gate = false;
   return pod;
 }
 
@@ -21,7 +22,7 @@ inline Pod as_running(Pod pod, WallTime now) {
 
 inline Pod as_succeeded(Pod pod) {
   pod.finished = true;
-  if (pod.membership->names_a_group()) pod.phase = PodPhase::succeeded;
+  pod.phase = PodPhase::succeeded;
   return pod;
 }
 
@@ -32,7 +33,9 @@ inline Pod as_evicting(Pod pod) {
 }
 
 /// Whether something creates another in its place once it has been evicted.
-inline bool is_replaced(const Pod& pod) { return !pod.owner->kind.empty() || pod.membership->names_a_group(); }
+inline bool is_replaced(const Pod& pod) {
+  return !pod.is_placeholder && (!pod.owner->kind.empty() || pod.membership->names_a_group());
+}
 
 /// A DaemonSet's pod, or a static one.
 inline bool belongs_to_its_node(const Pod& pod) { return pod.owner->kind == "DaemonSet" || pod.owner->kind == "Node"; }

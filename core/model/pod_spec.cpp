@@ -14,31 +14,54 @@ void raise_to(ResourceList& most, const ResourceList& other) {
   }
 }
 
-ResourceList requests_of(const Container& container, const PodSpec& spec, const ResourceList& padding) {
-  auto requests = container.granted && spec.resize_infeasible ? ResourceList{} : container.resources.requests;
-  if (container.granted) raise_to(requests, *container.granted);
-  requests.fill_from(padding);
-  return requests;
+/// Which of the figures of a resize to take the largest of.
+struct Figures {
+  bool requested = true;
+  bool actual = true;
+  bool allocated = true;
+};
+
+ResourceList largest_of(const ResourceList& requested, const std::optional<Grant>& granted, const PodSpec& spec,
+                        Figures figures = {}) {
+  if (!granted) return requested;
+  auto most = figures.requested && !spec.resize_infeasible ? requested : ResourceList{};
+  if (figures.actual) raise_to(most, granted->actual);
+  if (figures.allocated) raise_to(most, granted->allocated);
+  return most;
 }
 
-ResourceList sum_containers(const PodSpec& spec, const ResourceList& padding) {
+ResourceList sum_containers(const PodSpec& spec, const ResourceList& padding, Figures figures = {}) {
+  const auto requests_of = [&](const Container& container) {
+    auto requests = largest_of(container.resources.requests, container.granted, spec, figures);
+    requests.fill_from(padding);
+    return requests;
+  };
   ResourceList running;
   ResourceList init_peak;
   for (const auto& container : spec.init_containers) {
-    auto requests = requests_of(container, spec, padding);
+    auto requests = requests_of(container);
     add_to(requests, running);
     raise_to(init_peak, requests);
     if (container.sidecar) running = std::move(requests);
   }
-  for (const auto& container : spec.containers) add_to(running, requests_of(container, spec, padding));
+  for (const auto& container : spec.containers) add_to(running, requests_of(container));
   raise_to(running, init_peak);
   return running;
 }
 
-ResourceList pod_requests(const PodSpec& spec, const ResourceList& padding) {
-  auto requests = sum_containers(spec, padding);
-  for (const auto& [name, quantity] : spec.pod_resources.requests) {
-    if (may_be_pod_level(name)) requests[name] = quantity;
+ResourceList pod_requests(const PodSpec& spec, const ResourceList& padding, std::int32_t version) {
+  const bool is_by_sums =
+      version >= largest_of_sums_from &&
+      std::ranges::any_of(spec.containers, [](const Container& each) { return each.granted.has_value(); });
+  auto requests = sum_containers(spec, padding, {true, !is_by_sums, !is_by_sums});
+  if (is_by_sums) {
+    raise_to(requests, sum_containers(spec, padding, {false, true, false}));
+    raise_to(requests, sum_containers(spec, padding, {false, false, true}));
+  }
+  if (!spec.pod_resources.requests.empty()) {
+    for (const auto& [name, quantity] : largest_of(spec.pod_resources.requests, spec.granted, spec)) {
+      if (may_be_pod_level(name)) requests[name] = quantity;
+    }
   }
   add_to(requests, spec.overhead);
   return requests;
@@ -65,14 +88,14 @@ void collect_from(std::vector<Container>& containers, bool init, Constraints& co
 
 ResourceList container_requests(const PodSpec& spec) { return sum_containers(spec, {}); }
 
-Demand demand_of(const PodSpec& spec) {
-  const auto plain = pod_requests(spec, {});
+Demand demand_of(const PodSpec& spec, std::int32_t kubernetes_version) {
+  const auto plain = pod_requests(spec, {}, kubernetes_version);
   const bool pod_level =
       std::ranges::any_of(spec.pod_resources.requests, may_be_pod_level, &ResourceList::Entry::first);
   ResourceList padding;
   if (!pod_level || !plain.contains(resource::cpu)) padding[resource::cpu] = Quantity::from_millis(100);
   if (!pod_level || !plain.contains(resource::memory)) padding[resource::memory] = Quantity::from_units(200 << 20);
-  const auto padded = to_amounts(pod_requests(spec, padding));
+  const auto padded = to_amounts(pod_requests(spec, padding, kubernetes_version));
 
   Demand demand{.padded_cpu = padded.get(resource::cpu),
                 .padded_memory = padded.get(resource::memory),
@@ -85,7 +108,8 @@ Demand demand_of(const PodSpec& spec) {
 
 Pod PodCompactor::operator()(PodSpec spec) {
   auto pod = std::move(spec.pod);
-  pod.demand = demands_(demand_of(spec));
+  pod.demand = demands_(demand_of(spec, kubernetes_version));
+  for (auto& image : spec.constraints.volume_images) image = with_tag(std::move(image));
   collect_from(spec.init_containers, true, spec.constraints);
   collect_from(spec.containers, false, spec.constraints);
   pod.constraints = constraints_(std::move(spec.constraints));

@@ -19,6 +19,12 @@ struct ContainerPort {
   HostPort host;
 };
 
+/// What the kubelet says a container or a pod holds, which differs from the spec during a resize.
+struct Grant {
+  ResourceList actual;
+  ResourceList allocated;
+};
+
 struct Container {
   std::string name;
   std::string image;
@@ -26,8 +32,7 @@ struct Container {
   std::vector<ContainerPort> ports;
   /// An init container with `restartPolicy: Always`.
   bool sidecar = false;
-  /// What the kubelet says the container holds, which differs from the spec during a resize.
-  std::optional<ResourceList> granted;
+  std::optional<Grant> granted;
 };
 
 /// A Pod with the detail that defaulting and admission need. `PodCompactor` reduces it to a `Pod`.
@@ -44,6 +49,7 @@ struct PodSpec {
   std::vector<Container> containers;
   std::vector<Container> init_containers;
   ResourceRequirements pod_resources;
+  std::optional<Grant> granted;
   ResourceList overhead;
   bool resize_infeasible = false;
   bool host_network = false;
@@ -58,11 +64,17 @@ struct PodSpec {
 /// The pod's requests as its containers add up, with no pod-level requests or overhead.
 ResourceList container_requests(const PodSpec& spec);
 
-Demand demand_of(const PodSpec& spec);
+Demand demand_of(const PodSpec& spec, std::int32_t kubernetes_version = default_kubernetes_version);
+
+/// From this version on, a pod that is being resized has the largest of its containers' sums, not the sum of the
+/// largest.
+inline constexpr std::int32_t largest_of_sums_from = 37;
 
 /// Makes compact pods that share their equal parts.
 class PodCompactor {
  public:
+  std::int32_t kubernetes_version = default_kubernetes_version;
+
   Pod operator()(PodSpec spec);
 
  private:

@@ -22,18 +22,21 @@ namespace annotation {
 inline constexpr std::string_view closed_by_parent = "volcano.sh/closed-by-parent";
 inline constexpr std::string_view queue_name = "scheduling.volcano.sh/queue-name";
 inline constexpr std::string_view group_min_member = "scheduling.volcano.sh/group-min-member";
+inline constexpr std::string_view queue_gate = "scheduling.volcano.sh/queue-allocation-gate";
 inline constexpr std::string_view namespaces = "troupe/namespaces";
 inline constexpr std::string_view time_limit = "troupe/time-limit";
 inline constexpr std::string_view order = "troupe/order";
 inline constexpr std::string_view usage_half_life = "troupe/usage-half-life";
 inline constexpr std::string_view decayed_use = "troupe/decayed-use";
+inline constexpr std::string_view kubernetes_version = "troupe/kubernetes-version";
 inline constexpr std::string_view backfilled = "troupe/backfilled";
 }  // namespace annotation
 
 /// A problem in an object that is reported as a Warning event.
 struct Flaw {
-  /// The field is valid, and troupe lacks the feature.
-  bool unsupported = false;
+  enum class Sort : std::uint8_t { invalid, unsupported, unknown_queue };
+
+  Sort sort = Sort::invalid;
   std::string message;
 
   bool operator==(const Flaw&) const = default;

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "core/model/kind.hpp"
+#include "core/model/membership.hpp"
 #include "core/model/selector.hpp"
 
 namespace troupe {
@@ -21,13 +21,37 @@ struct Namespace {
 /// The label that the API server puts on every namespace.
 inline constexpr std::string_view namespace_name_label = "kubernetes.io/metadata.name";
 
+/// What a workload object says of the gangs that its pods form with no PodGroup.
+struct OwnedGangs {
+  struct Entry {
+    /// Added to the name of its pods' gang, if they are one of their own.
+    std::string suffix;
+    std::int32_t min = 1;
+
+    bool operator==(const Entry&) const = default;
+  };
+
+  Shared<Dialect> dialect;
+  std::string uid;
+  WallTime created;
+  /// If above 0, all its pods are one gang with this minimum, though they have no mark.
+  std::int32_t min_of_all = 0;
+  /// Why that minimum cannot be read, or empty.
+  std::string unreadable_mark;
+  /// For pods that ask for it, by their `owner_entry`.
+  FlatMap<Entry> entries;
+  /// Its pods that have succeeded, deleted or not.
+  std::int32_t succeeded = 0;
+
+  bool operator==(const OwnedGangs&) const = default;
+};
+
 template <Kind>
 struct Selecting {
   std::string ns;
   std::string name;
   Selector selector;
-  /// It has Volcano's annotation `group-min-member`, which makes its pods a gang.
-  bool is_gang = false;
+  Shared<OwnedGangs> gangs;
 
   bool operator==(const Selecting&) const = default;
 };
@@ -37,6 +61,8 @@ using ReplicaSet = Selecting<Kind::replica_set>;
 using StatefulSet = Selecting<Kind::stateful_set>;
 using ReplicationController = Selecting<Kind::replication_controller>;
 using BatchJob = Selecting<Kind::job>;
+using JobSet = Selecting<Kind::job_set>;
+using GroupTemplates = Selecting<Kind::group_templates>;
 
 struct DisruptionBudget {
   std::string ns;

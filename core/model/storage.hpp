@@ -136,6 +136,8 @@ struct CsiNode {
 struct CsiDriver {
   std::string name;
   bool reports_capacity = false;
+  /// `preventPodSchedulingIfMissing`.
+  bool must_be_on_node = false;
 
   bool operator==(const CsiDriver&) const = default;
 };
@@ -149,6 +151,7 @@ struct StorageCapacity {
   std::optional<Selector> nodes;
   /// The largest volume that can be made. Absent if none can.
   std::optional<std::int64_t> bytes;
+  std::int64_t free_bytes = 0;
 
   bool operator==(const StorageCapacity&) const = default;
 };

@@ -5,6 +5,8 @@
 #include <span>
 #include <string>
 
+#include "core/model/text.hpp"
+
 namespace troupe {
 
 enum class TaintEffect : std::uint8_t { any, no_schedule, prefer_no_schedule, no_execute };
@@ -31,10 +33,17 @@ struct Toleration {
   /// The operator `Exists`.
   bool any_value = false;
   TaintEffect effect = TaintEffect::any;
+  /// 1 for the operator `Gt` and -1 for `Lt`: the sign of the taint's value less this one's.
+  std::int8_t comparison = 0;
 
   bool tolerates(const Taint& taint) const {
     return (effect == TaintEffect::any || effect == taint.effect) && (key.empty() || key == taint.key) &&
-           (any_value || value == taint.value);
+           (any_value || accepts(taint.value));
+  }
+  bool accepts(const std::string& other) const {
+    if (comparison == 0) return value == other;
+    const auto number = parse_integer(other);
+    return number && (comparison > 0 ? number > parse_integer(value) : number < parse_integer(value));
   }
   bool operator==(const Toleration&) const = default;
 };

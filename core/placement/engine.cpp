@@ -68,6 +68,9 @@ std::optional<NodeId> Engine::choose(const Profile& profile, const CycleState& s
   for (const auto& stage : profile.scorers()) {
     if (!stage.plugin->plan_score(state, stage.weight, plan)) unplanned.push_back(&stage);
   }
+  if (const auto version = state.store().access().kubernetes_version;
+      std::exchange(kubernetes_version_, version) != version)
+    rankings_ = {};
   auto& ranking = rankings_.find(profile.index(), state.pod.demand);
   const bool estimates = rankings_.is_one_off(ranking) && ScoreBounds::serves(plan);
   auto feasible = estimates ? bounds_.estimate(result.remaining(), plan, nodes.resources())

@@ -59,6 +59,8 @@ class Engine {
   EngineOptions options_;
   double first_choice_ = 0;
   RankingCache rankings_;
+  /// What the rankings are for.
+  std::int32_t kubernetes_version_ = default_kubernetes_version;
   ScoreBounds bounds_;
   LastFailure last_failure_;
   Scores scores_;

@@ -26,7 +26,7 @@ Profile::Profile(const SchedulerConfig& whole, std::size_t index)
       index_{index},
       extenders_{whole.extenders},
       preempts_{config_->runs(PluginId::default_preemption, Point::post_filter)},
-      evictions_{whole.evictions},
+      evictions_{whole.evictions ? whole.evictions : config_->evictions},
       records_all_{whole.annotates_all},
       plugins_{make_plugins(*config_, extenders_)},
       pre_filters_{stages_at(Point::pre_filter)},

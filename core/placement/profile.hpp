@@ -89,7 +89,8 @@ class Profiles {
   EvictionRights eviction_rights(Workload workload, std::span<const Pod* const> pods, const ObjectStore& store) const;
   /// For a ledger, which these profiles must outlive.
   LedgerRules rules() const {
-    return {[this](const Pod& pod) { return serving(pod) != nullptr; }, config_->quota};
+    return {[this](const Pod& pod) { return serving(pod) != nullptr; }, config_->quota,
+            config_->profiles.front().max_wait};
   }
 
  private:

@@ -107,6 +107,7 @@ PodSignature PodSignature::of(const Profile& profile, const CycleState& state, P
     signature.labels = pod.labels;
     signature.owner = pod.owner;
     signature.names_a_group = pod.membership->names_a_group();
+    signature.dialect = pod.membership->dialect->kind;
   }
   if (std::ranges::any_of(pod.constraints->claims, &ClaimUse::ephemeral) ||
       !state.ledger.nomination_of(pod.uid).empty())

@@ -73,7 +73,8 @@ std::optional<OverLimit> run_checks(const CycleState& state, const QuotaNode& ho
 /// Runtimes can leave every quota short of its first gang on an idle cluster.
 bool may_pass_runtime(const CycleState& state, const QuotaNode& home) {
   const auto& ledger = state.ledger;
-  if (ledger.quotas().is_planning_evictions() || (home.assigned > 0 && !state.pod.membership->names_a_group()) ||
+  if (ledger.quotas().is_planning_evictions() ||
+      (home.assigned > 0 && !state.pod.membership->names_a_group() && !ledger.store().gang_owner_of(state.pod)) ||
       !is_overdue_in_quota(ledger, state.pod))
     return false;
   const auto* gang = ledger.find_pod(state.pod.uid)->gang;

@@ -15,11 +15,32 @@ std::int64_t taken(const ScanTerm& term, NodeId node) {
 }
 
 template <class Visit>
-void for_each_fraction(std::span<const ScanTerm> terms, NodeId node, Visit visit) {
-  for (const auto& term : terms) {
+void for_each_fraction(std::span<const ScanTerm> terms, NodeId node, bool with_pod, Visit visit) {
+  for (auto term : terms) {
+    if (!with_pod) term.ask = 0;
     const auto allocatable = term.column.allocatable[node];
     if (allocatable > 0) visit(static_cast<double>(taken(term, node)) / static_cast<double>(allocatable));
   }
+}
+
+std::int64_t balance_of(std::span<const ScanTerm> terms, NodeId node, bool with_pod) {
+  double count = 0;
+  double sum = 0;
+  double difference = 0;
+  for_each_fraction(terms, node, with_pod, [&](double fraction) {
+    ++count;
+    sum += fraction;
+    difference = fraction - difference;
+  });
+  double deviation = count == 2 ? std::abs(difference / 2) : 0;
+  if (count > 2) {
+    const double mean = sum / count;
+    double squares = 0;
+    for_each_fraction(terms, node, with_pod,
+                      [&](double fraction) { squares += (fraction - mean) * (fraction - mean); });
+    deviation = std::sqrt(squares / count);
+  }
+  return static_cast<std::int64_t>((1 - deviation) * 100);
 }
 
 }  // namespace
@@ -42,23 +63,9 @@ std::int64_t allocation_score(const AllocationPlan& plan, NodeId node) {
   return by_ratio ? ((2 * sum) + weights) / (2 * weights) : sum / weights;
 }
 
-std::int64_t balance_score(std::span<const ScanTerm> terms, NodeId node) {
-  double count = 0;
-  double sum = 0;
-  double difference = 0;
-  for_each_fraction(terms, node, [&](double fraction) {
-    ++count;
-    sum += fraction;
-    difference = fraction - difference;
-  });
-  double deviation = count == 2 ? std::abs(difference / 2) : 0;
-  if (count > 2) {
-    const double mean = sum / count;
-    double squares = 0;
-    for_each_fraction(terms, node, [&](double fraction) { squares += (fraction - mean) * (fraction - mean); });
-    deviation = std::sqrt(squares / count);
-  }
-  return static_cast<std::int64_t>((1 - deviation) * 100);
+std::int64_t balance_score(std::span<const ScanTerm> terms, NodeId node, bool is_relative) {
+  const auto with_pod = balance_of(terms, node, true);
+  return is_relative ? 50 + ((50 + with_pod - balance_of(terms, node, false)) / 2) : with_pod;
 }
 
 void scan_scalar(const ScanPlan& plan, std::size_t block, ScannedBlock& out) {
@@ -70,7 +77,7 @@ void scan_scalar(const ScanPlan& plan, std::size_t block, ScannedBlock& out) {
     total = -1;
     if (!std::ranges::all_of(plan.fit, [&](const ScanTerm& term) { return fits(term, node); })) continue;
     total = (plan.allocation_weight * allocation_score(plan.allocation, node)) +
-            (plan.balance_weight * balance_score(plan.balance, node));
+            (plan.balance_weight * balance_score(plan.balance, node, plan.is_balance_relative));
     out.fitting |= bit_of(node);
     out.top = std::max(out.top, total);
   }

@@ -38,6 +38,8 @@ struct ScanPlan {
   std::int64_t allocation_weight = 0;
   std::vector<ScanTerm> balance;
   std::int64_t balance_weight = 0;
+  /// The score is of how the pod changes the balance.
+  bool is_balance_relative = false;
 };
 
 inline bool fits(const ScanTerm& term, NodeId node) {
@@ -45,7 +47,7 @@ inline bool fits(const ScanTerm& term, NodeId node) {
 }
 
 std::int64_t allocation_score(const AllocationPlan& plan, NodeId node);
-std::int64_t balance_score(std::span<const ScanTerm> terms, NodeId node);
+std::int64_t balance_score(std::span<const ScanTerm> terms, NodeId node, bool is_relative = false);
 
 struct ScannedBlock {
   /// The weighted sum of the scores, or -1 where the pod does not fit.

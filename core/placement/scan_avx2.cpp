@@ -114,7 +114,7 @@ struct UsualAllocation {
   const RatioTable* ratio_table;
 };
 
-template <class Allocation, class Balance>
+template <bool is_balance_relative, class Allocation, class Balance>
 TROUPE_AVX2_INLINE void scan_with(const ScanPlan& plan, const Allocation& allocation, const Balance& balance,
                                   std::size_t block, ScannedBlock& out) {
   const auto allocation_weight = all(static_cast<double>(plan.allocation_weight));
@@ -122,6 +122,8 @@ TROUPE_AVX2_INLINE void scan_with(const ScanPlan& plan, const Allocation& alloca
   auto seen = _mm256_setzero_si256();
   auto top = all(-1);
   std::uint64_t failing = 0;
+  auto without_pod = is_balance_relative ? balance : Balance{};
+  for (auto& term : without_pod) term.ask = 0;
   for (std::size_t i = 0; i < block_size; i += lanes) {
     const auto row = (block * block_size) + i;
     auto short_of_room = _mm256_setzero_si256();
@@ -129,8 +131,10 @@ TROUPE_AVX2_INLINE void scan_with(const ScanPlan& plan, const Allocation& alloca
       const auto room = resources(term.column.allocatable + row) - resources(term.column.used + row);
       short_of_room |= _mm256_cmpgt_epi64(_mm256_set1_epi64x(term.ask), room);
     }
-    const auto totals = (allocation_weight * allocation_scores(allocation, row, seen)) +
-                        (balance_weight * balance_scores(balance, row, seen));
+    auto balanced = balance_scores(balance, row, seen);
+    if constexpr (is_balance_relative)
+      balanced = all(50) + _mm256_floor_pd((all(50) + balanced - balance_scores(without_pod, row, seen)) * all(0.5));
+    const auto totals = (allocation_weight * allocation_scores(allocation, row, seen)) + (balance_weight * balanced);
     const auto fails = _mm256_castsi256_pd(short_of_room);
     failing |= static_cast<std::uint64_t>(_mm256_movemask_pd(fails)) << i;
     top = _mm256_max_pd(top, _mm256_blendv_pd(totals, all(-1), fails));
@@ -145,14 +149,19 @@ TROUPE_AVX2_INLINE void scan_with(const ScanPlan& plan, const Allocation& alloca
   out.top = static_cast<std::int64_t>(std::max({top[0], top[1], top[2], top[3]}));
 }
 
-TROUPE_AVX2 void scan_avx2(const ScanPlan& plan, std::size_t block, ScannedBlock& out) {
+template <bool is_balance_relative>
+TROUPE_AVX2_INLINE void scan_block(const ScanPlan& plan, std::size_t block, ScannedBlock& out) {
   const auto& terms = plan.allocation.terms;
   if (plan.allocation.strategy == UsualAllocation::strategy && terms.size() == 2 && plan.balance.size() == 2) {
-    scan_with(plan, UsualAllocation{{terms[0], terms[1]}, plan.allocation.ratio_table},
-              std::array{plan.balance[0], plan.balance[1]}, block, out);
+    scan_with<is_balance_relative>(plan, UsualAllocation{{terms[0], terms[1]}, plan.allocation.ratio_table},
+                                   std::array{plan.balance[0], plan.balance[1]}, block, out);
   } else {
-    scan_with(plan, plan.allocation, plan.balance, block, out);
+    scan_with<is_balance_relative>(plan, plan.allocation, plan.balance, block, out);
   }
+}
+
+TROUPE_AVX2 void scan_avx2(const ScanPlan& plan, std::size_t block, ScannedBlock& out) {
+  plan.is_balance_relative ? scan_block<true>(plan, block, out) : scan_block<false>(plan, block, out);
 }
 
 }  // namespace

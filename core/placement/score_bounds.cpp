@@ -79,8 +79,8 @@ std::int64_t ceiling_of(const ScoreBounds::Block&, std::uint64_t, const ScanPlan
 
 bool ScoreBounds::serves(const ScanPlan& plan) {
   return plan.allocation.strategy == Strategy::least_allocated && plan.allocation.terms.size() == 2 &&
-         plan.balance.size() == 2 && 100 * (plan.allocation_weight + plan.balance_weight) < highest_bound &&
-         avx2_kernel();
+         plan.balance.size() == 2 && !plan.is_balance_relative &&
+         100 * (plan.allocation_weight + plan.balance_weight) < highest_bound && avx2_kernel();
 }
 
 NodeSet ScoreBounds::estimate(NodeSet candidates, const ScanPlan& plan, const ResourceColumns& columns) {

@@ -20,7 +20,10 @@ std::string fault_in_claim(const CycleState& state, const ClaimUse& use) {
   return {};
 }
 
-NodeSet nodes_with_capacity(const CycleState& state, const Claim& claim, const StorageClass& storage_class) {
+/// Calls `visit` with each CSIStorageCapacity that is enough for the claim, and its nodes.
+template <class Visit>
+NodeSet nodes_with_capacity(const CycleState& state, const Claim& claim, const StorageClass& storage_class,
+                            Visit visit) {
   const auto& store = state.store();
   const auto* driver = store.find<CsiDriver>(storage_class.provisioner);
   if (!driver || !driver->reports_capacity) return state.nodes().all();
@@ -30,6 +33,7 @@ NodeSet nodes_with_capacity(const CycleState& state, const Claim& claim, const S
     auto selected = state.nodes().all();
     for (const auto& requirement : capacity.nodes->requirements) selected &= nodes_matching(state.nodes(), requirement);
     roomy |= selected;
+    visit(capacity, selected);
   });
   return roomy;
 }
@@ -42,7 +46,11 @@ class DelayedMatcher {
         nodes_{nodes},
         match_{state.nodes().none(), state.nodes().none()} {}
 
-  DelayedMatch match(std::vector<const Claim*> claims) && {
+  /// If set, they are filled in.
+  StorageUses* of_existing = nullptr;
+  StorageUses* of_new = nullptr;
+
+  DelayedMatch match(std::vector<const Claim*> claims) {
     std::ranges::stable_sort(claims, {}, [](const Claim* claim) { return claim->terms.bytes; });
     claim_count_ = claims.size();
     std::vector<NodeSet> lacking;
@@ -116,6 +124,10 @@ class DelayedMatcher {
         used |= taken;
       }
       lacking.set_block(block.index, lacking.block(block.index) & ~taken);
+      for_each_bit(block.index, of_existing ? taken : 0, [&](NodeId node) {
+        auto& use = (*of_existing)[node][claim.terms.storage_class];
+        use = {use.requested + claim.terms.bytes, use.capacity + volume.terms.bytes};
+      });
       if (taken != 0 && nodes_count_ == 1) match_.choices.push_back({claim.full_name(), volume.name});
     }
   }
@@ -128,7 +140,17 @@ class DelayedMatcher {
       allowed &= nodes_matching_any(state_.nodes(), storage_class.allowed_topologies);
     match_.unmatched |= std::move(nodes) - allowed;
     if (allowed.empty()) return;
-    match_.short_of_space |= allowed - nodes_with_capacity(state_, claim, storage_class);
+    auto counted = state_.nodes().none();
+    const auto count = [&](const StorageCapacity& capacity, const NodeSet& selected) {
+      if (!of_new) return;
+      (allowed & selected).for_each([&](NodeId node) {
+        auto& use = (*of_new)[node][storage_class.name];
+        use = {use.requested + (counted.contains(node) ? 0 : claim.terms.bytes),
+               std::max<Int128>(use.capacity, capacity.free_bytes)};
+        counted.insert(node);
+      });
+    };
+    match_.short_of_space |= allowed - nodes_with_capacity(state_, claim, storage_class, count);
     match_.choices.push_back({claim.full_name()});
   }
 
@@ -141,6 +163,12 @@ class DelayedMatcher {
   /// By volume and block of nodes: the nodes on which the volume is matched to an earlier claim of the pod.
   absl::flat_hash_map<std::pair<const Volume*, std::size_t>, std::uint64_t> used_;
 };
+
+std::vector<const Claim*> delayed_claims_of(const CycleState& state) {
+  auto claims = claims_of(state);
+  std::erase_if(claims, [&](const Claim* claim) { return !is_delayed(*claim, state.store()); });
+  return claims;
+}
 
 }  // namespace
 
@@ -187,9 +215,25 @@ const SparseNodeSet& nodes_reaching(const Volume& volume, const Ledger& ledger) 
 }
 
 DelayedMatch match_delayed_claims(const CycleState& state, const NodeSet& nodes) {
-  auto claims = claims_of(state);
-  std::erase_if(claims, [&](const Claim* claim) { return !is_delayed(*claim, state.store()); });
-  return DelayedMatcher{state, nodes}.match(std::move(claims));
+  return DelayedMatcher{state, nodes}.match(delayed_claims_of(state));
+}
+
+StorageUses storage_use_on(const CycleState& state, const NodeSet& nodes, bool with_existing) {
+  auto claims = delayed_claims_of(state);
+  const auto reports_capacity = [&](const Claim* claim) {
+    const auto* driver =
+        state.store().find<CsiDriver>(state.store().find<StorageClass>(claim->terms.storage_class)->provisioner);
+    return driver && driver->reports_capacity;
+  };
+  StorageUses uses;
+  if (claims.empty() || (!with_existing && std::ranges::none_of(claims, reports_capacity))) return uses;
+  StorageUses of_new;
+  DelayedMatcher matcher{state, nodes};
+  matcher.of_existing = &uses;
+  matcher.of_new = &of_new;
+  matcher.match(std::move(claims));
+  uses.merge(of_new);
+  return uses;
 }
 
 }  // namespace troupe

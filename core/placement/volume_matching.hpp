@@ -29,4 +29,13 @@ struct DelayedMatch {
 /// Finds volumes for the pod's unbound WaitForFirstConsumer claims, on all the nodes at once.
 DelayedMatch match_delayed_claims(const CycleState& state, const NodeSet& nodes);
 
+struct StorageUse {
+  Int128 requested = 0;
+  Int128 capacity = 0;
+};
+/// By node and StorageClass, what the pod's unbound claims would take: of the existing volumes that they get there if
+/// there are any, and otherwise of the capacity that the driver reports.
+using StorageUses = absl::flat_hash_map<NodeId, FlatMap<StorageUse>>;
+StorageUses storage_use_on(const CycleState& state, const NodeSet& nodes, bool with_existing);
+
 }  // namespace troupe

@@ -44,6 +44,20 @@ void add_limit_blockers(Plan& plan, std::optional<OverLimit> of_queue, std::opti
   }
 }
 
+/// Whether a sibling that is not chosen could start in its place, and might fit where it does not.
+bool has_fallback(const Part& part, const Shortfall& lacking) {
+  const auto shapes = [](const Part& each) {
+    std::vector<std::pair<Shared<Demand>, Shared<Constraints>>> all;
+    for (const auto* pod : each.waiting()) all.emplace_back(pod->demand, pod->constraints);
+    return std::pair{each.min() - each.filled(), all};
+  };
+  return part.parent() && std::ranges::any_of(part.parent()->children(), [&](const auto& child) {
+           const auto& other = *child.second;
+           return !other.is_complete() && !lacking.parts.contains(&other) && other.can_complete() &&
+                  shapes(other) != shapes(part);
+         });
+}
+
 }  // namespace
 
 std::vector<Nomination> Plan::nodes() const {
@@ -82,7 +96,44 @@ Plan Planner::allocate(Transaction& transaction, const Request& request, const A
   }
   drop_nominations(transaction, request);
   const auto mark = transaction.mark();
-  const bool has_choice = std::ssize(request.members) > request.workload.shortfall().size();
+  auto plan = allocate_chosen(transaction, request, options, homes);
+  if (plan.fits() || was_cut_short(plan) || !request.has_parts()) return plan;
+  transaction.rollback(mark);
+  const auto other = other_choice_of_parts(transaction, request, options);
+  return allocate_chosen(transaction, other.value_or(request), options, homes);
+}
+
+/// For a request that needs only some of its parts, and does not fit with the first ones.
+std::optional<Request> Planner::other_choice_of_parts(Transaction& transaction, const Request& request,
+                                                      const AttemptOptions& options) {
+  const AttemptOptions dry{Engine::Effort::fit, options.extender_results};
+  const auto mark = transaction.mark();
+  std::deque<std::vector<const Part*>> open{request.skipped};
+  std::set<std::vector<const Part*>> seen;
+  for (int tries = 0; tries < most_choices_of_parts && !open.empty(); open.pop_front()) {
+    auto other = request;
+    other.skipped = open.front();
+    const auto lacking = other.try_lacking();
+    if (!lacking) continue;
+    other = Request::of(ledger_, request.workload, request.members, other.skipped);
+    other.yields = request.yields;
+    const bool fits = tries++ > 0 && allocate_chosen(transaction, other, dry, {}).fits();
+    transaction.rollback(mark);
+    if (fits) return other;
+    request.workload.gang()->parts->for_each_part([&](const Part& part) {
+      if (!lacking->parts.contains(&part) || !has_fallback(part, *lacking)) return;
+      auto skipped = other.skipped;
+      skipped.insert(std::ranges::lower_bound(skipped, &part), &part);
+      if (seen.insert(skipped).second) open.push_back(std::move(skipped));
+    });
+  }
+  return std::nullopt;
+}
+
+Plan Planner::allocate_chosen(Transaction& transaction, const Request& request, const AttemptOptions& options,
+                              const Homes& homes) {
+  const auto mark = transaction.mark();
+  const bool has_choice = request.members.size() > 1 && std::ssize(request.members) > request.lacking().size();
   auto plan = place_members(transaction, request, options, homes, false);
   if (plan.fits() || request.members.size() == 1 || was_cut_short(plan) || (plan.has_nodes && !has_choice)) return plan;
   const auto kinds = group_alike(ledger_, request.members);
@@ -102,7 +153,7 @@ Plan Planner::place_members(Transaction& transaction, const Request& request, co
   const bool is_dry = options.effort != Engine::Effort::extenders;
   const absl::flat_hash_map<const Pod*, std::string_view> home_of{homes.begin(), homes.end()};
   auto lacks_min_resources = ledger_.queues().check_min_resources(workload, request.resources);
-  auto unresolved = std::max<std::int64_t>(1, workload.shortfall().size());
+  auto unresolved = request.fewest_pods();
   auto untried = std::ssize(request.members);
   auto& tree = ledger_.queues().tree();
   Resources taken;

@@ -21,9 +21,7 @@ Hold condition_over_limit(const Ledger& ledger, Workload workload, const OverLim
 
 Hold condition_missing_pods(const Shortfall& missing) {
   std::vector<std::string> roles;
-  for (const auto& [role, count] : missing.roles) {
-    if (count > 0) roles.push_back(cat(count, " of ", role));
-  }
+  for (const auto& [name, count] : missing.details()) roles.push_back(cat(count, " of ", name));
   return {WaitReason::gang, cat(gang_not_ready, ": it needs ", counted(missing.size(), "more pod"),
                                 roles.empty() ? "" : cat(" (", join(roles, ", "), ")"))};
 }

@@ -13,7 +13,7 @@ Planner::MemberSearch::MemberSearch(Planner& planner, Transaction& transaction, 
       start_{transaction.mark()},
       minds_limits_{minds_limits},
       tries_{most_tries + (4 * std::ssize(request.members))},
-      lacking_{request.workload.shortfall()} {
+      lacking_{request.lacking()} {
   for (const auto& pods : kinds) kinds_.push_back({&pods, 0, ledger_.nodes().all()});
 }
 
@@ -51,7 +51,8 @@ void Planner::MemberSearch::sort_kinds() {
 }
 
 bool Planner::MemberSearch::is_wanted(const Kind& kind) const {
-  if (kind.left() == 0) return false;
+  if (kind.left() == 0 || !lacking_.allows(kind.next())) return false;
+  if (lacking_.has_part_that_wants(kind.next())) return true;
   auto after = lacking_;
   after.count(kind.next(), +1);
   return after.size() < lacking_.size();

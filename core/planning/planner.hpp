@@ -42,6 +42,9 @@ class Planner {
   /// With more kinds of member than this that lack a node, not all are among the blockers.
   static constexpr std::size_t most_blockers = 16;
 
+  /// How many choices of parts are tried for a gang that needs only some of them.
+  static constexpr int most_choices_of_parts = 64;
+
   /// The references must outlive the planner.
   Planner(Ledger& ledger, const Profiles& profiles, EngineOptions options = {})
       : ledger_{ledger}, profiles_{profiles}, engine_{ledger, std::move(options)}, summaries_{ledger} {}
@@ -87,6 +90,10 @@ class Planner {
   CycleState state_of(const Request& request, const Pod& pod, const AttemptOptions& options = {}) const;
   Decision decide(const Profile& profile, const CycleState& state, const AttemptOptions& options);
   void drop_nominations(Transaction& transaction, const Request& request) const;
+  std::optional<Request> other_choice_of_parts(Transaction& transaction, const Request& request,
+                                               const AttemptOptions& options);
+  Plan allocate_chosen(Transaction& transaction, const Request& request, const AttemptOptions& options,
+                       const Homes& homes);
   /// With `only_those`, places just the members in `homes`, in that order.
   Plan place_members(Transaction& transaction, const Request& request, const AttemptOptions& options,
                      const Homes& homes, bool only_those);

@@ -4,8 +4,8 @@
 
 namespace troupe {
 
-Request Request::of(const Ledger& ledger, Workload workload, Members members) {
-  Request request{workload, std::move(members)};
+Request Request::of(const Ledger& ledger, Workload workload, Members members, std::vector<const Part*> skipped) {
+  Request request{.workload = workload, .members = std::move(members), .skipped = std::move(skipped)};
   if (!workload.queue()) return request;
   request.yields = Yields::to_nominees;
   auto& names = ledger.queues().tree().names();
@@ -27,6 +27,34 @@ Request Request::of(const Ledger& ledger, Workload workload, Members members) {
     return true;
   });
   return request;
+}
+
+Request Request::with(const Ledger& ledger, const PodRecord& record) {
+  const Workload workload{record};
+  if (record.gang && !workload.is_met()) return of(ledger, workload, workload.pending());
+  const auto* parts = record.gang ? record.gang->parts_in_force() : nullptr;
+  const auto* part = parts && record.is_pending() ? parts->part_of(*record.pod).widest_incomplete() : nullptr;
+  const auto pods = part ? part->waiting() : std::vector{record.pod.get()};
+  return of(ledger, workload, {pods.begin(), pods.end()});
+}
+
+std::optional<Shortfall> Request::try_lacking() const {
+  if (!has_parts()) return workload.is_met() ? Shortfall{1} : workload.shortfall();
+  const auto& gang = *workload.gang();
+  const bool is_met = gang.is_met();
+  auto lacking = is_met ? Shortfall{1} : gang.flat_shortfall();
+  const auto* top = gang.parts.get();
+  if (is_met) top = members.empty() ? nullptr : top->part_of(*members.front()).widest_incomplete();
+  if (!top) return lacking;
+  lacking.root = gang.parts.get();
+  return lacking.choose_parts(*top, skipped) ? std::optional{std::move(lacking)} : std::nullopt;
+}
+
+std::int64_t Request::fewest_pods() const {
+  if (!has_parts()) return std::max<std::int64_t>(1, workload.shortfall().size());
+  const auto& gang = *workload.gang();
+  const auto* top = gang.is_met() ? gang.parts->part_of(*members.front()).widest_incomplete() : gang.parts.get();
+  return std::max({std::int64_t{1}, gang.flat_shortfall().size(), top ? top->fewest_to_complete() : 0});
 }
 
 std::optional<Request> Request::of_reservation(const Ledger& ledger) {

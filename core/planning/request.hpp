@@ -5,7 +5,7 @@
 
 namespace troupe {
 
-/// The pods of a workload to place now: all that it lacks for its minimum or, once that is met, one more.
+/// The pods of a workload to place now: all that it lacks for its minimum or, once that is met, one more or one part.
 struct Request {
   Workload workload;
   /// Those to choose from.
@@ -24,22 +24,34 @@ struct Request {
   /// The holder of the reservation goes before it.
   bool is_behind = false;
 
-  static Request of(const Ledger& ledger, Workload workload, Members members);
+  /// Parts of its gang that it is to do without.
+  std::vector<const Part*> skipped;
+
+  static Request of(const Ledger& ledger, Workload workload, Members members, std::vector<const Part*> skipped = {});
+  /// The one that would place the waiting pod.
+  static Request with(const Ledger& ledger, const PodRecord& record);
   /// Nothing if there is no reservation.
   static std::optional<Request> of_reservation(const Ledger& ledger);
 
   const QueueNode* queue() const { return workload.queue(); }
 
-  /// Offers members to `try_member`, those of lacking roles first, until there are enough. It gets the pod and what is
-  /// still lacking, and returns whether the pod has a node, or nothing to stop. Returns whether there were enough.
+  bool has_parts() const { return workload.gang() && workload.gang()->parts_in_force(); }
+  /// What it is to place, as things stand. Nothing if it cannot do without the skipped parts.
+  std::optional<Shortfall> try_lacking() const;
+  Shortfall lacking() const { return try_lacking().value(); }
+  /// No choice of parts and members takes fewer pods.
+  std::int64_t fewest_pods() const;
+
+  /// Offers members to `try_member`, those of lacking parts and roles first, until there are enough. It gets the pod
+  /// and what is still lacking, and returns whether the pod has a node, or nothing to stop. Returns whether there were
+  /// enough.
   template <class Try>
   bool fill(Try try_member) const {
-    auto lacking = workload.shortfall();
-    if (lacking.size() == 0) lacking = {1};
+    auto lacking = this->lacking();
     absl::InlinedVector<bool, 16> tried(members.size());
-    for (const bool for_roles : {true, false}) {
+    for (int pass = lacking.passes(); pass-- > 0;) {
       for (std::size_t i = 0; i < members.size(); ++i) {
-        if (tried[i] || !(for_roles ? lacking.needs_role_of(*members[i]) : lacking.members > 0)) continue;
+        if (tried[i] || !lacking.wants(*members[i], pass)) continue;
         tried[i] = true;
         const std::optional<bool> has_node = try_member(*members[i], lacking);
         if (!has_node) return false;

@@ -23,7 +23,7 @@ std::vector<Nomination> Planner::nodes_once_relieved(Transaction& transaction, c
   relieved = std::move(relieved) & ledger_.nodes().all();
   const auto& first = *request.members.front();
   // Where members bear on each other only by their requests, counting gives the same as trying them.
-  if (!ledger_.quotas().home_of(first) && !request.workload.is_met() &&
+  if (!ledger_.quotas().home_of(first) && !request.workload.is_met() && !request.has_parts() &&
       is_plain_gang(ledger_, profiles_, group_alike(ledger_, request.members))) {
     const auto needed = request.workload.shortfall().size();
     std::vector<NodeId> places;

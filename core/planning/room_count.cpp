@@ -50,12 +50,14 @@ std::vector<const Topology*> exclusive_topologies(const Profile& profile, const 
 std::vector<AlikeMembers> group_alike(const Ledger& ledger, const Members& members) {
   const auto keys = labels_read_by(members);
   const auto& quotas = ledger.quotas();
+  const auto* gang = members.size() > 1 ? ledger.find_pod(members.front()->uid)->gang : nullptr;
+  const auto* parts = gang ? gang->parts_in_force() : nullptr;
   const auto are_alike = [&](const Pod& a, const Pod& b) {
     const auto has_same = [&](const std::string& key) {
       return a.labels->contains(key) == b.labels->contains(key) && a.labels->get(key) == b.labels->get(key);
     };
     return a.demand == b.demand && a.constraints == b.constraints && a.scheduler_name == b.scheduler_name &&
-           a.membership->role == b.membership->role &&
+           a.membership->role == b.membership->role && (!parts || &parts->part_of(a) == &parts->part_of(b)) &&
            (a.labels.get() == b.labels.get() ||
             (std::ranges::all_of(keys, has_same) && quotas.home_of(a) == quotas.home_of(b) &&
              is_pinned(a) == is_pinned(b)));
@@ -113,7 +115,7 @@ std::int64_t room_for(const Profile& profile, const CycleState& state, NodeSet n
 
 std::optional<NoRoom> check_room(const Ledger& ledger, const Profiles& profiles, const Request& request,
                                  Occupancy occupancy) {
-  NoRoom missing{.short_by = std::max<std::int64_t>(1, request.workload.shortfall().size()), .yields = request.yields};
+  NoRoom missing{.short_by = request.fewest_pods(), .yields = request.yields};
   for (const auto& kind : group_alike(ledger, request.members)) {
     const auto& pod = *kind.front();
     const auto room = room_for(*profiles.serving(pod), {pod, ledger, nullptr, request.yields}, ledger.nodes().all(),

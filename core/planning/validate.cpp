@@ -40,7 +40,11 @@ bool Planner::assign(Transaction& transaction, const Request& request, std::span
   }
   // A member may fit only once a later one has its node.
   while (!left.empty()) holds = std::erase_if(left, is_assigned) > 0 && holds;
-  return holds && request.workload.is_met() &&
+  const auto* gang = request.workload.gang();
+  const auto has_minimum = [&](const Nomination& each) {
+    return gang->has_minimum_for(*ledger_.find_pod(each.uid)->pod);
+  };
+  return holds && request.workload.is_met() && (!request.has_parts() || std::ranges::all_of(nodes, has_minimum)) &&
          !(request.queue() &&
            tree.check(*request.queue(), taken, QueueTree::Basis::usage_that_includes_them, request.yields));
 }
@@ -80,8 +84,7 @@ bool Planner::validate(Transaction& transaction, std::span<const Decision> decis
   const auto& record = *ledger_.find_pod(nodes.front().uid);
   const Workload workload{record};
   if (record.is_queued() && blocker_before_nodes(ledger_, workload)) return false;
-  const auto request = Request::of(ledger_, workload,
-                                   record.gang && !workload.is_met() ? workload.pending() : Members{record.pod.get()});
+  const auto request = Request::with(ledger_, record);
   const bool is_placed = !decisions.front().node.empty();
   const bool used_extenders = std::ranges::any_of(decisions, &Decision::used_extenders);
   if (!is_placed && !used_extenders && dry_run(transaction, request).fits()) return false;

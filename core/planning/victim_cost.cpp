@@ -41,7 +41,7 @@ VictimCost VictimScale::cost_of(const PodRecord& record) const {
 VictimCost VictimScale::least_cost_with(const PodRecord& record) const {
   auto cost = cost_of(record);
   const auto* gang = record.is_placed() ? record.gang : nullptr;
-  if (!gang || std::ssize(gang->placed) + gang->succeeded > gang->spec.root.min) return cost;
+  if (!gang || (gang->filled() > gang->spec.root.min && !gang->spec.root.is_evicted_whole)) return cost;
   cost.ends_workload = !as_kube_scheduler_;
   cost.size = size_of(gang->placed_resources);
   cost.pods = std::ssize(gang->placed);

@@ -127,7 +127,7 @@ bool Planner::VictimSearch::down_to_limits() {
 bool Planner::VictimSearch::could_do_better(const Plan& plan) const {
   if (!request_.queue()) return false;
   static const auto cluster_wide = plugins_where(&PluginInfo::is_cluster_wide);
-  if (victims_.was_limited() || (plan.rejecters & cluster_wide) != 0) return true;
+  if (victims_.was_limited() || request_.has_parts() || (plan.rejecters & cluster_wide) != 0) return true;
   const auto& first = *request_.members.front();
   const auto& profile = *planner_.profiles_.serving(first);
   return !nodes_.empty() && std::ranges::any_of(request_.members, [&](const Pod* pod) {

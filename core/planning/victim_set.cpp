@@ -4,6 +4,31 @@
 
 namespace troupe {
 
+namespace {
+
+struct GangLoss {
+  absl::InlinedVector<const PodRecord*, 4> victims;
+  /// Those that go with them. Nothing if the whole gang does.
+  std::optional<std::vector<const Part*>> parts;
+};
+
+absl::flat_hash_map<const Gang*, GangLoss> losses_from(std::span<const PodRecord* const> pods) {
+  absl::flat_hash_map<const Gang*, GangLoss> losses;
+  for (const auto* record : pods) {
+    if (record->gang && record->is_placed()) losses[record->gang].victims.push_back(record);
+  }
+  for (auto& [gang, loss] : losses) loss.parts = gang->parts_going_with(loss.victims);
+  return losses;
+}
+
+const Part* part_going(const PodRecord& record, std::span<const Part* const> going) {
+  const auto has_it = [&](const Part* part) { return record.gang->parts->part_of(*record.pod).is_within(*part); };
+  const auto found = std::ranges::find_if(going, has_it);
+  return found == going.end() ? nullptr : *found;
+}
+
+}  // namespace
+
 std::optional<VictimRank> VictimSet::rank_of(const PodRecord& record) const {
   if ((record.pod->terminating && !source_.as_kube_scheduler) || (record.gang && record.gang == source_.own_gang) ||
       !ledger_.may_evict(record))
@@ -31,38 +56,48 @@ std::vector<bool> VictimSet::over_budget(std::span<const PodRecord* const> pods)
   return breaks;
 }
 
-const std::optional<VictimGroup>& VictimSet::whole(const Gang& gang) {
-  const auto [entry, is_new] = gangs_.try_emplace(&gang);
-  // Members may have been removed or put back since.
-  if (!is_new && (!entry->second || entry->second->pods.size() == gang.placed.size())) return entry->second;
-  entry->second.reset();
-  const auto members = gang.placed_in_order();
-  VictimGroup group{.is_whole_gang = true, .cost = {.ends_workload = !source_.as_kube_scheduler}};
+std::optional<VictimGroup> VictimSet::together(std::span<const PodRecord* const> members) const {
+  VictimGroup group;
   for (const auto* member : members) {
     const auto rank = rank_of(*member);
-    if (!rank) return entry->second;
+    if (!rank) return std::nullopt;
     group.pods.emplace_back(member, *member->row);
     group.cost.add(scale_.cost_of(*member));
     group.cost.rank = *rank;
   }
   group.cost.over_budget = static_cast<std::int32_t>(std::ranges::count(over_budget(members), true));
-  return entry->second = std::move(group);
+  return group;
+}
+
+const std::optional<VictimGroup>& VictimSet::whole(const Gang& gang) {
+  const auto [entry, is_new] = gangs_.try_emplace(&gang);
+  // Members may have been removed or put back since.
+  if (!is_new && (!entry->second || entry->second->pods.size() == gang.placed.size())) return entry->second;
+  auto& group = entry->second = together(gang.placed_in_order());
+  if (group) {
+    group->is_whole_gang = true;
+    group->cost.ends_workload |= !source_.as_kube_scheduler;
+  }
+  return group;
 }
 
 const PodRecord* VictimSet::group(std::span<const PodRecord* const> pods, VictimGroups& groups) {
   groups.clear();
-  absl::flat_hash_map<const Gang*, Shortfall> lacking;
-  for (const auto* record : pods) {
-    if (record->gang && record->is_placed())
-      lacking.try_emplace(record->gang, record->gang->shortfall()).first->second.count(*record->pod, -1);
-  }
+  const auto losses = losses_from(pods);
   const auto breaks = over_budget(pods);
-  absl::flat_hash_set<const Gang*> going;
+  // Gangs and parts.
+  absl::flat_hash_set<const void*> going;
   for (std::size_t i = 0; i < pods.size(); ++i) {
     const auto& record = *pods[i];
     const auto rank = rank_of(record);
     if (!rank) return &record;
-    if (!record.gang || !record.is_placed() || lacking[record.gang].size() == 0) {
+    const auto* parts = record.gang && record.is_placed() ? &losses.at(record.gang).parts : nullptr;
+    if (const auto* part = parts && *parts ? part_going(record, **parts) : nullptr) {
+      if (!going.insert(part).second) continue;
+      auto all = together(part->placed());
+      if (!all) return &record;
+      groups.push_back(std::move(*all));
+    } else if (!parts || *parts) {
       auto& cost = groups.emplace_back(VictimGroup{{{&record, *record.row}}, false, scale_.cost_of(record)}).cost;
       cost.over_budget = breaks[i] ? 1 : 0;
       cost.rank = *rank;
@@ -76,7 +111,7 @@ const PodRecord* VictimSet::group(std::span<const PodRecord* const> pods, Victim
   const auto* refused = source_.refusal(groups);
   if (!refused) return nullptr;
   was_limited_ = true;
-  return refused->is_whole_gang ? *std::ranges::find(pods, refused->first().gang, &PodRecord::gang) : &refused->first();
+  return *std::ranges::find_first_of(pods, refused->pods, {}, {}, [](const auto& each) { return each.first; });
 }
 
 void VictimSet::draw_on_budgets(const VictimGroup& group) {
@@ -139,6 +174,8 @@ std::optional<VictimGroup> VictimSet::next() {
     if (groups.front().cost <= cost) {
       // Otherwise each of the gang's other members would bring it up again.
       if (groups.front().is_whole_gang) gangs_[record->gang].reset();
+      const bool is_part = !groups.front().is_whole_gang && groups.front().pods.size() > 1;
+      if (is_part && !parts_given_.insert(&groups.front().first()).second) continue;
       return std::move(groups.front());
     }
     // It has become dearer since it was put in the heap.
@@ -158,15 +195,19 @@ VictimGroups spare_groups(Transaction& transaction, VictimGroups groups,
   std::vector<VictimGroup*> order;
   order.reserve(groups.size());
   for (auto& group : groups) order.push_back(&group);
-  // A spare member cannot stay behind if the rest of its gang goes, so whole gangs are settled first.
-  std::ranges::sort(order, [](const VictimGroup* a, const VictimGroup* b) {
-    return a->is_whole_gang != b->is_whole_gang ? a->is_whole_gang
-                                                : is_dearer({a->cost, &a->first()}, {b->cost, &b->first()});
+  // A spare member cannot stay behind if the rest of its gang or part goes, so those are settled first.
+  const auto breadth = [](const VictimGroup* group) {
+    return std::pair{group->is_whole_gang, group->pods.size() > 1 && !group->is_whole_gang};
+  };
+  std::ranges::sort(order, [&](const VictimGroup* a, const VictimGroup* b) {
+    return breadth(a) != breadth(b) ? breadth(a) > breadth(b)
+                                    : is_dearer({a->cost, &a->first()}, {b->cost, &b->first()});
   });
   for (auto* group : order) {
     const auto mark = transaction.mark();
     for (const auto& [record, row] : group->pods) transaction.put_back(*record, row);
-    if ((group->is_whole_gang || !Workload{group->first()}.is_broken()) && holds(*group)) {
+    const auto* gang = group->is_whole_gang || !group->first().is_placed() ? nullptr : group->first().gang;
+    if ((!gang || gang->has_minimum_for(*group->first().pod)) && holds(*group)) {
       group->pods.clear();
     } else {
       transaction.rollback(mark);

@@ -59,6 +59,8 @@ class VictimSet {
   };
 
   std::optional<VictimRank> rank_of(const PodRecord& record) const;
+  /// Nothing if one of them may not be evicted.
+  std::optional<VictimGroup> together(std::span<const PodRecord* const> members) const;
   const std::optional<VictimGroup>& whole(const Gang& gang);
   void list_nodes();
   void push(const Candidate& candidate);
@@ -75,6 +77,8 @@ class VictimSet {
   absl::flat_hash_map<const DisruptionBudget*, std::int64_t> drawn_;
   /// Nothing for a gang that may not go whole.
   absl::node_hash_map<const Gang*, std::optional<VictimGroup>> gangs_;
+  /// The parts that `next` has given, by their first member.
+  absl::flat_hash_set<const PodRecord*> parts_given_;
   /// A heap for `next`, made when it is first called.
   std::optional<std::vector<Candidate>> candidates_;
 };

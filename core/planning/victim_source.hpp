@@ -7,7 +7,8 @@
 
 namespace troupe {
 
-/// Pods that are evicted together: one that its gang can spare or that is in none, or all that is left of a gang.
+/// Pods that are evicted together: one that its gang can spare or that is in none, or all that is left of a part or a
+/// gang.
 struct VictimGroup {
   /// With the rows that they are on.
   absl::InlinedVector<std::pair<const PodRecord*, NodeId>, 1> pods;

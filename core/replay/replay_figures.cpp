@@ -25,12 +25,10 @@ struct ReplayedJob {
 
 std::vector<ReplayedJob> jobs_in(const ReplayRecord& record) {
   std::vector<ReplayedJob> jobs;
-  absl::flat_hash_map<std::pair<std::string_view, std::string_view>, std::size_t> gangs;
+  absl::flat_hash_map<std::string_view, std::size_t> gangs;
   for (const auto& each : record.pods) {
     if (each.came_bound) continue;
-    const auto& says = *each.pod->membership;
-    const auto index =
-        says.names_a_group() ? gangs.try_emplace({each.pod->ns, says.group}, jobs.size()).first->second : jobs.size();
+    const auto index = each.gang->empty() ? jobs.size() : gangs.try_emplace(*each.gang, jobs.size()).first->second;
     auto& job = index == jobs.size() ? jobs.emplace_back(*each.queue) : jobs[index];
     const auto run = each.run.value_or(ReplayRecord::Run{WallTime::max()});
     ++job.pods;

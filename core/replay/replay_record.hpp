@@ -20,6 +20,8 @@ struct ReplayRecord {
     WallTime submitted;
     /// Empty if it is in no queue.
     Shared<std::string> queue;
+    /// Its gang's key, or empty.
+    Shared<std::string> gang;
     /// It came with a node, and so never waited.
     bool came_bound = false;
     /// The runs that an eviction cut short.

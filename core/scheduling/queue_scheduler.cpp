@@ -165,8 +165,7 @@ CycleResult QueueScheduler::end() {
 Members QueueScheduler::members_of(const Entry& entry) {
   const auto* gang = entry.workload.gang();
   if (!gang || !gang->is_met()) return entry.workload.pending();
-  const auto next = entry.passed ? gang->waiting.upper_bound(entry.passed->get()) : gang->waiting.begin();
-  return next == gang->waiting.end() ? Members{} : Members{*next};
+  return gang->next_members(entry.passed ? entry.passed->get() : nullptr);
 }
 
 void QueueScheduler::update_order() {

@@ -19,9 +19,12 @@ Resources describe_failure(const Ledger& ledger, const Request& request, Plan& p
   auto common = Hold{WaitReason::unschedulable};
   if (plan.has_nodes) {
     common = condition_for(ledger, request.workload, plan.blockers.front());
+  } else if (const auto needed = request.lacking().size(); needed > std::ssize(request.members)) {
+    common = {WaitReason::gang,
+              cat(gang_not_ready, ": its part needs ", counted(needed - request.members.size(), "more pod"))};
   } else if (request.members.size() > 1) {
     common.message = cat(gang_not_ready, ": only ", tried.size() - std::ranges::count(tried, "", &Decision::node),
-                         " of the ", request.workload.shortfall().size(), " pods that must start together fit");
+                         " of the ", needed, " pods that must start together fit");
   }
   const Shared<std::string> message = common.message;
   // No node would help a gang while one of its members waits for something else.

@@ -45,7 +45,8 @@ WorkloadQueue::Entry* WorkloadQueue::sync(const std::string& key) {
 Resources WorkloadQueue::least_request_of(Workload workload) const {
   if (workload.has_nominees()) return {};
   auto& names = ledger_.queues().tree().names();
-  const bool needs_all = std::cmp_less_equal(workload.pending_count(), workload.shortfall().size());
+  const bool has_parts = workload.gang() && workload.gang()->parts;
+  const bool needs_all = !has_parts && std::cmp_less_equal(workload.pending_count(), workload.shortfall().size());
   Resources least;
   Resources each;
   const Demand* last = nullptr;

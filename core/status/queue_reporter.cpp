@@ -6,9 +6,47 @@
 namespace troupe {
 namespace {
 
-/// The gang's PodGroup, which must exist.
-const Object& group_of(const Ledger& ledger, const Gang& gang) {
-  return *ledger.store().find(gang.dialect->kind, cat(gang.ns, "/", gang.name));
+/// Its own first, if it has one.
+std::vector<const PodGroup*> groups_of(const Ledger& ledger, const Gang& gang) {
+  std::vector<const PodGroup*> groups;
+  if (gang.has_group) groups.push_back(ledger.store().find_group({gang.dialect, gang.ns, gang.name}));
+  for (const auto& name : gang.inner_groups) groups.push_back(ledger.store().find_group(name));
+  std::erase(groups, nullptr);
+  return groups;
+}
+
+/// What its PodGroup or its owner has on record.
+GroupStatus recorded_status(const Ledger& ledger, const Gang& gang) {
+  if (gang.has_group) return groups_of(ledger, gang).front()->status;
+  const auto* owner =
+      gang.owner.empty() ? nullptr : ledger.store().find_gangs(gang.dialect->owner_kind, gang.ns, gang.owner);
+  return {.succeeded = owner ? owner->succeeded : 0};
+}
+
+/// Narrows the state of a gang of gangs to one of its PodGroups.
+GangState state_of_inner(const Gang& gang, const PodGroup& group, const GangState& whole) {
+  const Part* own = gang.parts.get();
+  gang.parts->for_each_part([&](const Part& part) {
+    if (part.set().group_ns == group.ns && part.name() == group.name) own = &part;
+  });
+  GangState state{.phase = whole.phase, .is_preempted = whole.is_preempted};
+  for (const auto* records : {&gang.placed, &gang.finished}) {
+    for (const auto* record : *records) {
+      if (!gang.parts->part_of(*record->pod).is_within(*own)) continue;
+      const auto phase = record->pod->phase;
+      ++state.members;
+      state.placed += record->is_placed() ? 1 : 0;
+      state.running += phase == PodPhase::running ? 1 : 0;
+      state.succeeded += phase == PodPhase::succeeded ? 1 : 0;
+      state.failed += phase == PodPhase::failed ? 1 : 0;
+    }
+  }
+  state.members += static_cast<std::int32_t>(own->waiting().size());
+  if (own->is_complete() || whole.phase == GangPhase::completed) return state;
+  state.unplaced = own->fewest_to_complete();
+  state.phase = state.placed > 0 ? GangPhase::unknown : GangPhase::pending;
+  state.detail = whole.detail.empty() ? std::string{gang_not_ready} : whole.detail;
+  return state;
 }
 
 /// What is wrong with the queue's spec, in itself or for these nodes.
@@ -39,6 +77,7 @@ void QueueReporter::note(const LogEntry& entry, const Changes& changes) {
     const auto* gang = usage.find(key);
     if (!gang) {
       details_.erase(key);
+      known_.erase(key);
       continue;
     }
     unreviewed_.insert(key);
@@ -59,7 +98,7 @@ void QueueReporter::note(const LogEntry& entry, const Changes& changes) {
   if (kind_of(change->object) == Kind::command && writes_queues()) commands_.push_back(*change);
   const auto* group = as<PodGroup>(change->object);
   if (!group) return;
-  const auto key = gang_key(*group->dialect, group->ns, group->name);
+  const auto key = usage.gang_key_of(*group);
   groups_.insert(key);
   if (!change->removed) return;
   removed_.push_back({*change});
@@ -81,7 +120,7 @@ void QueueReporter::note_detail(const std::string& gang, Shared<std::string> det
 void QueueReporter::review(const Gang& gang, const std::function<void(LogEntry)>& append) {
   if (gang.members > 0) gang.foreign == gang.members ? void(foreign_.insert(gang.key)) : void(foreign_.erase(gang.key));
   if (known_.insert(gang.key).second) {
-    const auto& status = as<PodGroup>(group_of(ledger_, gang))->status;
+    const auto status = recorded_status(ledger_, gang);
     if (auto recalled = recall_run(gang, status)) append(std::move(*recalled));
     if (auto recalled = recall_succeeded(gang, status)) append(std::move(*recalled));
   }
@@ -132,11 +171,16 @@ QueueUpdates QueueReporter::take_queue_updates(bool only_urgent) {
 
 GroupUpdates QueueReporter::take_group_updates(bool only_urgent) {
   GroupUpdates updates{std::exchange(removed_, {})};
+  const auto stored = [&](const PodGroup& group) {
+    return *ledger_.store().find(group.dialect->kind, cat(group.ns, "/", group.name));
+  };
   for (const auto& key : std::exchange(groups_, {})) {
     const auto* gang = ledger_.queues().find(key);
     if (!gang || !gang->defined) continue;
     // Reported as removed, so that a write that is being retried is dropped.
-    if (!is_ours(*gang)) updates.groups.push_back({{group_of(ledger_, *gang), true}});
+    const auto groups = groups_of(ledger_, *gang);
+    for (const auto* group : is_ours(*gang) ? std::span<const PodGroup* const>{} : groups)
+      updates.groups.push_back({{stored(*group), true}});
     // The phase would flicker while binds are in flight. The gang is reported when they finish.
     if (!is_ours(*gang) || gang->assumed > 0) continue;
     const bool lacks_pods = gang->members < gang->spec.root.min && !gang->completed;
@@ -147,7 +191,13 @@ GroupUpdates QueueReporter::take_group_updates(bool only_urgent) {
       groups_.insert(key);
       continue;
     }
-    updates.groups.push_back({{group_of(ledger_, *gang)}, state_of(*gang), flaws_of(*gang)});
+    const auto state = groups.empty() ? GangState{} : state_of(*gang);
+    for (const auto* group : groups) {
+      const bool is_own = gang->has_group && group == groups.front();
+      updates.groups.push_back({{stored(*group)},
+                                is_own ? state : state_of_inner(*gang, *group, state),
+                                is_own ? flaws_of(*gang, *group) : group->flaws});
+    }
   }
   return updates;
 }
@@ -158,11 +208,15 @@ bool QueueReporter::writes_queues() const {
 }
 
 bool QueueReporter::is_ours(const Gang& gang) const {
+  // Until it has a pod, nothing says whose it is.
+  if (gang.dialect->reads_members) return gang.members > 0;
   return !foreign_.contains(gang.key) && (!gang.dialect->needs_admission || writes_queues());
 }
 
 GangState QueueReporter::state_of(const Gang& gang) const {
   GangState state{gang.phase(), gang.members, gang.running, gang.succeeded, gang.failed, gang.shortfall().size()};
+  state.placed = static_cast<std::int32_t>(gang.placed.size());
+  state.is_preempted = gang.preempted > 0 && gang.placed.empty();
   for (const auto& [role, gone] : gang.succeeded_gone) state.members += gone;
   const auto missing = gang.shortfall_of_members();
   if (missing.size() > 0) state.lack = missing.members > 0 ? GangState::Lack::members : GangState::Lack::roles;
@@ -182,12 +236,21 @@ GangState QueueReporter::state_of(const Gang& gang) const {
   return state;
 }
 
-std::vector<Flaw> QueueReporter::flaws_of(const Gang& gang) const {
-  auto flaws = as<PodGroup>(group_of(ledger_, gang))->flaws;
+std::vector<Flaw> QueueReporter::flaws_of(const Gang& gang, const PodGroup& group) const {
+  auto flaws = group.flaws;
+  if (auto unknown = unknown_queue_flaw(ledger_.store(), gang.spec.queue, gang.spec.is_queue_optional))
+    flaws.push_back(std::move(*unknown));
   if (!gang.spec.priority_class.empty() && !gang.class_priority && !ledger_.store().is_hidden(Kind::priority_class))
-    flaws.push_back({false, cat("there is no PriorityClass ", in_quotes(gang.spec.priority_class),
-                                ", so it has the priority of its highest member")});
+    flaws.push_back({Flaw::Sort::invalid, cat("there is no PriorityClass ", in_quotes(gang.spec.priority_class),
+                                              ", so it has the priority of its highest member")});
   return flaws;
+}
+
+std::optional<Flaw> unknown_queue_flaw(const ObjectStore& store, const std::string& queue, bool is_optional) {
+  if (!is_optional || queue == default_queue || store.find<Queue>(queue) || store.is_hidden(Kind::queue))
+    return std::nullopt;
+  return Flaw{Flaw::Sort::unknown_queue,
+              cat("there is no Queue ", in_quotes(queue), ", so it runs as if it named none")};
 }
 
 QueueReport report_on(const QueueTree& tree, const QueueNode& queue) {

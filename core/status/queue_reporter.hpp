@@ -36,7 +36,7 @@ class QueueReporter {
   /// Whether the PodGroup's status is troupe's to write.
   bool is_ours(const Gang& gang) const;
   GangState state_of(const Gang& gang) const;
-  std::vector<Flaw> flaws_of(const Gang& gang) const;
+  std::vector<Flaw> flaws_of(const Gang& gang, const PodGroup& group) const;
 
   const Ledger& ledger_;
   GroupAdmitter admitter_;
@@ -57,6 +57,9 @@ class QueueReporter {
   /// Why PodGroups are Pending, or their PriorityClass, may have changed.
   bool are_groups_stale_ = false;
 };
+
+/// For a workload that names another system's queue, if no Queue has that name.
+std::optional<Flaw> unknown_queue_flaw(const ObjectStore& store, const std::string& queue, bool is_optional);
 
 QueueReport report_on(const QueueTree& tree, const QueueNode& queue);
 

@@ -4,7 +4,9 @@ namespace troupe {
 namespace {
 
 std::vector<const Pod*> finished_by_age(const Gang& gang) {
-  std::vector<const Pod*> pods{gang.finished.begin(), gang.finished.end()};
+  std::vector<const Pod*> pods;
+  pods.reserve(gang.finished.size());
+  for (const auto* record : gang.finished) pods.push_back(record->pod.get());
   std::ranges::sort(pods, {}, [](const Pod* pod) { return std::tie(pod->created, pod->uid); });
   return pods;
 }
@@ -18,7 +20,8 @@ Completion new_run(const Gang& gang, std::span<const Pod* const> former) {
 }  // namespace
 
 std::optional<Completion> review_run(const Gang& gang) {
-  if (!gang.defined || gang.completed == (gang.phase() == GangPhase::completed)) return std::nullopt;
+  if (!gang.defined || !gang.dialect->has_runs || gang.completed == (gang.phase() == GangPhase::completed))
+    return std::nullopt;
   return gang.completed ? new_run(gang, finished_by_age(gang)) : Completion{gang.key};
 }
 

@@ -1,5 +1,4 @@
 #include "tests/support/queues.hpp"
-#include "tests/support/table.hpp"
 #include "tests/support/world.hpp"
 
 namespace troupe::test {
@@ -56,41 +55,6 @@ TEST_CASE("Completed is final, and new pods under it are a new run", "[actors]")
   settle();
   CHECK(world.running() == "g-2 g-3");
   CHECK(world.phase_of("g") == "Running");
-}
-
-TEST_CASE("a pod with a mark that troupe does not read waits, and names it", "[actors]") {
-  struct Row {
-    std::string rule;
-    PodBuilder pod;
-    std::vector<Object> objects;
-  };
-  const auto annotated = [](const std::string& key) {
-    return Row{key, pod("g-0").metadata(cat("annotations: {", key, ": '2'}"))};
-  };
-  const auto labelled = [](const std::string& key) { return Row{key, pod("g-0").labels(key + ": g")}; };
-  for_rows<Row>(
-      {annotated("gang.scheduling.koordinator.sh/name"),
-       annotated("yunikorn.apache.org/task-group-name"),
-       annotated("godel.bytedance.com/pod-group-name"),
-       annotated("pod-group-name"),
-       annotated("gpu-fraction"),
-       labelled("kueue.x-k8s.io/pod-group-name"),
-       labelled("pod-group.scheduling.sigs.k8s.io/name"),
-       {"spec.workloadRef", pod("g-0").spec("workloadRef: {name: w, podGroup: g}")},
-       {"group-min-member",
-        pod("g-0").metadata("ownerReferences: [{apiVersion: batch/v1, kind: Job, name: j, uid: j, controller: true}]"),
-        {object(Kind::job, "j", "metadata: {annotations: {scheduling.volcano.sh/group-min-member: '2'}}")}},
-       {"networkTopology", member("g", 0), {group("g", "minMember: 1, networkTopology: {highestTierAllowed: 1}")}},
-       {"subGroupPolicy", member("g", 0), {group("g", "minMember: 1, subGroupPolicy: [{name: a, subGroupSize: 2}]")}}},
-      [](Row row) {
-        row.objects.insert(row.objects.end(), {node("n1"), row.pod});
-        World world{row.objects};
-        world.start();
-        world.run_for(1min);
-        CHECK(world.running().empty());
-        CHECK(world.reason_of("g-0") == (row.rule == "gpu-fraction" ? "Unsupported" : "WaitingForGang"));
-        CHECK_THAT(world.message_of("g-0"), Contains(row.rule));
-      });
 }
 
 TEST_CASE("a PodGroup of another scheduler's pods is not written", "[actors]") {

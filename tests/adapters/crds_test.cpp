@@ -8,7 +8,10 @@ constexpr std::string_view volcano_group = "/apis/scheduling.volcano.sh/v1beta1"
 
 /// A server on which only Volcano's Queues and PodGroups may be served.
 struct Discovering : KubeBench {
-  Discovering() : KubeBench{{.qps = -1}, {}} { sync(); }
+  Discovering() : KubeBench{{.qps = -1}, {}} {
+    sync();
+    list("jobs", {});
+  }
 
   /// For so long, Volcano's group answers with the status, and all others with 404.
   void answer_polls(int status, Duration time) {
@@ -26,7 +29,7 @@ struct Discovering : KubeBench {
     answer_polls(200, 6s);
     reply("/leases", 200, leases);
     list("queues", {{{"metadata", {{"name", "a"}}}}});
-    for (const auto* plural : {"podgroups", "priorityclasses", "jobs"}) list(plural, {});
+    for (const auto* plural : {"podgroups", "priorityclasses"}) list(plural, {});
   }
 
   const ClusterAccess& access() const { return client.mirror.cache.access; }

@@ -19,6 +19,7 @@ struct KubeBench {
     client.pump.permit_writes(never);
     client.follow();
     pass({});
+    if (is_open("/version")) reply("/version", 200, {{"major", "1"}, {"minor", "34"}});
   }
 
   void pass(Duration time) {

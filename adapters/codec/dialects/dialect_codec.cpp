@@ -3,7 +3,6 @@
 #include <nlohmann/json.hpp>
 
 #include "adapters/codec/queue_codec.hpp"
-#include "adapters/codec/unsupported_marks.hpp"
 
 namespace troupe {
 namespace {
@@ -17,7 +16,8 @@ TimeLimits decode_time_limits(const Field& pod, std::vector<Flaw>& flaws) {
   if (const auto seconds = parse_integer(text); seconds > 0 && seconds <= INT32_MAX) {
     limits.max_exec_time = *seconds * 1s;
   } else {
-    flaws.push_back({false, cat(max_exec_time, " ", in_quotes(text), " is not a number of seconds, and is ignored")});
+    flaws.push_back(
+        {Flaw::Sort::invalid, cat(max_exec_time, " ", in_quotes(text), " is not a number of seconds, and is ignored")});
   }
   return limits;
 }
@@ -38,39 +38,70 @@ GroupCondition decode_group_condition(const Field& each) {
           each["reason"].text(),
           each["message"].text(),
           each["lastTransitionTime"].text(),
-          each["transitionID"].text()};
+          each["transitionID"].text(),
+          each["observedGeneration"].integer(),
+          each["nodePool"].text()};
 }
 
 }  // namespace
 
-PodGroup decode_common_fields(const Field& object) {
+PodGroup decode_group_metadata(const Field& object, std::string_view conditions) {
   const auto metadata = object["metadata"];
-  const auto status = object["status"];
   PodGroup group{.created = creation_of(object),
-                 .spec = {.root = {.min = std::max(1, object["spec"]["minMember"].int32())},
-                          .min_resources = decode_min_resources(object["spec"]["minResources"]),
-                          .unsupported = unsupported_in_group(object)},
-                 .status = {status["phase"].text(), status["running"].int32(), status["succeeded"].int32(),
-                            status["failed"].int32(), status["conditions"].collect(decode_group_condition)}};
+                 .status = {.conditions = object["status"][conditions].collect(decode_group_condition)}};
   group.spec.max_wait = decode_max_wait(metadata, group.flaws);
   group.spec.time_limit = decode_time_limit(metadata, group.flaws);
   group.spec.protection = decode_protection(metadata, group.flaws);
-  if (!group.spec.unsupported.empty()) group.flaws.push_back({true, unsupported_gang(group.spec.unsupported).message});
   return group;
+}
+
+PodGroup decode_common_fields(const Field& object) {
+  const auto status = object["status"];
+  auto group = decode_group_metadata(object);
+  group.spec.root.min = std::max(1, object["spec"]["minMember"].int32());
+  group.spec.min_resources = decode_min_resources(object["spec"]["minResources"]);
+  group.status.phase = status["phase"].view();
+  group.status.running = status["running"].int32();
+  group.status.succeeded = status["succeeded"].int32();
+  group.status.failed = status["failed"].int32();
+  return group;
+}
+
+nlohmann::json encode_conditions(const std::vector<GroupCondition>& conditions) {
+  auto list = nlohmann::json::array();
+  for (const auto& each : conditions) {
+    auto& json = list.emplace_back(nlohmann::json{
+        {"type", each.type}, {"status", each.status}, {"reason", each.reason}, {"message", each.message}});
+    if (!each.transition_id.empty()) json["transitionID"] = each.transition_id;
+    if (!each.transition_time.empty()) json["lastTransitionTime"] = each.transition_time;
+    if (each.observed_generation != 0) json["observedGeneration"] = each.observed_generation;
+    if (!each.node_pool.empty()) json["nodePool"] = each.node_pool;
+  }
+  return list;
 }
 
 nlohmann::json encode_common_status(const GroupStatus& status) {
   nlohmann::json json{
       {"phase", status.phase}, {"running", status.running}, {"succeeded", status.succeeded}, {"failed", status.failed}};
-  for (const auto& each : status.conditions) {
-    auto& condition = json["conditions"].emplace_back(nlohmann::json{{"type", each.type},
-                                                                     {"status", each.status},
-                                                                     {"reason", each.reason},
-                                                                     {"message", each.message},
-                                                                     {"transitionID", each.transition_id}});
-    if (!each.transition_time.empty()) condition["lastTransitionTime"] = each.transition_time;
-  }
+  if (!status.conditions.empty()) json["conditions"] = encode_conditions(status.conditions);
   return json;
+}
+
+void set_condition(std::vector<GroupCondition>& conditions, GroupCondition wanted, WallTime date) {
+  wanted.transition_time = format_time(date);
+  const auto same = std::ranges::find(conditions, wanted.type, &GroupCondition::type);
+  if (same == conditions.end()) {
+    conditions.push_back(std::move(wanted));
+  } else if (std::tie(same->status, same->reason, same->message) !=
+             std::tie(wanted.status, wanted.reason, wanted.message)) {
+    *same = std::move(wanted);
+  }
+}
+
+std::int32_t count_in_mark(std::string_view key, std::string_view value) {
+  const auto count = parse_integer(trimmed(value));
+  if (!count || *count < 1 || *count > INT32_MAX) throw UnreadableMark{key, value, "is not a number of pods"};
+  return static_cast<std::int32_t>(*count);
 }
 
 std::span<const DialectCodec* const> dialect_codecs() {
@@ -90,7 +121,7 @@ GroupStatus next_group_status(const PodGroup& group, const GangState& state, Wal
   return codec_of(group.dialect->kind).next_status(group, state, date);
 }
 
-Membership decode_membership(const Field& pod) {
+Membership decode_membership(const Field& pod, const Owner& owner, std::optional<Hold>& hold) {
   const auto metadata = pod["metadata"];
   std::vector<Flaw> flaws;
   Membership membership{.role = mark_of(metadata, "volcano.sh/task-spec").text(),
@@ -99,11 +130,18 @@ Membership decode_membership(const Field& pod) {
                         .max_wait = decode_max_wait(metadata, flaws),
                         .limits = decode_time_limits(pod, flaws)};
   for (auto& flaw : flaws) membership.flaws.push_back(std::move(flaw.message));
-  for (const auto* codec : dialect_codecs()) {
-    membership.group = codec->group_of(pod);
-    if (membership.group.empty()) continue;
-    membership.dialect = codec->dialect;
-    break;
+  const PodMarks marks{metadata["labels"], metadata["annotations"], pod["spec"], owner};
+  try {
+    for (const auto joins : {join_volcano, join_coscheduling, join_kubernetes, join_by_label, join_koordinator,
+                             join_kai, join_yunikorn, join_kueue, join_godel}) {
+      if (joins(marks, membership)) break;
+    }
+  } catch (const UnreadableMark& error) {
+    hold = Hold{WaitReason::gang, error.what()};
+  }
+  if (!membership.names_a_group()) return membership;
+  for (const auto* key : {"jobset.sigs.k8s.io/replicatedjob-name", "training.kubeflow.org/replica-type"}) {
+    if (membership.role.empty()) membership.role = marks.labels[key].view();
   }
   return membership;
 }

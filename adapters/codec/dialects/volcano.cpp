@@ -1,4 +1,6 @@
+#include "adapters/codec/decode_constraints.hpp"
 #include "adapters/codec/dialects/dialect_codec.hpp"
+#include "adapters/codec/unsupported_marks.hpp"
 
 namespace troupe {
 namespace {
@@ -10,26 +12,46 @@ GroupStatus with_volcano_meaning(GroupStatus status) {
 }
 
 /// Volcano ignores `minTaskMember` if its sum is above `minMember`.
-std::vector<PodSet> decode_roles(const Field& min_task_member, std::int32_t min_member) {
+FlatMap<std::int32_t> decode_roles(const Field& min_task_member, std::int32_t min_member) {
   FlatMap<std::int32_t> minimums;
   min_task_member.for_each_member([&](std::string_view role, const Field& count) {
     if (count.int32() > 0 && !role.empty()) minimums[role] = count.int32();
   });
-  std::vector<PodSet> roles;
   std::int64_t sum = 0;
-  for (const auto& [role, min] : minimums) sum += roles.emplace_back(role, min).min;
-  return sum > min_member ? std::vector<PodSet>{} : roles;
+  for (const auto& [role, min] : minimums) sum += min;
+  return sum > min_member ? FlatMap<std::int32_t>{} : minimums;
+}
+
+void note_volcano_topology(const Field& topology, PodGroup& group) {
+  if (!topology) return;
+  if (topology["mode"].view() == "soft") {
+    group.flaws.push_back(
+        {Flaw::Sort::unsupported, "troupe does not support a soft networkTopology, and places the pods without it"});
+  } else {
+    mark_unsupported(group, "a hard networkTopology");
+  }
+}
+
+PodSet decode_sub_group_policy(const Field& policy) {
+  return {.name = policy["name"].text(),
+          .min = 0,
+          .children = {{.min = std::max(1, policy["subGroupSize"].int32())}},
+          .min_children = std::max(0, policy["minSubGroups"].int32()),
+          .selector = decode_selector(policy["labelSelector"]).value_or(Selector{}),
+          .split_by = policy["matchLabelKeys"].texts()};
 }
 
 PodGroup decode_volcano_group(const Field& object) {
   const auto spec = object["spec"];
   auto group = decode_common_fields(object);
-  group.spec.root.children = decode_roles(spec["minTaskMember"], group.spec.root.min);
+  group.spec.roles = decode_roles(spec["minTaskMember"], group.spec.root.min);
+  group.spec.root.children = spec["subGroupPolicy"].collect(decode_sub_group_policy);
   group.spec.priority_class = spec["priorityClassName"].text();
   if (!spec["queue"].view().empty()) group.spec.queue = spec["queue"].view();
-  if (spec["networkTopology"]["mode"].view() == "soft")
-    group.flaws.push_back(
-        {true, "troupe does not support a soft spec.networkTopology, and places the pods without it"});
+  note_volcano_topology(spec["networkTopology"], group);
+  spec["subGroupPolicy"].for_each(
+      [&](const Field& policy) { note_volcano_topology(policy["networkTopology"], group); });
+  refuse_koordinator_marks(object, group);
   group.status = with_volcano_meaning(std::move(group.status));
   return group;
 }
@@ -48,13 +70,8 @@ void turn_false(std::vector<GroupCondition>& conditions, std::string_view type, 
 /// Scheduled and Unschedulable exclude each other, so the other one turns False.
 void set_volcano_condition(std::vector<GroupCondition>& conditions, GroupCondition wanted, WallTime date) {
   turn_false(conditions, wanted.type == "Scheduled" ? "Unschedulable" : "Scheduled", date);
-  const auto same = std::ranges::find(conditions, wanted.type, &GroupCondition::type);
-  if (same == conditions.end()) {
-    stamp(conditions.emplace_back(std::move(wanted)), date);
-  } else if (std::tie(same->status, same->reason, same->message) !=
-             std::tie(wanted.status, wanted.reason, wanted.message)) {
-    stamp(*same = std::move(wanted), date);
-  }
+  stamp(wanted, date);
+  set_condition(conditions, std::move(wanted), date);
 }
 
 GroupStatus next_volcano_status(const PodGroup& group, const GangState& state, WallTime date) {
@@ -81,19 +98,24 @@ GroupStatus next_volcano_status(const PodGroup& group, const GangState& state, W
 
 }  // namespace
 
+bool join_volcano(const PodMarks& marks, Membership& says) {
+  says.group = marks.annotations["scheduling.k8s.io/group-name"].view();
+  if (says.names_a_group()) says.dialect = pod_group_codec().dialect;
+  return says.names_a_group();
+}
+
 const DialectCodec& pod_group_codec() {
-  static const DialectCodec codec{
-      .dialect = Dialect{.name = "volcano",
-                         .kind = Kind::pod_group,
-                         .needs_admission = true,
-                         .min_field = "minMember",
-                         .role_min_field = "minTaskMember",
-                         .queue_field = "queue"},
-      .group_of =
-          [](const Field& pod) { return pod["metadata"]["annotations"]["scheduling.k8s.io/group-name"].text(); },
-      .decode = decode_volcano_group,
-      .next_status = next_volcano_status,
-      .has_status_subresource = false};
+  static const DialectCodec codec{.dialect = Dialect{.name = "volcano",
+                                                     .kind = Kind::pod_group,
+                                                     .needs_admission = true,
+                                                     .reads_members = false,
+                                                     .min_field = "minMember",
+                                                     .role_min_field = "minTaskMember",
+                                                     .queue_field = "queue"},
+
+                                  .decode = decode_volcano_group,
+                                  .next_status = next_volcano_status,
+                                  .has_status_subresource = false};
   return codec;
 }
 

@@ -18,16 +18,19 @@ class BalancedAllocation final : public Plugin {
     const auto terms = terms_for(state);
     if (terms.empty()) return;
     const auto values = scores.vary(feasible);
-    feasible.for_each([&](NodeId node) { values[node] = balance_score(terms, node); });
+    feasible.for_each([&](NodeId node) { values[node] = balance_score(terms, node, is_relative(state)); });
   }
 
   bool plan_score(const CycleState& state, std::int64_t weight, ScanPlan& plan) const override {
     plan.balance = terms_for(state);
+    plan.is_balance_relative = is_relative(state);
     plan.balance_weight = plan.balance.empty() ? 0 : weight;
     return true;
   }
 
  private:
+  static bool is_relative(const CycleState& state) { return state.store().access().kubernetes_version >= 36; }
+
   /// None if the pod asks for none of the resources.
   std::vector<ScanTerm> terms_for(const CycleState& state) const {
     std::vector<ScanTerm> terms;

@@ -6,7 +6,9 @@ namespace {
 /// Configs may name it, but it filters nothing: UnsupportedFeatures holds every pod that has a claim.
 class DynamicResources final : public Plugin {
  public:
-  explicit DynamicResources(const Setting& args) { args["filterTimeout"].duration(10s); }
+  explicit DynamicResources(const Setting& args) {
+    for (const auto* key : {"filterTimeout", "bindingTimeout"}) args[key].duration(10s);
+  }
   bool skips(const CycleState&) const override { return true; }
 };
 
@@ -15,8 +17,8 @@ class DynamicResources final : public Plugin {
 PluginInfo dynamic_resources_plugin() {
   using enum Point;
   return {.name = "DynamicResources",
-          .points = {pre_enqueue, pre_filter, filter, post_filter, reserve, pre_bind},
-          .args = {"filterTimeout"},
+          .points = {pre_enqueue, pre_filter, filter, post_filter, score, reserve, pre_bind},
+          .args = {"filterTimeout", "bindingTimeout"},
           .make = make_plugin<DynamicResources>};
 }
 

@@ -3,6 +3,7 @@
 namespace troupe {
 namespace {
 
+constexpr std::int32_t image_volumes_count_from = 36;
 constexpr std::int64_t mebibyte = 1 << 20;
 constexpr std::int64_t least_that_counts = 23 * mebibyte;
 constexpr std::int64_t most_per_container = 1000 * mebibyte;
@@ -10,7 +11,13 @@ constexpr std::int64_t most_per_container = 1000 * mebibyte;
 class ImageLocality final : public Plugin {
  public:
   void score(const CycleState& state, const NodeSet& feasible, Scores& scores) const override {
-    const auto& images = state.constraints().images;
+    const auto& constraints = state.constraints();
+    std::vector<std::string> with_volumes;
+    if (!constraints.volume_images.empty() && state.store().access().kubernetes_version >= image_volumes_count_from) {
+      with_volumes = constraints.images;
+      with_volumes.insert(with_volumes.end(), constraints.volume_images.begin(), constraints.volume_images.end());
+    }
+    const auto& images = with_volumes.empty() ? constraints.images : with_volumes;
     const auto most = most_per_container * static_cast<std::int64_t>(images.size());
     std::span<std::int64_t> bytes;
     for (const auto& image : images) {

@@ -1,45 +1,10 @@
 #include "core/placement/plugin.hpp"
 #include "core/placement/plugins/scored_resources.hpp"
+#include "core/placement/plugins/shape.hpp"
 #include "core/placement/room.hpp"
 
 namespace troupe {
 namespace {
-
-struct ShapePoint {
-  std::int64_t utilization = 0;
-  std::int64_t score = 0;
-};
-
-std::vector<ShapePoint> read_shape(const Setting& ratio) {
-  ratio.allow_only({"shape"});
-  std::vector<ShapePoint> shape;
-  for (const auto& point : ratio["shape"].items()) {
-    point.allow_only({"utilization", "score"});
-    const auto utilization = point["utilization"].integer(0, 0, 100);
-    if (!shape.empty() && utilization <= shape.back().utilization) {
-      point["utilization"].fail("must be above that of the point before");
-    }
-    shape.push_back({utilization, point["score"].integer(0, 0, 10)});
-  }
-  if (shape.empty()) ratio["shape"].fail("needs at least one point");
-  return shape;
-}
-
-RatioTable tabulate(std::span<const ShapePoint> shape) {
-  RatioTable table{};
-
-  for (std::int64_t use = 0; use <= 100; ++use) {
-    const auto next = std::ranges::lower_bound(shape, use, {}, &ShapePoint::utilization);
-    auto score = 10 * (next == shape.end() ? shape.back() : *next).score;
-    if (next != shape.begin() && next != shape.end()) {
-      const auto& last = *std::prev(next);
-      score = (10 * last.score) +
-              ((score - (10 * last.score)) * (use - last.utilization) / (next->utilization - last.utilization));
-    }
-    table.at(use) = static_cast<double>(score);
-  }
-  return table;
-}
 
 class NodeResourcesFit final : public Plugin {
  public:
@@ -60,7 +25,8 @@ class NodeResourcesFit final : public Plugin {
     }
     resources_ = read_scored_resources(strategy["resources"], 100);
     const auto ratio = strategy["requestedToCapacityRatio"];
-    if (ratio || strategy_ == Strategy::capacity_ratio) ratio_table_ = tabulate(read_shape(ratio));
+    ratio.allow_only({"shape"});
+    if (ratio || strategy_ == Strategy::capacity_ratio) ratio_table_ = read_shape(ratio["shape"]);
   }
 
   void filter(const CycleState& state, FilterResult& result) const override {

@@ -66,6 +66,16 @@ class NodeVolumeLimits final : public Plugin {
     constexpr auto counted_from = bit_of(Kind::csi_node) | bit_of(Kind::volume_attachment) | bit_of(Kind::claim) |
                                   bit_of(Kind::volume) | bit_of(Kind::storage_class);
     if (const auto unlisted = state.store().hold_for(counted_from)) result.hold_pod(*unlisted);
+    for (const auto& [name, volumes] : wanted) {
+      const auto* driver = state.store().find<CsiDriver>(std::string{name});
+      if (!driver || !driver->must_be_on_node) continue;
+      const auto has_driver = [&](NodeId node) {
+        const auto* csi_node = state.store().find<CsiNode>(state.nodes().name(node));
+        return csi_node && csi_node->topology_keys.contains(driver->name);
+      };
+      result.keep_only(result.remaining().where(has_driver),
+                       cat(driver->name, " CSI driver is not installed on the node"), Resolvable::no);
+    }
     result.reject(result.remaining().where([&](NodeId node) { return exceeds_limit(state, wanted, node); }),
                   "node(s) exceed max volume count", Resolvable::by_eviction);
   }

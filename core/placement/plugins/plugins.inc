@@ -20,6 +20,10 @@ TROUPE_PLUGIN(default_preemption)
 TROUPE_PLUGIN(balanced_allocation)
 TROUPE_PLUGIN(image_locality)
 TROUPE_PLUGIN(default_binder)
+TROUPE_PLUGIN(node_declared_features)
+
+// Off unless a profile enables them.
+TROUPE_PLUGIN(binpack)
 
 // These serve no extension point of a config. Profile runs them whatever its plugin sets say.
 TROUPE_PLUGIN(elastic_quota)

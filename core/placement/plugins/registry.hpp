@@ -25,6 +25,7 @@ struct PluginInfo {
   std::string_view name;
   std::vector<Point> points;
   std::int32_t default_weight = 1;
+  bool is_default = true;
   /// The keys that its `args` may have.
   std::vector<std::string_view> args;
   /// The changes after which a node that it rejected may pass. A new node always may.

@@ -10,19 +10,19 @@ class UnsupportedFeatures final : public Plugin {
     const auto& pod = state.pod;
     if (const auto& hold = pod.constraints->hold) {
       result.hold_pod(*hold);
-    } else if (const auto of_owner = pod.membership->names_a_group() ? std::nullopt : hold_by_owner(state)) {
+    } else if (const auto of_owner = pod.membership->names_a_group() ? std::nullopt : hold_for_group(state)) {
       result.hold_pod(*of_owner);
     }
   }
 
  private:
-  /// Volcano's controller gives such a pod a PodGroup a moment after it is created.
-  static std::optional<Hold> hold_by_owner(const CycleState& state) {
+  /// For a pod that names no group, and may be about to get one.
+  static std::optional<Hold> hold_for_group(const CycleState& state) {
     const auto& pod = state.pod;
-    if (state.store().is_owned_by_gang(pod)) {
-      return Hold{WaitReason::gang, cat("its ", pod.owner->kind, " has the annotation ", annotation::group_min_member,
-                                        ", so it waits for Volcano's controller to give it a PodGroup")};
-    }
+    if (const auto& dialect = *pod.membership->dialect;
+        dialect.has_pod_groups() && !state.store().is_absent(dialect.kind))
+      return Hold{WaitReason::gang, cat("it names a queue of ", dialect.name,
+                                        ", and waits for that system's controller to give it a PodGroup")};
     return *pod.scheduler_name == volcano_scheduler ? state.store().hold_for(owner_kind_of(pod)) : std::nullopt;
   }
 };

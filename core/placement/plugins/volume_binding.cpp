@@ -1,4 +1,7 @@
+#include <cmath>
+
 #include "core/placement/plugin.hpp"
+#include "core/placement/plugins/shape.hpp"
 #include "core/placement/volume_matching.hpp"
 
 namespace troupe {
@@ -7,8 +10,10 @@ namespace {
 class VolumeBinding final : public Plugin {
  public:
   explicit VolumeBinding(const Setting& args)
-      : timeout_{std::chrono::seconds{args["bindTimeoutSeconds"].integer(600, 0)}} {
-    if (!args["shape"].items().empty()) args["shape"].fail("needs the alpha feature StorageCapacityScoring");
+      : timeout_{std::chrono::seconds{args["bindTimeoutSeconds"].integer(600, 0)}},
+        has_shape_{!args["shape"].items().empty()} {
+    for (std::size_t use = 0; use < shape_.size(); ++use) shape_.at(use) = static_cast<double>(max_score - use);
+    if (has_shape_) shape_ = read_shape(args["shape"]);
   }
 
   bool skips(const CycleState& state) const override { return state.constraints().claims.empty(); }
@@ -45,6 +50,22 @@ class VolumeBinding final : public Plugin {
     for (const auto& [nodes, reason] : faults) result.drop(*nodes);
   }
 
+  void score(const CycleState& state, const NodeSet& feasible, Scores& scores) const override {
+    if (skips(state)) return;
+    // Before 1.37 the smallest volume that will do is as good as any other.
+    const bool scores_existing = has_shape_ || state.store().access().kubernetes_version >= 37;
+    const auto uses = storage_use_on(state, feasible, scores_existing);
+    if (uses.empty()) return;
+    const auto values = scores.vary(feasible);
+    for (const auto& [node, classes] : uses) {
+      double sum = 0;
+      for (const auto& [name, use] : classes)
+        sum += shape_.at(use.requested >= use.capacity ? 100
+                                                       : static_cast<std::size_t>(use.requested * 100 / use.capacity));
+      values[node] = std::llround(sum / static_cast<double>(classes.size()));
+    }
+  }
+
   void reserve(const CycleState& state, NodeId node, Assignment& assignment) const override {
     if (skips(state)) return;
     assignment.volumes = match_delayed_claims(state, state.nodes().only(node)).choices;
@@ -53,6 +74,8 @@ class VolumeBinding final : public Plugin {
 
  private:
   Duration timeout_;
+  bool has_shape_;
+  RatioTable shape_{};
 };
 
 }  // namespace

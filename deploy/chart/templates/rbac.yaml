@@ -47,8 +47,16 @@ metadata:
   - {apiGroups: [scheduling.volcano.sh], resources: [queues], verbs: [get, list, watch, patch]}
   - {apiGroups: [scheduling.volcano.sh], resources: [queues/status], verbs: [patch]}
   - {apiGroups: [scheduling.volcano.sh], resources: [podgroups], verbs: [list, watch, patch]}
-  - {apiGroups: [scheduling.x-k8s.io], resources: [podgroups], verbs: [list, watch]}
-  - {apiGroups: [scheduling.x-k8s.io], resources: [podgroups/status], verbs: [patch]}
+  - apiGroups: [scheduling.x-k8s.io, scheduling.k8s.io, scheduling.run.ai, scheduling.godel.kubewharf.io]
+    resources: [podgroups]
+    verbs: [list, watch]
+  - apiGroups: [scheduling.x-k8s.io, scheduling.k8s.io, scheduling.run.ai, scheduling.godel.kubewharf.io]
+    resources: [podgroups/status]
+    verbs: [patch]
+  - {apiGroups: [scheduling.k8s.io], resources: [compositepodgroups, workloads], verbs: [list, watch]}
+  - {apiGroups: [scheduling.k8s.io], resources: [compositepodgroups/status], verbs: [patch]}
+  - {apiGroups: [scheduling.sigs.k8s.io], resources: [podgroups], verbs: [list, watch, patch]}
+  - {apiGroups: [jobset.x-k8s.io], resources: [jobsets], verbs: [list, watch]}
   - {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
   - {apiGroups: [bus.volcano.sh], resources: [commands], verbs: [list, watch, delete]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [volcano], verbs: [list]}

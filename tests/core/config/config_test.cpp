@@ -22,7 +22,7 @@ TEST_CASE("an empty config has kube-scheduler's defaults", "[core]") {
   CHECK(config.max_backoff == 10s);
   CHECK(plugins_at("", Point::score) ==
         "TaintToleration:3 NodeAffinity:2 NodeResourcesFit:1 VolumeBinding:1 PodTopologySpread:2 InterPodAffinity:2 "
-        "NodeResourcesBalancedAllocation:1 ImageLocality:1");
+        "DynamicResources:1 NodeResourcesBalancedAllocation:1 ImageLocality:1");
 }
 
 TEST_CASE("plugin sets merge as kube-scheduler's do", "[core]") {
