@@ -37,7 +37,7 @@ class Load:
 
 def manifest(version: str, kind: str, name: str, labels: dict[str, str] | None = None, **fields: object) -> Json:
     metadata = {"name": name, "labels": OWNED | (labels or {})}
-    if kind not in ("Node", "Namespace", "PriorityClass", "Queue"):
+    if kind not in ("Node", "Namespace", "PriorityClass", "Queue", "HyperNode"):
         metadata["namespace"] = NAME
     return {"apiVersion": version, "kind": kind, "metadata": metadata, **fields}
 

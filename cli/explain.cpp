@@ -56,6 +56,15 @@ void print_ruled_out(const Answer& answer, std::ostream& out) {
   print_aligned(std::move(rows), "  ", out);
 }
 
+void print_domains(const Answer& answer, std::ostream& out) {
+  std::vector<Cells> rows{{"DOMAIN", "ROOM"}};
+  for (const auto& each : answer.value("domains", Answer{}))
+    rows.push_back({said(each.at("name")), said(each.at("room"))});
+  if (rows.size() == 1) return;
+  out << '\n';
+  print_aligned(std::move(rows), "  ", out);
+}
+
 void print_answer(const Answer& answer, std::ostream& out) {
   constexpr std::size_t most_changes = 8;
   const auto blocker = said(answer.at("blocker"));
@@ -66,6 +75,10 @@ void print_answer(const Answer& answer, std::ostream& out) {
     print(cat("Gang ", said(gang.at("name")), " in queue ", said(gang.at("queue")), " is ", said(gang.at("phase")),
               ": ", said(gang.at("placed")), " placed, ", said(gang.at("waiting")), " waiting, minimum ",
               said(gang.at("minMember"))));
+    Cells span;
+    for (const auto& each : gang.value("span", Answer{}))
+      span.push_back(cat(said(each.at("level")), "=", said(each.at("domains"))));
+    if (!span.empty()) print("It spans " + join(span, " "));
   }
   if (const auto& line = answer.at("line"); line.is_object())
     print(cat("Place ", said(line.at("place")), " of ", said(line.at("waiting")), " in ", said(line.at("name"))));
@@ -79,6 +92,7 @@ void print_answer(const Answer& answer, std::ostream& out) {
     out << (answer.at("verified") == true ? "\nIt would run with this change:\n" : "\nWhat would help:\n");
   for (std::size_t i = 0; i < std::min(most_changes, changes.size()); ++i) print("  " + said(changes[i].at("text")));
   if (changes.size() > most_changes) out << "  and " << changes.size() - most_changes << " more, which -o json lists\n";
+  print_domains(answer, out);
   if (blocker == "none") print_top_nodes(answer, out);
   if (blocker == "none" || blocker == "nodes") print_ruled_out(answer, out);
 }

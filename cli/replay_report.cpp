@@ -46,6 +46,8 @@ std::vector<Cells> table_of(std::string title, const Compared& replays,
   add_wait("95th percentile wait", &ReplayFigures::Waits::p95);
   add_wait("longest wait", &ReplayFigures::Waits::longest);
   add("slowdown", [](const ReplayFigures::Part& part) { return part.slowdown == 0 ? "-" : tenths(part.slowdown); });
+  for (const auto& name : names_in(&ReplayFigures::Part::span))
+    add("mean span, " + name, [&](const ReplayFigures::Part& part) { return tenths(part.span.get(name)); });
   add("pods evicted", [](const ReplayFigures::Part& part) { return cat(part.evictions); });
   for (const auto& name : names_in(&ReplayFigures::Part::lost_work))
     add("lost work, " + name,
@@ -62,6 +64,7 @@ nlohmann::ordered_json encode_part(const ReplayFigures::Part& part) {
       {"waitSeconds", {{"mean", waits.mean}, {"median", waits.median}, {"p95", waits.p95}, {"longest", waits.longest}}},
       {"slowdown", part.slowdown == 0 ? nlohmann::ordered_json{} : nlohmann::ordered_json(part.slowdown)},
       {"evictions", part.evictions},
+      {"meanSpan", std::map(part.span.begin(), part.span.end())},
       {"lostResourceSeconds", std::map(part.lost_work.begin(), part.lost_work.end())}};
 }
 

@@ -1,8 +1,10 @@
 #include <ostream>
 
 #include "adapters/codec/quota_codec.hpp"
+#include "adapters/codec/wait_report_codec.hpp"
 #include "adapters/kube/api.hpp"
 #include "cli/report.hpp"
+#include "cli/tree_tables.hpp"
 #include "core/placement/plugins/registry.hpp"
 #include "core/status/quota_reports.hpp"
 
@@ -54,6 +56,15 @@ void write_pod(std::string& out, const Report::Row& row, bool explained) {
   out += '}';
 }
 
+nlohmann::ordered_json gang_spans(const Ledger& ledger) {
+  auto all = nlohmann::ordered_json::array();
+  for (const auto* gang : gangs_by_age(ledger)) {
+    if (const auto span = span_of(ledger, *gang); !span.empty())
+      all.push_back({{"namespace", gang->ns}, {"name", gang->name}, {"span", encode_span(span)}});
+  }
+  return all;
+}
+
 nlohmann::json quota_figures(const QuotaUsage& usage) {
   auto all = nlohmann::json::object();
   if (!usage.tree()) return all;
@@ -92,6 +103,8 @@ void print_json(const Report& report, std::ostream& out) {
   append_evictions(text += "],\n ", report.evicted);
   out << text << ",\n"
       << R"( "quotas": )" << to_body(quota_figures(report.ledger->quotas())) << ",\n"
+      << R"( "spans": )" << gang_spans(*report.ledger).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)
+      << ",\n"
       << R"( "skipped": )" << to_body(report.skipped_kinds) << ",\n"
       << cat(R"( "summary": {"bound": )", report.bound, R"(, "pending": )", report.pending(), R"(, "evicted": )",
              report.evicted.size(), "}}\n");

@@ -4,6 +4,17 @@
 #include "core/ledger/ledger.hpp"
 
 namespace troupe {
+namespace {
+
+bool bears_on_topology(const Scenario::Item& item) {
+  if (!item.object) return false;
+  const auto* pod = as<Pod>(*item.object);
+  const auto* group = as<PodGroup>(*item.object);
+  return (bit_of(kind_of(*item.object)) & network_kinds) != 0 || (pod && pod->membership->topology) ||
+         (group && (group->spec.root.topology || !group->spec.root.children.empty()));
+}
+
+}  // namespace
 
 void simulate(const SimulateOptions& options, std::ostream& out, std::ostream& notes) {
   Inventory inventory;
@@ -26,7 +37,11 @@ void simulate(const SimulateOptions& options, std::ostream& out, std::ostream& n
   };
   const bool shows_gangs =
       options.output == OutputFormat::table && std::ranges::any_of(future.scenario.items(), is_of_gang);
-  if (shows_queues || shows_gangs || (cache.access.absent & quota_kinds) == 0) fill(ledger, cache, future.end);
+  const bool shows_spans = std::ranges::any_of(future.scenario.items(), bears_on_topology);
+  if (shows_queues || shows_gangs || shows_spans || (cache.access.absent & quota_kinds) == 0)
+    fill(ledger, cache, future.end);
+  for (const auto& [object, message] : ledger.networks().faults())
+    notes << printable(cat("warning: ", info_of(kind_of(object)).name, " ", key_of(object), ": ", message)) << '\n';
   auto report = Report::of(future.unbound, future.cluster, ledger, options.explain);
   const auto forecast = report.pending() > 0 ? future.forecast() : Forecast{};
   report.skipped_kinds = inventory.skipped_kinds();

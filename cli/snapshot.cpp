@@ -8,6 +8,14 @@
 #include "cli/commands.hpp"
 
 namespace troupe {
+namespace {
+
+bool is_served(ApiSession& api, const KindInfo& info) {
+  const auto listed = api.send({.path = cat(info.group().empty() ? "/api/" : "/apis/", info.api_version)});
+  return listed.ok() ? listed.body.find(json_string(info.plural)) != std::string::npos : listed.status != 404;
+}
+
+}  // namespace
 
 Snapshot Snapshot::of(ApiSession& api, bool as_json, std::ostream& notes) {
   std::vector<KindInfo> kinds{kind_infos.begin(), kind_infos.end()};
@@ -46,9 +54,7 @@ Snapshot Snapshot::of(ApiSession& api, bool as_json, std::ostream& notes) {
           std::string_view{error.what()}.find("HTTP 403") == std::string_view::npos)
         throw;
       // RBAC refuses even what the server does not have.
-      const auto listed = api.send({.path = cat(info.group().empty() ? "/api/" : "/apis/", info.api_version)});
-      if (listed.status == 404 || (listed.ok() && listed.body.find(json_string(info.plural)) == std::string::npos))
-        continue;
+      if (!is_served(api, info)) continue;
       snapshot.served |= bit;
       snapshot.forbidden |= bit;
       notes << "warning: you may not list " << info.plural << ", so the snapshot has none\n";

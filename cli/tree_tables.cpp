@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "core/ledger/ledger.hpp"
+#include "core/planning/gang_topology.hpp"
 #include "core/status/queue_reporter.hpp"
 #include "core/status/quota_reports.hpp"
 
@@ -109,18 +110,28 @@ std::vector<Cells> queue_table(const Ledger& ledger) {
   return rows;
 }
 
-std::vector<Cells> gang_table(const Ledger& ledger) {
+std::vector<const Gang*> gangs_by_age(const Ledger& ledger) {
   std::vector<const Gang*> gangs;
   for (const auto& [key, gang] : ledger.queues().gangs()) {
     if (gang.defined) gangs.push_back(&gang);
   }
   std::ranges::sort(gangs, {}, [](const Gang* gang) { return std::tie(gang->created, gang->key); });
-  std::vector<Cells> rows{{"NAMESPACE", "POD GROUP", "QUEUE", "MINIMUM", "PHASE"}};
-  for (const auto* gang : gangs) {
+  return gangs;
+}
+
+std::vector<Cells> gang_table(const Ledger& ledger) {
+  std::vector<Cells> rows{{"NAMESPACE", "POD GROUP", "QUEUE", "MINIMUM", "PHASE", "SPAN"}};
+  for (const auto* gang : gangs_by_age(ledger)) {
     const auto* group = ledger.store().find_group({gang->dialect, gang->ns, gang->name});
     const auto phase =
         group && !group->status.phase.empty() ? group->status.phase : std::string{name_of(gang->phase())};
-    rows.push_back({gang->ns, gang->name, gang->queue->name, cat(gang->spec.root.min), phase});
+    rows.push_back(
+        {gang->ns, gang->name, gang->queue->name, cat(gang->spec.root.min), phase, span_text(span_of(ledger, *gang))});
+  }
+  const bool has_spans =
+      std::ranges::any_of(rows | std::views::drop(1), [](const Cells& row) { return !row.back().empty(); });
+  for (auto& row : rows) {
+    if (!has_spans || row.back().empty()) row.pop_back();
   }
   return rows;
 }

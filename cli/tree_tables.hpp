@@ -18,6 +18,9 @@ std::vector<Cells> queue_table(const Ledger& ledger);
 /// The quota trees, with their figures.
 std::vector<Cells> quota_table(const Ledger& ledger);
 
+/// Those that are defined.
+std::vector<const Gang*> gangs_by_age(const Ledger& ledger);
+
 /// The gangs, each with the phase in its PodGroup's status if that has one.
 std::vector<Cells> gang_table(const Ledger& ledger);
 

@@ -44,7 +44,7 @@ class GroupController {
       object = known->second.group.object;
     for (const auto& flaw : report.flaws) {
       if (known != groups_.end() && std::ranges::count(known->second.flaws, flaw) > 0) continue;
-      record(event_for(flaw, event::invalid_group), object, flaw.message);
+      record(*event_for(flaw, &event::invalid_group), object, flaw.message);
     }
     // Operators create no pods until they see the phase, so that write goes ahead of the others.
     const bool is_urgent = report.state.phase == GangPhase::inqueue && !as<PodGroup>(object)->status.admitted &&

@@ -30,7 +30,7 @@ class QueueKeeper {
       const auto known = std::exchange(flaws_, report.queue->flaws);
       for (const auto& flaw : flaws_) {
         if (std::ranges::count(known, flaw) == 0)
-          record({&event_for(flaw, event::invalid_queue), queue_, std::string{"troupe"}, flaw.message});
+          record({event_for(flaw, &event::invalid_queue), queue_, std::string{"troupe"}, flaw.message});
       }
       conflicts_ = 0;
       request_.action ? call({ObjectCall::Verb::read, queue_}) : go_on();

@@ -214,6 +214,11 @@ class Binder {
         self_->send(peers_.groups, std::move(updates));
       if (queue_reporter.has_updates()) alarm_.set(self_, next_queue_updates_);
     }
+    auto& topology_reporter = state_.topology_reporter();
+    if (peers_.groups && topology_reporter.has_updates() && may_send(next_topology_warnings_, 1s)) {
+      if (auto warnings = topology_reporter.take_warnings(); !warnings.empty())
+        self_->send(peers_.recorder, RecordEvents{std::move(warnings)});
+    }
     auto& quota_reporter = state_.quota_reporter();
     if (peers_.quotas && quota_reporter.has_updates() && may_send(next_quota_updates_, quota_updates_every)) {
       if (auto updates = quota_reporter.take_quota_updates()) self_->send(peers_.quotas, std::move(*updates));
@@ -250,6 +255,7 @@ class Binder {
   bool synced_ = false;
   Instant next_queue_updates_ = Instant::min();
   Instant next_quota_updates_ = Instant::min();
+  Instant next_topology_warnings_;
   Instant next_queue_figures_ = Instant::min();
   Instant next_full_updates_ = Instant::min();
   std::optional<EvictionPreview> preview_;

@@ -2,6 +2,7 @@
 
 #include "adapters/codec/decode_constraints.hpp"
 #include "adapters/codec/dialects/dialect_codec.hpp"
+#include "adapters/codec/topology_marks.hpp"
 #include "adapters/codec/unsupported_marks.hpp"
 #include "core/model/queues.hpp"
 
@@ -141,6 +142,7 @@ void decode_pod(const Field& object, PodSpec& into) {
 
   pod.created = metadata["creationTimestamp"].time().value_or(WallTime{});
   into.labels = metadata["labels"].labels();
+  if (into.membership.names_a_group() || into.membership.topology) decode_rank(metadata, pod);
   pod.generation = static_cast<std::int32_t>(std::clamp<std::int64_t>(metadata["generation"].integer(), 0, INT32_MAX));
   pod.wants_results = metadata["annotations"]["troupe/explain"].view() == "true";
   pod.started = status["startTime"].time().value_or(WallTime::max());

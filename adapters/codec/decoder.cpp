@@ -37,9 +37,10 @@ Object Decoder::decode(Kind kind, const Field& object, ObjectName name) {
       break;
     case Kind::node:
       return decode_node(object, name);
-#define TROUPE_KIND(each, ...) \
-  case Kind::each:             \
-    return Shared{with_metadata(decode_##each(object), kind, object, name)};
+#define TROUPE_KIND(each, ...)                                               \
+  case Kind::each:                                                           \
+    return Object{std::in_place_index<static_cast<std::size_t>(Kind::each)>, \
+                  with_metadata(decode_##each(object), kind, object, name)};
 #define TROUPE_DIALECT(each, ...) \
   case Kind::each:                \
     return object_of(with_metadata(each##_codec().decode(object), kind, object, name));

@@ -43,6 +43,10 @@ bool matters(std::string_view annotation) {
                                                              "kueue.x-k8s.io/podset-",
                                                              "kueue.x-k8s.io/workload",
                                                              "batch.kubernetes.io/job-completion-index",
+                                                             "jobset.sigs.k8s.io/job-index",
+                                                             "training.kubeflow.org/replica-index",
+                                                             "leaderworkerset.sigs.k8s.io/worker-index",
+                                                             "apps.kubernetes.io/pod-index",
                                                              "alpha.jobset.sigs.k8s.io/exclusive-topology",
                                                              "gpu-fraction",
                                                              "gpu-memory"});

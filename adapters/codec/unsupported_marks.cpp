@@ -4,14 +4,6 @@ namespace troupe {
 namespace {
 
 constexpr std::string_view koordinator_bundle = "gang.scheduling.koordinator.sh/groups";
-constexpr std::string_view koordinator_topology = "gang.scheduling.koordinator.sh/network-topology-spec";
-// Once Kueue has admitted a pod, node selectors already enforce these.
-constexpr std::array<std::string_view, 3> kueue_constraints{
-    "kueue.x-k8s.io/podset-required-topology", "kueue.x-k8s.io/podset-slice-required-topology",
-    "kueue.x-k8s.io/podset-slice-required-topology-constraints"};
-/// Volcano's controller copies them to the PodGroup that it makes for a pod.
-constexpr std::string_view topology_mode = "volcano.sh/network-topology-mode";
-constexpr std::string_view topology_tier = "volcano.sh/network-topology-highest-tier";
 constexpr std::array<std::string_view, 2> fraction_annotations{"gpu-fraction", "gpu-memory"};
 
 void add_present(const Field& map, std::span<const std::string_view> keys, std::vector<std::string_view>& found) {
@@ -25,11 +17,6 @@ std::optional<Hold> hold_by_marks(const Field& object, const PodSpec& read) {
   const auto& says = read.membership;
   std::vector<std::string_view> marks;
   if (!says.dialect->name.starts_with("koordinator")) add_present(annotations, {&koordinator_bundle, 1}, marks);
-  add_present(annotations, {&koordinator_topology, 1}, marks);
-  if (!annotations["kueue.x-k8s.io/workload"]) add_present(annotations, kueue_constraints, marks);
-  const auto mode = annotations[topology_mode];
-  if (says.dialect->kind != Kind::pod_group && (mode ? mode.view() != "soft" : bool{annotations[topology_tier]}))
-    marks.push_back(mode ? topology_mode : topology_tier);
   if (!marks.empty()) return unsupported_gang(join(marks, ", "));
   add_present(annotations, fraction_annotations, marks);
   if (!marks.empty()) return Hold{.message = cat("troupe does not support parts of a GPU (", join(marks, ", "), ")")};
@@ -47,10 +34,9 @@ void mark_unsupported(PodGroup& group, std::string_view key) {
   group.flaws.push_back({Flaw::Sort::unsupported, unsupported_gang(std::string{key}).message});
 }
 
-void refuse_koordinator_marks(const Field& object, PodGroup& group) {
-  for (const auto key : {koordinator_bundle, koordinator_topology}) {
-    if (!object["metadata"]["annotations"][key].view().empty()) mark_unsupported(group, key);
-  }
+void refuse_bundle(const Field& object, PodGroup& group) {
+  if (!object["metadata"]["annotations"][koordinator_bundle].view().empty())
+    mark_unsupported(group, koordinator_bundle);
 }
 
 std::vector<std::string_view> ignored_marks(const Field& object) {

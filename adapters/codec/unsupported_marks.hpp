@@ -15,7 +15,7 @@ std::optional<Hold> hold_by_marks(const Field& object, const PodSpec& read);
 void mark_unsupported(PodGroup& group, std::string_view key);
 
 /// For a PodGroup that is not Koordinator's own. Throws FieldError.
-void refuse_koordinator_marks(const Field& object, PodGroup& group);
+void refuse_bundle(const Field& object, PodGroup& group);
 
 /// The annotations and labels of a pod, a PodGroup or a Queue that its own scheduler acts on and troupe does not.
 std::vector<std::string_view> ignored_marks(const Field& object);

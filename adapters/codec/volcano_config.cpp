@@ -62,10 +62,9 @@ class VolcanoConfigReader {
     if (name.empty()) plugin["name"].fail("is required");
     if (!plugins_.insert(name).second) plugin["name"].fail(cat(in_quotes(name), " is listed twice"));
     read_arguments_.clear();
-    const bool is_scorer = name == "nodeorder" || name == "binpack";
+    const bool is_scorer = name == "nodeorder" || name == "binpack" || name == "network-topology-aware";
     if (is_scorer) {
-      if (plugin["enableNodeOrder"].flag(true))
-        name == "binpack" ? read_binpack(plugin["arguments"]) : read_node_order(plugin["arguments"]);
+      if (plugin["enableNodeOrder"].flag(true)) read_scorer(name, plugin["arguments"]);
     } else if (name == "sla") {
       if (const auto time = take(plugin["arguments"], "sla-waiting-time"); time.duration(0s) > 0s)
         own_args_["slaWaitingTime"] = time.text();
@@ -98,6 +97,12 @@ class VolcanoConfigReader {
 
   void add_score(std::string_view name, std::int32_t weight) {
     if (weight > 0) scores_.push_back({{"name", name}, {"weight", weight}});
+  }
+
+  void read_scorer(const std::string& name, const Setting& arguments) {
+    if (name == "nodeorder") read_node_order(arguments);
+    if (name == "binpack") read_binpack(arguments);
+    if (name == "network-topology-aware") add_score("DomainPacking", weight(arguments, "weight", 1));
   }
 
   void read_node_order(const Setting& arguments) {

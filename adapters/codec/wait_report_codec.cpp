@@ -42,7 +42,14 @@ Reply encode_wait_report(const WaitReport& report) {
              {"changes", Reply::array()},
              {"verified", report.is_verified}};
   if (report.place > 0) json["line"] = {{"name", report.line}, {"place", report.place}, {"waiting", report.waiting}};
+  for (const auto& [name, room] : report.domains) json["domains"].push_back({{"name", name}, {"room", room}});
   for (const auto& remedy : report.remedies) json["changes"].push_back(encode_remedy(remedy));
+  return json;
+}
+
+Reply encode_span(const Span& span) {
+  auto json = Reply::array();
+  for (const auto& [level, count] : span) json.push_back({{"level", level}, {"domains", count}});
   return json;
 }
 

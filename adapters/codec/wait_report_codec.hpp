@@ -4,6 +4,7 @@
 
 #include "core/explain/dry_run_tally.hpp"
 #include "core/explain/wait_report.hpp"
+#include "core/planning/gang_topology.hpp"
 
 namespace troupe {
 
@@ -16,5 +17,7 @@ nlohmann::ordered_json encode_wait_report(const WaitReport& report);
 nlohmann::ordered_json encode_verdicts(const Explanation& explanation, const std::string& chosen, std::size_t most);
 
 nlohmann::ordered_json encode_trial(const DryRunTally& tally);
+
+nlohmann::ordered_json encode_span(const Span& span);
 
 }  // namespace troupe

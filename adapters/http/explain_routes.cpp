@@ -33,7 +33,8 @@ struct ExplainQuery {
                        {"phase", name_of(gang->phase())},
                        {"minMember", gang->spec.root.min},
                        {"placed", gang->placed.size()},
-                       {"waiting", gang->waiting.size()}};
+                       {"waiting", gang->waiting.size()},
+                       {"span", encode_span(span_of(ledger, *gang))}};
     }
     if (!pod) {
       reply.update(encode_wait_report(wait_report_of_idle(ledger, *gang)));

@@ -115,7 +115,8 @@ void CrdFollower::pod_changed(const Pod& pod, bool removed, Instant now) {
   // A CRD that the pod needs may have been installed since the last poll.
   const auto& says = *pod.membership;
   const auto needed = says.dialect->kinds() | (says.queue.empty() ? 0 : bit_of(Kind::queue)) |
-                      (pod.labels->contains(quota_key::name) ? bit_of(Kind::quota) : 0);
+                      (pod.labels->contains(quota_key::name) ? bit_of(Kind::quota) : 0) |
+                      (pod.unscheduled->message.starts_with("topology ") ? network_kinds : 0);
   for_each_kind(needed, [&](Kind kind) {
     if ((versions_of(kind) & ~cache_.access.absent) == 0) discovery_.hurry(kind, now);
   });

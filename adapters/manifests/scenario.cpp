@@ -106,6 +106,8 @@ Object Scenario::read_object(Kind kind, const Manifest& manifest) {
   std::visit(
       [&](const auto& held) {
         if constexpr (requires { held->flaws.front().message; }) {
+          // A network's faults are told together, once it is whole.
+          if ((bit_of(kind) & network_kinds) != 0) return;
           for (const auto& flaw : held->flaws) warn_of(manifest, flaw.message);
         }
       },

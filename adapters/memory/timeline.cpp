@@ -5,6 +5,7 @@
 #include "core/ledger/run_time.hpp"
 #include "core/model/pod_life.hpp"
 #include "core/placement/room.hpp"
+#include "core/planning/gang_topology.hpp"
 
 namespace troupe {
 namespace {
@@ -117,6 +118,7 @@ void Timeline::finish(const Pod& pod, WallTime now) {
   const auto* current = cluster_.current(pod);
   // An evicted pod goes at the end of its grace period.
   if (!current || current->terminating) return;
+  note_span(ledger_.find_pod(pod.uid)->gang);
   auto done = as_succeeded(*current);
   done.ended = now;
   const Shared<Pod> last = std::move(done);
@@ -152,6 +154,13 @@ void Timeline::note_gone(const Pod& pod, WallTime now) {
   cluster_.apply({again});
 }
 
+/// As it is before the first of its members ends.
+void Timeline::note_span(const Gang* gang) {
+  if (!gang || !gang->queue || record_.spans.contains(gang->key)) return;
+  if (auto span = span_of(ledger_, *gang); !span.empty())
+    record_.spans[gang->key] = {gang->queue->name, std::move(span)};
+}
+
 /// A PodGroup goes with its last pod, so that memory follows the live objects.
 void Timeline::release_group(const Pod& pod) {
   const auto& says = *pod.membership;
@@ -178,6 +187,7 @@ void Timeline::note_queue(ReplayRecord::PodHistory& history, const PodRecord& re
 }
 
 ReplayRecord Timeline::take_record() {
+  for (const auto& [key, gang] : ledger_.queues().gangs()) note_span(&gang);
   for (const auto& object : cluster_.cache().list(Kind::pod)) {
     const auto& pod = *as<Pod>(object);
     if (!pod.node.empty()) continue;

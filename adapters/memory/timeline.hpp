@@ -36,6 +36,7 @@ class Timeline final : public EmbeddedKubelet {
   bool has_room_on_its_node(const Pod& pod) const;
   Duration true_run_time(const Scenario::Item& item, const PodRecord& record) const;
   void finish(const Pod& pod, WallTime now);
+  void note_span(const Gang* gang);
   void release_group(const Pod& pod);
   void follow(const ObjectChange& change);
   void note_queue(ReplayRecord::PodHistory& history, const PodRecord& record);

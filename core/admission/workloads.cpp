@@ -185,6 +185,7 @@ PodSpec instantiate(const WorkloadResource& workload, const WorkloadExpander::Va
   spec.pod.ns = workload.ns;
   spec.pod.name = vacancy.name;
   for (const auto& key : workload.ordinal_labels) spec.labels[key] = cat(vacancy.ordinal);
+  if (!workload.ordinal_labels.empty() && spec.pod.rank < 0) spec.pod.rank = static_cast<std::int32_t>(vacancy.ordinal);
   for (const auto& key : workload.name_labels) spec.labels[key] = vacancy.name;
   auto& constraints = spec.constraints;
   for (const auto& [claim, json] : workload.claim_templates)

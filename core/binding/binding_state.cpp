@@ -123,6 +123,7 @@ void BindingState::append(LogEntry entry) {
   if (changes.kinds != 0) disturbed_at_ = ledger_.sequence();
   queue_reporter_.note(entry, changes);
   quota_reporter_.note(entry, changes);
+  topology_reporter_.note(entry, changes);
   revoker_.note(changes);
   deadlines_.note(entry, changes);
   broken_gangs_.note(changes);

@@ -12,6 +12,7 @@
 #include "core/scheduling/unit.hpp"
 #include "core/status/queue_reporter.hpp"
 #include "core/status/quota_reporter.hpp"
+#include "core/status/topology_reporter.hpp"
 #include "core/status/use_meter.hpp"
 
 namespace troupe {
@@ -61,6 +62,7 @@ class BindingState {
   Placeholders& placeholders() { return placeholders_; }
   UseMeter& use_meter() { return use_meter_; }
   QuotaReporter& quota_reporter() { return quota_reporter_; }
+  TopologyReporter& topology_reporter() { return topology_reporter_; }
   Effects take_effects() { return std::exchange(effects_, {}); }
   /// Pods whose accepted attempt failed on an eviction or a volume, since the last call.
   std::vector<Shared<Pod>> take_failures() { return std::exchange(failures_, {}); }
@@ -101,6 +103,7 @@ class BindingState {
   Planner planner_{ledger_, profiles_};
   QueueReporter queue_reporter_{ledger_, profiles_};
   QuotaReporter quota_reporter_{ledger_};
+  TopologyReporter topology_reporter_{ledger_};
   UseMeter use_meter_{ledger_};
   QuotaRevoker revoker_;
   PodDeadlines deadlines_{ledger_};

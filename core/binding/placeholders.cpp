@@ -12,6 +12,14 @@ struct Placeholders::Role {
   std::vector<const PodRecord*> placeholders;
 };
 
+struct Placeholders::Census {
+  std::map<std::string, Role> roles;
+  Duration timeout{};
+  /// A real member that waits or is placed, or null.
+  const Pod* model = nullptr;
+  WallTime first_bind = WallTime::max();
+};
+
 void Placeholders::note(const Changes& changes) {
   for (const auto& key : changes.workloads) {
     const auto* gang = ledger_.queues().find(key);
@@ -33,9 +41,9 @@ std::vector<LogEntry> Placeholders::review(WallTime now) {
   return entries;
 }
 
-void Placeholders::review(const Gang& gang, WallTime now, std::vector<LogEntry>& entries) {
-  std::map<std::string, Role> roles;
-  Duration timeout{};
+Placeholders::Census Placeholders::census_of(const Gang& gang, WallTime now) const {
+  Census census;
+  auto& [roles, timeout, model, first_bind] = census;
   for (const auto& each : gang.declarations) {
     timeout = std::max(timeout, each.says->declared->placeholder_timeout);
     for (const auto& role : each.says->declared->roles) {
@@ -43,10 +51,10 @@ void Placeholders::review(const Gang& gang, WallTime now, std::vector<LogEntry>&
     }
   }
   std::vector<const PodRecord*> records;
+  records.reserve(gang.waiting.size() + gang.placed.size());
   for (const auto* pod : gang.waiting) records.push_back(ledger_.find_pod(pod->uid));
   std::ranges::copy(gang.placed_in_order(), std::back_inserter(records));
-  const Pod* model = nullptr;
-  auto first_bind = WallTime::max();
+
   for (const auto* record : records) {
     const auto& pod = *record->pod;
     auto& role = roles[pod.membership->role];
@@ -62,6 +70,11 @@ void Placeholders::review(const Gang& gang, WallTime now, std::vector<LogEntry>&
   for (const auto* record : gang.finished)
     roles[record->pod->membership->role].members += record->pod->phase == PodPhase::succeeded ? 1 : 0;
 
+  return census;
+}
+
+void Placeholders::review(const Gang& gang, WallTime now, std::vector<LogEntry>& entries) {
+  const auto [roles, timeout, model, first_bind] = census_of(gang, now);
   const bool has_started = first_bind != WallTime::max();
   const auto deadline =
       has_started && times_out_ ? first_bind + std::chrono::ceil<WallTime::duration>(timeout) : WallTime::max();

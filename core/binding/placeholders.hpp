@@ -23,7 +23,9 @@ class Placeholders {
 
  private:
   struct Role;
+  struct Census;
 
+  Census census_of(const Gang& gang, WallTime now) const;
   void review(const Gang& gang, WallTime now, std::vector<LogEntry>& entries);
   void add(const Gang& gang, const Pod& model, const Role& role, std::int32_t count,
            std::vector<LogEntry>& entries) const;

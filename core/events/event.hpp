@@ -27,6 +27,8 @@ inline constexpr EventType invalid_pod{"Warning", "InvalidPod", "Reading", false
 inline constexpr EventType unsupported{"Warning", "Unsupported", "Reading"};
 inline constexpr EventType unknown_queue{"Warning", "UnknownQueue", "Reading", false};
 inline constexpr EventType invalid_quota{"Warning", "InvalidQuota", "Reading", false};
+inline constexpr EventType invalid_topology{"Warning", "InvalidTopology", "Reading"};
+inline constexpr EventType topology_violated{"Warning", "TopologyViolated", "Scheduling"};
 inline constexpr EventType revoked{"Warning", "Evict", "Revoking", false};
 inline constexpr EventType create_quota_failed{"Warning", "CreateQuotaFailed", "Creating"};
 inline constexpr EventType update_quota_failed{"Warning", "UpdateQuotaFailed", "Updating"};
@@ -34,9 +36,9 @@ inline constexpr EventType unreadable{"Warning", "Unreadable", "Reading"};
 }  // namespace event
 
 /// `invalid` is the event for a fault in an object of that kind.
-inline const EventType& event_for(const Flaw& flaw, const EventType& invalid) {
+inline const EventType* event_for(const Flaw& flaw, const EventType* invalid) {
   if (flaw.sort == Flaw::Sort::invalid) return invalid;
-  return flaw.sort == Flaw::Sort::unsupported ? event::unsupported : event::unknown_queue;
+  return flaw.sort == Flaw::Sort::unsupported ? &event::unsupported : &event::unknown_queue;
 }
 
 struct ObjectReference {

@@ -5,7 +5,7 @@
 #include "core/explain/wait_report.hpp"
 #include "core/placement/diagnosis.hpp"
 #include "core/placement/quota_admission.hpp"
-#include "core/planning/blocker.hpp"
+#include "core/planning/planner.hpp"
 
 namespace troupe {
 
@@ -39,10 +39,22 @@ struct Fix {
   }
 };
 
+/// The patch of `spec` that sets a field such as `schedulingPolicy.gang.minCount`.
+inline nlohmann::json spec_patch(std::string field, nlohmann::json value) {
+  std::ranges::replace(field, '.', '/');
+  nlohmann::json patch;
+  patch[nlohmann::json::json_pointer{"/" + field}] = std::move(value);
+  return patch;
+}
+
 struct Finding {
   WaitCause blocker = WaitCause::none;
   std::string summary;
   std::vector<Fix> fixes;
+  /// As in WaitReport.
+  std::vector<std::pair<std::string, std::int64_t>> domains;
+  /// Would do in place of the fixes.
+  std::optional<Remedy> alternative;
 };
 
 // In hold_findings.cpp.
@@ -56,6 +68,11 @@ Finding reservation_finding(const Ledger& ledger, Workload holder, WallTime now)
 
 Finding queue_limit_finding(const Ledger& ledger, Workload workload, const OverLimit& over);
 std::optional<Finding> find_quota(const CycleState& state);
+
+// In topology_findings.cpp.
+
+Finding topology_finding(const Ledger& ledger, Planner& planner, Transaction& transaction, const Request& request,
+                         const NoDomain& none);
 
 // In node_findings.cpp.
 

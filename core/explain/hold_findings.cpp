@@ -27,14 +27,6 @@ nlohmann::json annotation_patch(std::string_view key, const std::string& value) 
   return {{"metadata", {{"annotations", {{std::string{key}, value}}}}}};
 }
 
-/// The patch of `spec` that sets a field such as `schedulingPolicy.gang.minCount`.
-nlohmann::json spec_patch(std::string field, std::int32_t value) {
-  std::ranges::replace(field, '.', '/');
-  nlohmann::json patch;
-  patch[nlohmann::json::json_pointer{"/" + field}] = value;
-  return patch;
-}
-
 Fix ungate(Pod pod) {
   pod.gated = false;
   const auto text = cat("remove the scheduling gates of pod ", pod.full_name());

@@ -1,5 +1,6 @@
 #include "core/explain/switch_check.hpp"
 
+#include "core/planning/gang_topology.hpp"
 #include "core/status/queue_reporter.hpp"
 
 namespace troupe {
@@ -37,7 +38,7 @@ void check_pod(const Ledger& ledger, const PodRecord& record, SwitchFindings& fi
     findings.add(Area::queues, true, subject, unknown->message,
                  "Create a Volcano Queue of that name, with the limits that the old queue has.");
   const auto* gang = record.gang;
-  const auto obstacle = record.is_queued() && !(gang && !gang->spec.unsupported.empty())
+  const auto obstacle = record.is_queued() && (!gang || gang->spec.unsupported.empty())
                             ? ledger.queues().obstacle(Workload{record})
                             : std::nullopt;
   if (!obstacle) return;
@@ -99,6 +100,9 @@ void check_objects(const Ledger& ledger, SwitchFindings& findings) {
   ledger.for_each_pod([&](const PodRecord& record) { check_pod(ledger, record, findings); });
   for (const auto& [key, gang] : ledger.queues().gangs()) {
     if (gang.members > 0 && gang.foreign == gang.members) continue;
+    if (const auto fault = GangTopology::fault_of(ledger, gang))
+      findings.add(Area::marks, true, cat("podgroup ", gang.ns, "/", gang.name), fault->message,
+                   "Gangs like this would stay pending. Correct the name, or define the level.");
     auto names = gang.inner_groups;
     names.push_back({gang.dialect, gang.ns, gang.name});
     for (const auto& name : names) {
@@ -106,6 +110,9 @@ void check_objects(const Ledger& ledger, SwitchFindings& findings) {
         check_flaws(group->flaws, cat("podgroup ", name.ns, "/", name.name), findings);
     }
   }
+  for (const auto& [object, message] : ledger.networks().faults())
+    findings.add(Area::marks, false, cat(info_of(kind_of(object)).name, " ", key_of(object)), message,
+                 "Correct its spec.");
   check_queues(ledger, findings);
   const auto* quotas = ledger.quotas().tree();
   if (!quotas) return;

@@ -15,6 +15,12 @@ Finding finding_for(const Ledger& ledger, Workload workload, const Blocker& bloc
       Overloaded{[&](const Hold& hold) { return hold_finding(ledger, workload, hold); },
                  [&](const MissingPods& pods) { return missing_pods_finding(ledger, *workload.gang(), pods.missing); },
                  [&](const Shared<OverLimit>& over) { return queue_limit_finding(ledger, workload, *over); },
+                 [](const NoDomain& none) {
+                   return Finding{
+                       WaitCause::topology,
+                       none.hold.message,
+                       {Fix::in_words("correct the name, or label the nodes or create the objects that define it")}};
+                 },
                  [](const auto&) { return Finding{}; }},
       blocker);
 }
@@ -26,11 +32,19 @@ class Explainer {
       : ledger_{ledger}, profiles_{profiles}, uid_{std::move(uid)}, now_{now} {}
 
   void fill(WaitReport& report) {
+    mend(report);
+    if (alternative_) report.remedies.push_back(std::move(*alternative_));
+  }
+
+ private:
+  void mend(WaitReport& report) {
     for (int round = 0; round < most_rounds; ++round) {
       auto finding = look();
       if (round == 0) {
         report.blocker = finding.blocker;
         report.summary = finding.summary;
+        report.domains = finding.domains;
+        alternative_ = finding.alternative;
       }
       report.is_verified = round > 0 && finding.blocker == WaitCause::none;
       if (round > 0 && finding.fixes.empty() && !report.is_verified)
@@ -41,7 +55,6 @@ class Explainer {
     }
   }
 
- private:
   const PodRecord& record() const { return *ledger_.find_pod(uid_); }
 
   void adopt(const Fix& fix, std::vector<Remedy>& remedies) {
@@ -128,6 +141,8 @@ class Explainer {
     if (plan.fits())
       return {WaitCause::none, cat("it fits on ", plan.nodes().front().node,
                                    needed > 1 ? " with its gang on this and other nodes" : "")};
+    if (const auto* none = find_blocker<NoDomain>(plan.blockers))
+      return topology_finding(ledger_, planner_, attempt, request, *none);
     if (plan.has_nodes) {
       attempt.rollback(0);
       return finding_for(ledger_, request.workload, plan.blockers.front());
@@ -150,6 +165,7 @@ class Explainer {
   Transaction transaction_{ledger_};
   Planner planner_{ledger_, profiles_};
   bool reservation_stands_ = true;
+  std::optional<Remedy> alternative_;
   /// By a fix's key: its remedy's index, and the amount so far.
   std::map<std::string, std::pair<std::size_t, std::int64_t>> sums_;
 };

@@ -16,13 +16,15 @@ enum class WaitCause : std::uint8_t {
   quota,
   members,
   reservation,
+  topology,
   nodes,
   extender
 };
 
 inline std::string_view name_of(WaitCause blocker) {
-  constexpr std::array<std::string_view, 11> names{"none",  "scheduler", "gate",        "victims", "group",   "queue",
-                                                   "quota", "members",   "reservation", "nodes",   "extender"};
+  constexpr std::array<std::string_view, 12> names{"none",        "scheduler", "gate",  "victims",
+                                                   "group",       "queue",     "quota", "members",
+                                                   "reservation", "topology",  "nodes", "extender"};
   return names.at(static_cast<std::size_t>(blocker));
 }
 
@@ -61,6 +63,8 @@ struct WaitReport {
   std::vector<Remedy> remedies;
   /// A simulation with the remedies applied placed the pod.
   bool is_verified = false;
+  /// For the blocker `topology`: the domains with the most room for its members, and that room.
+  std::vector<std::pair<std::string, std::int64_t>> domains;
 };
 
 // These work in a transaction, and leave the ledger as it was.

@@ -68,6 +68,9 @@ struct Gang {
   std::int32_t members = 0;
   /// Members that name a scheduler which troupe does not serve.
   std::int32_t foreign = 0;
+  /// How many of its members, and of its PodSets, have a TopologyRequest.
+  std::int32_t asking_members = 0;
+  std::int32_t asking_sets = 0;
   std::int32_t assumed = 0;
   std::int32_t nominated = 0;
   /// Placed members that are marked to go with the whole gang.
@@ -93,6 +96,8 @@ struct Gang {
     return class_priority.value_or(member_priorities.empty() ? 0 : member_priorities.rbegin()->first);
   }
   std::vector<const PodRecord*> placed_in_order() const;
+
+  bool asks_for_topology() const { return asking_members + asking_sets > 0; }
   /// A member is placed or has succeeded.
   bool has_started() const { return !placed.empty() || succeeded > 0; }
   void set_succeeded_gone(const FlatMap<std::int32_t>& by_role);

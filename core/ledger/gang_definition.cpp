@@ -22,7 +22,7 @@ GroupName bundle_of(const GroupName& own, std::vector<std::string> list) {
     list.insert(at, full_name);
   if (list.size() == 1) return own;
   const auto ns = split_name(list.front()).first;
-  for (auto& entry : list) entry = entry.starts_with(ns + "/") ? split_name(entry).second : entry;
+  for (auto& entry : list) entry = entry.starts_with(cat(ns, "/")) ? split_name(entry).second : entry;
   return {bundle_dialect(), ns, join(list, "+")};
 }
 
@@ -135,6 +135,10 @@ class GangDefiner {
     auto& part = parent.children.emplace_back(spec.root);
     part.name = group.name;
     part.group_ns = group.ns;
+    if (part.topology && part.topology->is_for_whole_gang &&
+        (!whole.root.topology || whole.root.topology == part.topology))
+      whole.root.topology = std::exchange(part.topology, std::nullopt);
+    if (whole.unreadable_mark.empty()) whole.unreadable_mark = spec.unreadable_mark;
     return part;
   }
 

@@ -20,7 +20,14 @@ bool count_declaration(Gang& gang, const Pod& pod, int change) {
   return true;
 }
 
+std::int32_t asking_sets_in(const PodSet& set) {
+  std::int32_t count = set.topology ? 1 : 0;
+  for (const auto& child : set.children) count += asking_sets_in(child);
+  return count;
+}
+
 void count_parts(Gang& gang) {
+  gang.asking_sets = asking_sets_in(gang.spec.root);
   gang.parts = gang.spec.root.children.empty() ? nullptr : std::make_unique<Part>(gang.spec.root);
   if (!gang.parts) return;
   for (const auto* records : {&gang.placed, &gang.finished}) {

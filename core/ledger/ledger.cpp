@@ -205,6 +205,7 @@ void Ledger::enact(const ObjectChange& change, Changes& changes) {
     quotas_.observe(change, before ? &*before : nullptr, changes);
     if (!removed) volumes_.index(object, true);
     if (kind_of(object) == Kind::name_space) selector_counts_.namespaces_changed();
+    if ((bit_of(kind_of(object)) & network_kinds) != 0) networks_.objects_changed();
     changes.kinds |= change_by_kind.at(object.index());
   }
 }

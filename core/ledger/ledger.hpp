@@ -6,6 +6,7 @@
 
 #include "core/ledger/changes.hpp"
 #include "core/ledger/log.hpp"
+#include "core/ledger/networks.hpp"
 #include "core/ledger/placed_terms.hpp"
 #include "core/ledger/queue_usage.hpp"
 #include "core/ledger/quota_usage.hpp"
@@ -46,6 +47,7 @@ class Ledger {
   SelectorCounts& selector_counts() const { return selector_counts_; }
   const PlacedTerms& placed_terms() const { return placed_terms_; }
   const VolumeUsage& volumes() const { return volumes_; }
+  const Networks& networks() const { return networks_; }
   const QueueUsage& queues() const { return queues_; }
 
   /// Counts all pods again if a quota has changed since it was last read.
@@ -147,6 +149,7 @@ class Ledger {
   NodeTable nodes_;
   ObjectStore store_;
   mutable SelectorCounts selector_counts_{nodes_, store_};
+  Networks networks_{nodes_, store_};
   PlacedTerms placed_terms_;
   VolumeUsage volumes_;
   QueueUsage queues_;

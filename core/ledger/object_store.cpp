@@ -84,6 +84,13 @@ std::vector<Object> ObjectStore::all() const {
   return objects;
 }
 
+std::vector<Object> ObjectStore::by_name(Kind kind) const {
+  std::vector<Object> objects;
+  for (const auto& [key, object] : tables_.at(static_cast<std::size_t>(kind))) objects.push_back(object);
+  std::ranges::sort(objects, {}, [](const Object& each) { return ObjectIdentity::of(each).name; });
+  return objects;
+}
+
 std::optional<Hold> ObjectStore::hold_for(KindSet needed) const {
   needed &= access_.hidden;
   if (needed == 0) return std::nullopt;

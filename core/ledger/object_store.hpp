@@ -45,6 +45,8 @@ class ObjectStore {
   }
 
   std::vector<Object> all() const;
+  std::vector<Object> by_name(Kind kind) const;
+  std::size_t count(Kind kind) const { return tables_.at(static_cast<std::size_t>(kind)).size(); }
 
   bool is_hidden(Kind kind) const { return (access_.hidden & bit_of(kind)) != 0; }
   bool is_absent(Kind kind) const { return (access_.absent & bit_of(kind)) != 0; }

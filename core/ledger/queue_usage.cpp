@@ -18,6 +18,7 @@ void count_member(Gang& gang, const PodRecord& record, const Resources& resource
   const auto& pod = *record.pod;
   if (!record.served) gang.foreign += change;
   gang.members += change;
+  if (pod.membership->topology) gang.asking_members += change;
   add_count(gang.member_priorities, pod.priority, change);
   if (pod.phase == PodPhase::running) gang.running += change;
   if (pod.phase == PodPhase::succeeded) gang.succeeded += change;

@@ -30,6 +30,7 @@ class Workload {
 
   Shortfall shortfall() const { return gang_ ? gang_->shortfall() : Shortfall{is_met() ? 0 : 1}; }
   bool is_met() const { return gang_ ? gang_->is_met() : lone_->is_placed(); }
+  bool asks_for_topology() const { return gang_ && gang_->asks_for_topology(); }
   bool is_broken() const { return gang_ && gang_->is_broken(); }
   bool has_placed() const { return gang_ ? !gang_->placed.empty() : lone_->is_placed(); }
   bool has_assumed() const { return gang_ ? gang_->assumed > 0 : lone_->assumed(); }

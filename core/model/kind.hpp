@@ -85,6 +85,10 @@ void for_each_kind(KindSet kinds, Visit visit) {
 inline constexpr KindSet quota_kinds = kinds_of(Feature::quota);
 inline constexpr KindSet queue_kinds = kinds_of(Feature::queues);
 inline constexpr KindSet custom_kinds = queue_kinds | kinds_of(Feature::gangs) | quota_kinds;
+inline constexpr KindSet topology_kinds =
+    bit_of(Kind::kueue_topology) | bit_of(Kind::kueue_topology_beta1) | bit_of(Kind::kai_topology);
+inline constexpr KindSet network_kinds = bit_of(Kind::hyper_node) | bit_of(Kind::cluster_topology) | topology_kinds;
+
 /// The PodGroups of all dialects.
 inline constexpr KindSet group_kinds = 0
 #define TROUPE_KIND(...)

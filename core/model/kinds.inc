@@ -73,5 +73,16 @@ TROUPE_KIND(job_set, JobSet, none, "JobSet", "jobset.x-k8s.io/v1alpha2", "jobset
 TROUPE_KIND(group_templates, GroupTemplates, none, "Workload", "scheduling.k8s.io/v1alpha1", "workloads", true,
             "pods that name one stay pending", Feature::gangs)
 
+TROUPE_KIND(hyper_node, HyperNode, queues, "HyperNode", "topology.volcano.sh/v1alpha1", "hypernodes", false,
+            "gangs that require one of their tiers stay pending", Feature::gangs)
+TROUPE_KIND(cluster_topology, LabelTopology, queues, "ClusterNetworkTopology", "scheduling.koordinator.sh/v1alpha1",
+            "clusternetworktopologies", false, "gangs that require one of its layers stay pending", Feature::gangs)
+TROUPE_KIND(kueue_topology, LabelTopology, queues, "Topology", "kueue.x-k8s.io/v1beta2", "topologies", false,
+            "gangs that name one stay pending", Feature::gangs)
+TROUPE_KIND(kueue_topology_beta1, LabelTopology, queues, "Topology", "kueue.x-k8s.io/v1beta1", "topologies", false,
+            "gangs that name one stay pending", Feature::gangs)
+TROUPE_KIND(kai_topology, LabelTopology, queues, "Topology", "kai.scheduler/v1alpha1", "topologies", false,
+            "gangs that name one stay pending", Feature::gangs)
+
 #undef TROUPE_KIND
 #undef TROUPE_DIALECT

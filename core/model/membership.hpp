@@ -5,6 +5,7 @@
 #include "core/model/kind.hpp"
 #include "core/model/shared.hpp"
 #include "core/model/time.hpp"
+#include "core/model/topology_request.hpp"
 
 namespace troupe {
 
@@ -103,6 +104,9 @@ struct Membership {
   bool runs_for_ever = false;
   /// The messages for annotations and labels that do not parse.
   std::vector<std::string> flaws;
+  /// For the members that have its `pod_set` or, with none, its role.
+  std::optional<TopologyRequest> topology;
+  std::string pod_set;
 
   bool names_a_group() const { return !group.empty(); }
   bool operator==(const Membership&) const = default;

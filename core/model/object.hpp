@@ -4,6 +4,7 @@
 #include <string>
 #include <variant>
 
+#include "core/model/network.hpp"
 #include "core/model/node.hpp"
 #include "core/model/overloaded.hpp"
 #include "core/model/pod.hpp"

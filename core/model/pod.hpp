@@ -60,6 +60,9 @@ struct Pod {
   std::int32_t priority = 0;
   std::int32_t grace_seconds = 30;
   std::int32_t generation = 0;
+  /// Its index in its job, or -1 if no label gives one. In a JobSet it counts from the start of the Job of `job_index`.
+  std::int32_t rank = -1;
+  std::int32_t job_index = 0;
   bool never_preempts = false;
   bool gated = false;
   /// It has the gate that asks its scheduler to lift it once its queue has room. That is no reason to be `gated`.

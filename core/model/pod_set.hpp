@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/model/selector.hpp"
+#include "core/model/topology_request.hpp"
 
 namespace troupe {
 
@@ -24,6 +25,7 @@ struct PodSet {
   std::optional<std::vector<std::string>> split_by;
   /// It has no member to spare.
   bool is_evicted_whole = false;
+  std::optional<TopologyRequest> topology;
 
   bool operator==(const PodSet&) const = default;
 };

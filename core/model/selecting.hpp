@@ -21,16 +21,17 @@ struct Namespace {
 /// The label that the API server puts on every namespace.
 inline constexpr std::string_view namespace_name_label = "kubernetes.io/metadata.name";
 
+/// The gang of some of a workload object's pods.
+struct OwnedGang {
+  /// Added to the name of their gang, if they are one of their own.
+  std::string suffix;
+  std::int32_t min = 1;
+
+  bool operator==(const OwnedGang&) const = default;
+};
+
 /// What a workload object says of the gangs that its pods form with no PodGroup.
 struct OwnedGangs {
-  struct Entry {
-    /// Added to the name of its pods' gang, if they are one of their own.
-    std::string suffix;
-    std::int32_t min = 1;
-
-    bool operator==(const Entry&) const = default;
-  };
-
   Shared<Dialect> dialect;
   std::string uid;
   WallTime created;
@@ -39,7 +40,7 @@ struct OwnedGangs {
   /// Why that minimum cannot be read, or empty.
   std::string unreadable_mark;
   /// For pods that ask for it, by their `owner_entry`.
-  FlatMap<Entry> entries;
+  FlatMap<OwnedGang> entries;
   /// Its pods that have succeeded, deleted or not.
   std::int32_t succeeded = 0;
 

@@ -64,14 +64,8 @@ std::optional<NodeId> Engine::choose(const Profile& profile, const CycleState& s
   ScanPlan plan;
   FilterResult result{state.within ? *state.within : nodes.all()};
   profile.filter(state, result, &plan);
-  std::vector<const Profile::Stage*> unplanned;
-  for (const auto& stage : profile.scorers()) {
-    if (!stage.plugin->plan_score(state, stage.weight, plan)) unplanned.push_back(&stage);
-  }
-  if (const auto version = state.store().access().kubernetes_version;
-      std::exchange(kubernetes_version_, version) != version)
-    rankings_ = {};
-  auto& ranking = rankings_.find(profile.index(), state.pod.demand);
+  const auto unplanned = plan_scores(profile, state, plan);
+  auto& ranking = ranking_for(profile, state);
   const bool estimates = rankings_.is_one_off(ranking) && ScoreBounds::serves(plan);
   auto feasible = estimates ? bounds_.estimate(result.remaining(), plan, nodes.resources())
                             : ranking.refresh(result.remaining(), plan, nodes.resources(), options_.kernel);
@@ -90,6 +84,29 @@ std::optional<NodeId> Engine::choose(const Profile& profile, const CycleState& s
                                                  : best_of(feasible, ranking, start);
   decision.score_time = options_.clock() - filtered;
   return best;
+}
+
+std::vector<const Profile::Stage*> Engine::plan_scores(const Profile& profile, const CycleState& state,
+                                                       ScanPlan& plan) {
+  std::vector<const Profile::Stage*> unplanned;
+  for (const auto& stage : profile.scorers()) {
+    if (!stage.plugin->plan_score(state, stage.weight, plan)) unplanned.push_back(&stage);
+  }
+  return unplanned;
+}
+
+Ranking& Engine::ranking_for(const Profile& profile, const CycleState& state) {
+  const auto version = state.store().access().kubernetes_version;
+  if (std::exchange(kubernetes_version_, version) != version) rankings_ = {};
+  return rankings_.find(profile.index(), state.pod.demand);
+}
+
+Engine::Totals Engine::totals(const Profile& profile, const CycleState& state, NodeSet nodes, ScanPlan plan) {
+  const auto unplanned = plan_scores(profile, state, plan);
+  auto& ranking = ranking_for(profile, state);
+  const auto feasible = ranking.refresh(std::move(nodes), plan, state.nodes().resources(), options_.kernel);
+  add_up(feasible.empty() ? decltype(unplanned){} : unplanned, state, feasible);
+  return {&ranking, totals_};
 }
 
 void Engine::add_up(std::span<const Profile::Stage* const> scorers, const CycleState& state, const NodeSet& feasible) {

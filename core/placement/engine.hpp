@@ -34,6 +34,18 @@ class Engine {
 
   /// `state` must be of this engine's ledger.
   Decision decide(const Profile& profile, const CycleState& state, Effort effort);
+  /// The profile's total scores. They last until the engine is next used.
+  struct Totals {
+    const Ranking* ranking;
+    /// From the plugins that look beyond a node's resources. Empty if those score all nodes alike.
+    std::span<const std::int64_t> others;
+
+    std::int64_t of(NodeId node) const { return ranking->total(node) + (others.empty() ? 0 : others[node]); }
+  };
+
+  /// For those of the nodes that pass the filters in `plan`.
+  Totals totals(const Profile& profile, const CycleState& state, NodeSet nodes, ScanPlan plan);
+
   /// Quick if a pod like this one has just failed.
   const Diagnosis& diagnose(const Profile& profile, const CycleState& state);
 
@@ -50,6 +62,10 @@ class Engine {
   };
 
   std::optional<NodeId> choose(const Profile& profile, const CycleState& state, Effort effort, Decision& decision);
+  /// Returns the scorers that cannot join the plan.
+  static std::vector<const Profile::Stage*> plan_scores(const Profile& profile, const CycleState& state,
+                                                        ScanPlan& plan);
+  Ranking& ranking_for(const Profile& profile, const CycleState& state);
   /// Fills `totals_`, or leaves it empty if every scorer gives all nodes the same score.
   void add_up(std::span<const Profile::Stage* const> scorers, const CycleState& state, const NodeSet& feasible);
   std::optional<NodeId> best_of(const NodeSet& feasible, const Ranking& ranking, NodeId start) const;

@@ -108,6 +108,7 @@ PodSignature PodSignature::of(const Profile& profile, const CycleState& state, P
     signature.owner = pod.owner;
     signature.names_a_group = pod.membership->names_a_group();
     signature.dialect = pod.membership->dialect->kind;
+    signature.requires_a_level = pod.membership->topology && pod.membership->topology->is_hard();
   }
   if (std::ranges::any_of(pod.constraints->claims, &ClaimUse::ephemeral) ||
       !state.ledger.nomination_of(pod.uid).empty())

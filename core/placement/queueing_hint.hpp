@@ -22,6 +22,7 @@ struct PodSignature {
   Shared<Labels> labels;
   Shared<Owner> owner;
   bool names_a_group = false;
+  bool requires_a_level = false;
   Kind dialect = Kind::pod;
   const QueueNode* confining_queue = nullptr;
   /// That lets it pass the runtime of an idle quota.

@@ -29,6 +29,7 @@ inline NodeSet without_room(const ScanTerm& term, NodeSet nodes) {
   // Going through a block to find its range pays only for more than a few nodes.
   constexpr int few = 4;
   for (std::size_t block = 0; block < nodes.block_count(); ++block) {
+    if (nodes.block(block) == 0) continue;
     const auto* range = std::popcount(nodes.block(block)) > few ? &term.column.range_in(block) : nullptr;
     if (range && term.ask > range->most_free) continue;
     std::uint64_t lacking = 0;

@@ -32,11 +32,6 @@ bool could_be_resolved(const Decision& decision, bool is_of_gang) {
          (is_of_gang && (decision.rejecters & bit_of(PluginId::inter_pod_affinity)) != 0);
 }
 
-bool was_cut_short(const Plan& plan) {
-  return !plan.decisions.empty() &&
-         (plan.decisions.back().extender_request || plan.decisions.back().reason == WaitReason::error);
-}
-
 void add_limit_blockers(Plan& plan, std::optional<OverLimit> of_queue, std::optional<OverLimit> of_min_resources) {
   if (of_queue && !of_queue->is_capped()) std::swap(of_queue, of_min_resources);
   for (auto* over : {&of_queue, &of_min_resources}) {
@@ -97,7 +92,7 @@ Plan Planner::allocate(Transaction& transaction, const Request& request, const A
   drop_nominations(transaction, request);
   const auto mark = transaction.mark();
   auto plan = allocate_chosen(transaction, request, options, homes);
-  if (plan.fits() || was_cut_short(plan) || !request.has_parts()) return plan;
+  if (plan.fits() || plan.was_cut_short() || !request.has_parts()) return plan;
   transaction.rollback(mark);
   const auto other = other_choice_of_parts(transaction, request, options);
   return allocate_chosen(transaction, other.value_or(request), options, homes);
@@ -132,10 +127,18 @@ std::optional<Request> Planner::other_choice_of_parts(Transaction& transaction, 
 
 Plan Planner::allocate_chosen(Transaction& transaction, const Request& request, const AttemptOptions& options,
                               const Homes& homes) {
+  const auto topology = GangTopology::of(ledger_, request.workload);
+  return topology ? allocate_close(transaction, request, options, *topology, homes)
+                  : allocate_anywhere(transaction, request, options, homes);
+}
+
+Plan Planner::allocate_anywhere(Transaction& transaction, const Request& request, const AttemptOptions& options,
+                                const Homes& homes) {
   const auto mark = transaction.mark();
   const bool has_choice = request.members.size() > 1 && std::ssize(request.members) > request.lacking().size();
   auto plan = place_members(transaction, request, options, homes, false);
-  if (plan.fits() || request.members.size() == 1 || was_cut_short(plan) || (plan.has_nodes && !has_choice)) return plan;
+  if (plan.fits() || request.members.size() == 1 || plan.was_cut_short() || (plan.has_nodes && !has_choice))
+    return plan;
   const auto kinds = group_alike(ledger_, request.members);
   if (is_plain_gang(ledger_, profiles_, kinds)) return plan;
 
@@ -171,7 +174,7 @@ Plan Planner::place_members(Transaction& transaction, const Request& request, co
     auto& decision =
         plan.decisions.emplace_back(fails_alike ? Decision{plan.decisions.back()} : decide(profile, state, options));
     decision.uid = pod.uid;
-    if (was_cut_short(plan)) return std::nullopt;
+    if (plan.was_cut_short()) return std::nullopt;
     if (options.explain || (!is_dry && profile.records(pod))) decision.explanation = explain(profile, state);
     plan.rejecters |= decision.rejecters;
     unresolved -= could_be_resolved(decision, request.members.size() > 1) ? 1 : 0;

@@ -2,6 +2,8 @@
 
 #include <ranges>
 
+#include "core/planning/gang_topology.hpp"
+
 namespace troupe {
 namespace {
 
@@ -37,6 +39,7 @@ std::optional<Blocker> blocker_before_nodes(const Ledger& ledger, Workload workl
     return over ? Blocker{Shared{std::move(*over)}} : Unadmitted{};
   }
   if (auto missing = gang->shortfall_of_members(); missing.size() > 0) return MissingPods{std::move(missing)};
+  if (auto fault = GangTopology::fault_of(ledger, *gang)) return NoDomain{std::move(*fault)};
   return std::nullopt;
 }
 
@@ -47,7 +50,7 @@ Hold condition_for(const Ledger& ledger, Workload workload, const Blocker& block
                     ", which is overdue")};
   };
   return std::visit(
-      Overloaded{[](const Hold& hold) { return hold; },
+      Overloaded{[](const Hold& hold) { return hold; }, [](const NoDomain& none) { return none.hold; },
                  [](const MissingPods& pods) { return condition_missing_pods(pods.missing); },
                  [&](const Shared<OverLimit>& over) { return condition_over_limit(ledger, workload, *over); }, reserved,
                  [](const auto&) { return Hold{WaitReason::unschedulable}; }},

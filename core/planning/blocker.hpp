@@ -27,6 +27,20 @@ struct NoRoom {
   Yields yields = Yields::to_nominees;
 };
 
+/// It would fit but for a level that it requires, or the network lacks that level.
+struct NoDomain {
+  Hold hold;
+  /// Null if the level is missing.
+  Networks::Tree tree;
+  int tier = 0;
+  /// A member's UID and a count, if it cannot fit until a domain of that tier has room for so many like it.
+  std::optional<std::pair<std::string, std::int64_t>> needs;
+  /// The domains with the most room, and their room.
+  std::vector<std::pair<std::string, std::int64_t>> best;
+  /// It has no inner part that asks.
+  bool is_of_whole_gang = false;
+};
+
 /// Nodes for `resources`, with those that other workloads have asked autoscalers for, would pass a capability.
 struct ScaleUpLimit {
   Resources resources;
@@ -45,7 +59,7 @@ struct ReservedRoom {};
 
 /// Why a workload waits. Its pods' messages, what wakes it and `explain`'s remedies all come from this.
 using Blocker = std::variant<Hold, Unadmitted, MissingPods, Shared<OverLimit>, NoNode, NoRoom, ScaleUpLimit,
-                             AwaitsVictims, NoVictims, ReservedRoom>;
+                             AwaitsVictims, NoVictims, ReservedRoom, NoDomain>;
 
 /// The first of that kind, or null.
 template <class T>

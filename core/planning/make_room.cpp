@@ -197,7 +197,8 @@ std::string Planner::find_victims(Transaction& transaction, const Request& reque
                       request.workload.is_met(),
                       request.workload.lone() ? state.pod.membership.get() : nullptr};
   };
-  const bool is_shared = is_one_pod && !state.extender_result && !may_take_overruns(ledger_, request.workload);
+  const bool is_shared = is_one_pod && !request.workload.asks_for_topology() && !state.extender_result &&
+                         !may_take_overruns(ledger_, request.workload);
   if (!is_shared || last_search_.key != key()) {
     auto verdict = try_sources(transaction, request, plan, state, rights);
     if (!verdict) return {};
@@ -211,7 +212,7 @@ std::string Planner::find_victims(Transaction& transaction, const Request& reque
 std::optional<std::string> Planner::try_sources(Transaction& transaction, const Request& request, Plan& plan,
                                                 const CycleState& state, EvictionRights rights) {
   const auto sources = victim_sources(ledger_, request, rights);
-  if (request.members.size() == 1 && !plan.has_nodes)
+  if (request.members.size() == 1 && !plan.has_nodes && !request.workload.asks_for_topology())
     return try_for_one_pod(transaction, request, plan, state, sources);
   if (!sources.empty() && check_room(ledger_, profiles_, request, Occupancy::empty)) return "";
   const auto helps = [&](const auto& source) {

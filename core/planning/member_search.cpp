@@ -14,7 +14,7 @@ Planner::MemberSearch::MemberSearch(Planner& planner, Transaction& transaction, 
       minds_limits_{minds_limits},
       tries_{most_tries + (4 * std::ssize(request.members))},
       lacking_{request.lacking()} {
-  for (const auto& pods : kinds) kinds_.push_back({&pods, 0, ledger_.nodes().all()});
+  for (const auto& pods : kinds) kinds_.push_back({&pods, 0, options.within ? *options.within : ledger_.nodes().all()});
 }
 
 Planner::Homes Planner::MemberSearch::run() {

@@ -2,6 +2,8 @@
 
 #include "core/placement/engine.hpp"
 #include "core/planning/blocker.hpp"
+#include "core/planning/domain_room.hpp"
+#include "core/planning/gang_topology.hpp"
 #include "core/planning/node_search.hpp"
 
 namespace troupe {
@@ -23,7 +25,17 @@ struct Plan {
   PluginSet rejecters = 0;
 
   bool fits() const { return has_nodes && blockers.empty(); }
+  /// It stopped at a request to extenders, or an error.
+  bool was_cut_short() const {
+    return !decisions.empty() && (decisions.back().extender_request || decisions.back().reason == WaitReason::error);
+  }
   std::vector<Nomination> nodes() const;
+};
+
+/// Where a gang would go if those pods did.
+struct Clearing {
+  std::vector<Nomination> nodes;
+  VictimGroups pods;
 };
 
 struct AttemptOptions {
@@ -33,6 +45,8 @@ struct AttemptOptions {
   bool explain = false;
   /// If set, each member goes to one of these nodes if it can.
   const NodeSet* first_within = nullptr;
+  /// For MemberSearch: if set, the only nodes to try.
+  const NodeSet* within = nullptr;
 };
 
 /// Plans for one request at a time, for the scheduling cycle, the binder and `explain` alike. Only `allocate` leaves
@@ -65,8 +79,10 @@ class Planner {
   bool can_make_room(Transaction& transaction, const Request& request);
 
   /// When and where the request can first start as pods end. Nothing if it would not fit even once all that can end
-  /// have. `since` is when its workload got the reservation.
-  std::optional<Reserved> reserve(Transaction& transaction, const Request& request, WallTime now, WallTime since);
+  /// have. `since` is when its workload got the reservation. While nothing tells when that is, a gang that requires a
+  /// level keeps to the domain of `last_node`.
+  std::optional<Reserved> reserve(Transaction& transaction, const Request& request, WallTime now, WallTime since,
+                                  const std::string& last_node = {});
 
   /// The ledger's reservation on other nodes and with the same start, so that `passer` may run beyond that.
   std::optional<Reserved> reserve_round(Transaction& transaction, const Request& holder, const Request& passer);
@@ -74,7 +90,17 @@ class Planner {
   /// Whether a plan that was made on an older view still breaks nothing, and evicts nobody for nothing.
   bool validate(Transaction& transaction, std::span<const Decision> decisions, std::span<const Victim> victims);
 
+  // These two are for a gang that asks for topology.
+
+  /// The fewest of the pods that `may_go` picks without which it fits. With `stay_at`, only in that node's domain.
+  std::optional<Clearing> fewest_to_clear(Transaction& transaction, const Request& request,
+                                          const std::function<bool(const PodRecord&)>& may_go,
+                                          std::optional<NodeId> stay_at = {});
+  /// The lowest tier above that one with which it would fit now, if it required no lower.
+  std::optional<int> lowest_tier_that_fits(Transaction& transaction, const Request& request, int above);
+
  private:
+  class DomainSearch;
   class MemberSearch;
   class VictimSearch;
 
@@ -94,9 +120,23 @@ class Planner {
                                                const AttemptOptions& options);
   Plan allocate_chosen(Transaction& transaction, const Request& request, const AttemptOptions& options,
                        const Homes& homes);
+  Plan allocate_anywhere(Transaction& transaction, const Request& request, const AttemptOptions& options,
+                         const Homes& homes);
   /// With `only_those`, places just the members in `homes`, in that order.
   Plan place_members(Transaction& transaction, const Request& request, const AttemptOptions& options,
                      const Homes& homes, bool only_those);
+  // In allocate_close.cpp.
+  Plan allocate_close(Transaction& transaction, const Request& request, const AttemptOptions& options,
+                      const GangTopology& topology, Homes nominated);
+  std::optional<Plan> place_at(Transaction& transaction, const Request& request, const AttemptOptions& options,
+                               const GangTopology& topology, const Homes& homes);
+  Homes closest_homes(Transaction& transaction, const Request& request, const AttemptOptions& options,
+                      const GangTopology& topology, std::span<const Pod* const> members);
+  Homes planned_homes(const Request& request, std::span<const Pod* const> members) const;
+  Plan without_a_domain(Transaction& transaction, const Request& request, const GangTopology& topology, Plan plan);
+
+  void reserve_domain(Transaction& transaction, const Request& request, const VictimGroups& groups,
+                      std::optional<NodeId> stay_at, Reserved& reserved);
   bool reserve_in_time(Transaction& transaction, const Request& request, EndOrder& order, WallTime now,
                        Reserved& reserved);
   std::vector<Nomination> nodes_once_relieved(Transaction& transaction, const Request& request, NodeSet relieved);
@@ -123,6 +163,9 @@ class Planner {
   LastSearch last_search_;
   /// Kept from one lone pod to the next, which is often like it.
   NodeSearch::Order node_order_;
+  DomainRooms domain_rooms_;
+  /// By gang and UID, the nodes that a gang's first step has left for its later ones.
+  absl::flat_hash_map<std::string, absl::flat_hash_map<std::string, std::string>> gang_plans_;
 };
 
 /// The nominations that change with the decision: the pod's own and, for a pod in no queue, those of lower priority

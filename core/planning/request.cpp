@@ -57,6 +57,15 @@ std::int64_t Request::fewest_pods() const {
   return std::max({std::int64_t{1}, gang.flat_shortfall().size(), top ? top->fewest_to_complete() : 0});
 }
 
+std::vector<const Pod*> Request::first_choice() const {
+  std::vector<const Pod*> chosen;
+  const bool are_enough = fill([&](const Pod& pod, const Shortfall&) {
+    chosen.push_back(&pod);
+    return true;
+  });
+  return are_enough ? chosen : std::vector<const Pod*>{};
+}
+
 std::optional<Request> Request::of_reservation(const Ledger& ledger) {
   const auto holder = ledger.find_workload(ledger.reserved().workload);
   if (!holder || !holder->queue() || holder->pending_count() == 0) return std::nullopt;

@@ -61,6 +61,9 @@ struct Request {
     return lacking.size() == 0;
   }
 
+  /// The members that `fill` takes if each has a node. Empty if there are too few.
+  std::vector<const Pod*> first_choice() const;
+
   bool is_within_share(const QueueNode& level) const;
   /// Of two requests under different children of one queue, the lower goes first. `level` is that child.
   using Rank = std::tuple<bool, std::int64_t, double, Fraction, WallTime, std::string_view>;

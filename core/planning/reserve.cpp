@@ -24,6 +24,7 @@ std::vector<Nomination> Planner::nodes_once_relieved(Transaction& transaction, c
   const auto& first = *request.members.front();
   // Where members bear on each other only by their requests, counting gives the same as trying them.
   if (!ledger_.quotas().home_of(first) && !request.workload.is_met() && !request.has_parts() &&
+      !request.workload.asks_for_topology() &&
       is_plain_gang(ledger_, profiles_, group_alike(ledger_, request.members))) {
     const auto needed = request.workload.shortfall().size();
     std::vector<NodeId> places;
@@ -47,8 +48,8 @@ std::vector<Nomination> Planner::nodes_once_relieved(Transaction& transaction, c
   return plan.fits() ? plan.nodes() : std::vector<Nomination>{};
 }
 
-std::optional<Reserved> Planner::reserve(Transaction& transaction, const Request& request, WallTime now,
-                                         WallTime since) {
+std::optional<Reserved> Planner::reserve(Transaction& transaction, const Request& request, WallTime now, WallTime since,
+                                         const std::string& last_node) {
   auto resources = request.resources;
   if (const auto* gang = request.workload.gang()) {
     resources.add(gang->placed_resources);
@@ -66,8 +67,13 @@ std::optional<Reserved> Planner::reserve(Transaction& transaction, const Request
   EndOrder order{ledger_, request.workload, now, may_guess_for(request.workload, since, now)};
   const auto start = transaction.mark();
   drop_nominations(transaction, request);
-  if (!reserve_in_time(transaction, request, order, now, reserved))
-    reserved.nodes = nodes_once_emptied(transaction, request, order.untimed());
+  if (!reserve_in_time(transaction, request, order, now, reserved)) {
+    const auto untimed = order.untimed();
+    const auto topology = GangTopology::of(ledger_, request.workload);
+    if (topology && topology->is_hard())
+      reserve_domain(transaction, request, untimed, ledger_.nodes().find(last_node), reserved);
+    if (reserved.nodes.empty()) reserved.nodes = nodes_once_emptied(transaction, request, untimed);
+  }
   transaction.rollback(start);
   return reserved.nodes.empty() ? std::nullopt : std::optional{std::move(reserved)};
 }
@@ -121,6 +127,27 @@ std::vector<Nomination> Planner::nodes_once_emptied(Transaction& transaction, co
   const bool is_within_limits =
       plan.fits() || shortest_run(transaction, next, [&] { return dry_run(transaction, request).fits(); });
   return is_within_limits ? plan.nodes() : std::vector<Nomination>{};
+}
+
+/// The same for a gang that requires a level. It awaits the pods in its way, since room elsewhere is of no use to it,
+/// and must stay open to others.
+void Planner::reserve_domain(Transaction& transaction, const Request& request, const VictimGroups& groups,
+                             std::optional<NodeId> stay_at, Reserved& reserved) {
+  absl::flat_hash_set<const PodRecord*> can_end;
+  for (const auto& group : groups) {
+    for (const auto& [record, row] : group.pods) can_end.insert(record);
+  }
+  const auto may_go = [&](const PodRecord& record) { return can_end.contains(&record); };
+  auto found = fewest_to_clear(transaction, request, may_go, stay_at);
+  if (!found && stay_at) found = fewest_to_clear(transaction, request, may_go);
+  if (!found) return;
+  const auto mark = transaction.mark();
+  remove_groups(transaction, groups);
+  const bool is_within_limits = assign(transaction, request, found->nodes);
+  transaction.rollback(mark);
+  if (!is_within_limits) return;
+  reserved.nodes = std::move(found->nodes);
+  for (const auto& group : found->pods) reserved.awaited.push_back(group.first().pod->uid);
 }
 
 std::optional<Reserved> Planner::reserve_round(Transaction& transaction, const Request& holder, const Request& passer) {

@@ -25,16 +25,6 @@ std::set<std::string> labels_read_by(const Members& members) {
   return keys;
 }
 
-std::int64_t room_on(const CycleState& state, std::span<const ScanTerm> needs, NodeId node, bool is_empty) {
-  std::int64_t most = std::numeric_limits<std::int32_t>::max();
-  for (const auto& need : needs) {
-    const auto free = is_empty ? Int128{need.column.allocatable[node]} : spare_room(state, need, node) + need.ask;
-    most = std::min(most, free < need.ask ? 0 : saturated(free) / need.ask);
-  }
-  return most;
-}
-
-/// The topology keys by which pods like this one keep to one a domain.
 std::vector<const Topology*> exclusive_topologies(const Profile& profile, const CycleState& state) {
   std::vector<const Topology*> topologies;
   for (const auto& term : state.constraints().pod_anti_affinity.required) {
@@ -84,28 +74,50 @@ bool is_plain_gang(const Ledger& ledger, const Profiles& profiles, std::span<con
   return std::ranges::all_of(kinds, is_like_first) && (kinds.size() == 1 || labels_read_by({&first}).empty());
 }
 
-std::int64_t room_for(const Profile& profile, const CycleState& state, NodeSet nodes, Occupancy occupancy,
-                      std::int64_t enough, std::vector<NodeId>* places) {
+NodeRoom::NodeRoom(const Profile& profile, const CycleState& state, NodeSet nodes, Occupancy occupancy)
+    : state_{state}, is_empty_{occupancy == Occupancy::empty}, exclusive_{exclusive_topologies(profile, state)} {
   static const auto of_the_node = bit_of(PluginId::node_resources_fit) | plugins_where([](const PluginInfo& info) {
                                     return !info.is_cluster_wide && (info.retry_on & change::of_pods) == 0;
                                   });
-  const bool is_empty = occupancy == Occupancy::empty;
-  ScanPlan plan;
   FilterResult result{std::move(nodes)};
-  profile.run_filters(state, result, occupancy == Occupancy::by_filters ? ~PluginSet{0} : of_the_node, &plan);
-  nodes = result.remaining();
-  for (const auto& need : plan.fit) nodes -= is_empty ? too_small(need, nodes) : without_room(need, nodes);
+  profile.run_filters(state, result, occupancy == Occupancy::by_filters ? ~PluginSet{0} : of_the_node, &plan_);
+  allowed_ = result.remaining();
+  const auto is_by_node = [&](const Topology* topology) {
+    return topology->members.size() == topology->nodes.count() && (allowed_ - topology->nodes).empty();
+  };
+  if ((!state.constraints().host_ports.empty() && profile.config().runs(PluginId::node_ports, Point::filter)) ||
+      std::ranges::any_of(exclusive_, is_by_node))
+    most_on_a_node_ = 1;
+}
 
-  for (const auto* topology : exclusive_topologies(profile, state)) {
+Int128 NodeRoom::free_on(NodeId node, const ScanTerm& need) const {
+  return is_empty_ ? Int128{need.column.allocatable[node]} : spare_room(state_, need, node) + need.ask;
+}
+
+std::int64_t NodeRoom::on(NodeId node, std::span<const Int128> freed) const {
+  auto most = most_on_a_node_;
+  for (std::size_t i = 0; i < plan_.fit.size() && most > 0; ++i) {
+    const auto& need = plan_.fit[i];
+    const auto free = free_on(node, need) + (freed.empty() ? 0 : freed[i]);
+    most = std::min(most, free < need.ask ? 0 : saturated(free) / need.ask);
+  }
+  return most;
+}
+
+std::int64_t room_for(const Profile& profile, const CycleState& state, NodeSet nodes, Occupancy occupancy,
+                      std::int64_t enough, std::vector<NodeId>* places) {
+  const NodeRoom each{profile, state, std::move(nodes), occupancy};
+  nodes = each.allowed();
+  for (const auto& need : each.plan().fit)
+    nodes -= occupancy == Occupancy::empty ? too_small(need, nodes) : without_room(need, nodes);
+  for (const auto* topology : each.exclusive()) {
     if ((nodes - topology->nodes).empty()) enough = std::min<std::int64_t>(enough, topology->domains_in(nodes));
   }
-  const bool is_one_a_node =
-      !state.constraints().host_ports.empty() && profile.config().runs(PluginId::node_ports, Point::filter);
   std::int64_t room = 0;
   for (std::size_t block = 0; block < nodes.block_count() && room < enough; ++block) {
     for_each_bit(block, nodes.block(block), [&](NodeId node) {
       if (room >= enough) return;
-      const auto more = std::min(room_on(state, plan.fit, node, is_empty), is_one_a_node ? 1 : enough - room);
+      const auto more = std::min(each.on(node), enough - room);
       room += more;
       if (places) places->insert(places->end(), more, node);
     });

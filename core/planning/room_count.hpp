@@ -24,6 +24,32 @@ enum class Occupancy : std::uint8_t {
   by_filters,
 };
 
+/// At most how many pods like one each node takes. It lasts while the nodes do, and sees pods come and go.
+class NodeRoom {
+ public:
+  NodeRoom(const Profile& profile, const CycleState& state, NodeSet nodes, Occupancy occupancy);
+
+  /// The nodes that pass the filters, other than those in `plan`.
+  const NodeSet& allowed() const { return allowed_; }
+  const ScanPlan& plan() const { return plan_; }
+  /// The topologies by which pods like this one keep to one a domain.
+  const std::vector<const Topology*>& exclusive() const { return exclusive_; }
+  std::int64_t most_on_a_node() const { return most_on_a_node_; }
+
+  /// What the node has left for that one of the plan's needs.
+  Int128 free_on(NodeId node, const ScanTerm& need) const;
+  /// For an allowed node. `freed`, if given, has an amount for each need.
+  std::int64_t on(NodeId node, std::span<const Int128> freed = {}) const;
+
+ private:
+  CycleState state_;
+  bool is_empty_;
+  NodeSet allowed_;
+  ScanPlan plan_;
+  std::vector<const Topology*> exclusive_;
+  std::int64_t most_on_a_node_ = std::numeric_limits<std::int32_t>::max();
+};
+
 /// At most how many pods like this one the nodes take. It stops counting at `enough`. If `places` is given,
 /// it gets a node for each pod counted.
 std::int64_t room_for(const Profile& profile, const CycleState& state, NodeSet nodes, Occupancy occupancy,

@@ -24,6 +24,7 @@ void remove_leaving(const Ledger& ledger, Transaction& transaction, std::span<co
 bool Planner::assign(Transaction& transaction, const Request& request, std::span<const Nomination> nodes) const {
   auto& tree = ledger_.queues().tree();
   bool holds = !ledger_.queues().check_min_resources(request.workload, request.resources);
+  if (const auto topology = GangTopology::of(ledger_, request.workload)) holds = holds && topology->allows(nodes);
   Resources taken;
   const auto is_assigned = [&](const Nomination* each) {
     const auto state = state_of(request, *ledger_.find_pod(each->uid)->pod);

@@ -1,5 +1,8 @@
 #include "core/planning/victim_search.hpp"
 
+#include <set>
+
+#include "core/planning/domain_search.hpp"
 #include "core/planning/room_count.hpp"
 
 namespace troupe {
@@ -38,9 +41,12 @@ Planner::VictimSearch::VictimSearch(Planner& planner, Transaction& transaction, 
 }
 
 bool Planner::VictimSearch::run(Plan& plan, const NodeVictims* first) {
-  const bool is_plain_search = (request_.members.size() > 1 || plan.has_nodes || first) && node_by_node(first);
+  const auto is_plain_search = request_.workload.asks_for_topology()
+                                   ? by_domain()
+                                   : (request_.members.size() > 1 || plan.has_nodes || first) && node_by_node(first);
+  if (!is_plain_search) return false;
   const auto for_nodes = victims_.taken.size();
-  const bool is_enough = is_plain_search && down_to_limits();
+  const bool is_enough = *is_plain_search && down_to_limits();
   if (!is_enough && !(could_do_better(plan) && (cheapest_first() || try_all_sets()))) return false;
   if (victims_.taken.empty() && leaving_.empty()) return false;
   keep_unneeded(!is_enough || nodes_.size() > 1 || victims_.taken.size() > for_nodes);
@@ -52,6 +58,54 @@ bool Planner::VictimSearch::run(Plan& plan, const NodeVictims* first) {
     for (const auto& [record, row] : group.pods)
       plan.victims.push_back({record->pod->uid, victims_.source().cause_of(VictimClass::of(ledger_, *record))});
   }
+  return true;
+}
+
+/// Plans in every domain. The best plan only reclaims, then preempts the lowest priority, then evicts the fewest pods.
+std::optional<bool> Planner::VictimSearch::by_domain() {
+  using Gravity = std::pair<int, std::int32_t>;
+  const auto gravity_of = [&](const VictimClass& victim) {
+    const auto cause = victims_.source().cause_of(victim);
+    if (cause == EvictionCause::preempt) return Gravity{1, victim.workload_priority};
+    return Gravity{cause == EvictionCause::release ? 2 : 0, 0};
+  };
+  leaving_.assign(ledger_.leaving().begin(), ledger_.leaving().end());
+  for (const auto* record : leaving_) transaction_.remove(*record);
+  std::set<Gravity> distinct;
+  ledger_.nodes().all().for_each([&](NodeId node) {
+    for (const auto& part : victims_.summary_of(node).parts) {
+      if (victims_.rank_of(part.class_id)) distinct.insert(gravity_of(victims_.summaries().classes()[part.class_id]));
+    }
+  });
+  if (distinct.empty()) distinct.emplace();
+  const std::vector gravities(distinct.begin(), distinct.end());
+
+  const auto topology = GangTopology::of(ledger_, request_.workload).value();
+  const AttemptOptions options;
+  bool has_seen_room = false;
+  const auto has_plan_up_to = [&](Gravity gravest) {
+    const Removable removable{[&](const PodRecord& record) {
+                                const bool is_too_grave = gravest != gravities.back() &&
+                                                          gravity_of(VictimClass::of(ledger_, record)) > gravest;
+                                return is_too_grave ? std::nullopt : victims_.least_cost_with(record);
+                              },
+                              [&](auto pods, VictimGroups& groups) { return victims_.group(pods, groups); }};
+    DomainSearch search{planner_, transaction_, request_, options, topology, &removable};
+    const auto homes = search.run(request_.first_choice());
+    has_seen_room |= search.has_seen_room();
+    if (!homes) return false;
+    victims_.taken = search.victims();
+    nodes_.clear();
+    for (const auto& [pod, node] : *homes) nodes_.push_back({pod->uid, node});
+    return true;
+  };
+  if (!has_plan_up_to(gravities.back())) {
+    const bool has_choice = std::ssize(request_.members) > request_.lacking().size();
+    return has_seen_room || has_choice ? std::optional{false} : std::nullopt;
+  }
+  // The last plan that is found is the one of the least gravity.
+  const auto lesser = std::span{gravities}.first(gravities.size() - 1);
+  std::ignore = std::ranges::partition_point(lesser, std::not_fn(has_plan_up_to));
   return true;
 }
 
@@ -127,7 +181,9 @@ bool Planner::VictimSearch::down_to_limits() {
 bool Planner::VictimSearch::could_do_better(const Plan& plan) const {
   if (!request_.queue()) return false;
   static const auto cluster_wide = plugins_where(&PluginInfo::is_cluster_wide);
-  if (victims_.was_limited() || request_.has_parts() || (plan.rejecters & cluster_wide) != 0) return true;
+  if (victims_.was_limited() || request_.has_parts() || request_.workload.asks_for_topology() ||
+      (plan.rejecters & cluster_wide) != 0)
+    return true;
   const auto& first = *request_.members.front();
   const auto& profile = *planner_.profiles_.serving(first);
   return !nodes_.empty() && std::ranges::any_of(request_.members, [&](const Pod* pod) {

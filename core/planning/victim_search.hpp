@@ -21,6 +21,8 @@ class Planner::VictimSearch {
 
  private:
   bool node_by_node(const NodeVictims* first);
+  /// Nothing if no domain could hold the request.
+  std::optional<bool> by_domain();
   void take(const Pod& pod, NodeVictims found);
   bool down_to_limits();
   bool could_do_better(const Plan& plan) const;

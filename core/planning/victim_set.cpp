@@ -72,7 +72,10 @@ std::optional<VictimGroup> VictimSet::together(std::span<const PodRecord* const>
 const std::optional<VictimGroup>& VictimSet::whole(const Gang& gang) {
   const auto [entry, is_new] = gangs_.try_emplace(&gang);
   // Members may have been removed or put back since.
-  if (!is_new && (!entry->second || entry->second->pods.size() == gang.placed.size())) return entry->second;
+  const auto is_placed = [](const auto& each) { return each.first->is_placed(); };
+  if (!is_new && (!entry->second || (entry->second->pods.size() == gang.placed.size() &&
+                                     std::ranges::all_of(entry->second->pods, is_placed))))
+    return entry->second;
   auto& group = entry->second = together(gang.placed_in_order());
   if (group) {
     group->is_whole_gang = true;

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
 #include "core/status/resource_seconds.hpp"
 
@@ -127,6 +128,16 @@ void add_use(const PodHistory& history, const StepSums& sums, ReplayFigures& fig
   }
 }
 
+void add_spans(const ReplayRecord& record, ReplayFigures& figures) {
+  std::map<std::pair<ReplayFigures::Part*, std::string_view>, double> gangs;
+  for (const auto& [queue, span] : std::views::values(record.spans)) {
+    for (auto* part : {&figures.cluster, &figures.queues[queue]}) {
+      for (const auto& [level, count] : span)
+        part->span[level] += (static_cast<double>(count) - part->span.get(level)) / ++gangs[{part, level}];
+    }
+  }
+}
+
 /// Turns the sums of use into parts of what the nodes had.
 void divide_by_capacity(const ReplayRecord& record, const StepSums& sums, ReplayFigures& figures) {
   for (auto& [name, over_time] : figures.use_over_time) {
@@ -162,6 +173,7 @@ ReplayFigures ReplayFigures::of(const ReplayRecord& record) {
   const StepSums sums{figures.from, figures.to};
   add_waits(jobs_in(record), sums, figures);
   for (const auto& history : record.pods) add_use(history, sums, figures);
+  add_spans(record, figures);
   divide_by_capacity(record, sums, figures);
   return figures;
 }

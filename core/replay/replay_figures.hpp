@@ -31,6 +31,8 @@ struct ReplayFigures {
     FlatMap<double> use;
     /// By resource, what evicted pods had held, times for how long.
     FlatMap<double> lost_work;
+    /// By level, the mean number of domains that a gang used.
+    FlatMap<double> span;
   };
 
   /// From the first submission of a pod without a node to the last start or end.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "core/model/node.hpp"
 #include "core/model/pod.hpp"
 
@@ -34,6 +36,8 @@ struct ReplayRecord {
   };
 
   std::vector<PodHistory> pods;
+  /// By gang key, its queue and how many domains it used at each tier. Only for gangs on a network.
+  std::map<std::string, std::pair<std::string, std::vector<std::pair<std::string, std::size_t>>>> spans;
   /// Each with the time from which it was there.
   std::vector<std::pair<WallTime, Shared<Node>>> nodes;
 };

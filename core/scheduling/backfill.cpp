@@ -52,6 +52,7 @@ void QueueScheduler::follow_reservation(const Changes& changes, std::vector<std:
     holder_.reset();
     return;
   }
+  held_node_ = reserved.nodes.empty() ? "" : reserved.nodes.front().node;
   const auto last_holder = std::exchange(held_since_, {reserved.workload, reserved.since}).first;
   if (!holder_ || last_holder != reserved.workload || cycle_.refused || upsets_reservation(ledger_, changes)) {
     const auto before = reserved;
@@ -99,7 +100,8 @@ bool QueueScheduler::would_take_reservation(const Entry& entry, const Request& r
 
 std::optional<Reserved> QueueScheduler::plan_reservation(const Request& request) {
   const bool had_it = held_since_.first == request.workload.key();
-  return planner_.reserve(*transaction_, request, cycle_.now, had_it ? held_since_.second : cycle_.now);
+  return planner_.reserve(*transaction_, request, cycle_.now, had_it ? held_since_.second : cycle_.now,
+                          had_it ? held_node_ : "");
 }
 
 void QueueScheduler::seek_reservation(Entry& entry, const Request& request, PluginSet rejecters) {
@@ -173,6 +175,7 @@ void QueueScheduler::set_reservation(const Reserved& reserved) {
   transaction_->reserve(reserved);
   holder_ = Request::of_reservation(ledger_);
   if (holder_) held_since_ = {reserved.workload, reserved.since};
+  if (holder_) held_node_ = reserved.nodes.front().node;
   is_reservation_changed_ = true;
   const bool has_moved = before.workload != reserved.workload;
   if (has_moved && ledger_.has_run_times()) {

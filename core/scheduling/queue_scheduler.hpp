@@ -86,6 +86,8 @@ class QueueScheduler {
   std::optional<Request> holder_;
   /// The last to hold it, and since when. It keeps that date if the reservation is made again.
   std::pair<std::string, WallTime> held_since_;
+  /// One of the nodes that it held last.
+  std::string held_node_;
   /// Its start or its nodes may have moved since it was planned.
   bool is_reservation_stale_ = false;
   /// Workloads have passed it that it does not await yet.

@@ -157,8 +157,10 @@ void QueueScheduler::fail(Entry& entry, Request request, Plan plan, const Decisi
     plan.blockers.emplace_back(AwaitsVictims{});
   } else {
     auto& budget = pending_.scale_up_budget();
-    if (workload.is_met() && !request.has_parts() && !find_blocker<AwaitsVictims>(plan.blockers) && !by_extender &&
-        !explain_ && add_replicas_behind(request, plan, last))
+    const auto* no_domain = find_blocker<NoDomain>(plan.blockers);
+    const bool has_parts = request.has_parts() || (no_domain && !no_domain->is_of_whole_gang);
+    if (workload.is_met() && !has_parts && !find_blocker<AwaitsVictims>(plan.blockers) && !by_extender && !explain_ &&
+        add_replicas_behind(request, plan, last))
       asked = describe_failure(ledger_, request, plan, budget, entry.scale_up.pool);
     budget.add(entry.scale_up, *request.queue(), std::move(asked));
     const bool is_counted = !plan.has_nodes && !workload.is_met() && workload.gang() && !workload.has_nominees();

@@ -1,5 +1,7 @@
 #include "core/scheduling/wake_up.hpp"
 
+#include <set>
+
 #include "core/placement/room.hpp"
 #include "core/planning/planner.hpp"
 #include "core/planning/room_count.hpp"
@@ -33,6 +35,25 @@ struct Hints {
       no_room.short_by -= room_for(*profiles.serving(pod), {pod, ledger, nullptr, std::min(yields, no_room.yields)},
                                    nodes, Occupancy::by_requests, no_room.short_by);
       return no_room.short_by <= 0;
+    });
+  }
+
+  bool operator()(const NoDomain& none) const {
+    if (has(of_any_node)) return true;
+    if (!none.needs) return false;
+    const auto repels = [](const Pod& other) { return !other.constraints->pod_anti_affinity.required.empty(); };
+    if (has(change::pod_left) && changes.any_mover(repels)) return true;
+    const auto& [uid, count] = *none.needs;
+    const auto& pod = *ledger.find_pod(uid)->pod;
+    std::set<DomainId> relieved;
+    changes.relieved.for_each([&](NodeId row) {
+      if (const auto node = none.tree->find(row)) relieved.insert(none.tree->ancestor(*node, none.tier));
+    });
+    return std::ranges::any_of(relieved, [&, needed = count](DomainId domain) {
+      auto nodes = none.tree->nodes_in(domain);
+      nodes.resize(ledger.nodes().all().block_count());
+      return room_for(*profiles.serving(pod), state_of(pod), std::move(nodes), Occupancy::by_requests, needed) >=
+             needed;
     });
   }
 

@@ -31,6 +31,14 @@ TEST_CASE("each client's example in the manual starts only if all of it fits", "
   CHECK(examples == 8);
 }
 
+TEST_CASE("the manual's example of racks gives what it shows", "[cli]") {
+  std::ostringstream page;
+  page << std::ifstream{TROUPE_SOURCE_DIR "/docs/topology.md"}.rdbuf();
+  const auto result = run_command({"simulate", "-f", TROUPE_SOURCE_DIR "/docs/examples/racks.yaml"});
+  CHECK_THAT(result.out, Contains("example.com/rack=1 node=2"));
+  CHECK_THAT(page.str(), Contains(result.out));
+}
+
 std::string template_of(int cores) { return cat("template: {", pod_spec(cat("requests: {cpu: ", cores, "}")), "}"); }
 
 TEST_CASE("workloads become the pods that their controllers would make", "[cli]") {

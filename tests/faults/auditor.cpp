@@ -1,5 +1,7 @@
 #include "tests/faults/auditor.hpp"
 
+#include "tests/faults/tenants.hpp"
+
 namespace troupe::test {
 namespace {
 
@@ -88,11 +90,36 @@ void Auditor::check_bind(const Json& pod) {
     minimum = std::min(minimum, unlimited - highest_limit(Kind::pod_group, group->first, pod, slack));
   }
 
+  if (requires_a_rack(group_of(pod))) check_rack(pod);
   const auto app = text_at(pod, "/metadata/labels/app");
   insist(app.empty() || cores_of([&](const Json& each) {
                           return node_in(each) == node && text_at(each, "/metadata/labels/app") == app && each != pod;
                         }) == 0,
          name_in(pod), " shares ", node, " with its own app");
+}
+
+std::set<std::string> Auditor::racks_of(const Json& pod) const {
+  const auto horizon = horizons_.at(pod["metadata"]["uid"]).at(Kind::node);
+  std::set<std::string> racks;
+  for (const auto& change : server_.history(Kind::node)) {
+    if (change.name != node_in(pod)) continue;
+    if (change.version <= horizon) racks.clear();
+    racks.insert(change.object.is_null() ? "" : text_at(change.object, "/metadata/labels/rack"));
+  }
+  return racks;
+}
+
+/// The others may have been split by a change of network, so one of them is enough.
+void Auditor::check_rack(const Json& pod) const {
+  const auto own = racks_of(pod);
+  bool has_others = false;
+  for (const auto& [name, other] : server_.all(Kind::pod)) {
+    if (group_of(other) != group_of(pod) || !is_running(other) || name == name_in(pod)) continue;
+    const auto theirs = racks_of(other);
+    if (theirs.contains("") || std::ranges::find_first_of(own, theirs) != own.end()) return;
+    has_others = true;
+  }
+  insist(!has_others, name_in(pod), " is bound outside the rack of its gang");
 }
 
 void Auditor::check_write(const std::string& identity, const HttpRequest& request, KindSet listed) const {

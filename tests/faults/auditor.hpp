@@ -44,6 +44,9 @@ class Auditor {
     std::int64_t minimum = max_amount;
   };
 
+  void check_rack(const Json& pod) const;
+  /// Those that the pod's node has been in since the pod was created, with an empty name if the node was gone.
+  std::set<std::string> racks_of(const Json& pod) const;
   std::int64_t running_in(std::string_view group) const;
   std::int64_t cores_of(const std::function<bool(const Json&)>& counts) const;
   /// `limit_in` is given null for an absent object.

@@ -48,6 +48,7 @@ void Tenants::act() {
       {3, [&] { server_.patch(Kind::node, node, capacity); }},
       {3, [&] { server_.patch(Kind::node, node, cordon); }},
       {2, [&] { server_.remove(Kind::node, node); }},
+      {2, [&] { server_.patch(Kind::node, node, {{"metadata", {{"labels", {{"rack", random_rack()}}}}}}); }},
       {3, [&] { add_queue(queue); }},
       {2, [&] { server_.patch(Kind::queue, queue, random_limit(Kind::queue)); }},
       {1, [&] { server_.remove(Kind::queue, queue); }},
@@ -79,7 +80,8 @@ void Tenants::make_room() {
   for (auto& [name, pods] : jobs_) {
     for (auto& pod : pods) pod["metadata"]["annotations"].erase("sticky");
   }
-  for (int i = 1; i <= 16; ++i) add_node(cat("spare", i), 16);
+  for (int i = 1; i <= 24; ++i)
+    server_.create(Kind::node, node(cat("spare", i)).cpu(16).labels(cat("rack: r", i % 2)).json());
   for (int i = 1; i <= tenant_names; ++i) {
     if (!server_.all(Kind::queue).contains(cat("queue", i))) add_queue(cat("queue", i));
     server_.patch(Kind::queue, cat("queue", i), from_yaml("spec: {capability: null}"));
@@ -87,7 +89,9 @@ void Tenants::make_room() {
   }
 }
 
-void Tenants::add_node(const std::string& name, int cores) { server_.create(Kind::node, node(name).cpu(cores).json()); }
+void Tenants::add_node(const std::string& name, int cores) {
+  server_.create(Kind::node, node(name).cpu(cores).labels("rack: " + random_rack()).json());
+}
 
 void Tenants::add_queue(const std::string& name) {
   auto queue = random_limit(Kind::queue);
@@ -108,7 +112,8 @@ void Tenants::add_job(const std::string& name) {
   // A job keeps its queue, so that a queue's use can be counted from its pods' names.
   server_.create(Kind::pod_group,
                  named(name, cat("metadata: {annotations: {sla-waiting-time: 20s}}, spec: {minMember: ", minimum,
-                                 ", queue: queue", 1 + (name.back() % 2), ", priorityClassName: ", priority, "}")));
+                                 ", queue: queue", 1 + (name.back() % 2), ", priorityClassName: ", priority,
+                                 requires_a_rack(name) ? ", networkTopology: {highestTierName: rack}}" : "}")));
   auto member = random_pod();
   member["metadata"]["annotations"]["scheduling.k8s.io/group-name"] = name;
   for (int i = minimum + dice_.between(0, 1); i > 0; --i) {

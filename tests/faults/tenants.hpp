@@ -5,6 +5,8 @@
 
 namespace troupe::test {
 
+inline bool requires_a_rack(std::string_view job) { return job == "job5" || job == "job6"; }
+
 /// Simulates the cluster's users, admins, job controller and kubelets. They use few names, so objects get recreated.
 class Tenants {
  public:
@@ -26,6 +28,7 @@ class Tenants {
   /// A job for another scheduler, which never schedules it.
   void add_foreign_job(const std::string& name);
   void end_job(const std::string& name);
+  std::string random_rack() { return cat("r", dice_.between(0, 1)); }
   Json random_pod();
   Json with_quirks(Json pod);
   Json random_limit(Kind kind);

@@ -1,4 +1,5 @@
 #include "adapters/codec/dialects/dialect_codec.hpp"
+#include "adapters/codec/topology_marks.hpp"
 #include "adapters/codec/unsupported_marks.hpp"
 
 // The PodGroup of kubernetes-sigs/scheduler-plugins.
@@ -24,7 +25,8 @@ std::string coscheduling_phase(const GangState& state, std::int32_t min) {
 
 PodGroup decode_plain_coscheduling_group(const Field& object) {
   auto group = decode_coscheduling_group(object);
-  refuse_koordinator_marks(object, group);
+  refuse_bundle(object, group);
+  decode_group_topology(object, group);
   return group;
 }
 

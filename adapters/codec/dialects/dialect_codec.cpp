@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "adapters/codec/queue_codec.hpp"
+#include "adapters/codec/topology_marks.hpp"
 
 namespace troupe {
 namespace {
@@ -136,6 +137,7 @@ Membership decode_membership(const Field& pod, const Owner& owner, std::optional
                              join_kai, join_yunikorn, join_kueue, join_godel}) {
       if (joins(marks, membership)) break;
     }
+    decode_pod_topology(marks, membership);
   } catch (const UnreadableMark& error) {
     hold = Hold{WaitReason::gang, error.what()};
   }

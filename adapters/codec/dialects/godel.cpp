@@ -15,8 +15,10 @@ PodGroup decode_godel_group(const Field& object) {
   const auto affinity = spec["affinity"]["podGroupAffinity"];
   if (spec["affinity"]["podGroupAntiAffinity"]) mark_unsupported(group, "spec.affinity.podGroupAntiAffinity");
   if (affinity["nodeSelector"]) mark_unsupported(group, "spec.affinity.podGroupAffinity.nodeSelector");
-  affinity["required"].for_each(
-      [&](const Field&) { mark_unsupported(group, "spec.affinity.podGroupAffinity.required"); });
+  const auto key_in = [](const Field& term) { return term["topologyKey"].required_text(); };
+  const TopologyRequest request{.required = affinity["required"].collect(key_in),
+                                .preferred = affinity["preferred"].collect(key_in)};
+  if (request != TopologyRequest{}) group.spec.root.topology = request;
   return group;
 }
 

@@ -1,5 +1,4 @@
 #include "adapters/codec/dialects/dialect_codec.hpp"
-#include "adapters/codec/unsupported_marks.hpp"
 
 // The PodGroup of KAI and Run:ai.
 
@@ -8,6 +7,15 @@ namespace {
 
 constexpr std::string_view kai_condition = "UnschedulableOnNodePool";
 constexpr std::int32_t non_preemptible_from = 100;
+
+std::optional<TopologyRequest> decode_kai_constraint(const Field& constraint) {
+  TopologyRequest request{.topology = constraint["topology"].text(),
+                          .field = "topologyConstraint.requiredTopologyLevel"};
+  if (const auto level = constraint["requiredTopologyLevel"].text(); !level.empty()) request.required = {level};
+  if (const auto level = constraint["preferredTopologyLevel"].text(); !level.empty()) request.preferred = {level};
+  // KAI's pod-grouper writes an empty one on every PodGroup.
+  return request.required.empty() && request.preferred.empty() ? std::nullopt : std::optional{std::move(request)};
+}
 
 /// Gives the set the sub-groups whose parent it is. Returns how many it has below it then.
 std::size_t add_sub_groups(PodSet& set, const Field& terms, const std::multimap<std::string_view, Field>& by_parent,
@@ -20,14 +28,10 @@ std::size_t add_sub_groups(PodSet& set, const Field& terms, const std::multimap<
         set.children.emplace_back(PodSet{.name = each["name"].required_text(), .min = each["minMember"].int32(1, 0)});
     count += 1 + add_sub_groups(child, each, by_parent, depth + 1);
   }
+  set.topology = decode_kai_constraint(terms["topologyConstraint"]);
   if (terms["minSubGroup"]) set.min_children = terms["minSubGroup"].int32(0, 0);
   if (depth > 0 && !set.children.empty() && !terms["minMember"]) set.min = 0;
   return count;
-}
-
-void note_kai_topology(const Field& constraint, PodGroup& group) {
-  if (!constraint["requiredTopologyLevel"].view().empty())
-    mark_unsupported(group, "topologyConstraint.requiredTopologyLevel");
 }
 
 PodGroup decode_kai_group(const Field& object) {
@@ -39,11 +43,10 @@ PodGroup decode_kai_group(const Field& object) {
   spec["subGroups"].for_each([&](const Field& each) {
     if (!names.insert(each["name"].view()).second) each["name"].fail("names two sub-groups");
     by_parent.emplace(each["parent"].view(), each);
-    note_kai_topology(each["topologyConstraint"], group);
   });
   if (add_sub_groups(group.spec.root, spec, by_parent, 0) < by_parent.size())
     spec["subGroups"].fail("has a sub-group whose parent is missing, or parents that form a cycle");
-  note_kai_topology(spec["topologyConstraint"], group);
+
   if (!spec["queue"].view().empty()) group.spec.queue = spec["queue"].view();
   group.spec.is_queue_optional = true;
   group.spec.priority_class = spec["priorityClassName"].view();

@@ -1,5 +1,5 @@
 #include "adapters/codec/dialects/dialect_codec.hpp"
-#include "adapters/codec/unsupported_marks.hpp"
+#include "adapters/codec/topology_marks.hpp"
 #include "core/model/names.hpp"
 
 // Koordinator's gangs: its PodGroup, and its marks that need none.
@@ -37,8 +37,7 @@ PodGroup decode_koordinator_group(const Field& object) {
     group.spec.unreadable_mark = error.what();
     group.flaws.push_back({Flaw::Sort::invalid, error.what()});
   }
-  if (annotations["gang.scheduling.koordinator.sh/network-topology-spec"])
-    mark_unsupported(group, "gang.scheduling.koordinator.sh/network-topology-spec");
+  decode_group_topology(object, group);
   return group;
 }
 

@@ -23,8 +23,9 @@ PodGroup decode_native_fields(const Field& object) {
   group.spec.root.is_evicted_whole = mode.is_map() ? bool{mode["all"]} : mode.view() == "PodGroup";
   if (const auto parent = spec["parentCompositePodGroupName"].text(); !parent.empty())
     group.spec.parent = {.dialect = composite_group_codec().dialect, .name = parent};
-  spec["schedulingConstraints"]["topology"].for_each(
-      [&](const Field&) { mark_unsupported(group, "spec.schedulingConstraints.topology"); });
+  const auto keys =
+      spec["schedulingConstraints"]["topology"].collect([](const Field& each) { return each["key"].required_text(); });
+  if (!keys.empty()) group.spec.root.topology = TopologyRequest{.required = keys};
   spec["resourceClaims"].for_each([&](const Field&) { mark_unsupported(group, "spec.resourceClaims"); });
   return group;
 }

@@ -1,6 +1,7 @@
 #include "adapters/codec/decoder.hpp"
 #include "adapters/codec/dialects/dialect_codec.hpp"
 #include "adapters/codec/queue_codec.hpp"
+#include "adapters/codec/topology_marks.hpp"
 
 // The label troupe/gang, which makes a gang of a workload's pods with no PodGroup, and the marks that count as it.
 
@@ -22,15 +23,6 @@ Shared<Dialect> dialect_of_owner(const std::string& kind_name) {
   }();
   const auto* known = dialects.find(kind_name);
   return known ? *known : Dialect{.name = "owner " + kind_name};
-}
-
-/// Unless Kueue has admitted the pod, and so has placed it already.
-bool asks_kueue_for_topology(const Field& annotations) {
-  constexpr std::array keys{"kueue.x-k8s.io/podset-required-topology", "kueue.x-k8s.io/podset-preferred-topology",
-                            "kueue.x-k8s.io/podset-slice-required-topology",
-                            "kueue.x-k8s.io/podset-slice-required-topology-constraints"};
-  return annotations && !annotations["kueue.x-k8s.io/workload"] &&
-         std::ranges::any_of(keys, [&](const char* key) { return bool{annotations[key]}; });
 }
 
 bool is_marked(const Field& pod_template) {

@@ -1,5 +1,6 @@
 #include "adapters/codec/decode_constraints.hpp"
 #include "adapters/codec/dialects/dialect_codec.hpp"
+#include "adapters/codec/topology_marks.hpp"
 #include "adapters/codec/unsupported_marks.hpp"
 
 namespace troupe {
@@ -22,20 +23,24 @@ FlatMap<std::int32_t> decode_roles(const Field& min_task_member, std::int32_t mi
   return sum > min_member ? FlatMap<std::int32_t>{} : minimums;
 }
 
-void note_volcano_topology(const Field& topology, PodGroup& group) {
-  if (!topology) return;
-  if (topology["mode"].view() == "soft") {
-    group.flaws.push_back(
-        {Flaw::Sort::unsupported, "troupe does not support a soft networkTopology, and places the pods without it"});
-  } else {
-    mark_unsupported(group, "a hard networkTopology");
+std::optional<TopologyRequest> decode_volcano_topology(const Field& topology) {
+  if (!topology) return std::nullopt;
+  const bool is_hard = topology["mode"].choice<bool>({{"", true}, {"hard", true}, {"soft", false}});
+  TopologyRequest request;
+  if (const auto tier = topology["highestTierAllowed"]) {
+    if (is_hard) request = {.highest_tier = tier.int32(0, 0), .field = "networkTopology.highestTierAllowed"};
+  } else if (const auto name = topology["highestTierName"].text(); !name.empty()) {
+    (is_hard ? request.required : request.preferred) = {name};
+    request.field = "networkTopology.highestTierName";
   }
+  return request;
 }
 
 PodSet decode_sub_group_policy(const Field& policy) {
   return {.name = policy["name"].text(),
           .min = 0,
-          .children = {{.min = std::max(1, policy["subGroupSize"].int32())}},
+          .children = {{.min = std::max(1, policy["subGroupSize"].int32()),
+                        .topology = decode_volcano_topology(policy["networkTopology"])}},
           .min_children = std::max(0, policy["minSubGroups"].int32()),
           .selector = decode_selector(policy["labelSelector"]).value_or(Selector{}),
           .split_by = policy["matchLabelKeys"].texts()};
@@ -48,10 +53,9 @@ PodGroup decode_volcano_group(const Field& object) {
   group.spec.root.children = spec["subGroupPolicy"].collect(decode_sub_group_policy);
   group.spec.priority_class = spec["priorityClassName"].text();
   if (!spec["queue"].view().empty()) group.spec.queue = spec["queue"].view();
-  note_volcano_topology(spec["networkTopology"], group);
-  spec["subGroupPolicy"].for_each(
-      [&](const Field& policy) { note_volcano_topology(policy["networkTopology"], group); });
-  refuse_koordinator_marks(object, group);
+  group.spec.root.topology = decode_volcano_topology(spec["networkTopology"]);
+  refuse_bundle(object, group);
+  decode_group_topology(object, group);
   group.status = with_volcano_meaning(std::move(group.status));
   return group;
 }

@@ -24,6 +24,7 @@ TROUPE_PLUGIN(node_declared_features)
 
 // Off unless a profile enables them.
 TROUPE_PLUGIN(binpack)
+TROUPE_PLUGIN(domain_packing)
 
 // These serve no extension point of a config. Profile runs them whatever its plugin sets say.
 TROUPE_PLUGIN(elastic_quota)

@@ -23,6 +23,9 @@ class UnsupportedFeatures final : public Plugin {
         dialect.has_pod_groups() && !state.store().is_absent(dialect.kind))
       return Hold{WaitReason::gang, cat("it names a queue of ", dialect.name,
                                         ", and waits for that system's controller to give it a PodGroup")};
+    if (const auto& request = pod.membership->topology;
+        request && request->is_hard() && !state.store().gang_owner_of(pod))
+      return Hold{WaitReason::gang, "it requires a topology level, and is in no gang: add the label troupe/gang"};
     return *pod.scheduler_name == volcano_scheduler ? state.store().hold_for(owner_kind_of(pod)) : std::nullopt;
   }
 };

@@ -57,6 +57,9 @@ metadata:
   - {apiGroups: [scheduling.k8s.io], resources: [compositepodgroups/status], verbs: [patch]}
   - {apiGroups: [scheduling.sigs.k8s.io], resources: [podgroups], verbs: [list, watch, patch]}
   - {apiGroups: [jobset.x-k8s.io], resources: [jobsets], verbs: [list, watch]}
+  - {apiGroups: [topology.volcano.sh], resources: [hypernodes], verbs: [list, watch]}
+  - {apiGroups: [kueue.x-k8s.io, kai.scheduler], resources: [topologies], verbs: [list, watch]}
+  - {apiGroups: [scheduling.koordinator.sh], resources: [clusternetworktopologies], verbs: [list, watch]}
   - {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
   - {apiGroups: [bus.volcano.sh], resources: [commands], verbs: [list, watch, delete]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [volcano], verbs: [list]}
