@@ -1,5 +1,6 @@
 #include "core/planning/domain_search.hpp"
 
+#include "core/model/counting.hpp"
 #include "core/planning/member_search.hpp"
 
 namespace troupe {
@@ -28,7 +29,7 @@ Planner::DomainSearch::DomainSearch(Planner& planner, Transaction& transaction, 
 
 void Planner::DomainSearch::count_use(DomainId node, int change) {
   for (auto domain = node; domain.tier <= tree_.top(); domain = tree_.parent(domain)) {
-    if ((used_[domain] += change) == 0) used_.erase(domain);
+    add_count(used_, domain, change);
   }
 }
 

@@ -242,7 +242,7 @@ std::optional<VictimGroups> DomainVictims::by_gain(DomainId domain, std::int64_t
       continue;
     }
     if (const auto* refused = removable_.group(offer->victims, groups)) {
-      const auto together = going_with(*refused).value_or(nullptr);
+      const auto* together = going_with(*refused).value_or(nullptr);
       together ? refused_.insert(together->begin(), together->end()) : void(refused_.insert(refused));
     } else {
       count -= offer->gain;
