@@ -8,8 +8,9 @@ include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)
 
 # Each layer may include and link only those listed before it; adapters and actors do not know each other.
-troupe_layer(core PCH std LINKS absl::flat_hash_map absl::flat_hash_set absl::hash absl::strings absl::time
-                                Boost::headers nlohmann_json::nlohmann_json PkgConfig::re2)
+troupe_layer(core PCH std LINKS absl::flat_hash_map absl::flat_hash_set absl::hash absl::inlined_vector
+                                absl::strings absl::time Boost::headers nlohmann_json::nlohmann_json
+                                PkgConfig::re2 taocpp::pegtl)
 troupe_layer(messages LINKS troupe_core CAF::core)
 troupe_layer(runtime LINKS troupe_messages spdlog::spdlog prometheus-cpp::core CAF::io OpenSSL::SSL)
 troupe_layer(actors PCH caf LINKS troupe_runtime)

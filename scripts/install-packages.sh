@@ -6,7 +6,7 @@ declare -A packages=(
   [build]="g++ cmake ninja-build ccache mold pkg-config libcaf-dev libabsl-dev nlohmann-json3-dev libsimdjson-dev
            libyaml-dev libcurl4-openssl-dev libssl-dev zlib1g-dev libbrotli-dev libspdlog-dev libcli11-dev
            prometheus-cpp-dev libcivetweb-dev libcpp-httplib-dev catch2 librapidcheck-dev libbenchmark-dev
-           libboost1.81-dev libjemalloc-dev libre2-dev"
+           libboost1.81-dev libjemalloc-dev libre2-dev tao-pegtl-dev"
   [test]="python3 openssl etcd-server chromium chromium-driver dpkg-dev file"
   [package]="dpkg-dev file"
   [bench]="python3 openssl etcd-server time"

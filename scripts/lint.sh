@@ -21,7 +21,7 @@ forbid() {
 }
 forbid core 'caf/|curl/|thread|messages/|runtime/|actors/|adapters/|cli/'
 # Each folder of core/ includes only those before it.
-core=(model config admission events ledger placement config_file planning scheduling status binding explain replay federation election)
+core=(model cel config admission events ledger placement config_file planning scheduling status binding explain replay federation election)
 diff <(printf '%s\n' "${core[@]}" | sort) <(git ls-files core | cut -d/ -f2 | sort -u)
 for ((i = 1; i < ${#core[@]}; i++)); do
   forbid "core/${core[i - 1]}" "core/($(IFS='|' && echo "${core[*]:i}"))/"

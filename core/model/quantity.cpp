@@ -50,33 +50,19 @@ void multiply_by_1024(std::string& digits) {
 }
 
 /// digits * 10^exponent, rounded up and saturated.
-Int128 scaled(std::string_view digits, std::int64_t exponent) {
+Int128 scaled(std::string_view digits, std::int64_t exponent, Int128 limit) {
   const auto dropped = std::min<std::size_t>(digits.size(), std::max<std::int64_t>(0, -exponent));
   Int128 value = 0;
   for (const char digit : digits.substr(0, digits.size() - dropped)) {
-    value = std::min(max_millis, (value * 10) + (digit - '0'));
+    value = std::min(limit, (value * 10) + (digit - '0'));
   }
   if (digits.find_first_not_of('0', digits.size() - dropped) != std::string_view::npos) ++value;
-  for (; exponent > 0 && value > 0 && value < max_millis; --exponent) value *= 10;
-  return std::min(value, max_millis);
+  for (; exponent > 0 && value > 0 && value < limit; --exponent) value *= 10;
+  return std::min(value, limit);
 }
 
-std::string digits_of(Int128 number) {
-  std::string digits;
-  for (auto rest = number < 0 ? -number : number; rest > 0; rest /= 10)
-    digits.insert(digits.begin(), static_cast<char>('0' + (rest % 10)));
-  return cat(number < 0 ? "-" : "", digits);
-}
-
-std::string with_suffix(std::int64_t units, std::int64_t base, std::string_view suffixes, std::string_view tail) {
-  std::size_t power = 0;
-  for (; units != 0 && units % base == 0; ++power) units /= base;
-  return power == 0 ? cat(units) : cat(units, suffixes.substr(power - 1, 1), tail);
-}
-
-}  // namespace
-
-std::optional<Quantity> Quantity::parse(std::string_view text) {
+/// The text in units of 10^-places. Kubernetes caps binary quantities lower than others.
+std::optional<Int128> parse_scaled(std::string_view text, int places, Int128 limit, Int128 binary_limit) {
   text = trimmed(text);
   if (text.empty()) return std::nullopt;
   const bool negative = text.starts_with('-');
@@ -98,8 +84,33 @@ std::optional<Quantity> Quantity::parse(std::string_view text) {
   const auto scale = parse_suffix(text);
   if (!scale) return std::nullopt;
   for (int i = 0; i < scale->kibis; ++i) multiply_by_1024(digits);
-  const auto millis = scaled(digits, scale->tens + 3 - decimals);
-  return Quantity{negative ? -millis : millis};
+  const auto value = scaled(digits, scale->tens + places - decimals, scale->kibis > 0 ? binary_limit : limit);
+  return negative ? -value : value;
+}
+
+std::string digits_of(Int128 number) {
+  std::string digits;
+  for (auto rest = number < 0 ? -number : number; rest > 0; rest /= 10)
+    digits.insert(digits.begin(), static_cast<char>('0' + (rest % 10)));
+  return cat(number < 0 ? "-" : "", digits);
+}
+
+std::string with_suffix(std::int64_t units, std::int64_t base, std::string_view suffixes, std::string_view tail) {
+  std::size_t power = 0;
+  for (; units != 0 && units % base == 0; ++power) units /= base;
+  return power == 0 ? cat(units) : cat(units, suffixes.substr(power - 1, 1), tail);
+}
+
+}  // namespace
+
+std::optional<Quantity> Quantity::parse(std::string_view text) {
+  const auto millis = parse_scaled(text, 3, max_millis, max_millis);
+  if (!millis) return std::nullopt;
+  return Quantity{*millis};
+}
+
+std::optional<Int128> Quantity::parse_nanos(std::string_view text) {
+  return parse_scaled(text, 9, max_nanos, Int128{max_amount} * nanos_per_unit);
 }
 
 std::int64_t Quantity::millis() const {
@@ -107,6 +118,8 @@ std::int64_t Quantity::millis() const {
 }
 
 std::int64_t Quantity::units() const { return static_cast<std::int64_t>((millis_ + (millis_ > 0 ? 999 : 0)) / 1000); }
+
+bool Quantity::is_saturated() const { return millis_ >= max_millis || millis_ <= -max_millis; }
 
 std::string Quantity::text() const {
   if (!is_whole()) return cat(digits_of(millis_), "m");

@@ -6,6 +6,7 @@
 #include "adapters/kube/kubeconfig.hpp"
 #include "adapters/kube/reflector.hpp"
 #include "adapters/manifests/scenario.hpp"
+#include "core/cel/device_selector.hpp"
 #include "core/config/config.hpp"
 #include "core/config_file/config_file.hpp"
 #include "tests/support/scratch.hpp"
@@ -47,6 +48,21 @@ bool fuzz_selector(const std::string& text) {
            for (const auto& term : decode_node_selector(*field).value_or(std::vector<NodeTerm>{}))
              demand(!term.matches("n1", labels) || !term.empty(), "an empty term matches nothing");
          });
+}
+
+bool fuzz_cel(const std::string& text) {
+  static const DeviceDescription device{.driver = "d.io",
+                                        .attributes = {{"d.io/index", std::int64_t{3}},
+                                                       {"d.io/model", std::string{"H100"}},
+                                                       {"d.io/ok", true},
+                                                       {"d.io/v", SemanticVersion{"1.2.3-rc.1"}}},
+                                        .capacity = {{"d.io/memory", Quantity::from_units(80)}}};
+  const cel::DeviceSelector selector{text};
+  const auto verdict = selector.test(device);
+  demand(!verdict.matches || verdict.error.empty(), "a selector that fails does not match");
+  demand(selector.problem().empty() || verdict.error == selector.problem(), "a selector with a problem fails with it");
+  demand(printable(verdict.error) == verdict.error, "an error is safe to print");
+  return verdict.error.empty();
 }
 
 bool fuzz_manifest(const std::string& text) {
@@ -94,8 +110,9 @@ bool fuzz_watch(const std::string& text) {
 
 const std::map<std::string, bool (*)(const std::string&)>& fuzz_targets() {
   static const std::map<std::string, bool (*)(const std::string&)> targets{
-      {"quantity", fuzz_quantity},     {"selector", fuzz_selector}, {"manifest", fuzz_manifest},
-      {"kubeconfig", fuzz_kubeconfig}, {"config", fuzz_config},     {"watch", fuzz_watch}};
+      {"quantity", fuzz_quantity},     {"selector", fuzz_selector}, {"cel", fuzz_cel},     {"manifest", fuzz_manifest},
+      {"kubeconfig", fuzz_kubeconfig}, {"config", fuzz_config},     {"watch", fuzz_watch},
+  };
   return targets;
 }
 
