@@ -13,7 +13,6 @@
 #include "adapters/manifests/final_state.hpp"
 #include "adapters/memory/object_texts.hpp"
 #include "adapters/memory/timeline.hpp"
-#include "adapters/memory/volume_controller.hpp"
 #include "cli/progress.hpp"
 #include "cli/simulation.hpp"
 #include "cli/tree_tables.hpp"
@@ -30,6 +29,8 @@ std::ostream* terminal_behind(std::ostream& notes) {
 /// All but the scenario's items.
 void prepare(EmbeddedCluster& cluster, Scenario& scenario, const SchedulerConfig& config) {
   for (const auto& object : scenario.extras()) cluster.apply({object});
+  cluster.claims().templates = scenario.claim_templates();
+  for (const auto& pod : scenario.removed_pods()) cluster.claims().release(*pod);
   cluster.cache().access.kubernetes_version = scenario.kubernetes_version();
   if (config.quota != QuotaArgs{}) cluster.cache().access.absent &= ~quota_kinds;
   if (!config.extenders.empty())
@@ -136,7 +137,7 @@ Forecast Future::forecast() {
     if (item.object) input.apply({*item.object});
   }
   prepare(input, scenario, *config);
-  settle_claims(input.cache());
+  input.settle();
   Ledger ledger{{.quota = config->quota}};
   fill(ledger, input.cache(), start);
   return {ledger, *config, start};
@@ -148,6 +149,9 @@ std::vector<Shared<Pod>> remove_objects(Future& future, std::span<const Object> 
   for (const auto& object : objects) {
     cluster.apply({object, true});
     if (const auto* node = as<Node>(object)) nodes.insert(node->name);
+  }
+  for (const auto& slice : cluster.cache().list(Kind::resource_slice)) {
+    if (nodes.contains(as<ResourceSlice>(slice)->node)) cluster.apply({slice, true});
   }
   std::vector<Shared<Pod>> evicted;
   for (const auto& item : future.scenario.items()) {
@@ -173,6 +177,8 @@ Replay::Replay(const Inventory& inventory, const Shared<SchedulerConfig>& config
   const auto appears = [&](const Scenario::Item& item) {
     if (!item.object || absent.empty()) return item.object.has_value();
     const auto* pod = as<Pod>(*item.object);
+    const auto* slice = as<ResourceSlice>(*item.object);
+    if (slice && absent.contains({Kind::node, slice->node})) return false;
     const bool goes_with_node = pod && belongs_to_its_node(*pod) &&
                                 absent.contains({Kind::node, pod->node.empty() ? item.vacancy->target : pod->node});
     return !goes_with_node && !absent.contains({kind_of(*item.object), key_of(*item.object)});
@@ -212,8 +218,10 @@ void print_final_state(Future& future, std::ostream& out) {
     print(current ? texts.of(current->object) : final_state(future.scenario, item, nullptr));
     printed.insert(current);
   }
-  for (const auto kind : {Kind::claim, Kind::volume}) {
+  for (const auto kind : {Kind::claim, Kind::volume, Kind::resource_claim}) {
     for (const auto& object : cache.list(kind)) {
+      // Such a spec is not kept whole. Its template makes the claim again when the output is read.
+      if (const auto* claim = as<ResourceClaim>(object); claim && !claim->spec->unsupported.empty()) continue;
       if (!printed.contains(cache.find(kind, key_of(object)))) print(texts.of(object));
     }
   }

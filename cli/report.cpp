@@ -3,12 +3,12 @@
 namespace troupe {
 namespace {
 
-std::string_view why_waiting(const Pod& pod) {
+std::string why_unbound(const Pod& pod, const EmbeddedCluster& cluster) {
   if (!pod.node.empty()) return "";
   if (pod.terminating) return "the pod is being deleted";
   if (pod.finished) return "the pod has finished";
   if (pod.gated && pod.unscheduled->empty()) return "Scheduling is blocked due to non-empty scheduling gates";
-  return pod.unscheduled->message;
+  return pod.gated ? pod.unscheduled->message : cluster.why_waiting(pod);
 }
 
 }  // namespace
@@ -20,8 +20,9 @@ Report Report::of(const std::vector<Shared<Pod>>& unbound, const EmbeddedCluster
   for (const auto& before : unbound) {
     const auto* current = cluster.current(*before);
     const auto& pod = current ? *current : *before;
-    report.pods.push_back(
-        {&pod, current ? why_waiting(pod) : "the pod was placed and then preempted", cluster.explanation(pod)});
+    report.pods.push_back({&pod, current ? why_unbound(pod, cluster) : "the pod was placed and then preempted",
+                           cluster.explanation(pod)});
+    if (!pod.node.empty()) report.pods.back().claims = cluster.claims().claims_of(pod);
     report.bound += pod.node.empty() ? 0 : 1;
   }
   return report;

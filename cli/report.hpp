@@ -15,11 +15,13 @@ struct Report {
     /// The pod's final state.
     const Pod* pod = nullptr;
     /// Why it has no node.
-    std::string_view message;
+    std::string message;
     /// Null unless asked for and the pod was tried.
     const Explanation* explanation = nullptr;
     /// Null unless it waits, and something tells until when.
     const StartEstimate* start = nullptr;
+    /// Empty unless it is bound.
+    std::vector<const ResourceClaim*> claims;
   };
 
   std::vector<Row> pods;

@@ -1,5 +1,6 @@
 #include <ostream>
 
+#include "adapters/codec/encode_claim.hpp"
 #include "adapters/codec/quota_codec.hpp"
 #include "adapters/codec/wait_report_codec.hpp"
 #include "adapters/kube/api.hpp"
@@ -37,6 +38,20 @@ void write_verdict(std::string& out, const NodeVerdict& verdict, const std::vect
   out += "]}";
 }
 
+void write_devices(std::string& out, std::span<const ResourceClaim* const> claims) {
+  out += R"(, "devices": [)";
+  std::string_view separator;
+  for (const auto* claim : claims) {
+    const auto allocation = claim->allocation.value_or(Shared<Allocation>{});
+    for (const auto& result : allocation->results) {
+      nlohmann::ordered_json json{{"claim", claim->name}};
+      json.update(encode_result(result));
+      out.append(std::exchange(separator, ", ")).append(to_ordered_body(json));
+    }
+  }
+  out += ']';
+}
+
 void write_pod(std::string& out, const Report::Row& row, bool explained) {
   const auto& pod = *row.pod;
   out += cat(R"({"namespace": )", json_string(pod.ns), R"(, "name": )", json_string(pod.name), R"(, "node": )",
@@ -45,6 +60,7 @@ void write_pod(std::string& out, const Report::Row& row, bool explained) {
     out += cat(R"(, "expectedStart": )", row.start ? json_string(format_time(row.start->at)) : "null", R"(, "basis": )",
                row.start ? json_string(row.start->basis()) : "null");
   }
+  write_devices(out, row.claims);
   if (explained) {
     out += R"(, "nodes": {)";
     if (row.explanation) {
@@ -103,8 +119,7 @@ void print_json(const Report& report, std::ostream& out) {
   append_evictions(text += "],\n ", report.evicted);
   out << text << ",\n"
       << R"( "quotas": )" << to_body(quota_figures(report.ledger->quotas())) << ",\n"
-      << R"( "spans": )" << gang_spans(*report.ledger).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)
-      << ",\n"
+      << R"( "spans": )" << to_ordered_body(gang_spans(*report.ledger)) << ",\n"
       << R"( "skipped": )" << to_body(report.skipped_kinds) << ",\n"
       << cat(R"( "summary": {"bound": )", report.bound, R"(, "pending": )", report.pending(), R"(, "evicted": )",
              report.evicted.size(), "}}\n");

@@ -49,10 +49,10 @@ void print_table(const Report& report, std::ostream& out) {
   std::vector<Cells> pending{{"NAMESPACE", "POD", "WHY IT WAITS"}};
   const bool has_starts = std::ranges::any_of(report.pods, [](const Report::Row& row) { return row.start != nullptr; });
   if (has_starts) pending.front().insert(pending.front().begin() + 2, "START");
-  for (const auto& [pod, message, explanation, start] : report.pods) {
+  for (const auto& [pod, message, explanation, start, claims] : report.pods) {
     auto& row = (pod->node.empty() ? pending : bound).emplace_back(Cells{pod->ns, pod->name});
     if (pod->node.empty() && has_starts) row.push_back(start ? start_text(*start, report.now) : "unknown");
-    row.push_back(pod->node.empty() ? std::string{message} : pod->node);
+    row.push_back(pod->node.empty() ? message : pod->node);
   }
   std::vector<Cells> evicted{{"NAMESPACE", "EVICTED POD", "NODE", "TO MAKE ROOM FOR"}};
   for (const auto& each : report.evicted)

@@ -6,13 +6,12 @@
 #include "adapters/codec/dialects/dialect_codec.hpp"
 #include "adapters/extender/blocking_transport.hpp"
 #include "adapters/memory/memory_adapter.hpp"
-#include "adapters/memory/volume_controller.hpp"
 #include "runtime/actor_host.hpp"
 
 namespace troupe {
 
 WallTime run_to_rest(EmbeddedCluster& cluster, const SimulationOptions& options) {
-  settle_claims(cluster.cache());
+  cluster.settle();
   Environment environment{
       .virtual_origin = options.start, .housekeeping = false, .pods_end = cluster.kubelet != nullptr};
   cluster.marks_backfills = environment.pods_end;

@@ -12,9 +12,7 @@ namespace {
 constexpr std::size_t most_copies = 100'000;
 
 /// The Node of the file, as a new one of its kind would be.
-nlohmann::json node_template(const std::string& path) {
-  Inventory inventory;
-  inventory.add_path(path);
+nlohmann::json node_template(const Inventory& inventory, const std::string& path) {
   const auto& manifests = inventory.manifests();
   const auto count = std::ranges::count(manifests, Role{Kind::node}, &Manifest::role);
   if (count != 1) throw InputError{cat("--node needs a file with one Node; ", path, " has ", count)};
@@ -38,6 +36,18 @@ nlohmann::json node_template(const std::string& path) {
   return node;
 }
 
+std::vector<nlohmann::json> slices_of(const Inventory& inventory, const nlohmann::json& node) {
+  std::vector<nlohmann::json> specs;
+  for (const auto& manifest : inventory.manifests()) {
+    if (manifest.role != Role{Kind::resource_slice}) continue;
+    auto spec = nlohmann::json::parse(manifest.json)["spec"];
+    if (spec.is_object() && spec["nodeName"] == node["metadata"]["name"] && spec["pool"].is_object() &&
+        spec["pool"]["name"].is_string())
+      specs.push_back(std::move(spec));
+  }
+  return specs;
+}
+
 /// How the input fares with some number of copies.
 struct Trial {
   /// Why each pod does not start, by namespace and name.
@@ -49,13 +59,17 @@ struct Trial {
 
 class Sizer {
  public:
-  Sizer(const SizeOptions& options, std::ostream& notes)
-      : options_{options}, notes_{notes}, template_(node_template(options.node)) {
+  Sizer(const SizeOptions& options, std::ostream& notes) : options_{options}, notes_{notes} {
+    Inventory of_node;
+    of_node.add_path(options.node);
+    template_ = node_template(of_node, options.node);
     inventory_.given_kubernetes_version = options.input.kubernetes_version;
     auto log = options.log;
     log.nodes = log.nodes.value_or(0);
     options.wait_p95 ? read_input(inventory_, options.input.files, log, notes)
                      : read_input(inventory_, options.input.files, notes);
+    slices_ = slices_of(of_node, template_);
+    if (slices_.empty()) slices_ = slices_of(inventory_, template_);
     // What starts by evicting leaves other work waiting.
     config_ = offline_config(options.input.config, options.input.evict.value_or("none"), inventory_);
     for (const auto& manifest : inventory_.manifests()) {
@@ -78,6 +92,16 @@ class Sizer {
       while (taken_names_.contains(name)) name += "-0";
       copy["metadata"]["name"] = copy["metadata"]["labels"]["kubernetes.io/hostname"] = copies_.emplace_back(name);
       text.append(copy.dump()).push_back('\n');
+      for (std::size_t i = 0; i < slices_.size(); ++i) {
+        auto spec = slices_[i];
+        spec["nodeName"] = name;
+        spec["pool"]["name"] = cat(spec["pool"]["name"].get<std::string>(), "/", name);
+        const nlohmann::json slice{{"apiVersion", info_of(Kind::resource_slice).api_version},
+                                   {"kind", "ResourceSlice"},
+                                   {"metadata", {{"name", cat(name, "-slice-", i)}}},
+                                   {"spec", std::move(spec)}};
+        text.append(slice.dump()).push_back('\n');
+      }
     }
     if (!text.empty()) inventory_.add_text("the copies of --node", std::move(text));
   }
@@ -100,8 +124,7 @@ class Sizer {
       const auto* pod = future.cluster.current(*before);
       if (!pod || !before->needs_node()) continue;
       trial.most_live_pods += belongs_to_its_node(*pod) ? 0 : 1;
-      if (pod->node.empty())
-        trial.waiting[{pod->ns, pod->name}] = pod->gated ? "the pod has scheduling gates" : pod->unscheduled->message;
+      if (pod->node.empty()) trial.waiting[{pod->ns, pod->name}] = future.cluster.why_waiting(*pod);
     }
     return trial;
   }
@@ -123,6 +146,8 @@ class Sizer {
   const SizeOptions& options_;
   std::ostream& notes_;
   nlohmann::json template_;
+  /// The specs of its ResourceSlices: those beside it, or else those in the input.
+  std::vector<nlohmann::json> slices_;
   Inventory inventory_;
   Shared<SchedulerConfig> config_;
   absl::flat_hash_set<std::string> taken_names_;

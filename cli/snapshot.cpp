@@ -22,7 +22,8 @@ Snapshot Snapshot::of(ApiSession& api, bool as_json, std::ostream& notes) {
   // These apply to the pods that a simulation adds to the snapshot.
   kinds.insert(
       kinds.end(),
-      {{{}, "LimitRange", "v1", "limitranges", true, "new pods get no default resources"},
+      {claim_template_info,
+       {{}, "LimitRange", "v1", "limitranges", true, "new pods get no default resources"},
        {{}, "RuntimeClass", "node.k8s.io/v1", "runtimeclasses", false, "new pods cannot name one"},
        {{}, "TrainingRuntime", "trainer.kubeflow.org/v1alpha1", "trainingruntimes", true, "no TrainJob can name one"},
        {{},
@@ -46,13 +47,11 @@ Snapshot Snapshot::of(ApiSession& api, bool as_json, std::ostream& notes) {
                                : to_yaml(nlohmann::ordered_json::array({json}));
       ++snapshot.objects;
     };
-    const auto before = snapshot.objects;
+
     try {
       if (api.visit(info.api_version, info.plural, add)) snapshot.served |= bit;
-    } catch (const std::runtime_error& error) {
-      if (info.if_hidden.empty() || before != snapshot.objects ||
-          std::string_view{error.what()}.find("HTTP 403") == std::string_view::npos)
-        throw;
+    } catch (const ListForbidden&) {
+      if (info.if_hidden.empty()) throw;
       // RBAC refuses even what the server does not have.
       if (!is_served(api, info)) continue;
       snapshot.served |= bit;

@@ -65,6 +65,8 @@ void save(Sink& sink, const T& value) {
     check(sink.out(const_cast<T&>(value)));  // CAF takes a mutable reference, and does not write through it.
   } else if constexpr (std::is_enum_v<T>) {
     save(sink, static_cast<std::underlying_type_t<T>>(value));
+  } else if constexpr (std::is_same_v<T, Quantity>) {
+    save(sink, value.millis());
   } else if constexpr (is_a<T, std::chrono::duration>) {
     save(sink, value.count());
   } else if constexpr (is_a<T, std::chrono::time_point>) {
@@ -124,6 +126,8 @@ T load(Source& source) {
     check(source.in(value));
   } else if constexpr (std::is_enum_v<T>) {
     value = static_cast<T>(load<std::underlying_type_t<T>>(source));
+  } else if constexpr (std::is_same_v<T, Quantity>) {
+    value = Quantity::from_millis(load<std::int64_t>(source));
   } else if constexpr (is_a<T, std::chrono::duration>) {
     value = T{load<typename T::rep>(source)};
   } else if constexpr (is_a<T, std::chrono::time_point>) {
@@ -185,8 +189,8 @@ void describe(std::string& text) {
     (describe<std::remove_cvref_t<Parts>>(text), ...);
   };
   text += '(';
-  if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T> || is_a<T, std::chrono::duration> ||
-                is_a<T, std::chrono::time_point>) {
+  if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T> || std::is_same_v<T, Quantity> ||
+                is_a<T, std::chrono::duration> || is_a<T, std::chrono::time_point>) {
     text += cat(sizeof(T));
   } else if constexpr (Leaf<T>) {
     text += std::is_same_v<T, std::string> ? "text" : "actor";

@@ -29,6 +29,8 @@ INSTALL_ARGUMENTS = ["create", "--yes", "--quiet", "--prefix", str(INSTALL_PREFI
                      "--channel", "conda-forge", f"kubernetes-server={KUBERNETES_VERSION}",
                      f"kubernetes-client={KUBERNETES_VERSION}", "kubernetes-helm"]
 
+DEVICES = "resource.k8s.io/v1"
+
 # Each user gets a token. The API server's built-in roles know the second by name.
 ADMIN, SCHEDULER, NOBODY = "admin", "system:kube-scheduler", "nobody"
 
@@ -82,6 +84,29 @@ def node_object(name: str, cpu: str, memory: str = "16Gi", labels: dict[str, str
             "status": {"capacity": capacity, "conditions": [{"type": "Ready", "status": "True"}]}}
 
 
+def gpu_class(name: str) -> dict[str, Any]:
+    """A DeviceClass of the devices of `gpu_slice`, which also serves the extended resource example.com/gpu."""
+    return {"apiVersion": DEVICES, "kind": "DeviceClass", "metadata": {"name": name},
+            "spec": {"selectors": [{"cel": {"expression": "device.driver == 'gpu.example.com'"}}],
+                     "extendedResourceName": "example.com/gpu"}}
+
+
+def gpu_slice(node: str, count: int) -> dict[str, Any]:
+    """GPUs with no driver behind them, which pods can share."""
+    gpu = {"attributes": {"productName": {"string": "Fake"}}, "capacity": {"memory": {"value": "80Gi"}},
+           "allowMultipleAllocations": True}
+    return {"apiVersion": DEVICES, "kind": "ResourceSlice", "metadata": {"name": node},
+            "spec": {"driver": "gpu.example.com", "nodeName": node, "pool": {"name": node, "resourceSliceCount": 1},
+                     "devices": [{"name": f"gpu-{index}", **gpu} for index in range(count)]}}
+
+
+def gpu_template(name: str, device_class: str, **devices: Any) -> dict[str, Any]:
+    """A ResourceClaimTemplate for one device."""
+    requests = [{"name": "gpu", "exactly": {"deviceClassName": device_class}}]
+    return {"apiVersion": DEVICES, "kind": "ResourceClaimTemplate", "metadata": {"name": name},
+            "spec": {"spec": {"devices": {"requests": requests, **devices}}}}
+
+
 class ControlPlane:
     """Use it in a `with` block: leaving that ends every process that it launched and removes its folder."""
 
@@ -132,6 +157,7 @@ class ControlPlane:
                  "authorization-mode": "RBAC", "service-account-issuer": "troupe-sandbox",
                  "service-account-key-file": key, "service-account-signing-key-file": key,
                  "service-cluster-ip-range": "10.96.0.0/16", "endpoint-reconciler-type": "none",
+                 "feature-gates": "DRAConsumableCapacity=true,DRAExtendedResource=true",
                  # No controller manager runs to make service accounts or to lift the not-ready taint.
                  "disable-admission-plugins": "ServiceAccount,TaintNodesByCondition"}
         process = self._api_process = self.launch([self._api_server, *(f"--{k}={v}" for k, v in flags.items())], log)
@@ -145,6 +171,12 @@ class ControlPlane:
                 return False
 
         wait_until("kube-apiserver is ready", answers, seconds=240)
+
+    def start_controllers(self, *names: str) -> subprocess.Popen[bytes]:
+        """A kube-controller-manager that runs only these."""
+        return self.launch([locate("kube-controller-manager"), "--kubeconfig", str(self.kubeconfig()),
+                            f"--controllers={','.join(names)}", "--leader-elect=false", "--secure-port=0"],
+                           self.folder / "kube-controller-manager.log")
 
     def kill_api_server(self) -> None:
         if self._api_process:

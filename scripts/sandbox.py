@@ -12,7 +12,8 @@ from pathlib import Path
 
 import members
 from api_client import RequestFailed
-from control_plane import ControlPlane, MissingProgram, locate, node_object, unused_ports
+from control_plane import (DEVICES, ControlPlane, MissingProgram, gpu_class, gpu_slice, gpu_template, locate,
+                           node_object, unused_ports)
 
 
 def add_nodes(plane: ControlPlane) -> None:
@@ -20,6 +21,17 @@ def add_nodes(plane: ControlPlane) -> None:
         labels = {"topology.kubernetes.io/zone": f"zone-{zone}"}
         plane.call("POST", "/api/v1/nodes", node_object(f"cpu-{zone}", "8", "32Gi", labels))
         plane.call("POST", "/api/v1/nodes", node_object(f"gpu-{zone}", "32", "256Gi", labels, {"nvidia.com/gpu": "4"}))
+
+
+def add_devices(plane: ControlPlane) -> None:
+    plane.call("POST", f"/apis/{DEVICES}/deviceclasses", gpu_class("gpu.example.com"))
+    plane.call("POST", f"/apis/{DEVICES}/namespaces/default/resourceclaimtemplates",
+               gpu_template("one-gpu", "gpu.example.com"))
+    for zone in "ab":
+        labels = {"topology.kubernetes.io/zone": f"zone-{zone}"}
+        plane.call("POST", "/api/v1/nodes", node_object(f"dra-{zone}", "32", "256Gi", labels))
+        plane.call("POST", f"/apis/{DEVICES}/resourceslices", gpu_slice(f"dra-{zone}", 4))
+    plane.start_controllers("resourceclaim-controller", "garbage-collector-controller")
 
 
 def play_kubelet(plane: ControlPlane) -> None:
@@ -46,6 +58,7 @@ def serve(troupe: Path, member_count: int) -> int:
     print("Starting etcd and kube-apiserver...", flush=True)
     with ControlPlane() as plane, ExitStack() as stack:
         add_nodes(plane)
+        add_devices(plane)
         if member_count > 0:
             add_members(plane, troupe, member_count, stack)
         kubeconfig, log = plane.kubeconfig(), plane.folder / "troupe.log"
@@ -53,14 +66,16 @@ def serve(troupe: Path, member_count: int) -> int:
         process = plane.launch([str(troupe), "run", "--kubeconfig", str(kubeconfig), "--listen", address,
                                 "--scheduler-name", "default-scheduler"], log)
         print(f"""
-troupe is scheduling on six fake nodes. In another terminal:
+troupe is scheduling on eight fake nodes. In another terminal:
 
   export KUBECONFIG={shlex.quote(str(kubeconfig))} PATH={shlex.quote(str(kubectl_folder))}:"$PATH"
   kubectl run web --image nginx
   kubectl get pods -o wide
   curl http://{address}/metrics
 
-No controller manager runs, so create Pods, not Deployments. troupe logs to {log}.
+The nodes gpu-* have a device plugin's nvidia.com/gpu. The nodes dra-* have devices: ask for one with the
+ResourceClaimTemplate one-gpu, or as example.com/gpu, to which the annotation gpu-fraction may be added.
+No workload controller runs, so create Pods, not Deployments. troupe logs to {log}.
 Ctrl-C stops everything and removes these files.""", flush=True)
         while process.poll() is None:
             play_kubelet(plane)

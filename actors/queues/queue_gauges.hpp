@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/status/queue_reports.hpp"
+#include "core/status/resource_seconds.hpp"
 #include "runtime/object_gauges.hpp"
 
 namespace troupe {
@@ -30,7 +31,8 @@ inline ObjectGauges::GaugeHandle post_queue_gauges(ObjectGauges& board, const Qu
       for (const auto& name : others) {
         sink(cat("volcano_queue_", figure, "_scalar_resources"),
              cat("Thousandths of each other resource that the queue ", meaning, "."),
-             {{"queue_name", report.queue->name}, {"resource", name}}, 1000 * static_cast<double>(amounts.get(name)));
+             {{"queue_name", report.queue->name}, {"resource", name}},
+             1000 * in_units(name, static_cast<double>(amounts.get(name))));
       }
     };
     show_amounts("allocated", "uses", report.used);

@@ -1,5 +1,7 @@
 #include "actors/quota/quota_gauges.hpp"
 
+#include "core/status/resource_seconds.hpp"
+
 namespace troupe {
 namespace {
 
@@ -9,15 +11,18 @@ void read_gauges(const QuotaReport& report, const std::string& resource, const O
                                 {"name", report.quota->name},  {"parent", report.parent},
                                 {"resource", resource},        {"tree", report.tree}};
   };
+  // As Koordinator has them: cpu in millicores, and the rest in units.
+  const auto value_in = [&](const Amounts& amounts) {
+    const auto amount = static_cast<double>(amounts.get(resource));
+    return resource == resource::cpu ? amount : in_units(resource, amount);
+  };
   const auto status = [&](std::string_view field, const Amounts& amounts) {
-    sink("scheduler_elastic_quota_status", "Each quota's figures.", labels(field),
-         static_cast<double>(amounts.get(resource)));
+    sink("scheduler_elastic_quota_status", "Each quota's figures.", labels(field), value_in(amounts));
   };
   const auto& spec = report.quota->spec;
   for (const auto& [field, amounts] :
        {std::pair{"min", &spec.min}, {"max", &spec.max}, {"sharedWeight", &spec.weight}}) {
-    sink("scheduler_elastic_quota_spec", "What each quota's spec says.", labels(field),
-         static_cast<double>(amounts->get(resource)));
+    sink("scheduler_elastic_quota_spec", "What each quota's spec says.", labels(field), value_in(*amounts));
     status(field, *amounts);
   }
   for (std::size_t i = 0; i < figure_names.size(); ++i) status(figure_names.at(i), report.figures[i]);

@@ -30,7 +30,7 @@ void ObjectCache::put(Versioned item) {
     report(item.object, false);
     known->second.item = std::move(item);
   }
-  if (const auto* pod = std::get_if<Shared<Pod>>(&known->second.item.object); pod && on_pod) on_pod(**pod, false);
+  notify(known->second.item.object, false);
 }
 
 void ObjectCache::remove(Kind kind, const std::string& key) {
@@ -38,7 +38,7 @@ void ObjectCache::remove(Kind kind, const std::string& key) {
   if (!entry) return;
   const auto& object = entry.mapped().item.object;
   report(object, true);
-  if (const auto* pod = std::get_if<Shared<Pod>>(&object); pod && on_pod) on_pod(**pod, true);
+  notify(object, true);
 }
 
 void ObjectCache::replace(Kind kind, std::vector<Versioned> items) {
@@ -102,6 +102,11 @@ std::vector<ObjectChange> ObjectCache::replay() {
 
 void ObjectCache::report(const Object& object, bool removed) {
   if (keeping_changes_) changes_.push_back({object, removed});
+}
+
+void ObjectCache::notify(const Object& object, bool removed) const {
+  if (const auto* pod = std::get_if<Shared<Pod>>(&object); pod && on_pod) on_pod(**pod, removed);
+  if (const auto* claim = std::get_if<Shared<ResourceClaim>>(&object); claim && on_claim) on_claim(**claim, removed);
 }
 
 }  // namespace troupe

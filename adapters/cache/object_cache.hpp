@@ -22,6 +22,8 @@ class ObjectCache {
  public:
   /// Called for every put and removal of a pod, even if only the resourceVersion changed.
   std::function<void(const Pod& pod, bool removed)> on_pod;
+  /// The same for a ResourceClaim.
+  std::function<void(const ResourceClaim& claim, bool removed)> on_claim;
   ClusterAccess access;
 
   /// A pod that was recreated with a new UID is reported as a removal and then an addition.
@@ -61,6 +63,7 @@ class ObjectCache {
   };
 
   void report(const Object& object, bool removed);
+  void notify(const Object& object, bool removed) const;
 
   std::array<absl::flat_hash_map<std::string, Entry>, kind_count> by_kind_;
   std::vector<ObjectChange> changes_;

@@ -20,19 +20,26 @@ class Subscription {
   /// Call it only after every kind has been listed. `complete(message, is_first)` may add to the message.
   template <class Self, class Complete>
   void publish(Self* self, ObjectCache& cache, Complete complete) {
-    if (!listener_ || !has_credit_ || (replayed_ && cache.backlog() == 0 && access_ == cache.access)) return;
-    access_ = cache.access;
-    ClusterChanges message{.changes = replayed_ ? cache.take_changes() : cache.replay(), .access = access_};
-    complete(message, !replayed_);
-    replayed_ = true;
-    has_credit_ = false;
-    self->send(listener_, std::move(message));
+    if (!listener_) return;
+    if (has_credit_ && (!replayed_ || cache.backlog() > 0 || access_ != cache.access)) {
+      access_ = cache.access;
+      ClusterChanges message{.changes = replayed_ ? cache.take_changes() : cache.replay(), .access = access_};
+      complete(message, !replayed_);
+      replayed_ = true;
+      has_credit_ = false;
+      self->send(listener_, std::move(message));
+    }
+    if (cache.backlog() == 0 && !claim_results_.empty())
+      self->send(listener_, WriteResults{.claims = std::exchange(claim_results_, {})});
   }
 
-  /// Results from before the first batch are dropped, since that batch already reflects them.
+  /// Results from before the first batch are dropped, since that batch already reflects them. Those of claims wait for
+  /// `publish`, so that they never overtake the change that shows them.
   template <class Self>
   void report(Self* self, WriteResults results) {
-    if (replayed_ && !results.empty()) self->send(listener_, std::move(results));
+    if (!replayed_) return;
+    std::ranges::move(std::exchange(results.claims, {}), std::back_inserter(claim_results_));
+    if (!results.empty()) self->send(listener_, std::move(results));
   }
 
   Subscription() = default;
@@ -43,6 +50,7 @@ class Subscription {
   Epoch epoch_ = 0;
   ClusterListener listener_;
   ClusterAccess access_;
+  std::vector<ClaimResult> claim_results_;
   bool replayed_ = false;
   bool has_credit_ = true;
 };

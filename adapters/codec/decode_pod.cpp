@@ -1,5 +1,6 @@
 #include "adapters/codec/decode_pod.hpp"
 
+#include "adapters/codec/decode_claim.hpp"
 #include "adapters/codec/decode_constraints.hpp"
 #include "adapters/codec/dialects/dialect_codec.hpp"
 #include "adapters/codec/topology_marks.hpp"
@@ -162,6 +163,7 @@ void decode_pod(const Field& object, PodSpec& into) {
   into.run_time = metadata["annotations"]["troupe/run-time"].view();
   into.constraints = decode_constraints(spec);
   into.constraints.node_features = features_needed_by(spec);
+  into.devices = decode_pod_devices(object, unreadable_mark);
   into.constraints.hold = unreadable_mark ? unreadable_mark : hold_by_marks(object, into);
 }
 

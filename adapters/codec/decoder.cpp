@@ -1,6 +1,8 @@
 #include "adapters/codec/decoder.hpp"
 
+#include "adapters/codec/decode_claim.hpp"
 #include "adapters/codec/decode_constraints.hpp"
+#include "adapters/codec/decode_devices.hpp"
 #include "adapters/codec/decode_pod.hpp"
 #include "adapters/codec/dialects/dialect_codec.hpp"
 
@@ -21,8 +23,11 @@ T with_metadata(T value, Kind kind, const Field& object, ObjectName name) {
 }
 
 template <class T>
-Shared<T> unreadable(Kind kind, const Field& object) {
+Shared<T> unreadable(Kind kind, const Field& object, const FieldError& error) {
   T value;
+  if constexpr (std::is_same_v<T, DeviceClass>) value = salvage_device_class(error);
+  if constexpr (std::is_same_v<T, ResourceSlice>) value = salvage_resource_slice(object);
+  if constexpr (std::is_same_v<T, ResourceClaim>) value = salvage_resource_claim(object, error);
   if constexpr (requires { value.spec.unreadable; }) value.spec.unreadable = true;
   if constexpr (std::is_same_v<T, Node>) value.unschedulable = true;
   if constexpr (std::is_same_v<T, Volume>) value.node_affinity.emplace();
@@ -30,6 +35,18 @@ Shared<T> unreadable(Kind kind, const Field& object) {
 }
 
 }  // namespace
+
+template <class T>
+T Decoder::with_shared_parts(T value) {
+  if constexpr (std::is_same_v<T, ResourceClaim>) value.spec = claim_specs_(*value.spec);
+  if constexpr (std::is_same_v<T, ResourceSlice>) {
+    for (auto& device : value.devices) {
+      device.description = descriptions_(*device.description);
+      device.capacity = capacities_(*device.capacity);
+    }
+  }
+  return value;
+}
 
 Object Decoder::decode(Kind kind, const Field& object, ObjectName name) {
   switch (kind) {
@@ -40,7 +57,7 @@ Object Decoder::decode(Kind kind, const Field& object, ObjectName name) {
 #define TROUPE_KIND(each, ...)                                               \
   case Kind::each:                                                           \
     return Object{std::in_place_index<static_cast<std::size_t>(Kind::each)>, \
-                  with_metadata(decode_##each(object), kind, object, name)};
+                  with_metadata(with_shared_parts(decode_##each(object)), kind, object, name)};
 #define TROUPE_DIALECT(each, ...) \
   case Kind::each:                \
     return object_of(with_metadata(each##_codec().decode(object), kind, object, name));
@@ -55,7 +72,7 @@ Object Decoder::salvage(Kind kind, const Field& object, const FieldError& error)
   object["metadata"]["name"].required_text();
   if (kind != Kind::pod) {
     auto stand_in = blank_object(kind);
-    std::visit([&]<class T>(Shared<T>& held) { held = unreadable<T>(kind, object); }, stand_in);
+    std::visit([&]<class T>(Shared<T>& held) { held = unreadable<T>(kind, object, error); }, stand_in);
     return stand_in;
   }
   PodSpec spec;

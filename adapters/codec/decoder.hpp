@@ -36,10 +36,15 @@ class Decoder {
 
  private:
   Shared<Node> decode_node(const Field& object, ObjectName name);
+  template <class T>
+  T with_shared_parts(T value);
 
   PodCompactor compactor_;
   Interner<Image> images_;
   Interner<std::vector<std::string>> features_;
+  Interner<ClaimSpec> claim_specs_;
+  Interner<DeviceDescription> descriptions_;
+  Interner<FlatMap<DeviceCapacity>> capacities_;
 };
 
 }  // namespace troupe

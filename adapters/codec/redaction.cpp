@@ -13,10 +13,12 @@ constexpr std::array private_fields{"env",           "envFrom",       "command",
                                     "args",          "livenessProbe", "readinessProbe",
                                     "startupProbe",  "lifecycle",     "ephemeralContainers",
                                     "managedFields", "lastState",     "volumeAttributes",
-                                    "options",       "mountOptions",  "parameters"};
+                                    "options",       "mountOptions",  "parameters",
+                                    "data",          "networkData"};
 
 /// Maps with user-defined keys, in which a key such as `env` must be kept.
-constexpr std::array open_maps{"labels", "matchLabels", "nodeSelector", "selector", "quotaLabels", "minTaskMember"};
+constexpr std::array open_maps{"labels",        "matchLabels", "nodeSelector", "selector", "quotaLabels",
+                               "minTaskMember", "attributes",  "capacity",     "counters", "consumedCapacity"};
 
 bool matters(std::string_view annotation) {
   constexpr auto prefixes = std::to_array<std::string_view>({"kube-scheduler-simulator.sigs.k8s.io/",
@@ -48,6 +50,7 @@ bool matters(std::string_view annotation) {
                                                              "leaderworkerset.sigs.k8s.io/worker-index",
                                                              "apps.kubernetes.io/pod-index",
                                                              "alpha.jobset.sigs.k8s.io/exclusive-topology",
+                                                             "resource.kubernetes.io/",
                                                              "gpu-fraction",
                                                              "gpu-memory"});
   return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return annotation.starts_with(prefix); });

@@ -22,6 +22,16 @@ inline constexpr std::array<SnapshotList, 7> snapshot_lists{{{Kind::name_space, 
                                                              {Kind::node, "nodes", "nodes"},
                                                              {Kind::pod, "pods", "pods"}}};
 
+/// troupe adds these to the simulator's lists, each only if it has items. They are not streamed.
+inline constexpr std::array<SnapshotList, 4> device_snapshot_lists{{{Kind::device_class, "deviceClasses"},
+                                                                    {Kind::taint_rule, "deviceTaintRules"},
+                                                                    {Kind::resource_slice, "resourceSlices"},
+                                                                    {Kind::resource_claim, "resourceClaims"}}};
+inline constexpr std::string_view claim_templates_field = "resourceClaimTemplates";
+/// The scheduler does not watch them, so they have no Kind.
+inline constexpr KindInfo claim_template_info{
+    {}, "ResourceClaimTemplate", "resource.k8s.io/v1", "resourceclaimtemplates", true, "new pods get no claims"};
+
 /// Objects that every cluster has are neither exported nor imported.
 inline bool is_left_out_of_snapshots(Kind kind, std::string_view name) {
   return kind == Kind::priority_class ? name.starts_with("system-")

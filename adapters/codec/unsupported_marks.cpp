@@ -4,7 +4,6 @@ namespace troupe {
 namespace {
 
 constexpr std::string_view koordinator_bundle = "gang.scheduling.koordinator.sh/groups";
-constexpr std::array<std::string_view, 2> fraction_annotations{"gpu-fraction", "gpu-memory"};
 
 void add_present(const Field& map, std::span<const std::string_view> keys, std::vector<std::string_view>& found) {
   if (map) std::ranges::copy_if(keys, std::back_inserter(found), [&](auto key) { return !map[key].view().empty(); });
@@ -13,18 +12,10 @@ void add_present(const Field& map, std::span<const std::string_view> keys, std::
 }  // namespace
 
 std::optional<Hold> hold_by_marks(const Field& object, const PodSpec& read) {
-  const auto annotations = object["metadata"]["annotations"];
-  const auto& says = read.membership;
-  std::vector<std::string_view> marks;
-  if (!says.dialect->name.starts_with("koordinator")) add_present(annotations, {&koordinator_bundle, 1}, marks);
-  if (!marks.empty()) return unsupported_gang(join(marks, ", "));
-  add_present(annotations, fraction_annotations, marks);
-  if (!marks.empty()) return Hold{.message = cat("troupe does not support parts of a GPU (", join(marks, ", "), ")")};
-  std::optional<Hold> of_claims;
-  object["spec"]["resourceClaims"].for_each([&](const Field&) {
-    of_claims = Hold{.message = "troupe does not support dynamic resource allocation (spec.resourceClaims)"};
-  });
-  return of_claims;
+  if (read.membership.dialect->name.starts_with("koordinator") ||
+      object["metadata"]["annotations"][koordinator_bundle].view().empty())
+    return std::nullopt;
+  return unsupported_gang(std::string{koordinator_bundle});
 }
 
 void mark_unsupported(PodGroup& group, std::string_view key) {

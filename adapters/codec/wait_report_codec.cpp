@@ -23,10 +23,17 @@ Reply encode_remedy(const Remedy& remedy) {
 }
 
 Reply encode_verdict(const NodeVerdict& verdict, const std::vector<PluginId>& scorers) {
-  if (!verdict.feasible())
-    return {{"feasible", false},
-            {"plugin", plugin_info(verdict.refusal->plugin).name},
-            {"reasons", verdict.refusal->reasons}};
+  if (!verdict.feasible()) {
+    Reply json{{"feasible", false},
+               {"plugin", plugin_info(verdict.refusal->plugin).name},
+               {"reasons", verdict.refusal->reasons}};
+    for (const auto& [claim, request, wanted, matching, free, obstacle] : verdict.refusal->requests) {
+      auto& own = json["requests"].emplace_back(
+          Reply{{"claim", claim}, {"request", request}, {"wanted", wanted}, {"matching", matching}, {"free", free}});
+      if (!obstacle.empty()) own["obstacle"] = obstacle;
+    }
+    return json;
+  }
   Reply json{{"feasible", true}, {"scores", Reply::object()}, {"total", verdict.total()}};
   for (std::size_t i = 0; i < scorers.size(); ++i)
     json["scores"][std::string{plugin_info(scorers[i]).name}] = verdict.scores.at(i);

@@ -27,6 +27,8 @@ class ObjectSource {
   virtual ~ObjectSource() = default;
 
   virtual void list(Kind kind, const std::function<void(const Field& object)>& visit) = 0;
+  /// The ResourceClaimTemplates, which are not a kind that the scheduler watches.
+  virtual void list_claim_templates(const std::function<void(const Field& object)>& visit) = 0;
   virtual void watch(const Watcher& watcher) = 0;
 
   /// Returns false on a live cluster. `configure` is called with the snapshot's config after the whole input has been

@@ -32,6 +32,16 @@ std::shared_ptr<std::FILE> spool_snapshot(const Backend& backend) {
     });
     write("]");
   }
+  const auto write_unless_empty = [&](std::string_view field, const auto& list) {
+    bool is_begun = false;
+    list([&](const Field& object) {
+      write(cat(",\n", std::exchange(is_begun, true) ? "" : json_string(field) + ":[", redacted(object.json())));
+    });
+    if (is_begun) write("]");
+  };
+  for (const auto& list : device_snapshot_lists)
+    write_unless_empty(list.field, [&](const auto& visit) { backend.objects->list(list.kind, visit); });
+  write_unless_empty(claim_templates_field, [&](const auto& visit) { backend.objects->list_claim_templates(visit); });
   write("}\n");
   return file;
 }

@@ -44,6 +44,11 @@ std::string describe_failure(const HttpReply& reply) {
   return reply.status == 401 ? text + " (the API server does not accept the credentials)" : text;
 }
 
+bool is_stopped_by_webhook(const HttpReply& reply) {
+  const auto message = ApiError::of(reply).message;
+  return message.find("failed calling webhook") != std::string::npos || message.starts_with("admission webhook");
+}
+
 bool says_not_found(const HttpReply& reply) { return reply.status == 404 && ApiError::of(reply).reason == "NotFound"; }
 
 std::string text_in(const HttpReply& reply, std::string_view section, std::string_view key) {
@@ -57,6 +62,10 @@ std::string text_in(const HttpReply& reply, std::string_view section, std::strin
 }
 
 std::string to_body(const nlohmann::json& json) {
+  return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+std::string to_ordered_body(const nlohmann::ordered_json& json) {
   return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 

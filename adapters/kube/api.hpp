@@ -41,6 +41,12 @@ inline bool may_have_landed(const HttpReply& reply) {
   return reply.status == 0 ? reply.sent : reply.status == 408 || reply.status >= 500;
 }
 
+/// How long such a write may still be applied. The API server abandons a request after 60 s.
+inline constexpr Duration doubt_lasts = 65s;
+
+/// Admission runs before the write, so one that a webhook stopped was not applied, whatever the status code.
+bool is_stopped_by_webhook(const HttpReply& reply);
+
 /// Whether the API server itself says that the object does not exist. The bare 404 of a proxy, or of a server that has
 /// just started, does not count.
 bool says_not_found(const HttpReply& reply);
@@ -50,6 +56,7 @@ std::string text_in(const HttpReply& reply, std::string_view section, std::strin
 
 /// Text that is not UTF-8, as a proxy's error page may be, is repaired rather than refused.
 std::string to_body(const nlohmann::json& json);
+std::string to_ordered_body(const nlohmann::ordered_json& json);
 
 inline constexpr std::string_view merge_patch = "application/merge-patch+json";
 inline constexpr std::string_view strategic_merge_patch = "application/strategic-merge-patch+json";

@@ -43,6 +43,8 @@ std::optional<std::string> ApiSession::visit(std::string_view api_version, std::
     const auto reply = send({.path = cat(collection_path(api_version, plural), "?limit=500",
                                          token.empty() ? "" : "&continue=", url_escaped(token))});
     if (reply.status == 404) return std::nullopt;
+    if (reply.status == 403 && token.empty())
+      throw ListForbidden{cat("cannot list ", plural, ": ", describe_failure(reply))};
     const auto page = reply.ok() ? parser.parse(reply.body) : std::nullopt;
     if (!page)
       throw std::runtime_error{

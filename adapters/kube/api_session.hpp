@@ -6,6 +6,11 @@
 
 namespace troupe {
 
+/// RBAC refuses the first page of a list.
+struct ListForbidden : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 /// A blocking API client that sends one request at a time.
 class ApiSession {
  public:

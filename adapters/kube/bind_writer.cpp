@@ -3,9 +3,6 @@
 namespace troupe {
 namespace {
 
-/// The API server abandons a request after 60 s.
-constexpr Duration doubt_lasts = 65s;
-
 HttpRequest bind_request(const Binding& binding) {
   const auto& pod = *binding.pod;
   // The API server copies a Binding's annotations to the pod.
@@ -15,12 +12,6 @@ HttpRequest bind_request(const Binding& binding) {
           .body = cat(R"({"apiVersion":"v1","kind":"Binding","metadata":{"name":)", json_string(pod.name), R"(,"uid":)",
                       json_string(pod.uid), annotations, R"(},"target":{"kind":"Node","name":)",
                       json_string(binding.node), "}}")};
-}
-
-/// Admission runs before the write, so a bind that a webhook stopped was not applied, whatever the status code.
-bool is_stopped_by_webhook(const HttpReply& reply) {
-  const auto message = ApiError::of(reply).message;
-  return message.find("failed calling webhook") != std::string::npos || message.starts_with("admission webhook");
 }
 
 }  // namespace

@@ -10,6 +10,12 @@ constexpr KindSet always_served = bit_of(Kind::priority_class) | bit_of(Kind::jo
 /// Their PodGroups name a PriorityClass, and have no priority of their own.
 constexpr KindSet need_priority_classes = bit_of(Kind::pod_group) | bit_of(Kind::kai_group) | bit_of(Kind::godel_group);
 
+bool is_controlled(const KindInfo& info, const Controllers& controllers) {
+  if (info.feature == Feature::devices) return controllers.pods;
+  if (info.feature == Feature::quota) return controllers.quota;
+  return controllers.queues && (info.kind != Kind::command || controllers.commands);
+}
+
 }  // namespace
 
 CrdFollower::CrdFollower(const Controllers& controllers, const Environment& environment, RequestSender& pump,
@@ -35,13 +41,12 @@ CrdFollower::CrdFollower(const Controllers& controllers, const Environment& envi
 }
 
 void CrdFollower::start() {
-  for (const auto& info : kind_infos) {
-    const bool is_on = (bit_of(info.kind) & quota_kinds) != 0
-                           ? controllers_.quota
-                           : controllers_.queues && (info.kind != Kind::command || controllers_.commands);
-    if (is_on && (bit_of(info.kind) & custom_kinds & ~always_served) != 0)
-      discovery_.follow(info.kind, info.feature == troupe::Feature::gangs && info.kind != Kind::co_group);
-  }
+  for_each_kind(custom_kinds & ~always_served, [&](Kind kind) {
+    const auto feature = info_of(kind).feature;
+    const bool is_idle =
+        feature == troupe::Feature::devices || (feature == troupe::Feature::gangs && kind != Kind::co_group);
+    if (is_controlled(info_of(kind), controllers_)) discovery_.follow(kind, is_idle);
+  });
   discovery_.follow_version();
   follow(0);
 }
@@ -116,6 +121,7 @@ void CrdFollower::pod_changed(const Pod& pod, bool removed, Instant now) {
   const auto& says = *pod.membership;
   const auto needed = says.dialect->kinds() | (says.queue.empty() ? 0 : bit_of(Kind::queue)) |
                       (pod.labels->contains(quota_key::name) ? bit_of(Kind::quota) : 0) |
+                      (pod.devices->claims.empty() ? 0 : bit_of(Kind::resource_claim)) |
                       (pod.unscheduled->message.starts_with("topology ") ? network_kinds : 0);
   for_each_kind(needed, [&](Kind kind) {
     if ((versions_of(kind) & ~cache_.access.absent) == 0) discovery_.hurry(kind, now);

@@ -118,7 +118,7 @@ void CurlTransfer::prepare(RequestId id, HttpRequest request, const Identity& id
   set(CURLOPT_CUSTOMREQUEST, std::string{request_.method}.c_str());
 
   headers_.reset();
-  append(headers_, "Accept: application/json");
+  append(headers_, cat("Accept: ", request_.accept));
   if (request_.body.empty()) {
     set(CURLOPT_HTTPGET, 1L);
   } else {

@@ -8,6 +8,7 @@ KubeClient::KubeClient(Transport& transport, const ClientConfig& config, const C
                        const Environment& environment, OpenWrites& open, Instant now)
     : binds{open.binds, mirror.cache, now},
       evictions{open.evictions, mirror.cache, environment, now},
+      claims{open.claims, mirror, environment, now},
       statuses{mirror.cache, environment},
       events{environment.identity},
       pump{transport, config.qps, config.burst},
@@ -19,6 +20,7 @@ KubeClient::KubeClient(Transport& transport, const ClientConfig& config, const C
     statuses.pod_changed(pod, removed);
     crds_->pod_changed(pod, removed, now_);
   };
+  mirror.cache.on_claim = [this](const ResourceClaim& claim, bool removed) { claims.claim_changed(claim, removed); };
   pump.add_lane(leases, LaneKind::lease, 4);
   for (const auto& kind : kind_infos) {
     pump.add_lane(reflectors_.emplace_back(kind.kind, mirror, environment.seed + reflectors_.size() + 1),
@@ -29,6 +31,7 @@ KubeClient::KubeClient(Transport& transport, const ClientConfig& config, const C
   pump.pause_writes(true);
   pump.add_lane(evictions, LaneKind::side_write, 16);
   pump.add_lane(volumes, LaneKind::side_write, 16);
+  pump.add_lane(claims, LaneKind::side_write, 32);
   // Low concurrency in separate lanes: these barely slow a backlog of binds, and do not wait for it to drain.
   pump.add_lane(quota_calls_, LaneKind::side_write, 4);
   pump.add_lane(queue_calls_, LaneKind::side_write, 1);
@@ -74,6 +77,7 @@ void KubeClient::receive(Instant now) {
   if (was_by_sums != (mirror.cache.access.kubernetes_version >= largest_of_sums_from)) list_again();
   review_gaps(now);
   review_permission(now);
+  claims.set_synced(synced() && (mirror.cache.access.hidden & bit_of(Kind::resource_claim)) == 0);
 }
 
 /// If one watch missed events, the others may have too without reporting it yet. All must catch up, so that a new pod
@@ -129,6 +133,7 @@ void KubeClient::stand_down() {
   binds.clear();
   evictions.clear();
   volumes.clear();
+  claims.clear();
   statuses.clear();
   events.clear();
   results.clear();
@@ -150,6 +155,7 @@ void KubeClient::write(PodWrites writes, Instant now) {
   if (!writes.evictions.empty()) permission_.recheck(now);
   review_permission(now);
   for (auto& volume : writes.volumes) volumes.add(std::move(volume), now);
+  for (auto& claim : writes.claims) claims.add(std::move(claim), now);
 }
 
 }  // namespace troupe

@@ -4,6 +4,7 @@
 
 #include "adapters/kube/bind_permission.hpp"
 #include "adapters/kube/bind_writer.hpp"
+#include "adapters/kube/claim_writer.hpp"
 #include "adapters/kube/crd_follower.hpp"
 #include "adapters/kube/event_writer.hpp"
 #include "adapters/kube/eviction_writer.hpp"
@@ -22,6 +23,7 @@ namespace troupe {
 struct OpenWrites {
   OpenBinds binds;
   OpenEvictions evictions;
+  OpenClaims claims;
 };
 
 /// The Kubernetes adapter without its actor: the reflectors and writers, sharing one request sender and one cache.
@@ -49,10 +51,15 @@ class KubeClient {
   /// Whether every kind has been listed, and none has fallen behind the others.
   bool synced() const;
   void write(PodWrites writes, Instant now);
-  WriteResults take_results() { return {binds.take_results(), evictions.take_results(), volumes.take_failures()}; }
+  WriteResults take_results() {
+    return {binds.take_results(), evictions.take_results(), volumes.take_failures(), claims.take_results()};
+  }
   /// Call only once the cache is synced.
   PodWrites unsettled() {
-    return {.binds = binds.unsettled(), .evictions = evictions.unsettled(), .statuses = statuses.unsettled()};
+    return {.binds = binds.unsettled(),
+            .evictions = evictions.unsettled(),
+            .statuses = statuses.unsettled(),
+            .claims = claims.unsettled()};
   }
 
   /// Queues and Commands, PodGroups, and quotas have separate clients, so that one backlog does not block the others.
@@ -63,6 +70,7 @@ class KubeClient {
   BindWriter binds;
   EvictionWriter evictions;
   VolumeWriter volumes{mirror.cache};
+  ClaimWriter claims;
   StatusWriter statuses;
   EventWriter events;
   ResultWriter results;

@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 
+#include "adapters/codec/snapshot_format.hpp"
 #include "adapters/kube/api.hpp"
 #include "adapters/kube/api_session.hpp"
 #include "adapters/kube/curl_transport.hpp"
@@ -40,10 +41,31 @@ struct Relay {
   }
 };
 
+/// Whether it could. The server may lack the kind, and RBAC refuses even such a one.
+bool visit_if_allowed(ApiSession& api, const KindInfo& info, const std::function<void(const Field&)>& visit) {
+  try {
+    return api.visit(info.api_version, info.plural, visit).has_value();
+  } catch (const ListForbidden&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 void LiveObjects::list(Kind kind, const std::function<void(const Field&)>& visit) {
-  ApiSession{connection_}.visit(info_of(kind).api_version, info_of(kind).plural, visit);
+  ApiSession api{connection_};
+  if (info_of(kind).feature != Feature::devices) {
+    api.visit(info_of(kind).api_version, info_of(kind).plural, visit);
+    return;
+  }
+  bool is_listed = false;
+  for_each_kind(versions_of(kind),
+                [&](Kind each) { is_listed = is_listed || visit_if_allowed(api, info_of(each), visit); });
+}
+
+void LiveObjects::list_claim_templates(const std::function<void(const Field&)>& visit) {
+  ApiSession api{connection_};
+  visit_if_allowed(api, claim_template_info, visit);
 }
 
 void LiveObjects::watch(const Watcher& watcher) {

@@ -11,6 +11,7 @@ class LiveObjects final : public ObjectSource {
   explicit LiveObjects(Connection connection) : connection_{std::move(connection)} {}
 
   void list(Kind kind, const std::function<void(const Field&)>& visit) override;
+  void list_claim_templates(const std::function<void(const Field&)>& visit) override;
   void watch(const Watcher& watcher) override;
 
  private:

@@ -1,6 +1,7 @@
 #include "adapters/kube/switch_check.hpp"
 
 #include <absl/strings/str_split.h>
+#include <nlohmann/json.hpp>
 
 #include "adapters/codec/dialects/dialect_codec.hpp"
 
@@ -19,7 +20,7 @@ struct Permission {
   std::string name;
 };
 
-void add_permissions_for(const KindInfo& info, std::vector<Permission>& all) {
+void add_permissions_for(const KindInfo& info, std::int32_t kubernetes_version, std::vector<Permission>& all) {
   const auto add = [&](const char* verb, std::string_view subresource, std::string loss) {
     all.push_back({verb, info.group(), info.plural, subresource, std::move(loss), info.kind != Kind::job});
   };
@@ -34,6 +35,16 @@ void add_permissions_for(const KindInfo& info, std::vector<Permission>& all) {
     add("patch", "", "Queues are not closed with their parents");
     add("patch", "status", "their status is not written");
   }
+  if (info.kind == Kind::resource_claim) {
+    add("patch", "", "pods with ResourceClaims stay pending");
+    add("patch", "status", "pods with ResourceClaims stay pending");
+    for (const auto& [verb, part] : {std::pair{"get", ""}, {"update", ""}, {"update", "status"}})
+      add(verb, part, "some claims with opaque parameters cannot be written");
+    // kube-scheduler's own role has these only where their features are on.
+    for (const auto* verb : {"create", "delete"})
+      all.push_back({verb, info.group(), info.plural, "", "no DeviceClass can serve an extended resource", false});
+    if (kubernetes_version >= 36) add("patch", "binding", "pods with ResourceClaims stay pending");
+  }
   if (info.kind == Kind::command) add("delete", "", "Commands are carried out again and again");
   if (info.kind == Kind::quota) {
     add("patch", "", "their figures are not written");
@@ -41,7 +52,8 @@ void add_permissions_for(const KindInfo& info, std::vector<Permission>& all) {
   }
 }
 
-std::vector<Permission> needed_permissions(const SchedulerConfig& config, KindSet served) {
+std::vector<Permission> needed_permissions(const SchedulerConfig& config, KindSet served,
+                                           std::int32_t kubernetes_version) {
   std::vector<Permission> all{
       {"create", "", "pods", "binding", "no pod is bound"},
       {"get", "", "pods", "", "a bind whose reply is lost is never settled"},
@@ -55,7 +67,8 @@ std::vector<Permission> needed_permissions(const SchedulerConfig& config, KindSe
   if (!config.controllers.queues) served &= ~kinds_of(Feature::gangs);
   if (!config.controllers.commands) served &= ~bit_of(Kind::command);
   if (!config.controllers.quota) served &= ~quota_kinds;
-  for_each_kind(served, [&](Kind kind) { add_permissions_for(info_of(kind), all); });
+  if (!config.controllers.pods) served &= ~device_kinds;
+  for_each_kind(served, [&](Kind kind) { add_permissions_for(info_of(kind), kubernetes_version, all); });
   if (const auto& election = config.election; election.enabled) {
     for (const std::string verb : {"create", "get", "update"})
       all.push_back({verb, "coordination.k8s.io", "leases", "", "troupe never leads", true, election.ns,
@@ -161,7 +174,8 @@ void report_scheduler(const KnownScheduler& other, const std::string& sign, cons
 
 void check_permissions(ApiSession& api, const std::string& user, const SchedulerConfig& config, KindSet served,
                        SwitchFindings& findings) {
-  for (const auto& each : needed_permissions(config, served)) {
+  const auto version = kubernetes_version_in(api.send({.path = "/version"})).value_or(default_kubernetes_version);
+  for (const auto& each : needed_permissions(config, served, version)) {
     if (is_allowed(api, user, each)) continue;
     const auto what =
         cat(each.verb, " ", each.resource, each.group.empty() ? "" : ".", each.group,

@@ -20,6 +20,7 @@ struct HttpRequest {
   std::string path;
   std::string body;
   std::string_view content_type = "application/json";
+  std::string_view accept = "application/json";
   /// Just over the API server's own 60 s request timeout.
   Duration timeout = 65s;
   /// A successful reply comes in parts as it arrives.

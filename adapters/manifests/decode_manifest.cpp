@@ -21,6 +21,7 @@ void add_rule(RuleKind kind, const Manifest& manifest, const Field& object, Admi
       });
       break;
     case RuleKind::training_runtime:
+    case RuleKind::claim_template:
       break;
     case RuleKind::runtime_class:
       rules.runtime_classes[manifest.name] = {object["overhead"]["podFixed"].resources(),

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "adapters/codec/encode_claim.hpp"
 #include "adapters/codec/queue_codec.hpp"
 #include "adapters/codec/quota_codec.hpp"
 #include "adapters/manifests/json.hpp"

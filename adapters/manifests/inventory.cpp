@@ -116,16 +116,18 @@ void Inventory::add_documents(SourceFile& file) {
 void Inventory::add_snapshot(const SourceFile& file, std::string_view json, const Field& root) {
   if (root["schedulerConfig"])
     config_ = {.file = &file, .json = find_value(json, FieldPath{} / "schedulerConfig"), .kind = "schedulerConfig"};
-  for (const auto& list : snapshot_lists) {
-    const auto& info = info_of(list.kind);
+  const auto add = [&](const KindInfo& info, std::string_view field, bool is_the_simulators) {
     add_list({.file = &file,
               .json = json,
               .api_version = std::string{info.api_version},
               .kind = cat(info.name, "List"),
-              .role = list.kind,
-              .is_of_snapshot = true},
-             root, list.field);
-  }
+              .role = info.kind,
+              .is_of_snapshot = is_the_simulators},
+             root, field);
+  };
+  for (const auto& list : snapshot_lists) add(info_of(list.kind), list.field, true);
+  for (const auto& list : device_snapshot_lists) add(info_of(list.kind), list.field, false);
+  add(claim_template_info, claim_templates_field, false);
 }
 
 void Inventory::add_list(const Manifest& list, const Field& root, std::string_view field) {

@@ -28,7 +28,7 @@ constexpr auto table = std::to_array<KnownFields>({
     {"PodSpec",
      "containers:Container initContainers:Container nodeSelector nodeName affinity:Affinity tolerations:Toleration "
      "schedulerName priority priorityClassName preemptionPolicy runtimeClassName overhead hostNetwork "
-     "resources:Resources topologySpreadConstraints:Spread schedulingGates resourceClaims volumes:Volume "
+     "resources:Resources topologySpreadConstraints:Spread schedulingGates resourceClaims:PodClaim volumes:Volume "
      "terminationGracePeriodSeconds schedulingGroup workloadRef",
      "ephemeralContainers restartPolicy activeDeadlineSeconds dnsPolicy dnsConfig "
      "serviceAccountName serviceAccount automountServiceAccountToken hostPID hostIPC hostUsers shareProcessNamespace "
@@ -66,12 +66,13 @@ constexpr auto table = std::to_array<KnownFields>({
      "cinder portworxVolume vsphereVolume iscsi rbd",
      "hostPath emptyDir gitRepo secret nfs glusterfs flexVolume cephfs flocker downwardAPI fc configMap quobyte "
      "photonPersistentDisk projected scaleIO storageos csi image"},
+    {"PodClaim", "name resourceClaimName resourceClaimTemplateName", ""},
     {"ClaimUse", "claimName", "readOnly"},
     {"PodStatus",
      "phase conditions containerStatuses initContainerStatuses nominatedNodeName startTime resources "
-     "allocatedResources",
+     "allocatedResources resourceClaimStatuses",
      "observedGeneration message reason hostIP hostIPs podIP podIPs qosClass ephemeralContainerStatuses resize "
-     "resourceClaimStatuses extendedResourceClaimStatus"},
+     "extendedResourceClaimStatus"},
 
     {"Ephemeral", "volumeClaimTemplate:PersistentVolumeClaim", ""},
     {"Namespace", "metadata:Metadata", "apiVersion kind spec status"},
@@ -158,6 +159,50 @@ constexpr auto table = std::to_array<KnownFields>({
     {"QuotaSpec", "min max", ""},
     {"ElasticQuotaProfile", "metadata:Metadata spec:QuotaProfileSpec", header},
     {"QuotaProfileSpec", "quotaName quotaLabels resourceRatio nodeSelector:Selector", ""},
+
+    {"DeviceClass", "metadata:Metadata spec:DeviceClassSpec", header},
+    {"DeviceClassSpec", "selectors:DeviceSelector config:DeviceConfig extendedResourceName", ""},
+    {"DeviceSelector", "cel:CelSelector", ""},
+    {"CelSelector", "expression", ""},
+    {"DeviceConfig", "requests opaque", ""},
+    {"ResourceSlice", "metadata:Metadata spec:SliceSpec", header},
+    {"SliceSpec",
+     "driver pool:Pool nodeName nodeSelector:NodeSelector allNodes perDeviceNodeSelection devices:Device "
+     "sharedCounters:CounterSet",
+     ""},
+    {"Pool", "name generation resourceSliceCount", ""},
+    {"Device",
+     "name attributes capacity:DeviceCapacities consumesCounters:CounterUse nodeName nodeSelector:NodeSelector "
+     "allNodes taints:Taint bindsToNode bindingConditions bindingFailureConditions allowMultipleAllocations",
+     ""},
+    {"DeviceCapacities", "*:DeviceCapacity", ""},
+    {"DeviceCapacity", "value requestPolicy:RequestPolicy", ""},
+    {"RequestPolicy", "default validValues validRange:ValidRange", ""},
+    {"ValidRange", "min max step", ""},
+    {"CounterSet", "name counters", ""},
+    {"CounterUse", "counterSet counters", ""},
+    {"DeviceTaintRule", "metadata:Metadata spec:TaintRuleSpec", header},
+    {"TaintRuleSpec", "deviceSelector:TaintSelector taint:Taint", ""},
+    {"TaintSelector", "driver pool device", ""},
+    {"ResourceClaimTemplate", "metadata:Metadata spec:ResourceClaim", header},
+    {"ResourceClaim", "metadata:Metadata spec:ResourceClaimSpec status:ResourceClaimStatus", "apiVersion kind"},
+    {"ResourceClaimSpec", "devices:DeviceClaim", ""},
+    {"DeviceClaim", "requests:DeviceRequest constraints:DeviceConstraint config:DeviceConfig", ""},
+    {"DeviceRequest", "name exactly:DeviceEntry firstAvailable:DeviceEntry", ""},
+    {"DeviceEntry",
+     "name deviceClassName selectors:DeviceSelector allocationMode count adminAccess tolerations:Toleration "
+     "capacity:CapacityRequests",
+     ""},
+    {"CapacityRequests", "requests", ""},
+    {"DeviceConstraint", "requests matchAttribute distinctAttribute", ""},
+    {"ResourceClaimStatus", "allocation:Allocation reservedFor:Consumer devices", ""},
+    {"Allocation", "devices:AllocatedDevices nodeSelector:NodeSelector", "allocationTimestamp"},
+    {"AllocatedDevices", "results:DeviceResult", "config"},
+    {"DeviceResult",
+     "request driver pool device adminAccess shareID consumedCapacity bindingConditions bindingFailureConditions",
+     "tolerations"},
+    {"Consumer", "apiGroup resource name uid", ""},
+
     {"Template", "metadata:Metadata spec:PodSpec", ""},
     {"Deployment", "metadata:Metadata spec:DeploymentSpec", header},
     {"DeploymentSpec", "replicas selector:Selector template:Template",

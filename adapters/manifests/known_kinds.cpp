@@ -16,6 +16,7 @@ const std::vector<KnownKind>& known_kinds() {
                {{"PriorityClass", "scheduling.k8s.io/v1", false, RuleKind::priority_class},
                 {"LimitRange", "v1", true, RuleKind::limit_range},
                 {"RuntimeClass", "node.k8s.io/v1", false, RuleKind::runtime_class},
+                {"ResourceClaimTemplate", "resource.k8s.io/v1", true, RuleKind::claim_template},
                 {"TrainingRuntime", "trainer.kubeflow.org/v1alpha1", true, RuleKind::training_runtime},
                 {"ClusterTrainingRuntime", "trainer.kubeflow.org/v1alpha1", false, RuleKind::training_runtime}});
     // Last, so that a ReplicaSet is taken for a workload.

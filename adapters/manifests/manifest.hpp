@@ -10,7 +10,7 @@
 namespace troupe {
 
 /// The kinds that bear only on how new pods are admitted.
-enum class RuleKind : std::uint8_t { priority_class, limit_range, runtime_class, training_runtime };
+enum class RuleKind : std::uint8_t { priority_class, limit_range, runtime_class, training_runtime, claim_template };
 
 struct Controller;
 

@@ -1,7 +1,9 @@
 #include "adapters/manifests/scenario.hpp"
 
 #include <numeric>
+#include <ranges>
 
+#include "adapters/codec/decode_claim.hpp"
 #include "adapters/codec/decode_pod.hpp"
 #include "adapters/codec/decode_storage.hpp"
 #include "adapters/codec/limits.hpp"
@@ -43,6 +45,7 @@ Scenario::Scenario(const Inventory& inventory, WallTime start, std::uint64_t gen
     extras_.emplace_back(Shared<PriorityLevel>{{name, each.value, each.preemption_policy == "Never"}});
   read_watched_workloads();
   read_pods();
+  link_resource_claims();
   if (inventory.has_changes()) remove_outdated_pods(inventory);
   expand_workloads();
   drop_unused_groups();
@@ -79,7 +82,11 @@ void Scenario::read_all_but_pods() {
     const auto read =
         Overloaded{[](std::monostate) {}, [&](Kind kind) { item.object = dated(read_object(kind, manifest), item); },
                    [](const Controller*) {}, [&](RuleKind kind) { add_rule(kind, manifest, parse(manifest), rules_); }};
-    manifest.blamed([&] { std::visit(read, manifest.role); });
+    manifest.blamed([&] {
+      std::visit(read, manifest.role);
+      if (manifest.role == Role{RuleKind::claim_template})
+        claim_templates_[cat(manifest.ns, "/", manifest.name)] = decode_claim_spec(parse(manifest)["spec"]["spec"]);
+    });
   }
 }
 
@@ -255,6 +262,26 @@ void Scenario::create_claims() {
   }
 }
 
+/// Gives each ResourceClaim the UID that it lacks. A pod that had none is known to the claims by its name alone.
+void Scenario::link_resource_claims() {
+  const auto is_claim = [](const Item& item) { return item.manifest->role == Role{Kind::resource_claim}; };
+  if (std::ranges::none_of(items_, is_claim)) return;
+  absl::flat_hash_map<std::string, std::string> made_uids;
+  for (const auto& pod : pods_) {
+    if (pod->uid.starts_with(made_uid_prefix)) made_uids[pod->full_name()] = pod->uid;
+  }
+  for (auto& item : items_ | std::views::filter(is_claim)) {
+    auto claim = *as<ResourceClaim>(*item.object);
+    const auto link = [&](const std::string& pod, std::string& uid) {
+      if (const auto made = made_uids.find(cat(claim.ns, "/", pod)); made != made_uids.end()) uid = made->second;
+    };
+    if (claim.uid.empty()) claim.uid = cat("input-", item.position);
+    if (item.manifest->owner.kind == "Pod") link(item.manifest->owner.name, claim.owner_uid);
+    for (auto& consumer : claim.reserved_for) link(consumer.is_pod ? consumer.name : "", consumer.uid);
+    item.object = Shared<ResourceClaim>{std::move(claim)};
+  }
+}
+
 Claim Scenario::admit_claim(const Field& object, const std::string& ns, const std::string& name) const {
   auto claim = decode_claim(object);
   claim.ns = ns;
@@ -263,7 +290,7 @@ Claim Scenario::admit_claim(const Field& object, const std::string& ns, const st
   return claim;
 }
 
-/// Gives a Queue, a PodGroup or a Command the date and the UID that it lacks.
+/// Gives a Queue, a PodGroup, a Command or a DeviceClass the date and the UID that it lacks.
 Object Scenario::dated(Object object, const Item& item) const {
   std::visit(
       [&](auto& held) {
@@ -271,6 +298,11 @@ Object Scenario::dated(Object object, const Item& item) const {
           auto copy = *held;
           if (copy.created == WallTime{}) copy.created = birth_of(item);
           if (copy.uid.empty()) copy.uid = cat("input-", item.position);
+          held = std::move(copy);
+        } else if constexpr (std::is_same_v<std::decay_t<decltype(*held)>, DeviceClass>) {
+          auto copy = *held;
+          // The API server keeps whole seconds, so classes that are applied together are equally old.
+          if (copy.created == WallTime{}) copy.created = start_;
           held = std::move(copy);
         }
       },

@@ -42,8 +42,11 @@ class Scenario {
   const std::vector<Item>& items() const { return items_; }
   /// What controllers would create apart from pods, and workloads as the scheduler sees them.
   const std::vector<Object>& extras() const { return extras_; }
+  /// The specs of the ResourceClaimTemplates, by namespace and name.
+  const absl::flat_hash_map<std::string, Shared<ClaimSpec>>& claim_templates() const { return claim_templates_; }
   /// The pods of the input that their controller removes because of a preview's changes.
   const std::vector<Shared<Pod>>& removed_pods() const { return removed_pods_; }
+  WallTime start() const { return start_; }
   std::int32_t kubernetes_version() const { return kubernetes_version_; }
   const std::vector<std::string>& notes() const { return notes_; }
 
@@ -64,6 +67,7 @@ class Scenario {
   void drop_unused_groups();
   void expand_workloads();
   void create_claims();
+  void link_resource_claims();
   Claim admit_claim(const Field& object, const std::string& ns, const std::string& name) const;
   Shared<Pod> create(PodSpec spec, Item& item);
   void warn_of(const Manifest& manifest, const std::string& flaw);
@@ -83,6 +87,7 @@ class Scenario {
   AdmissionRules rules_;
   std::vector<Item> items_;
   std::vector<Object> extras_;
+  absl::flat_hash_map<std::string, Shared<ClaimSpec>> claim_templates_;
   std::string default_storage_class_;
   ExpandedInput input_;
   std::vector<Shared<Pod>> removed_pods_;

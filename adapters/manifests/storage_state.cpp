@@ -1,6 +1,7 @@
 #include "adapters/manifests/storage_state.hpp"
 
 #include "adapters/codec/decoder.hpp"
+#include "adapters/codec/encode_claim.hpp"
 #include "adapters/manifests/json.hpp"
 
 namespace troupe {
@@ -62,10 +63,6 @@ Json created_storage(const Object& current) {
   }
   write_storage_state(json, current);
   return json;
-}
-
-Json encode_requirement(const Requirement& requirement) {
-  return {{"key", requirement.key}, {"operator", name_of(requirement.op)}, {"values", requirement.values}};
 }
 
 }  // namespace troupe

@@ -12,6 +12,4 @@ void write_storage_state(nlohmann::ordered_json& json, const Object& current);
 /// A claim or a volume that the simulation created, whole.
 nlohmann::ordered_json created_storage(const Object& current);
 
-nlohmann::ordered_json encode_requirement(const Requirement& requirement);
-
 }  // namespace troupe

@@ -27,11 +27,18 @@ Object patched(const Object& stored, const ObjectCall& call) {
 void EmbeddedCluster::apply(const ObjectChange& change) {
   if ((bit_of(kind_of(change.object)) & quota_kinds) != 0) cache_.access.absent &= ~quota_kinds;
   if (kind_of(change.object) == Kind::kai_group) cache_.access.absent &= ~bit_of(Kind::kai_group);
-  if (change.removed) {
-    cache_.remove(kind_of(change.object), key_of(change.object));
-  } else {
+  if (!change.removed) {
+    if (const auto* claim = as<ResourceClaim>(change.object)) claims_.note(*claim);
     cache_.put({stamped(change.object)});
+    return;
   }
+  cache_.remove(kind_of(change.object), key_of(change.object));
+  if (const auto* pod = as<Pod>(change.object)) claims_.release(*pod);
+}
+
+void EmbeddedCluster::settle() {
+  settle_claims(cache_);
+  claims_.serve_all();
 }
 
 void EmbeddedCluster::wipe() {
@@ -40,6 +47,7 @@ void EmbeddedCluster::wipe() {
   results_.clear();
   evictions_.clear();
   dying_.clear();
+  claims_.clear();
 }
 
 BindResult EmbeddedCluster::bind(const Binding& binding, Instant now) {
@@ -123,11 +131,17 @@ std::optional<VolumeFailure> EmbeddedCluster::write_volume(const VolumeWrite& wr
   return std::nullopt;
 }
 
+ClaimResult EmbeddedCluster::write_claim(const ClaimWrite& write) {
+  auto result = claims_.write(write);
+  if (result.failure.empty()) ++writes_;
+  return result;
+}
+
 Instant EmbeddedCluster::advance(Instant now) {
   for (; !dying_.empty() && dying_.begin()->first <= now; dying_.erase(dying_.begin())) {
     const auto& victim = *dying_.begin()->second;
     if (!current(victim)) continue;
-    cache_.remove(Kind::pod, victim.full_name());
+    apply({dying_.begin()->second, true});
     if (kubelet) kubelet->note_gone(victim, date_at(now));
   }
   return std::min(dying_.empty() ? never : dying_.begin()->first,
@@ -210,6 +224,12 @@ void EmbeddedCluster::keep(const AttemptRecord& record) {
   if (!record.explanation->stages) return;
   auto& annotations = results_[record.pod->uid];
   annotations = result_annotations(record, annotations);
+}
+
+std::string EmbeddedCluster::why_waiting(const Pod& pod) const {
+  if (pod.gated) return "the pod has scheduling gates";
+  auto awaited = claims_.awaited_by(pod);
+  return awaited.empty() ? pod.unscheduled->message : std::move(awaited);
 }
 
 const Labels* EmbeddedCluster::results(const Pod& pod) const {

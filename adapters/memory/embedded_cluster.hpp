@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "adapters/cache/object_cache.hpp"
+#include "adapters/memory/claim_controller.hpp"
 #include "core/binding/object_call.hpp"
 #include "core/binding/writes.hpp"
 #include "core/election/elector.hpp"
@@ -55,7 +56,10 @@ class EmbeddedCluster {
   /// is.
   EmbeddedCluster() { cache_.access.absent = quota_kinds | bit_of(Kind::kai_group); }
 
+  /// A pod that is removed gives up its ResourceClaims.
   void apply(const ObjectChange& change);
+  /// Does what the controllers of volumes and of ResourceClaims would do for the objects that have been applied.
+  void settle();
 
   /// Removes every object.
   void wipe();
@@ -64,6 +68,7 @@ class EmbeddedCluster {
   /// The victim terminates, and is gone once its grace period is over.
   std::vector<EvictionResult> evict(const EvictionPlan& plan, Instant now);
   std::optional<VolumeFailure> write_volume(const VolumeWrite& write);
+  ClaimResult write_claim(const ClaimWrite& write);
   /// Deletes the victims whose grace period has ended and lets the kubelet work. Returns when to call again.
   Instant advance(Instant now);
   LeaseReply call(const LeaseCall& call);
@@ -72,8 +77,12 @@ class EmbeddedCluster {
 
   ObjectCache& cache() { return cache_; }
   const ObjectCache& cache() const { return cache_; }
+  ClaimController& claims() { return claims_; }
+  const ClaimController& claims() const { return claims_; }
   /// The current state of the pod with this UID, or null if it is gone.
   const Pod* current(const Pod& pod) const { return cache_.current(pod); }
+  /// Why a pod that needs a node has none.
+  std::string why_waiting(const Pod& pod) const;
   /// Of the pod's last attempt, or null.
   const Explanation* explanation(const Pod& pod) const;
 
@@ -97,6 +106,7 @@ class EmbeddedCluster {
   Object stamped(Object object);
 
   ObjectCache cache_;
+  ClaimController claims_{cache_};
   absl::flat_hash_map<std::string, Shared<Explanation>> explanations_;
   absl::flat_hash_map<std::string, Labels> results_;
   std::map<std::string, Lease> leases_;

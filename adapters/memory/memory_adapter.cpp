@@ -79,10 +79,11 @@ class MemoryAdapter {
 
   void write(const WritePods& request) {
     if (!subscription_.is_current(request.epoch) || !may_write()) return;
-    const auto& [binds, evictions, volumes, statuses] = request.writes;
+    const auto& [binds, evictions, volumes, statuses, claims] = request.writes;
     WriteResults results;
     results.binds.reserve(binds.size());
     for (const auto& status : statuses) cluster_.write_status(status);
+    for (const auto& claim : claims) results.claims.push_back(cluster_.write_claim(claim));
     for (const auto& binding : binds) results.binds.push_back(cluster_.bind(binding, self_->clock().now()));
     for (const auto& plan : evictions)
       std::ranges::move(cluster_.evict(plan, self_->clock().now()), std::back_inserter(results.evictions));

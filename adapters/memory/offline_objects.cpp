@@ -2,8 +2,6 @@
 
 #include <thread>
 
-#include "adapters/memory/volume_controller.hpp"
-
 namespace troupe {
 
 OfflineObjects::OfflineObjects(EmbeddedCluster& cluster, const Inventory& initial, std::function<void()> on_change)
@@ -17,6 +15,14 @@ OfflineObjects::OfflineObjects(EmbeddedCluster& cluster, const Inventory& initia
 void OfflineObjects::list(Kind kind, const std::function<void(const Field&)>& visit) {
   JsonParser parser;
   for (const auto& object : objects_of(kind)) visit(parser.parse(json_of(object)).value());
+}
+
+void OfflineObjects::list_claim_templates(const std::function<void(const Field&)>& visit) {
+  const std::scoped_lock no_import{changing_};
+  JsonParser parser;
+  for (const auto& manifest : state_->inventory.manifests()) {
+    if (manifest.role == Role{RuleKind::claim_template}) visit(parser.parse(manifest.json).value());
+  }
 }
 
 void OfflineObjects::watch(const Watcher& watcher) {
@@ -84,7 +90,8 @@ void OfflineObjects::adopt(std::unique_ptr<State> state, const SourceFile* only)
   for (const auto& object : scenario.extras()) {
     if (kind_of(object) != Kind::claim || !cluster_.cache().find(Kind::claim, key_of(object))) cluster_.apply({object});
   }
-  settle_claims(cluster_.cache());
+  cluster_.claims().templates = scenario.claim_templates();
+  cluster_.settle();
 }
 
 std::vector<Object> OfflineObjects::objects_of(Kind kind) {

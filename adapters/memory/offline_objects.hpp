@@ -14,6 +14,7 @@ class OfflineObjects final : public ObjectSource {
   const std::vector<std::string>& notes() const { return state_->scenario->notes(); }
 
   void list(Kind kind, const std::function<void(const Field&)>& visit) override;
+  void list_claim_templates(const std::function<void(const Field&)>& visit) override;
   void watch(const Watcher& watcher) override;
   bool import(const std::string& text, const std::function<void(std::string_view)>& configure) override;
   void reset() override;

@@ -18,6 +18,7 @@ std::string gang_key_of(const Pod& pod) {
 
 Timeline::Timeline(EmbeddedCluster& cluster, const Items& items, WallTime start) : cluster_{cluster} {
   std::size_t pods = 0;
+  absl::flat_hash_map<std::string, WallTime> claim_owners;
   for (const auto* item : items) {
     arrivals_.emplace_back(item->manifest->created.value_or(start), item);
     const auto* pod = as<Pod>(*item->object);
@@ -25,6 +26,14 @@ Timeline::Timeline(EmbeddedCluster& cluster, const Items& items, WallTime start)
     ++pods;
     if (pod->membership->names_a_group()) ++open_members_[gang_key_of(*pod)];
     if (item->workload && item->workload->completions) ++job_pods_[item->workload];
+    if (!pod->devices->empty()) claim_owners[pod->uid] = arrivals_.back().first;
+  }
+  // A claim is a moment younger than the pod that it was made for, which would otherwise get a second one.
+  for (auto& [date, item] : arrivals_) {
+    const auto* claim = as<ResourceClaim>(*item->object);
+    if (const auto owner = claim ? claim_owners.find(claim->owner_uid) : claim_owners.end();
+        owner != claim_owners.end())
+      date = owner->second;
   }
   for (const auto& [job, at_once] : job_pods_)
     pods += std::max<std::int64_t>(0, *job->completions - job->succeeded - at_once);
@@ -62,6 +71,14 @@ void Timeline::create(const Scenario::Item& item, WallTime now) {
     group.status = {};
     object = object_of(std::move(group));
   }
+  if (const auto* known = as<ResourceClaim>(object);
+      known && known->allocation && cluster_.claims().has_given_away(**known->allocation)) {
+    auto claim = *known;
+    claim.allocation.reset();
+    claim.reserved_for.clear();
+    claim.statuses.clear();
+    object = Shared<ResourceClaim>{std::move(claim)};
+  }
   if (const auto* node = std::get_if<Shared<Node>>(&object)) record_.nodes.emplace_back(now, *node);
   cluster_.apply({object});
   follow({object});
@@ -77,24 +94,29 @@ void Timeline::submit(const Scenario::Item& item, Shared<Pod> pod, WallTime now)
     const auto started = pod->started == WallTime::max() ? now : std::max(now, pod->started);
     pod = start(*pod, started);
   } else if (!pod->needs_node() || !pod->unscheduled->empty() || !pod->nominated_node->empty()) {
+    if (!pod->node.empty()) cluster_.claims().release(*pod);
     pod = as_submitted(*pod, pod->uid, pod->created);
   }
-  cluster_.apply({std::move(pod)});
+  cluster_.apply({cluster_.claims().serve(std::move(pod))});
 }
 
 /// As the kubelet checks before it starts a pod.
 bool Timeline::has_room_on_its_node(const Pod& pod) const {
   const auto node = ledger_.nodes().find(pod.node);
-  return node && has_room({pod, ledger_}, pod, *node, false);
+  const auto is_allocated = [](const ResourceClaim* claim) { return claim->allocation.has_value(); };
+  return node && std::ranges::all_of(cluster_.claims().claims_of(pod), is_allocated) &&
+         has_room({pod, ledger_}, pod, *node, false);
 }
 
 Pod Timeline::start(Pod pod, WallTime now) {
   const Shared<Pod> running = as_running(std::move(pod), now);
+  for (const auto* claim : cluster_.claims().claims_of(*running)) follow({Shared{*claim}});
   follow({running});
   const auto& record = *ledger_.find_pod(running->uid);
   const auto& [index, item] = live_.at(running->uid);
   auto& history = record_.pods[index];
   history.run = {now};
+  history.charge = record.charge;
   history.node = running->node;
   note_queue(history, record);
   if (const auto end = RunTime{true_run_time(*item, record)}.end_from(now); end != WallTime::max())
@@ -151,7 +173,7 @@ void Timeline::note_gone(const Pod& pod, WallTime now) {
   }
   const Shared<Pod> again = as_submitted(pod, cat("replayed-", ++uids_made_), now);
   live_[again->uid] = live;
-  cluster_.apply({again});
+  cluster_.apply({cluster_.claims().serve(again)});
 }
 
 /// As it is before the first of its members ends.
@@ -177,6 +199,12 @@ void Timeline::release_group(const Pod& pod) {
 
 void Timeline::follow(const ObjectChange& change) {
   Changes unheard;
+  const auto* gone = change.removed ? as<Pod>(change.object) : nullptr;
+  std::vector<Object> own_claims;
+  for (const auto* claim : gone ? ledger_.claims().of(*gone) : ClaimUsage::States{}) {
+    if (claim->object && claim->pods.size() == 1) own_claims.emplace_back(*claim->object);
+  }
+  for (auto& claim : own_claims) ledger_.apply(ObjectChange{std::move(claim), true}, unheard);
   ledger_.apply(change, unheard);
 }
 
@@ -187,6 +215,11 @@ void Timeline::note_queue(ReplayRecord::PodHistory& history, const PodRecord& re
 }
 
 ReplayRecord Timeline::take_record() {
+  for (auto& [since, node] : record_.nodes) {
+    auto whole = *node;
+    whole.allocatable = ledger_.allocatable_of(ledger_.nodes().find(whole.name).value());
+    node = std::move(whole);
+  }
   for (const auto& [key, gang] : ledger_.queues().gangs()) note_span(&gang);
   for (const auto& object : cluster_.cache().list(Kind::pod)) {
     const auto& pod = *as<Pod>(object);
@@ -194,7 +227,7 @@ ReplayRecord Timeline::take_record() {
     auto& history = record_.pods[live_.at(pod.uid).index];
     follow({object});
     note_queue(history, *ledger_.find_pod(pod.uid));
-    history.message = pod.gated ? "the pod has scheduling gates" : pod.unscheduled->message;
+    history.message = cluster_.why_waiting(pod);
   }
   return std::move(record_);
 }

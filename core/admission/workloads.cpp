@@ -224,7 +224,13 @@ bool could_be_made_from(const PodSpec& wanted, const Pod& pod) {
     return label.first.ends_with("-hash") || label.first.ends_with("-key") ||
            pod.labels->get(label.first) == label.second;
   };
-  return terms(made) == terms(pod) && std::ranges::all_of(made.constraints->tolerations, is_tolerated) &&
+  const auto is_same_claim = [](const PodClaim& a, const PodClaim& b) {
+    return a.name == b.name && a.claim_template == b.claim_template &&
+           (!a.claim_template.empty() || a.claim == b.claim);
+  };
+  return terms(made) == terms(pod) && made.devices->fraction == pod.devices->fraction &&
+         std::ranges::equal(made.devices->claims, pod.devices->claims, is_same_claim) &&
+         std::ranges::all_of(made.constraints->tolerations, is_tolerated) &&
          std::ranges::all_of(*made.labels, is_on_pod);
 }
 

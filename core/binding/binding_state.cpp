@@ -6,6 +6,18 @@
 
 namespace troupe {
 
+namespace {
+
+/// For a provisioner or a driver.
+bool waits_for_others(const Assignment& assignment) {
+  return !assignment.volumes.empty() || std::ranges::any_of(assignment.claims, [](const ClaimChoice& choice) {
+    return std::ranges::any_of(choice.allocation->results,
+                               [](const DeviceResult& each) { return !each.binding_conditions.empty(); });
+  });
+}
+
+}  // namespace
+
 void BindingState::observe(const ObjectChange& change) {
   const auto* pod = as<Pod>(change.object);
   // Read nominatedNodeName only when the pod is first seen: later, the status lags behind the ledger.
@@ -19,11 +31,14 @@ void BindingState::observe(const ObjectChange& change) {
   if (pod && !change.removed) report_flaws(std::get<Shared<Pod>>(change.object));
   append(change);
   if (succeeded) append(std::move(*succeeded));
+  if (const auto* claim = as<ResourceClaim>(change.object)) {
+    if (auto renewed = claim_writes_.renew(*claim)) append(std::move(*renewed));
+  }
   if (brings_nomination) append(Nomination{pod->uid, *pod->nominated_node});
   if (pod && (change.removed || !pod->needs_node())) nominee_conditions_.erase(pod->uid);
   if (pod && (change.removed || pod->terminating))
     std::ranges::move(eviction_waits_.confirm(pod->uid), std::back_inserter(effects_.writes.binds));
-  for (auto& ended : volume_waits_.observe(change)) settle(std::move(ended));
+  for (auto& ended : pre_bind_waits_.observe(change)) settle(std::move(ended));
 }
 
 void BindingState::observe(const ClusterAccess& access) {
@@ -60,6 +75,9 @@ std::optional<SucceededGone> BindingState::note_removal(const Pod& removed) {
 }
 
 void BindingState::adopt(const PodWrites& unsettled) {
+  for (const auto& write : unsettled.claims) {
+    if (auto promised = claim_writes_.adopt(write)) append(std::move(*promised));
+  }
   for (const auto& binding : unsettled.binds) append(Assignment{binding.pod->uid, binding.node});
   for (const auto& status : unsettled.statuses) append(Nomination{status.pod->uid, status.nominated_node});
   for (const auto& plan : unsettled.evictions) {
@@ -86,14 +104,18 @@ std::vector<Verdict> BindingState::judge(Sequence view, std::span<const Proposal
 void BindingState::settle(const WriteResults& results, WallTime now) {
   for (const auto& result : results.binds) settle(result);
   for (const auto& result : results.evictions) settle(result, now);
-  for (const auto& [pod, detail] : results.volumes) {
-    for (auto& ended : volume_waits_.fail(pod->uid, detail)) settle(std::move(ended));
+  for (const auto& failure : results.volumes) {
+    for (auto& ended : pre_bind_waits_.settle(failure)) settle(std::move(ended));
+  }
+  for (const auto& result : results.claims) {
+    for (auto& ended : pre_bind_waits_.settle(result)) settle(std::move(ended));
+    if (auto withdrawn = claim_writes_.settle(result, now)) append(std::move(*withdrawn));
   }
 }
 
 Instant BindingState::expire(Instant now) {
-  for (auto& ended : volume_waits_.expire(now)) settle(std::move(ended));
-  return volume_waits_.next_deadline();
+  for (auto& ended : pre_bind_waits_.expire(now)) settle(std::move(ended));
+  return pre_bind_waits_.next_deadline();
 }
 
 WallTime BindingState::advance(WallTime now) {
@@ -108,7 +130,9 @@ WallTime BindingState::advance(WallTime now) {
   if (profiles_.config().dry_run) return std::min(deadlines_.next(), broken_gangs_.next());
   for (const auto& members : broken.to_finish) finish_eviction(members);
   for (const auto& revocation : revoker_.take_revocations(now)) revoke(revocation);
-  return std::min({deadlines_.next(), broken_gangs_.next(), placeholders_.next(), revoker_.next_due(), next_use});
+  std::ranges::move(claim_writes_.take(now), std::back_inserter(effects_.writes.claims));
+  return std::min({deadlines_.next(), broken_gangs_.next(), placeholders_.next(), claim_writes_.next(),
+                   revoker_.next_due(), next_use});
 }
 
 LogSpan BindingState::take_log() {
@@ -129,6 +153,7 @@ void BindingState::append(LogEntry entry) {
   broken_gangs_.note(changes);
   placeholders_.note(changes);
   use_meter_.note(entry, changes);
+  claim_writes_.note(entry);
   log_.push_back(std::move(entry));
 }
 
@@ -170,6 +195,8 @@ Verdict BindingState::carry_out(const Proposal& proposal, Instant now) {
     nominate(decision);
     if (!preemptor && !decision.nomination.value_or("").empty()) evict(proposal, preemptor.emplace(pod));
     report_failure(pod, decision.reason, decision.message);
+    if (decision.nomination.value_or("").empty())
+      claim_writes_.clear_idle_claims(pod, (decision.rejecters & bit_of(PluginId::dynamic_resources)) != 0);
     verdict.rejecters |= decision.rejecters;
     if (decision.reason == WaitReason::error) verdict.outcome = Outcome::error;
   }
@@ -185,8 +212,9 @@ void BindingState::place(const Proposal& proposal, Instant now) {
     effects_.starts.emplace_back(workload.queue()->name,
                                  std::ranges::min(workload.pending(), {}, &Pod::created)->created);
   }
-  VolumeWaits::Tie tie{.is_spare = gang && gang->is_met() && proposal.decisions.size() == 1};
-  bool must_wait = gang && volume_waits_.holds_gang(gang->key);
+  PreBindWaits::Tie tie{.is_spare = gang && gang->is_met() && proposal.decisions.size() == 1};
+  const bool waits_for_fellows = gang && pre_bind_waits_.holds_gang(gang->key);
+  bool must_wait = waits_for_fellows;
   absl::InlinedVector<std::pair<Binding, Assignment>, 1> placed;
   for (const auto& decision : proposal.decisions) {
     const auto pod = ledger_.find_pod(decision.uid)->pod;
@@ -198,20 +226,23 @@ void BindingState::place(const Proposal& proposal, Instant now) {
     const auto& [binding, assignment] = placed.emplace_back(
         Binding{pod, decision.node, profile.extenders(*pod, &ExtenderConfig::binds) != 0,
                 proposal.passes && !pod->membership->limits.deadline && time_limit_of(*ledger_.find_pod(pod->uid))},
-        profile.assignment_for({*pod, ledger_}, *ledger_.nodes().find(decision.node)));
-    must_wait |= gang && !tie.is_spare && !assignment.volumes.empty();
+        profile.assignment_for({.pod = *pod, .ledger = ledger_, .chosen = &decision.claims},
+                               *ledger_.nodes().find(decision.node)));
+    must_wait |= gang && !tie.is_spare && assignment.needs_pre_bind();
     append(assignment);
   }
   if (must_wait) tie.gang = gang->key;
+  // Writing a claim takes no longer than saying so would.
+  const bool may_wait_long = std::ranges::any_of(std::views::values(placed), waits_for_others) || waits_for_fellows;
   for (auto& [binding, assignment] : placed) {
-    if (!must_wait && assignment.volumes.empty()) {
+    if (!must_wait && !assignment.needs_pre_bind()) {
       bind(std::move(binding));
-    } else {
-      announce(binding);
-      std::ranges::move(
-          volume_waits_.begin(std::move(binding), assignment.volumes, now + assignment.pre_bind_timeout, tie),
-          std::back_inserter(effects_.writes.volumes));
+      continue;
     }
+    if (may_wait_long) announce(binding);
+    claim_writes_.begin(binding.pod, assignment.claims);
+    std::ranges::move(pre_bind_waits_.begin(std::move(binding), assignment, now + assignment.pre_bind_timeout, tie),
+                      std::back_inserter(effects_.writes.volumes));
   }
 }
 
@@ -258,12 +289,8 @@ void BindingState::settle(const BindResult& result) {
   }
 }
 
-void BindingState::settle(VolumeWaits::Ended ended) {
-  if (ended.failure.empty()) {
-    bind(std::move(ended.binding));
-  } else {
-    forget_pod(ended.binding.pod, cat("running PreBind plugin \"VolumeBinding\": binding volumes: ", ended.failure));
-  }
+void BindingState::settle(PreBindWaits::Ended ended) {
+  ended.failure.empty() ? bind(std::move(ended.binding)) : forget_pod(ended.binding.pod, ended.failure);
 }
 
 void BindingState::forget_pod(const Shared<Pod>& pod, const std::string& why) {

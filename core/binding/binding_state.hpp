@@ -3,11 +3,12 @@
 #include <span>
 
 #include "core/binding/broken_gangs.hpp"
+#include "core/binding/claim_writes.hpp"
 #include "core/binding/eviction_waits.hpp"
 #include "core/binding/placeholders.hpp"
 #include "core/binding/pod_deadlines.hpp"
+#include "core/binding/pre_bind_waits.hpp"
 #include "core/binding/quota_revoker.hpp"
-#include "core/binding/volume_waits.hpp"
 #include "core/planning/planner.hpp"
 #include "core/scheduling/unit.hpp"
 #include "core/status/queue_reporter.hpp"
@@ -49,7 +50,7 @@ class BindingState {
 
   void settle(const WriteResults& results, WallTime now);
 
-  /// Gives up on pods that have waited too long for their volumes, and returns when to call again.
+  /// Gives up on pods that have waited too long for their volumes or devices, and returns when to call again.
   Instant expire(Instant now);
 
   /// Tells the ledger what the time has changed, finishes evictions that were cut short, and evicts pods of quotas that
@@ -64,7 +65,7 @@ class BindingState {
   QuotaReporter& quota_reporter() { return quota_reporter_; }
   TopologyReporter& topology_reporter() { return topology_reporter_; }
   Effects take_effects() { return std::exchange(effects_, {}); }
-  /// Pods whose accepted attempt failed on an eviction or a volume, since the last call.
+  /// Pods whose accepted attempt failed on an eviction, a volume or a claim, since the last call.
   std::vector<Shared<Pod>> take_failures() { return std::exchange(failures_, {}); }
 
   const Ledger& ledger() const { return ledger_; }
@@ -83,7 +84,7 @@ class BindingState {
   /// For a pod whose bind waits, so that autoscalers neither remove its node nor add another.
   void announce(const Binding& binding);
   void settle(const BindResult& result);
-  void settle(VolumeWaits::Ended ended);
+  void settle(PreBindWaits::Ended ended);
   void bind(Binding binding);
   /// For a pod whose bind has not been sent.
   void forget_pod(const Shared<Pod>& pod, const std::string& why);
@@ -109,7 +110,8 @@ class BindingState {
   PodDeadlines deadlines_{ledger_};
   BrokenGangs broken_gangs_{ledger_};
   Placeholders placeholders_{ledger_};
-  VolumeWaits volume_waits_{ledger_};
+  PreBindWaits pre_bind_waits_{ledger_};
+  ClaimWrites claim_writes_{ledger_};
   EvictionWaits eviction_waits_{ledger_};
   std::vector<LogEntry> log_;
   /// The sequence number of the last log entry that could change a filter's result.

@@ -99,8 +99,8 @@ void BindingState::mark_evicting(const std::string& uid) {
   const auto* record = ledger_.find_pod(uid);
   record && record->pod->is_placeholder ? placeholders_.note_evicted(uid) : eviction_waits_.expect(uid);
   append(Evicting{uid});
-  // A victim that still waits for volumes will never be bound.
-  for (auto& ended : volume_waits_.fail(uid, "it was evicted")) settle(std::move(ended));
+  // A victim that still waits for volumes or devices will never be bound.
+  for (auto& ended : pre_bind_waits_.fail(uid, "it was evicted")) settle(std::move(ended));
 }
 
 void BindingState::settle(const EvictionResult& result, WallTime now) {

@@ -112,22 +112,53 @@ struct VolumeFailure {
   std::string detail;
 };
 
+/// A change to a ResourceClaim for one pod. The writes to one claim are made in order, and each gets one ClaimResult.
+struct ClaimWrite {
+  enum class Verb : std::uint8_t {
+    /// Gives the claim the finalizer and `allocation` unless it has those devices, and reserves it for the pod. A claim
+    /// with no UID is first created, and afterwards named in the pod's status.
+    allocate,
+    /// Reserves it for the pod, if it still has the devices of `allocation`.
+    reserve,
+    /// Takes the pod out of `reservedFor`. If nobody is left there, it clears the allocation, or deletes a claim that
+    /// `is_extended`.
+    release,
+  };
+
+  Verb verb = Verb::allocate;
+  Shared<Pod> pod;
+  /// As the binder saw it. Another claim of its name is not written.
+  Shared<ResourceClaim> claim;
+  Shared<Allocation> allocation;
+};
+
+/// It comes only once no request of the write can still be applied, and the binder has been sent what they did.
+struct ClaimResult {
+  ClaimWrite write;
+  /// Empty if it succeeded.
+  std::string failure;
+};
+
 /// What the binder asks the cluster to write.
 struct PodWrites {
   std::vector<Binding> binds;
   std::vector<EvictionPlan> evictions;
   std::vector<VolumeWrite> volumes;
   std::vector<StatusWrite> statuses;
+  std::vector<ClaimWrite> claims;
 
-  bool empty() const { return binds.empty() && evictions.empty() && volumes.empty() && statuses.empty(); }
+  bool empty() const {
+    return binds.empty() && evictions.empty() && volumes.empty() && statuses.empty() && claims.empty();
+  }
 };
 
 struct WriteResults {
   std::vector<BindResult> binds;
   std::vector<EvictionResult> evictions;
   std::vector<VolumeFailure> volumes;
+  std::vector<ClaimResult> claims;
 
-  bool empty() const { return binds.empty() && evictions.empty() && volumes.empty(); }
+  bool empty() const { return binds.empty() && evictions.empty() && volumes.empty() && claims.empty(); }
 };
 
 }  // namespace troupe

@@ -61,9 +61,13 @@ ProfileConfig read_profile(const Setting& profile, bool sole, std::optional<Quot
   profile["percentageOfNodesToScore"].integer(0, 0, 100);
   ProfileConfig config{std::move(name), resolve_plugin_sets(profile["plugins"]),
                        read_plugin_args(profile["pluginConfig"], quota)};
+  bool has_own_strategy = config.runs(PluginId::binpack, Point::score);
   for (const auto& entry : profile["pluginConfig"].items()) {
     if (entry["name"].text() == own_args_name) read_own_args(entry["args"], config);
+    has_own_strategy |=
+        entry["name"].text() == plugin_info(PluginId::node_resources_fit).name && entry["args"]["scoringStrategy"];
   }
+  if (has_own_strategy) config.plugins = resolve_plugin_sets(profile["plugins"], bit_of(PluginId::device_packing));
   return config;
 }
 

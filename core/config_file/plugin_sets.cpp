@@ -93,13 +93,14 @@ const PluginInfo* find_plugin(std::string_view name) {
   return found == plugin_catalog().end() || found->points.empty() ? nullptr : &*found;
 }
 
-std::vector<PluginList> resolve_plugin_sets(const Setting& plugins) {
+std::vector<PluginList> resolve_plugin_sets(const Setting& plugins, PluginSet off_by_default) {
   std::vector<std::string_view> keys{"multiPoint"};
   keys.insert(keys.end(), point_names.begin(), point_names.end());
   keys.insert(keys.end(), group_points.begin(), group_points.end());
   plugins.allow_only(keys);
   for (const auto* point : group_points) read_selection(plugins[point], std::nullopt);
-  const auto everywhere = read_selection(plugins["multiPoint"], std::nullopt);
+  auto everywhere = read_selection(plugins["multiPoint"], std::nullopt);
+  everywhere.disabled |= off_by_default;
   const auto multi_point = merge_multi_point(everywhere);
   std::vector<PluginList> resolved;
   for (std::size_t i = 0; i < point_names.size(); ++i) {

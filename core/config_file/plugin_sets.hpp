@@ -9,6 +9,6 @@ namespace troupe {
 const PluginInfo* find_plugin(std::string_view name);
 
 /// Works out what runs at each Point from a profile's `plugins`, which may be absent.
-std::vector<std::vector<WeightedPlugin>> resolve_plugin_sets(const Setting& plugins);
+std::vector<std::vector<WeightedPlugin>> resolve_plugin_sets(const Setting& plugins, PluginSet off_by_default = 0);
 
 }  // namespace troupe

@@ -74,6 +74,11 @@ std::optional<Finding> find_quota(const CycleState& state);
 Finding topology_finding(const Ledger& ledger, Planner& planner, Transaction& transaction, const Request& request,
                          const NoDomain& none);
 
+// In device_findings.cpp.
+std::optional<Finding> find_missing_claim(const Ledger& ledger, const PodRecord& record);
+/// For the nearest node, which DynamicResources refuses. `summary` is the filters' message.
+Finding device_finding(const CycleState& state, std::string summary, NodeId row);
+
 // In node_findings.cpp.
 
 /// For a pod that fits nowhere. `lacking` pods like it are still to be placed.

@@ -1,6 +1,7 @@
 #include "core/explain/forecast.hpp"
 
 #include "core/binding/binding_state.hpp"
+#include "core/binding/claim_life.hpp"
 #include "core/model/pod_life.hpp"
 #include "core/scheduling/scheduler_state.hpp"
 #include "core/scheduling/scheduling_queue.hpp"
@@ -26,7 +27,11 @@ class Forecast::Run {
     // In the order of the nodes, so that a forecast repeats exactly.
     for (NodeId row = 0; row < ledger.nodes().row_count(); ++row) {
       for (const auto* record : ledger.nodes().records_on(row)) {
-        if (record->assumed()) observe(as_bound(*record->pod, ledger.nodes().name(row), now, false));
+        for (const auto* claim : record->assumed() ? ledger.claims().of(*record->pod) : ClaimUsage::States{}) {
+          if (claim->allocation())
+            write_claim({ClaimWrite::Verb::allocate, record->pod, *claim->claim(), *claim->allocation()});
+        }
+        if (record->assumed()) observe(as_bound(*record->watched, ledger.nodes().name(row), now, false));
         expect_end(record->pod->uid, false);
       }
     }
@@ -103,7 +108,7 @@ class Forecast::Run {
     estimate.at = now_;
     for (const auto& decision : proposal.decisions) estimate.is_guess |= guessed_nodes_.contains(decision.node);
     for (const auto& decision : proposal.decisions) {
-      const auto& pod = *ledger().find_pod(decision.uid)->pod;
+      const auto& pod = *ledger().find_pod(decision.uid)->watched;
       observe(as_running(as_bound(pod, decision.node, now_, proposal.passes), now_));
       expect_end(decision.uid, estimate.is_guess);
       const auto own = forecast_.starts_.find(decision.uid);
@@ -113,6 +118,7 @@ class Forecast::Run {
 
   /// Binds are made as they are accepted, and statuses change no decision.
   void carry_out(const PodWrites& writes) {
+    for (const auto& write : writes.claims) binder_.settle({.claims = {{write, write_claim(write)}}}, now_);
     for (const auto& write : writes.volumes) {
       if (!write.volume) continue;
       auto volume = **write.volume;
@@ -126,9 +132,17 @@ class Forecast::Run {
         evicted_.insert(victim->pod->uid);
         ends_.emplace(now_ + std::chrono::seconds{victim->pod->grace_seconds},
                       End{victim->pod->uid, last_end_.is_guess});
-        observe(as_evicting(*victim->pod));
+        observe(as_evicting(*victim->watched));
       }
     }
+  }
+
+  /// Returns why it failed, if it did.
+  std::string write_claim(const ClaimWrite& write) {
+    auto [claim, failure] = after_write(write, ledger().store().find<ResourceClaim>(write.claim->full_name()));
+    if (failure.empty())
+      binder_.observe(ObjectChange{claim ? Shared{as_attached(std::move(*claim))} : write.claim, !claim});
+    return failure;
   }
 
   WallTime next_event() {
@@ -166,7 +180,11 @@ class Forecast::Run {
   void end(const End& end) {
     const auto* record = ledger().find_pod(end.uid);
     if (!record) return;
-    const auto pod = record->pod;
+    const auto pod = record->watched;
+    std::vector<Shared<ResourceClaim>> claims;
+    for (const auto* claim : ledger().claims().of(*pod)) {
+      if (claim->object) claims.push_back(*claim->object);
+    }
     work_ += 10;
     ++ended_;
     last_end_.is_guess |= end.is_guess;
@@ -174,7 +192,15 @@ class Forecast::Run {
     if (end.is_guess) guessed_nodes_.insert(pod->node);
     if (!pod->terminating) observe(as_succeeded(*pod));
     observe(pod->terminating ? *pod : as_succeeded(*pod), true);
-    if (evicted_.erase(end.uid) > 0 && is_replaced(*pod)) observe(as_submitted(*pod, end.uid + "+", now_));
+    const auto again = evicted_.erase(end.uid) > 0 && is_replaced(*pod)
+                           ? std::optional{as_submitted(*pod, end.uid + "+", now_)}
+                           : std::nullopt;
+    for (const auto& claim : claims) {
+      auto after = after_end_of(*pod, *claim);
+      if (!after && again && !claim->is_extended) after = remade_for(*again, *claim);
+      binder_.observe(ObjectChange{after ? Shared{std::move(*after)} : claim, !after});
+    }
+    if (again) observe(*again);
   }
 
   Forecast& forecast_;

@@ -61,15 +61,21 @@ bool is_full_of_own_gang(const CycleState& state, const ScanPlan& plan, NodeId r
          });
 }
 
+int effort_of(const Rejection& rejection) {
+  const bool lacks_devices = rejection.plugin == PluginId::dynamic_resources && rejection.resolvable == Resolvable::no;
+  return static_cast<int>(lacks_devices ? FixCost::unknown : plugin_info(rejection.plugin).fix_cost);
+}
+
 int cost_of_size(const CycleState& state, const ScanPlan& plan, NodeId row) {
-  if (pods_per_copy(state.pod, *state.nodes().node(row)) == 0) return 5;
+  if (std::ranges::any_of(plan.fit, [&](const ScanTerm& need) { return need.column.allocatable[row] < need.ask; }))
+    return 5;
   return is_full_of_own_gang(state, plan, row) ? 2 : 0;
 }
 
 std::optional<Fix> end_neighbour(const Profile& profile, const CycleState& state, PluginId id, NodeId row) {
   for (const auto* other : state.nodes().pods_on(row)) {
     if (other->node.empty() || other->terminating || !profile.plugin(id)->minds(state, *other)) continue;
-    return Fix::of(Remedy::Verb::remove, state.ledger.find_pod(other->uid)->pod, {},
+    return Fix::of(Remedy::Verb::remove, state.ledger.find_pod(other->uid)->watched, {},
                    cat("move the pod ", other->full_name(), " off ", other->node));
   }
   return std::nullopt;
@@ -108,7 +114,10 @@ Finding node_finding(const Profile& profile, const CycleState& state, std::int64
   const auto diagnosis = Diagnosis::of(profile, state);
   Finding finding{WaitCause::nodes, diagnosis.message(nodes.count())};
   if (nodes.count() == 0) finding.fixes = {Fix::in_words("add a node")};
-  if (nodes.count() == 0 || std::ranges::any_of(diagnosis.rejections, &Rejection::pod_wide)) return finding;
+  const auto whole = std::ranges::find_if(diagnosis.rejections, &Rejection::pod_wide);
+  if (whole != diagnosis.rejections.end() && whole->plugin == PluginId::dynamic_resources)
+    finding.blocker = WaitCause::devices;
+  if (nodes.count() == 0 || whole != diagnosis.rejections.end()) return finding;
 
   // Run each filter separately, since the first to reject a node hides the rest.
   std::vector<Rejection> rejections;
@@ -119,8 +128,7 @@ Finding node_finding(const Profile& profile, const CycleState& state, std::int64
   }
   std::vector<int> efforts(nodes.capacity());
   for (const auto& rejection : rejections)
-    rejection.nodes.for_each(
-        [&](NodeId row) { efforts[row] += static_cast<int>(plugin_info(rejection.plugin).fix_cost); });
+    rejection.nodes.for_each([&](NodeId row) { efforts[row] += effort_of(rejection); });
 
   // A node that is too small even without other workloads is harder to fix than a cordoned or tainted one.
   std::optional<std::tuple<int, double, NodeId>> nearest;
@@ -133,7 +141,15 @@ Finding node_finding(const Profile& profile, const CycleState& state, std::int64
   });
   const auto row = std::get<NodeId>(*nearest);
   const auto fault = std::ranges::find_if(rejections, [&](const Rejection& each) { return each.nodes.contains(row); });
-  const auto per_copy = pods_per_copy(state.pod, *nodes.node(row));
+  if (fault != rejections.end() && fault->plugin == PluginId::dynamic_resources)
+    return device_finding(state, finding.summary, row);
+  if (fault != rejections.end() && fault->plugin == PluginId::charge_limits) {
+    finding.blocker = fault->reason.starts_with("queue") ? WaitCause::queue : WaitCause::quota;
+    finding.fixes = {Fix::in_words(cat("raise that limit: on ", nodes.name(row), ", ", fault->reason))};
+    return finding;
+  }
+  // A copy of a node has none of its devices.
+  const auto per_copy = state.pod.demand->devices->empty() ? pods_per_copy(state.pod, *nodes.node(row)) : 0;
   const bool is_crowded = fault == rejections.end() || (fault->resolvable == Resolvable::by_eviction &&
                                                         plugin_info(fault->plugin).fix_cost == FixCost::move_pod);
   if (is_crowded && lacking > few_pods && per_copy > 0) {

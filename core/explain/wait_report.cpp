@@ -74,6 +74,7 @@ class Explainer {
 
   Finding look() {
     const Workload workload{record()};
+    if (auto missing = find_missing_claim(ledger_, record())) return *missing;
     if (auto gate = find_gate(ledger_, record())) return *gate;
     if (const auto leaving = victims_awaited(); leaving > 0)
       return {WaitCause::victims, cat("it is nominated to ", ledger_.nomination_of(uid_), ", and waits for ",

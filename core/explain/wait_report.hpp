@@ -18,13 +18,14 @@ enum class WaitCause : std::uint8_t {
   reservation,
   topology,
   nodes,
+  devices,
   extender
 };
 
 inline std::string_view name_of(WaitCause blocker) {
-  constexpr std::array<std::string_view, 12> names{"none",        "scheduler", "gate",  "victims",
-                                                   "group",       "queue",     "quota", "members",
-                                                   "reservation", "topology",  "nodes", "extender"};
+  constexpr std::array<std::string_view, 13> names{"none",  "scheduler", "gate",    "victims",     "group",
+                                                   "queue", "quota",     "members", "reservation", "topology",
+                                                   "nodes", "devices",   "extender"};
   return names.at(static_cast<std::size_t>(blocker));
 }
 

@@ -39,6 +39,9 @@ inline constexpr ChangeKinds access = 1U << 14U;
 /// A pod may now be evicted, or can no longer be counted on to go.
 inline constexpr ChangeKinds victims = 1U << 15U;
 
+/// The devices on offer changed, or the allocation of a claim that pods share. Freed devices count as `pod_left`.
+inline constexpr ChangeKinds devices = 1U << 16U;
+
 inline constexpr ChangeKinds of_nodes = node_added | node_resized | node_relabelled | node_retainted;
 inline constexpr ChangeKinds of_pods = pod_left | pod_placed | pod_leaving;
 }  // namespace change
@@ -59,6 +62,8 @@ struct Changes {
   std::vector<std::string> workloads;
   /// UIDs of unchanged pods that moved to another gang or queue, fell overdue, or that troupe took up or gave up.
   std::vector<std::string> regrouped;
+  /// UIDs of placed pods that now cost their Queue and quota more or less. `merge` leaves these out too.
+  std::vector<std::string> recharged;
 
   static constexpr std::size_t most_movers = 32;
 

@@ -106,6 +106,7 @@ LogSpan Ledger::snapshot() const {
   entries.emplace_back(Completion{.former_members = queues_.former_members()});
   nodes_.all().for_each([&](NodeId row) { entries.emplace_back(ObjectChange{nodes_.node(row)}); });
   for (auto& object : store_.all()) entries.emplace_back(ObjectChange{std::move(object)});
+  for (auto& choice : claims_.promises()) entries.emplace_back(Promised{std::move(choice)});
   std::vector<const PodRecord*> records;
   records.reserve(pods_.size());
   for (const auto& [uid, record] : pods_) records.push_back(record.get());
@@ -113,7 +114,7 @@ LogSpan Ledger::snapshot() const {
   for (const auto* record : records) {
     const auto& uid = record->pod->uid;
     const auto evicting = evicting_.find(uid);
-    entries.emplace_back(ObjectChange{evicting == evicting_.end() ? record->pod : evicting->second});
+    entries.emplace_back(ObjectChange{evicting == evicting_.end() ? record->watched : evicting->second});
     if (record->assumed()) {
       const auto volumes = volumes_.promised_to(uid);
       entries.emplace_back(Assignment{uid, nodes_.name(*record->row), {volumes.begin(), volumes.end()}});
@@ -139,7 +140,10 @@ LogSpan Ledger::snapshot() const {
 
 const QuotaUsage& Ledger::quotas() const {
   if (!quotas_.rebuild()) return quotas_;
-  nodes_.all().for_each([&](NodeId row) { quotas_.count(*nodes_.node(row), +1); });
+  for (const auto& node : counted_nodes_) {
+    if (node) quotas_.count((*node)->allocatable, +1);
+  }
+  quotas_.count(remote_totals_, +1);
   for (const auto& [uid, record] : pods_) {
     quotas_.count_request(*record->pod, +1);
     if (record->row) quotas_.count_assigned(*record, +1);
@@ -198,22 +202,36 @@ void Ledger::enact(const ObjectChange& change, Changes& changes) {
   } else if (const auto* node = std::get_if<Shared<Node>>(&object)) {
     removed ? remove_node(**node, changes) : put_node(*node, changes);
   } else {
-    std::optional<Object> before;
-    if (const auto* known = store_.find(kind_of(object), key_of(object))) volumes_.index(before.emplace(*known), false);
-    store_.apply(change);
-    if (const auto may_move = queues_.observe(change, before ? &*before : nullptr, changes)) regroup(may_move, changes);
-    quotas_.observe(change, before ? &*before : nullptr, changes);
-    if (!removed) volumes_.index(object, true);
-    if (kind_of(object) == Kind::name_space) selector_counts_.namespaces_changed();
-    if ((bit_of(kind_of(object)) & network_kinds) != 0) networks_.objects_changed();
-    changes.kinds |= change_by_kind.at(object.index());
+    observe_other(change, changes);
   }
+  if (models_.review()) count_all_again(changes);
+}
+
+void Ledger::observe_other(const ObjectChange& change, Changes& changes) {
+  const auto& [object, removed] = change;
+  std::optional<Object> before;
+  if (const auto* known = store_.find(kind_of(object), key_of(object))) {
+    volumes_.index(before.emplace(*known), false);
+    models_.count(*before, -1);
+  }
+  store_.apply(change);
+  if (const auto may_move = queues_.observe(change, before ? &*before : nullptr, changes)) regroup(may_move, changes);
+  quotas_.observe(change, before ? &*before : nullptr, changes);
+  if (!removed) {
+    volumes_.index(object, true);
+    models_.count(object, +1);
+  }
+  if (kind_of(object) == Kind::name_space) selector_counts_.namespaces_changed();
+  if ((bit_of(kind_of(object)) & network_kinds) != 0) networks_.objects_changed();
+  if ((bit_of(kind_of(object)) & device_kinds) != 0) observe_devices(change, before ? &*before : nullptr, changes);
+  changes.kinds |= change_by_kind.at(object.index());
 }
 
 void Ledger::enact(const Assignment& assignment, Changes& changes) {
   auto* record = record_of(assignment.uid);
   if (!record || record->row || record->pod->finished) return;
-  changes.note(change::pod_placed, occupy(*record, assignment.node), record->pod);
+  for (const auto& choice : assignment.claims) claims_.promise(choice, changes);
+  changes.note(change::pod_placed, occupy(*record, assignment.node, changes), record->pod);
   drop_nomination(*record, changes);
   volumes_.promise(assignment.uid, assignment.node, assignment.volumes);
   update_pod_state(*record, &changes);
@@ -222,9 +240,10 @@ void Ledger::enact(const Assignment& assignment, Changes& changes) {
 void Ledger::enact(const Forget& forget, Changes& changes) {
   auto* record = record_of(forget.uid);
   if (!record || !record->assumed()) return;
-  changes.note(change::pod_left | change::quotas, vacate(*record), record->pod);
+  changes.note(change::pod_left | change::quotas, vacate(*record, changes), record->pod);
   release_volumes(forget.uid, changes);
   update_pod_state(*record, &changes);
+  if (!record->pod->devices->empty()) resolve_again(forget.uid, changes);
 }
 
 void Ledger::enact(const Nomination& nomination, Changes& changes) {
@@ -295,8 +314,8 @@ void Ledger::enact(const Completion& completion, Changes& changes) {
 
 void Ledger::enact(const Evicting& entry, Changes& changes) {
   const auto* record = record_of(entry.uid);
-  if (!record || !evicting_.try_emplace(entry.uid, record->pod).second) return;
-  put_pod(as_evicting(*record->pod), changes);
+  if (!record || !evicting_.try_emplace(entry.uid, record->watched).second) return;
+  put_pod(as_evicting(*record->watched), changes);
 }
 
 void Ledger::enact(const EvictionFailed& failed, Changes& changes) {
@@ -310,10 +329,12 @@ void Ledger::enact(const EvictionFailed& failed, Changes& changes) {
 }
 
 void Ledger::enact(const ClusterAccess& access, Changes& changes) {
+  const bool has_new_devices = ((store_.access().hidden ^ access.hidden) & device_kinds) != 0;
   store_.set_access(access);
   quotas_.forget(changes);
   queues_.review_groups(changes);
   regroup([](const PodRecord&) { return true; }, changes);
+  if (has_new_devices) resolve_all_again(changes);
   selector_counts_.namespaces_changed();
   changes.kinds |= change::access | change::namespaces | change::storage;
 }
@@ -321,19 +342,27 @@ void Ledger::enact(const ClusterAccess& access, Changes& changes) {
 void Ledger::put_node(const Shared<Node>& node, Changes& changes) {
   const auto known = nodes_.find(node->name);
   const auto before = known ? nodes_.node(*known) : Shared<Node>{};
-  if (known) quotas_.count(*before, -1);
-  quotas_.count(*node, +1);
+  if (known) models_.count(before, -1);
+  models_.count(node, +1);
   const auto row = nodes_.put(node);
-  queues_.usable_nodes().replace(row, known ? before.get() : nullptr, node.get(), nodes_.pods_on(row));
+  count_node(row, node);
+  recharge_pods_on(row, changes);
   changes.note(known ? differences(*before, *node) : change::node_added, row);
 }
 
 void Ledger::remove_node(const Node& node, Changes& changes) {
   if (const auto row = nodes_.find(node.name)) {
-    quotas_.count(*nodes_.node(*row), -1);
-    queues_.usable_nodes().replace(*row, nodes_.node(*row).get(), nullptr, nodes_.pods_on(*row));
+    models_.count(nodes_.node(*row), -1);
+    count_node(*row, std::nullopt);
     nodes_.remove(*row);
+    recharge_pods_on(*row, changes);
     changes.note(change::node_removed, *row);
+  }
+}
+
+void Ledger::recharge_pods_on(NodeId row, Changes& changes) {
+  for (const auto* record : nodes_.records_on(row)) {
+    if (record->charge) recharge({record->pod->uid}, changes);
   }
 }
 
@@ -347,10 +376,22 @@ void Ledger::observe_pod(const Shared<Pod>& pod, Changes& changes) {
   put_pod(as_evicting(*pod), changes);
 }
 
-void Ledger::put_pod(const Shared<Pod>& pod, Changes& changes) {
+void Ledger::put_pod(const Shared<Pod>& watched, Changes& changes) {
+  const auto* known = find_pod(watched->uid);
+  if (known && known->watched.get() == watched.get()) return;
+  if (watched->devices->empty()) {
+    put_resolved(watched, watched, changes);
+    return;
+  }
+  claims_.replace_pod(known ? known->pod.get() : nullptr, watched.get());
+  put_resolved(watched, demands_.resolve(watched, watched->needs_node() && !(known && known->assumed())), changes);
+  review_claims(*find_pod(watched->uid), changes);
+  for (const auto& uid : sole_fellows_of(*watched)) resolve_again(uid, changes);
+}
+
+void Ledger::put_resolved(const Shared<Pod>& watched, const Shared<Pod>& pod, Changes& changes) {
   const auto known = pods_.find(pod->uid);
   const bool is_new = known == pods_.end();
-  if (!is_new && known->second->pod.get() == pod.get()) return;
   auto owned = is_new ? std::make_unique<PodRecord>() : std::move(pods_.extract(known).mapped());
   auto& record = *pods_.emplace(pod->uid, std::move(owned)).first->second;
   auto before = record;
@@ -362,9 +403,12 @@ void Ledger::put_pod(const Shared<Pod>& pod, Changes& changes) {
   const auto node = pod->node.empty() && before.assumed() ? nodes_.name(*before.row) : pod->node;
   const auto left = before.row;
   if (left) nodes_.pin(*left, +1);
-  if (left) vacate(record);
-  record = {.pod = pod, .changed_at = same ? before.changed_at : sequence_};
-  if (!node.empty() && !pod->finished) occupy(record, node);
+  // A shared claim passes to another payer and back, which wakes nobody.
+  Changes unheard;
+  auto& of_claims = pod->finished || pod->terminating ? changes : unheard;
+  if (left) vacate(record, of_claims);
+  record = {.pod = pod, .watched = watched, .changed_at = same ? before.changed_at : sequence_};
+  if (!node.empty() && !pod->finished) occupy(record, node, of_claims);
   if (left) nodes_.pin(*left, -1);
   if (before.nominated && record.waiting())
     record.nominated = nodes_.add_nominee(nodes_.name(*before.nominated), {pod.get()});
@@ -397,7 +441,9 @@ void Ledger::remove_pod(const std::string& uid, Changes& changes) {
   note_workload(record, changes);
   count_pod_state(record, -1);
   quotas_.replace_request(record.pod.get(), nullptr, changes);
-  if (record.row) changes.note(change::pod_left, vacate(record), record.pod);
+  claims_.replace_pod(record.pod.get(), nullptr);
+  const auto fellows = sole_fellows_of(*record.pod);
+  record.row ? changes.note(change::pod_left, vacate(record, changes), record.pod) : review_claims(record, changes);
   drop_nomination(record, changes);
   release_volumes(uid, changes);
   evicting_.erase(uid);
@@ -405,6 +451,7 @@ void Ledger::remove_pod(const std::string& uid, Changes& changes) {
   queues_.forget_former_member(uid);
   if (record.gang && record.pod->phase == PodPhase::succeeded) changes.kinds |= change::gangs;
   queues_.leave(record);
+  for (const auto& fellow : fellows) resolve_again(fellow, changes);
 }
 
 void Ledger::rejoin(PodRecord& record) {
@@ -445,16 +492,19 @@ void Ledger::regroup(const QueueUsage::Regrouping& may_move, Changes& changes) {
   for (const auto* record : moved) changes.regrouped.push_back(record->pod->uid);
 }
 
-NodeId Ledger::occupy(PodRecord& record, const std::string& node) {
+NodeId Ledger::occupy(PodRecord& record, const std::string& node, Changes& changes) {
   record.row = nodes_.add_pod(node, record);
+  review_claims(record, changes);
+  record.charge = charge_of(record);
   count(record, +1);
   return *record.row;
 }
 
-NodeId Ledger::vacate(PodRecord& record) {
+NodeId Ledger::vacate(PodRecord& record, Changes& changes) {
   count(record, -1);
   const auto row = *std::exchange(record.row, std::nullopt);
   nodes_.remove_pod(row, record);
+  review_claims(record, changes);
   return row;
 }
 
@@ -465,7 +515,7 @@ void Ledger::count(PodRecord& record, std::int32_t change) {
   placed_terms_.count(pod, *record.row, change);
   volumes_.count(pod, *record.row, change);
   quotas_.count_assigned(record, change);
-  queues_.usable_nodes().count_placed(*record.row, pod, change);
+  queues_.usable_nodes().count_placed(record, change);
   add_count(priorities_, pod.priority, change);
   if (record.is_leaving && change > 0) leaving_.insert(&record);
   if (record.is_leaving && change < 0) leaving_.erase(&record);

@@ -5,6 +5,8 @@
 #include <string_view>
 
 #include "core/ledger/changes.hpp"
+#include "core/ledger/device_demands.hpp"
+#include "core/ledger/device_fits.hpp"
 #include "core/ledger/log.hpp"
 #include "core/ledger/networks.hpp"
 #include "core/ledger/placed_terms.hpp"
@@ -47,6 +49,18 @@ class Ledger {
   SelectorCounts& selector_counts() const { return selector_counts_; }
   const PlacedTerms& placed_terms() const { return placed_terms_; }
   const VolumeUsage& volumes() const { return volumes_; }
+  const DeviceInventory& devices() const { return devices_; }
+  const ClaimUsage& claims() const { return claims_; }
+  const DeviceDemands& device_demands() const { return demands_; }
+  DeviceFits& device_fits() const { return device_fits_; }
+  const GpuModels& gpu_models() const { return models_; }
+  /// Whether some node has GPUs, by a driver or by a device plugin.
+  bool has_accelerators() const {
+    return devices_.has_accelerators() ||
+           std::ranges::any_of(resource::gpus, [&](std::string_view name) { return models_.has_plugin_for(name); });
+  }
+  /// With its devices and its GPU model. The node must exist.
+  const Amounts& allocatable_of(NodeId row) const { return counted_nodes_[row].value()->allocatable; }
   const Networks& networks() const { return networks_; }
   const QueueUsage& queues() const { return queues_; }
 
@@ -71,6 +85,8 @@ class Ledger {
   std::optional<Workload> find_workload(const std::string& key) const;
   const Reserved& reserved() const { return reserved_; }
 
+  /// The pods that are expected to end before the reserved start, with their row if it is a reserved one.
+  const std::vector<std::pair<Shared<Pod>, std::optional<NodeId>>>& awaited_pods() const { return awaited_pods_; }
   const RunHistory& history() const { return history_; }
   /// False only if no pod has a limit or a guess.
   bool has_run_times() const { return has_run_times_ || !history_.empty(); }
@@ -129,15 +145,33 @@ class Ledger {
   void enact(const PastRun& run, Changes&) { history_.add(run); }
   void count_reservation_in_quotas(int change) const;
 
+  // In ledger_devices.cpp.
+  void enact(const Promised& promised, Changes& changes);
+  void observe_devices(const ObjectChange& change, const Object* before, Changes& changes);
+  std::set<std::string> pods_of_claim(const std::string& key) const;
+  std::set<std::string> sole_fellows_of(const Pod& pod) const;
+  void resolve_again(const std::string& uid, Changes& changes);
+  void resolve_all_again(Changes& changes);
+  void count_all_again(Changes& changes);
+  /// In the totals of Queues and quotas. `node` is absent for one that is gone.
+  void count_node(NodeId row, std::optional<Shared<Node>> node);
+  void count_remote_devices();
+  std::shared_ptr<const Amounts> charge_of(const PodRecord& record) const;
+  void recharge(const ClaimUsage::Payers& uids, Changes& changes, const PodRecord* other_than = nullptr);
+  void review_claims(const PodRecord& record, Changes& changes);
+
   void put_node(const Shared<Node>& node, Changes& changes);
   void remove_node(const Node& node, Changes& changes);
   void observe_pod(const Shared<Pod>& pod, Changes& changes);
-  void put_pod(const Shared<Pod>& pod, Changes& changes);
+  void observe_other(const ObjectChange& change, Changes& changes);
+  void recharge_pods_on(NodeId row, Changes& changes);
+  void put_pod(const Shared<Pod>& watched, Changes& changes);
+  void put_resolved(const Shared<Pod>& watched, const Shared<Pod>& pod, Changes& changes);
   void remove_pod(const std::string& uid, Changes& changes);
 
   PodRecord* record_of(std::string_view uid) const;
-  NodeId occupy(PodRecord& record, const std::string& node);
-  NodeId vacate(PodRecord& record);
+  NodeId occupy(PodRecord& record, const std::string& node, Changes& changes);
+  NodeId vacate(PodRecord& record, Changes& changes);
   void count(PodRecord& record, std::int32_t change);
   void update_pod_state(PodRecord& record, Changes* changes = nullptr);
   void rejoin(PodRecord& record);
@@ -152,6 +186,15 @@ class Ledger {
   Networks networks_{nodes_, store_};
   PlacedTerms placed_terms_;
   VolumeUsage volumes_;
+  DeviceInventory devices_{nodes_, store_};
+  ClaimUsage claims_{devices_, nodes_, [this](std::string_view uid) { return find_pod(uid); }};
+  GpuModels models_;
+  DeviceDemands demands_{store_, devices_, claims_, models_};
+  mutable DeviceFits device_fits_;
+  /// By row, each node as Queues and quotas count it.
+  std::vector<std::optional<Shared<Node>>> counted_nodes_;
+  /// Of the devices that belong to no one node.
+  Amounts remote_totals_;
   QueueUsage queues_;
   mutable QuotaUsage quotas_;
   Reserved reserved_;

@@ -16,9 +16,20 @@ using Sequence = std::uint64_t;
 struct Assignment {
   std::string uid;
   std::string node;
-  /// Volumes assumed with the pod. They must be bound within the timeout.
+  /// Volumes assumed with the pod. They and its claims must be ready within the timeout.
   std::vector<VolumeChoice> volumes;
   Duration pre_bind_timeout{};
+  /// One for each of its ResourceClaims. Those that have no allocation get this one, and keep it if the pod is
+  /// forgotten.
+  std::vector<ClaimChoice> claims;
+
+  bool needs_pre_bind() const { return !volumes.empty() || !claims.empty(); }
+};
+
+/// troupe has begun to write the allocation, or has surely failed to.
+struct Promised {
+  ClaimChoice choice;
+  bool holds = true;
 };
 
 /// The pod is no longer assumed, as after kube-scheduler's ForgetPod.
@@ -143,7 +154,7 @@ struct PastRun {
 
 using LogEntry = std::variant<ObjectChange, Assignment, Forget, Nomination, Evicting, EvictionFailed, WriteFailed,
                               Enqueued, Completion, SucceededGone, Excused, Unfit, Releasable, ClusterAccess, Date,
-                              RuntimesHold, Reserved, PastRun, PastShares>;
+                              RuntimesHold, Reserved, PastRun, PastShares, Promised>;
 
 /// The entries that take a ledger from `from` to `to`. A snapshot is a span from 0 with fewer entries than `to`.
 struct LogSpan {

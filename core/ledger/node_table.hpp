@@ -46,8 +46,19 @@ class NodeTable {
     free_if_unused(row);
   }
 
-  /// For a change to a pod on the row that its record does not show.
-  void touch(NodeId row) { ++rows_[row].version; }
+  /// For a change to the row's devices, or to a pod on it that its record does not show.
+  void touch(NodeId row) {
+    ++rows_[row].version;
+    resources_.touch(row);
+  }
+  void touch_all() {
+    for (NodeId row = 0; row < rows_.size(); ++row) touch(row);
+  }
+  /// See ResourceColumns.
+  void set_served(const std::vector<std::string>& names) {
+    resources_.set_served(names);
+    touch_all();
+  }
 
   /// The row of a node that exists.
   std::optional<NodeId> find(const std::string& name) const;

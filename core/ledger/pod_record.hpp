@@ -13,7 +13,11 @@ enum class PodState : std::uint8_t { none, waiting, nominated, assumed, bound };
 
 /// A pod in the ledger. Its address is stable until the pod is deleted.
 struct PodRecord {
+  /// With its claims worked into its demand. Mostly it is the very same as `watched`.
   Shared<Pod> pod;
+  Shared<Pod> watched;
+  /// What its Queue and quota pay for it on its node. Null if that is just its requests.
+  std::shared_ptr<const Amounts> charge;
   /// The row on which it takes up room, bound or assumed.
   std::optional<NodeId> row;
   /// The row on which room is held for it while it waits.
@@ -29,6 +33,8 @@ struct PodRecord {
   /// It is terminating on a node, and not stuck.
   bool is_leaving = false;
 
+  /// For a pod that is placed, or that a transaction has removed.
+  const Amounts& charged() const { return charge ? *charge : pod->demand->requests; }
   bool assumed() const { return row && pod->node.empty(); }
   bool waiting() const { return !row && pod->needs_node(); }
   /// It is scheduled in the queues' order, and not handed out by the dispatcher.

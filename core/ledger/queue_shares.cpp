@@ -36,23 +36,24 @@ bool reshare_alone(QueueNode& queue, ResourceId id, Int128 before) {
 }
 
 /// The child `raised`, if there is one, asks for `more` than it does.
-std::vector<std::int64_t> shares_of_children(const QueueNode& parent, ResourceId id, Int128 pool,
+std::vector<std::int64_t> shares_of_children(const QueueNode& parent, ResourceId id, std::int64_t step, Int128 pool,
                                              const QueueNode* raised, Int128 more) {
+  const auto in_steps = [&](Int128 amount) { return saturated(step == 1 ? amount : (amount + step - 1) / step); };
   std::vector<Claimant> claimants;
   for (const auto* child : parent.children) {
     const auto demand = child->demand[id] + (child == raised ? more : 0);
     if (child->deserved.contains(id)) {
       pool -= ask_of(*child, id, demand);
     } else {
-      claimants.push_back({child->object->spec.weight, saturated(child->guarantee[id]), saturated(demand)});
+      claimants.push_back({child->object->spec.weight, in_steps(child->guarantee[id]), in_steps(demand)});
     }
   }
-  const auto by_weight = divide_by_weight(saturated(pool), claimants);
+  const auto by_weight = divide_by_weight(saturated(pool) / step, claimants);
   std::vector<std::int64_t> shares;
   shares.reserve(parent.children.size());
   auto next = by_weight.begin();
   for (const auto* child : parent.children)
-    shares.push_back(child->deserved.contains(id) ? child->deserved.at(id) : *next++);
+    shares.push_back(child->deserved.contains(id) ? child->deserved.at(id) : saturated(Int128{*next++} * step));
   return shares;
 }
 
@@ -95,7 +96,8 @@ void QueueTree::update_demand(QueueNode& queue, Dividers& dividers) const {
 void QueueTree::divide(QueueNode& parent, std::vector<QueueNode*>& changed, Dividers& dividers) const {
   for (ResourceId id = pod_slots + 1; id < names_.count() && !parent.children.empty(); ++id) {
     parent.unasked.at(id) = parent.fair[id];
-    const auto shares = shares_of_children(parent, id, parent.fair[id], nullptr, 0);
+    const auto shares =
+        shares_of_children(parent, id, step_of(names_.name_of(id), split_), parent.fair[id], nullptr, 0);
     for (std::size_t i = 0; i < shares.size(); ++i) {
       auto* child = parent.children[i];
       parent.unasked.at(id) -= ask_of(*child, id, child->demand[id]);
@@ -110,7 +112,7 @@ Int128 QueueTree::fair_with(const QueueNode& queue, ResourceId id, Int128 more) 
   auto fair = total_[id];
   for (const auto* parent = root_; parent != &queue;) {
     const auto* child = &child_towards(*parent, queue);
-    fair = shares_of_children(*parent, id, fair, child,
+    fair = shares_of_children(*parent, id, step_of(names_.name_of(id), split_), fair, child,
                               more)[std::ranges::find(parent->children, child) - parent->children.begin()];
     parent = child;
   }

@@ -222,6 +222,13 @@ void QueueTree::read_limits(QueueNode& queue) {
   }
 }
 
+/// Charges are rounded up, so three thirds of a GPU pass its total. That total matters only for keeping a guarantee.
+bool QueueTree::is_left_to_the_allocator(ResourceId id) const {
+  const auto& name = names_.name_of(id);
+  return root_->guarantee_of_children[id] == 0 && name != resource::cpu &&
+         (name.find("deviceclass/") != std::string::npos || step_of(name, split_) < unit_of(name));
+}
+
 std::optional<OverLimit> QueueTree::check(const QueueNode& queue, const Resources& requested, Basis basis,
                                           Yields yields) const {
   const auto kind = basis == Basis::usage_and_still_needed ? OverLimit::Check::min_resources : OverLimit::Check::queue;
@@ -241,7 +248,8 @@ std::optional<OverLimit> QueueTree::check(const QueueNode& queue, const Resource
       if (const auto most = level->capability.find(id); rise > 0 && most != level->capability.end())
         note(level->name, most->second);
       // A resource that no node has is an extender's, or is refused by the fit filter.
-      if (level == root_ && allocatable_[id] > 0) note("", total_[id]);
+      if (level == root_ && allocatable_[id] > 0 && held > total_[id] && !is_left_to_the_allocator(id))
+        note("", total_[id]);
     }
   }
   return over;

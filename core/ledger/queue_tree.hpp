@@ -122,6 +122,11 @@ class QueueTree {
 
   /// Call before the first Queue is added.
   void set_default_max_wait(std::optional<Duration> max_wait) { default_max_wait_ = max_wait; }
+  /// See `step_of`.
+  void set_split(std::set<std::string> resources) {
+    split_ = std::move(resources);
+    shape_is_stale_ = true;
+  }
   void set_past_shares(FlatMap<double> shares);
   const FlatMap<double>& past_shares() const { return past_shares_; }
 
@@ -149,6 +154,7 @@ class QueueTree {
  private:
   static void commit(QueueNode& queue, const Resources& resources, int sign);
   Int128 reserved_in(const QueueNode& queue, ResourceId id, Yields yields) const;
+  bool is_left_to_the_allocator(ResourceId id) const;
   void link(QueueNode& queue);
   void read_limits(QueueNode& queue);
   void cut_off_at_most_depth();
@@ -172,6 +178,7 @@ class QueueTree {
   std::uint64_t shape_shared_ = 0;
   bool has_affinities_ = false;
   FlatMap<double> past_shares_;
+  std::set<std::string> split_;
   std::optional<Duration> default_max_wait_;
   Resources allocatable_;
   Resources total_;

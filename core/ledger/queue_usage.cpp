@@ -47,7 +47,8 @@ void count_member(Gang& gang, const PodRecord& record, const Resources& resource
 void QueueUsage::count(const PodRecord& record, int change) {
   const auto& pod = *record.pod;
   if (!record.is_queued() && !record.is_placed()) return;
-  const auto resources = tree_.names().resources_of(pod);
+  const auto& waiting = record.state == PodState::nominated ? pod.demand->least() : pod.demand->wanted();
+  const auto resources = tree_.names().of_one_pod(record.is_placed() ? record.charged() : waiting);
   if (record.is_pending()) waiting_ += change;
   if (record.is_queued() && (record.is_pending() || record.is_placed())) usable_nodes_.count_tolerations(pod, change);
   if (auto* gang = record.gang) {

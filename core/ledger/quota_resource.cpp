@@ -97,7 +97,7 @@ void QuotaResource::share_out(Int128 available) const {
   for (const auto* child : sharers) {
     child->scaled_min_ = child->min;
     if (child->scales_min && mins > available)
-      child->scaled_min_ = available > 0 ? static_cast<Int128>(part_of(available, child->min, mins)) : 0;
+      child->scaled_min_ = available > 0 ? step * static_cast<Int128>(part_of(available / step, child->min, mins)) : 0;
     const auto base = std::max(child->scaled_min_, child->guaranteed());
     child->runtime_ = child->lends ? std::min(base, child->demand()) : base;
     spare -= child->runtime_;
@@ -110,7 +110,8 @@ void QuotaResource::share_out(Int128 available) const {
     const auto round = std::exchange(spare, 0);
     for (const auto* child : hungry) {
       // NOLINTNEXTLINE(bugprone-incorrect-roundings): Koordinator's rounding
-      const auto offered = child->runtime_ + static_cast<Int128>(part_of(round, child->weight, weights) + 0.5);
+      const auto steps = static_cast<Int128>(part_of(round / step, child->weight, weights) + 0.5);
+      const auto offered = child->runtime_ + (steps * step);
       child->runtime_ = std::min(offered, child->demand());
       spare += offered - child->runtime_;
     }

@@ -37,6 +37,8 @@ struct QuotaResource {
   std::int64_t min = 0;
   std::int64_t max = max_amount;
   std::int64_t weight = 0;
+  /// See `step_of`.
+  std::int64_t step = 1;
   Place place = Place::outside;
   bool has_min = false;
   bool lends = true;

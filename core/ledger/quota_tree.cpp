@@ -3,6 +3,7 @@
 #include <ranges>
 #include <set>
 
+#include "core/ledger/resources.hpp"
 #include "core/model/queues.hpp"
 
 namespace troupe {
@@ -104,6 +105,13 @@ QuotaTree::QuotaTree(const ObjectStore& store, const QuotaArgs& args)
     if (const auto found = profiles.find(node->tree); found != profiles.end()) node->profile = found->second;
   }
   add_totals();
+  std::set<std::string> split;
+  store.for_each<DeviceClass>([&](const DeviceClass& each) { split.insert(each.extended_resource); });
+  const auto set_steps = [&](QuotaNode& node) {
+    for (auto& dimension : node.dimensions) dimension.step = step_of(dimension.resource, split);
+  };
+  std::ranges::for_each(nodes_, set_steps);
+  std::ranges::for_each(std::views::values(tops_), set_steps);
 }
 
 QuotaNode* QuotaTree::home_of(const Pod& pod) const {

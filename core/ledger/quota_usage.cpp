@@ -12,12 +12,12 @@ QuotaNode* QuotaUsage::counted_in(const Pod& pod) const {
 }
 
 template <class Add>
-QuotaNode* QuotaUsage::for_each_dimension(const Pod& pod, int change, Add add) {
+QuotaNode* QuotaUsage::for_each_dimension(const Pod& pod, const Amounts& amounts, int change, Add add) const {
   auto* quota = counted_in(pod);
   if (!quota) return nullptr;
   const bool pinned = is_pinned(pod);
   for (auto& dimension : quota->dimensions) {
-    if (const auto amount = amount_of(pod, dimension.resource); amount > 0)
+    if (const auto amount = amount_of(pod, amounts, dimension.resource); amount > 0)
       add(dimension, Int128{change} * amount, pinned);
   }
   return quota;
@@ -35,18 +35,24 @@ void QuotaUsage::replace_request(const Pod* before, const Pod* after, Changes& c
 }
 
 void QuotaUsage::count_request(const Pod& pod, int change) {
-  auto* quota = for_each_dimension(
-      pod, change, [](QuotaResource& dimension, Int128 amount, bool pinned) { dimension.add_request(amount, pinned); });
+  auto* quota = for_each_dimension(pod, pod.demand->wanted(), change, std::mem_fn(&QuotaResource::add_request));
   if (quota) quota->pods += change;
+}
+
+void QuotaUsage::count_as_request(const Pod& pod, const Amounts& charge, int change) const {
+  for_each_dimension(pod, charge, change, std::mem_fn(&QuotaResource::add_request));
+  for_each_dimension(pod, pod.demand->wanted(), -change, std::mem_fn(&QuotaResource::add_request));
 }
 
 void QuotaUsage::count_assigned(const PodRecord& record, int change) {
   const auto& pod = *record.pod;
-  auto* quota = for_each_dimension(pod, change, [&](QuotaResource& dimension, Int128 amount, bool pinned) {
-    dimension.add_used(amount, pinned, pod.priority);
-    for (auto* level = &dimension; level && record.is_leaving; level = level->parent)
-      level->leaving.add(amount, pinned);
-  });
+  if (record.charge) count_as_request(pod, *record.charge, change);
+  auto* quota =
+      for_each_dimension(pod, record.charged(), change, [&](QuotaResource& dimension, Int128 amount, bool pinned) {
+        dimension.add_used(amount, pinned, pod.priority);
+        for (auto* level = &dimension; level && record.is_leaving; level = level->parent)
+          level->leaving.add(amount, pinned);
+      });
   if (!quota) return;
   quota->assigned += change;
   if (record.is_leaving) quota->leaving += change;
@@ -54,19 +60,19 @@ void QuotaUsage::count_assigned(const PodRecord& record, int change) {
 }
 
 void QuotaUsage::count_nominee(const Pod& pod, int change) {
-  for_each_dimension(pod, change, [&](QuotaResource& dimension, Int128 amount, bool pinned) {
+  for_each_dimension(pod, pod.demand->least(), change, [&](QuotaResource& dimension, Int128 amount, bool pinned) {
     dimension.add_nominee(amount, pinned, pod.priority);
   });
 }
 
 void QuotaUsage::count_reserved(const Pod& pod, Tally QuotaResource::* part, int change) {
-  for_each_dimension(pod, change, [&](QuotaResource& dimension, Int128 amount, bool pinned) {
+  for_each_dimension(pod, pod.demand->least(), change, [&](QuotaResource& dimension, Int128 amount, bool pinned) {
     for (auto* level = &dimension; level; level = level->parent) (level->*part).add(amount, pinned);
   });
 }
 
-void QuotaUsage::count(const Node& node, int change) {
-  if (tree_) tree_->add_allocatable(node.allocatable, change);
+void QuotaUsage::count(const Amounts& allocatable, int change) {
+  if (tree_) tree_->add_allocatable(allocatable, change);
 }
 
 void QuotaUsage::observe(const ObjectChange& change, const Object* before, Changes& changes) {

@@ -31,9 +31,12 @@ class QuotaUsage {
   /// Null if the pod is in no quota, or no longer counts.
   const QuotaNode* home_of(const Pod& pod) const { return counted_in(pod); }
 
+  /// The least that the pod is charged.
   std::int64_t amount_of(const Pod& pod, std::string_view resource) const {
-    return pod.demand->requests.get(resource) - (args_.ignores_overhead ? pod.demand->overhead.get(resource) : 0);
+    return amount_of(pod, pod.demand->least(), resource);
   }
+  /// Has the pod's quota ask for `charge` in place of the pod's demand, or with -1 no longer.
+  void count_as_request(const Pod& pod, const Amounts& charge, int change) const;
 
   /// Whether the quota's limit is its runtime rather than its `max`.
   bool has_runtime(const QuotaNode& quota) const { return args_.has_runtime && !is_built_in_quota(quota.name); }
@@ -56,7 +59,7 @@ class QuotaUsage {
   void count_assigned(const PodRecord& record, int change);
   void count_nominee(const Pod& pod, int change);
   void count_reserved(const Pod& pod, Tally QuotaResource::* part, int change);
-  void count(const Node& node, int change);
+  void count(const Amounts& allocatable, int change);
 
   /// Call after the store applies a change.
   void observe(const ObjectChange& change, const Object* before, Changes& changes);
@@ -77,7 +80,10 @@ class QuotaUsage {
 
   /// Returns the pod's quota.
   template <class Add>
-  QuotaNode* for_each_dimension(const Pod& pod, int change, Add add);
+  QuotaNode* for_each_dimension(const Pod& pod, const Amounts& amounts, int change, Add add) const;
+  std::int64_t amount_of(const Pod& pod, const Amounts& amounts, std::string_view resource) const {
+    return amounts.get(resource) - (args_.ignores_overhead ? pod.demand->overhead.get(resource) : 0);
+  }
 
   const ObjectStore& store_;
   QuotaArgs args_;

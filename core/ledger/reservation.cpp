@@ -28,7 +28,7 @@ void Ledger::enact(const Reserved& reserved, Changes& /*changes*/) {
     awaited_pods_.emplace_back(record->pod, is_reserved ? record->row : std::nullopt);
     if (is_reserved) nodes_.count_awaited(*record->row, *record->pod, +1);
     if (record->is_placed())
-      awaited[record->gang ? record->gang->queue : record->lone_in].add(tree.names().resources_of(*record->pod));
+      awaited[record->gang ? record->gang->queue : record->lone_in].add(tree.names().resources_of(*record));
   }
   count_reservation_in_quotas(+1);
   const auto holder = find_workload(reserved.workload);

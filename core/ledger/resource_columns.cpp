@@ -35,12 +35,17 @@ void ResourceColumns::add_block() {
     values.allocatable.resize(rows);
     values.used.resize(rows);
     values.held.resize(rows);
+    if (values.is_served) values.limits.resize(rows, max_amount);
     values.ranges.resize(versions_.size());
   }
 }
 
 void ResourceColumns::add_node(NodeId row, const Node& node) {
-  for (const auto& [name, amount] : node.allocatable) acquire(name).allocatable[row] = amount;
+  for (const auto& [name, amount] : node.allocatable) {
+    auto& values = acquire(name);
+    values.allocatable[row] = amount;
+    if (values.is_served && amount > 0) values.limits[row] = amount;
+  }
   ++versions_[row / block_size];
 }
 
@@ -48,6 +53,7 @@ void ResourceColumns::remove_node(NodeId row, const Node& node) {
   for (const auto& [name, amount] : node.allocatable) {
     const auto values = by_name_.find(name);
     values->second.allocatable[row] = 0;
+    if (values->second.is_served) values->second.limits[row] = max_amount;
     release(values);
   }
   ++versions_[row / block_size];
@@ -86,19 +92,43 @@ void ResourceColumns::count_held(NodeId row, const Demand& demand, Int128 Held::
   for (const auto& [name, amount] : demand.requests) count(name, amount);
 }
 
-Column ResourceColumns::column(std::string_view name) const {
-  Column column{zeros_.data(), zeros_.data(), nothing_held_.data(), ranges_of_zeros_.data(), versions_.data()};
-  if (const auto values = by_name_.find(name); values != by_name_.end()) {
-    const auto& own = values->second;
-    column = {own.allocatable.data(), own.used.data(), own.held.data(), own.ranges.data(), versions_.data()};
+void ResourceColumns::set_served(const std::vector<std::string>& names) {
+  for (auto each = by_name_.begin(); each != by_name_.end();) {
+    const auto values = each++;
+    values->second.limits.clear();
+    if (std::exchange(values->second.is_served, false)) release(values);
   }
+  for (const auto& name : names) {
+    auto& values = acquire(name);
+    values.is_served = true;
+    for (const auto amount : values.allocatable) values.limits.push_back(amount > 0 ? amount : max_amount);
+  }
+}
+
+Column ResourceColumns::column(std::string_view name) const {
+  const auto values = by_name_.find(name);
+  auto column = column_of(name, values == by_name_.end() ? nullptr : &values->second);
+  column.ranges = nullptr;
+  return column;
+}
+
+Column ResourceColumns::fit_column(std::string_view name) const {
+  const auto values = by_name_.find(name);
+  if (values == by_name_.end()) return column_of(name, nullptr);
+  auto column = column_of(name, &values->second);
+  if (values->second.is_served) column.allocatable = values->second.limits.data();
+  return column;
+}
+
+Column ResourceColumns::column_of(std::string_view name, const Values* own) const {
+  Column column{zeros_.data(), zeros_.data(), nothing_held_.data(), ranges_of_zeros_.data(), versions_.data()};
+  if (own) column = {own->allocatable.data(), own->used.data(), own->held.data(), own->ranges.data(), versions_.data()};
   if (name == resource::pods) column.used = pod_counts_.data();
   return column;
 }
 
 Column ResourceColumns::padded_column(std::string_view name) const {
   auto padded = column(name);
-  padded.ranges = nullptr;
   if (name == resource::cpu) padded.used = padded_cpu_.data();
   if (name == resource::memory) padded.used = padded_memory_.data();
   return padded;

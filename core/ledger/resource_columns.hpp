@@ -33,7 +33,7 @@ struct Column {
   const std::int64_t* used = nullptr;
 
   const Held* held = nullptr;
-  /// By block. A padded column has none.
+  /// By block.
   BlockRange* ranges = nullptr;
   const std::uint64_t* versions = nullptr;
 
@@ -58,8 +58,15 @@ class ResourceColumns {
   /// `change` is +1 for a pod that comes and -1 for one that goes.
   void count_held(NodeId row, const Demand& demand, Int128 Held::* part, int change);
 
+  void touch(NodeId row) { ++versions_[row / block_size]; }
+  /// The extended resources that DeviceClasses serve.
+  void set_served(const std::vector<std::string>& names);
+
   /// All zero for a resource that no node or pod has. Valid until the next change.
   Column column(std::string_view name) const;
+  /// The same for the fit filter, which alone has `ranges`. It puts no limit on a served resource that the node lacks,
+  /// since a claim is to meet that.
+  Column fit_column(std::string_view name) const;
   /// The same with the default requests that scoring assumes for containers that set none.
   Column padded_column(std::string_view name) const;
 
@@ -74,9 +81,14 @@ class ResourceColumns {
     mutable std::vector<BlockRange> ranges;
     /// How many nodes and pods have the resource. The column is dropped at zero.
     std::size_t users = 0;
+    /// For the fit filter, in place of `allocatable`. Empty unless the resource is served.
+    std::vector<std::int64_t> limits;
+    bool is_served = false;
   };
   using ByName = std::map<std::string, Values, std::less<>>;
 
+  /// `own` is null for a resource that nothing has.
+  Column column_of(std::string_view name, const Values* own) const;
   Values& acquire(std::string_view name);
   void release(ByName::iterator values);
 

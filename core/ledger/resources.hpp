@@ -1,7 +1,10 @@
 #pragma once
 
+#include <set>
+
 #include <absl/container/inlined_vector.h>
 
+#include "core/ledger/pod_record.hpp"
 #include "core/model/pod.hpp"
 
 namespace troupe {
@@ -71,6 +74,13 @@ struct Fraction {
   friend bool operator==(Fraction a, Fraction b) { return std::is_eq(a <=> b); }
 };
 
+/// The least amount by which shares of the resource differ. GPUs are whole, unless they are among those that
+/// DeviceClasses serve, which may be `split`.
+inline std::int64_t step_of(std::string_view name, const std::set<std::string>& split) {
+  const auto is_of_it = [&](const std::string& each) { return name == each || name.starts_with(each + "."); };
+  return name == resource::cpu || std::ranges::any_of(split, is_of_it) ? 1 : unit_of(name);
+}
+
 class ResourceNames {
  public:
   ResourceId id_of(std::string_view name) {
@@ -88,8 +98,12 @@ class ResourceNames {
     return resources;
   }
 
-  Resources resources_of(const Pod& pod) {
-    auto resources = resources_of(pod.demand->requests);
+  /// The least that a pod with no node will be charged.
+  Resources resources_of(const Pod& pod) { return of_one_pod(pod.demand->least()); }
+  /// For a pod that is placed, or that a transaction has removed.
+  Resources resources_of(const PodRecord& record) { return of_one_pod(record.charged()); }
+  Resources of_one_pod(const Amounts& amounts) {
+    auto resources = resources_of(amounts);
     resources.at(pod_slots) = 1;
     return resources;
   }

@@ -70,7 +70,8 @@ std::optional<Duration> RunHistory::guess_for(const PodRecord& record) const {
     Duration sum{};
     std::int64_t count = 0;
     for (const auto& run : found->second) {
-      if (only_alike && (run.size != size_of_workload(record) || run.demand != record.pod->demand)) continue;
+      if (only_alike && (run.size != size_of_workload(record) || run.demand->requests != record.pod->demand->requests))
+        continue;
       sum += run.length;
       if (++count == runs_in_a_guess) break;
     }

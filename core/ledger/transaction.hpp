@@ -23,6 +23,8 @@ class Transaction {
   void remove(const PodRecord& record);
   /// The pod must have been removed from that row in this transaction.
   void put_back(const PodRecord& record, NodeId row);
+  /// As if the claims of the pods that have gone had been freed already.
+  void free_draining_claims();
 
   /// As if the watch had said so. A pod that it changes must not be assumed, and no pod may be assigned or removed yet.
   void suppose(const ObjectChange& change);
@@ -40,6 +42,7 @@ class Transaction {
 
  private:
   void swap(const LogEntry& entry, LogEntry undone);
+  void promise(const ClaimChoice& choice);
   NodeId take_off(const PodRecord& placed);
   void put_on(const PodRecord& removed, NodeId row);
 

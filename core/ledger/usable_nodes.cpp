@@ -18,13 +18,13 @@ bool tolerates_all(const Constraints& constraints, const std::vector<Taint>& tai
 
 }  // namespace
 
-void UsableNodes::replace(NodeId row, const Node* before, const Node* after, std::span<const Pod* const> pods) {
+void UsableNodes::replace(NodeId row, const Node* before, const Node* after, std::span<const PodRecord* const> pods) {
   const auto old_taints = hard_taints_of(before);
   const auto taints = hard_taints_of(after);
   if (before && after && before->allocatable == after->allocatable && old_taints == taints) return;
   Resources placed;
-  for (const auto* pod : pods) {
-    if (!pod->terminating) placed.add(tree_.names().resources_of(*pod));
+  for (const auto* record : pods) {
+    if (!record->pod->terminating) placed.add(tree_.names().resources_of(*record));
   }
   const auto count = [&](const Node* node, int change) {
     auto* group = group_of(row);
@@ -40,8 +40,9 @@ void UsableNodes::replace(NodeId row, const Node* before, const Node* after, std
   count(after, +1);
 }
 
-void UsableNodes::count_placed(NodeId row, const Pod& pod, int change) {
-  if (auto* group = group_of(row); group && !pod.terminating) add_idle(group, tree_.names().resources_of(pod), -change);
+void UsableNodes::count_placed(const PodRecord& record, int change) {
+  if (auto* group = group_of(*record.row); group && !record.pod->terminating)
+    add_idle(group, tree_.names().resources_of(record), -change);
 }
 
 void UsableNodes::count_tolerations(const Pod& pod, int change) {

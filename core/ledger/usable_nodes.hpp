@@ -13,9 +13,9 @@ class UsableNodes {
   explicit UsableNodes(QueueTree& tree) : tree_{tree} {}
 
   /// `before` is null for a new node, and `after` for one that is gone.
-  void replace(NodeId row, const Node* before, const Node* after, std::span<const Pod* const> pods);
-  /// `change` is +1 for a pod that comes to the row, and -1 for one that leaves it.
-  void count_placed(NodeId row, const Pod& pod, int change);
+  void replace(NodeId row, const Node* before, const Node* after, std::span<const PodRecord* const> pods);
+  /// `change` is +1 for a pod that comes to its row, and -1 for one that leaves it.
+  void count_placed(const PodRecord& record, int change);
   /// For the pods in queues that are placed or wait. It takes effect at the next `review`.
   void count_tolerations(const Pod& pod, int change);
   /// Returns whether some nodes became usable or unusable.

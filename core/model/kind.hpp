@@ -23,8 +23,8 @@ using KindSet = std::uint64_t;
 
 constexpr KindSet bit_of(Kind kind) { return KindSet{1} << static_cast<unsigned>(kind); }
 
-/// What a kind is watched for. All but `pods` are on only while their CRDs are installed.
-enum class Feature : std::uint8_t { pods, queues, gangs, quota };
+/// What a kind is watched for. All but `pods` are on only while the server has their kinds.
+enum class Feature : std::uint8_t { pods, queues, gangs, quota, devices };
 
 /// How the API names a Kind.
 struct KindInfo {
@@ -84,7 +84,8 @@ void for_each_kind(KindSet kinds, Visit visit) {
 
 inline constexpr KindSet quota_kinds = kinds_of(Feature::quota);
 inline constexpr KindSet queue_kinds = kinds_of(Feature::queues);
-inline constexpr KindSet custom_kinds = queue_kinds | kinds_of(Feature::gangs) | quota_kinds;
+inline constexpr KindSet device_kinds = kinds_of(Feature::devices);
+inline constexpr KindSet custom_kinds = queue_kinds | kinds_of(Feature::gangs) | quota_kinds | device_kinds;
 inline constexpr KindSet topology_kinds =
     bit_of(Kind::kueue_topology) | bit_of(Kind::kueue_topology_beta1) | bit_of(Kind::kai_topology);
 inline constexpr KindSet network_kinds = bit_of(Kind::hyper_node) | bit_of(Kind::cluster_topology) | topology_kinds;

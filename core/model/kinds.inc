@@ -83,6 +83,18 @@ TROUPE_KIND(kueue_topology_beta1, LabelTopology, queues, "Topology", "kueue.x-k8
             "gangs that name one stay pending", Feature::gangs)
 TROUPE_KIND(kai_topology, LabelTopology, queues, "Topology", "kai.scheduler/v1alpha1", "topologies", false,
             "gangs that name one stay pending", Feature::gangs)
+TROUPE_KIND(device_class, DeviceClass, none, "DeviceClass", "resource.k8s.io/v1", "deviceclasses", false,
+            "pods with ResourceClaims stay pending", Feature::devices)
+TROUPE_KIND(taint_rule, DeviceTaintRule, none, "DeviceTaintRule", "resource.k8s.io/v1", "devicetaintrules", false,
+            "pods with ResourceClaims stay pending", Feature::devices)
+TROUPE_KIND(taint_rule_beta2, DeviceTaintRule, none, "DeviceTaintRule", "resource.k8s.io/v1beta2", "devicetaintrules",
+            false, "pods with ResourceClaims stay pending", Feature::devices)
+TROUPE_KIND(taint_rule_alpha3, DeviceTaintRule, none, "DeviceTaintRule", "resource.k8s.io/v1alpha3", "devicetaintrules",
+            false, "pods with ResourceClaims stay pending", Feature::devices)
+TROUPE_KIND(resource_slice, ResourceSlice, none, "ResourceSlice", "resource.k8s.io/v1", "resourceslices", false,
+            "pods with ResourceClaims stay pending", Feature::devices)
+TROUPE_KIND(resource_claim, ResourceClaim, none, "ResourceClaim", "resource.k8s.io/v1", "resourceclaims", true,
+            "pods with ResourceClaims stay pending", Feature::devices)
 
 #undef TROUPE_KIND
 #undef TROUPE_DIALECT

@@ -4,6 +4,7 @@
 #include <string>
 #include <variant>
 
+#include "core/model/devices.hpp"
 #include "core/model/network.hpp"
 #include "core/model/node.hpp"
 #include "core/model/overloaded.hpp"

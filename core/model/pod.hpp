@@ -83,6 +83,7 @@ struct Pod {
   /// `running` is kept only for PodGroup members, so that other pods starting does not count as a change.
   PodPhase phase = PodPhase::pending;
   Shared<Membership> membership;
+  Shared<PodDevices> devices;
 
   std::string full_name() const { return cat(ns, "/", name); }
   /// The name of the claim behind one of its volumes.

@@ -55,7 +55,8 @@ inline Pod as_submitted(const Pod& pod, std::string uid, WallTime created) {
           .grace_seconds = pod.grace_seconds,
           .never_preempts = pod.never_preempts,
           .gated = pod.gated,
-          .membership = pod.membership};
+          .membership = pod.membership,
+          .devices = pod.devices};
 }
 
 }  // namespace troupe

@@ -73,6 +73,23 @@ std::string with_tag(std::string image) {
   return image;
 }
 
+std::vector<ContainerRequest> extended_requests_of(const PodSpec& spec) {
+  std::vector<ContainerRequest> all;
+  std::size_t index = 0;
+  for (const auto* containers : {&spec.init_containers, &spec.containers}) {
+    for (const auto& container : *containers) {
+      std::size_t position = 0;
+      for (const auto& [name, quantity] : container.resources.requests) {
+        if ((is_extended_resource(name) || name.starts_with(resource::of_device_class)) && quantity.units() > 0)
+          all.push_back({container.name, name, cat("container-", index, "-request-", position), quantity.units()});
+        ++position;
+      }
+      ++index;
+    }
+  }
+  return all;
+}
+
 void collect_from(std::vector<Container>& containers, bool init, Constraints& constraints) {
   for (auto& container : containers) {
     constraints.images.push_back(with_tag(std::move(container.image)));
@@ -109,6 +126,8 @@ Demand demand_of(const PodSpec& spec, std::int32_t kubernetes_version) {
 Pod PodCompactor::operator()(PodSpec spec) {
   auto pod = std::move(spec.pod);
   pod.demand = demands_(demand_of(spec, kubernetes_version));
+  spec.devices.extended = extended_requests_of(spec);
+  if (!spec.devices.empty()) pod.devices = devices_(std::move(spec.devices));
   for (auto& image : spec.constraints.volume_images) image = with_tag(std::move(image));
   collect_from(spec.init_containers, true, spec.constraints);
   collect_from(spec.containers, false, spec.constraints);

@@ -42,6 +42,8 @@ struct PodSpec {
   Labels labels;
   Owner owner;
   Membership membership;
+  /// Without the extended resources, which come from the containers.
+  PodDevices devices;
   std::string scheduler_name;
   Unscheduled unscheduled;
   /// Without images and host ports, which come from the containers.
@@ -83,6 +85,7 @@ class PodCompactor {
   Interner<Membership> memberships_;
   Interner<std::string> scheduler_names_;
   Interner<Demand> demands_;
+  Interner<PodDevices> devices_;
   Interner<Constraints> constraints_;
   Interner<Unscheduled> conditions_;
 };

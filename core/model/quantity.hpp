@@ -51,6 +51,11 @@ class Quantity {
   Quantity& operator+=(Quantity other);
   auto operator<=>(const Quantity&) const = default;
 
+  template <class Hash>
+  friend Hash AbslHashValue(Hash state, Quantity quantity) {  // NOLINT(readability-identifier-naming)
+    return Hash::combine(std::move(state), quantity.millis());
+  }
+
  private:
   constexpr explicit Quantity(Int128 millis) : millis_{millis} {}
 

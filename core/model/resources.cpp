@@ -4,19 +4,28 @@
 
 namespace troupe {
 
+std::int64_t unit_of(std::string_view name) {
+  // A sum of devices' capacities is mostly bytes.
+  const bool is_split =
+      name == resource::cpu || (is_extended_resource(name) && name.find(".deviceclass/") == std::string_view::npos);
+  return is_split ? 1000 : 1;
+}
+
 Amounts to_amounts(const ResourceList& list) {
   std::vector<Amounts::Entry> amounts;
   amounts.reserve(list.size());
   for (const auto& [name, quantity] : list) {
-    amounts.emplace_back(name, std::max<std::int64_t>(0, name == resource::cpu ? quantity.millis() : quantity.units()));
+    amounts.emplace_back(name, std::max<std::int64_t>(0, unit_of(name) > 1 ? quantity.millis() : quantity.units()));
   }
   return Amounts{std::move(amounts)};
 }
 
 std::string amount_text(std::string_view name, std::int64_t amount) {
-  if (name == resource::cpu) return amount % 1000 == 0 ? cat(amount / 1000) : cat(amount, "m");
-  const bool is_bytes = name.ends_with("memory") || name.ends_with("storage") || is_huge_pages(name);
-  return is_bytes ? Quantity::from_units(amount).text() : cat(amount);
+  const auto unit = unit_of(name);
+  if (amount % unit != 0) return cat(amount, "m");
+  const bool is_bytes =
+      name.ends_with("memory") || name.starts_with("memory.") || name.ends_with("storage") || is_huge_pages(name);
+  return is_bytes ? Quantity::from_units(amount / unit).text() : cat(amount / unit);
 }
 
 bool is_huge_pages(std::string_view name) { return name.starts_with("hugepages-"); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/model/devices.hpp"
 #include "core/model/hold.hpp"
 #include "core/model/time.hpp"
 #include "core/placement/explanation.hpp"
@@ -12,6 +13,8 @@ struct Decision {
   std::string uid;
   /// Empty if none fits.
   std::string node;
+  /// The devices that it gets there.
+  std::vector<ClaimChoice> claims;
   /// If none fits: kube-scheduler's message, and the plugins behind it.
   Shared<std::string> message;
   PluginSet rejecters = 0;

@@ -1,6 +1,7 @@
 #include "core/placement/diagnosis.hpp"
 
 #include "core/model/interner.hpp"
+#include "core/placement/pod_claims.hpp"
 
 namespace troupe {
 
@@ -82,13 +83,15 @@ Explanation explain(const Profile& profile, const CycleState& state) {
   for (const auto& stage : profile.scorers()) {
     Scores scores;
     if (explanation.stages) scores.keep_raw();
-    if (!diagnosis.feasible.empty()) stage.plugin->score(state, diagnosis.feasible, scores);
+    if (!diagnosis.feasible.empty()) profile.score(stage, state, diagnosis.feasible, scores);
     if (scores.form() == Scores::Form::skipped) continue;
     explanation.scorers.push_back(stage.id);
     weighted.emplace_back(stage.weight, std::move(scores));
   }
 
   Interner<NodeRefusal> refusals;
+  std::optional<PodClaims> claims;
+  if (has_claims(state.pod)) claims.emplace(state);
   explanation.nodes.reserve(state.nodes().count());
   state.nodes().all().for_each([&](NodeId node) {
     auto& verdict = explanation.nodes.emplace_back(state.nodes().name(node));
@@ -100,7 +103,9 @@ Explanation explain(const Profile& profile, const CycleState& state) {
       }
       return;
     }
-    verdict.refusal = refusals(diagnosis.refusal_of(node));
+    auto refusal = diagnosis.refusal_of(node);
+    if (claims && refusal.plugin == PluginId::dynamic_resources) refusal.requests = claims->requests_on(node);
+    verdict.refusal = refusals(std::move(refusal));
   });
   return explanation;
 }

@@ -77,7 +77,7 @@ std::optional<NodeId> Engine::choose(const Profile& profile, const CycleState& s
 
   const auto filtered = options_.clock();
   const auto start = static_cast<NodeId>(first_choice_ * static_cast<double>(nodes.count()));
-  add_up(unplanned, state, feasible);
+  add_up(profile, unplanned, state, feasible);
   // The score bounds cover only the scan's plugins, so with other scores the exact ranking is needed.
   if (estimates && !totals_.empty()) ranking.refresh(feasible, plan, nodes.resources(), options_.kernel);
   const auto best = estimates && totals_.empty() ? bounds_.winner(feasible, plan, options_.kernel, start)
@@ -96,24 +96,26 @@ std::vector<const Profile::Stage*> Engine::plan_scores(const Profile& profile, c
 }
 
 Ranking& Engine::ranking_for(const Profile& profile, const CycleState& state) {
-  const auto version = state.store().access().kubernetes_version;
-  if (std::exchange(kubernetes_version_, version) != version) rankings_ = {};
-  return rankings_.find(profile.index(), state.pod.demand);
+  const std::pair basis{state.store().access().kubernetes_version, ledger_.has_accelerators()};
+  if (std::exchange(basis_, basis) != basis) rankings_ = {};
+  // Other entries leave other devices free, which DevicePacking sees.
+  return state.skipped_entries > 0 ? rankings_.one_off() : rankings_.find(profile.index(), state.pod.demand);
 }
 
 Engine::Totals Engine::totals(const Profile& profile, const CycleState& state, NodeSet nodes, ScanPlan plan) {
   const auto unplanned = plan_scores(profile, state, plan);
   auto& ranking = ranking_for(profile, state);
   const auto feasible = ranking.refresh(std::move(nodes), plan, state.nodes().resources(), options_.kernel);
-  add_up(feasible.empty() ? decltype(unplanned){} : unplanned, state, feasible);
+  add_up(profile, feasible.empty() ? decltype(unplanned){} : unplanned, state, feasible);
   return {&ranking, totals_};
 }
 
-void Engine::add_up(std::span<const Profile::Stage* const> scorers, const CycleState& state, const NodeSet& feasible) {
+void Engine::add_up(const Profile& profile, std::span<const Profile::Stage* const> scorers, const CycleState& state,
+                    const NodeSet& feasible) {
   totals_.clear();
   for (const auto* stage : scorers) {
     scores_.skip();
-    stage->plugin->score(state, feasible, scores_);
+    profile.score(*stage, state, feasible, scores_);
     if (scores_.form() != Scores::Form::varied) continue;
     const auto values = scores_.values();
     totals_.resize(values.size());

@@ -67,7 +67,8 @@ class Engine {
                                                         ScanPlan& plan);
   Ranking& ranking_for(const Profile& profile, const CycleState& state);
   /// Fills `totals_`, or leaves it empty if every scorer gives all nodes the same score.
-  void add_up(std::span<const Profile::Stage* const> scorers, const CycleState& state, const NodeSet& feasible);
+  void add_up(const Profile& profile, std::span<const Profile::Stage* const> scorers, const CycleState& state,
+              const NodeSet& feasible);
   std::optional<NodeId> best_of(const NodeSet& feasible, const Ranking& ranking, NodeId start) const;
   bool failed_last(const Profile& profile, const CycleState& state) const;
 
@@ -75,8 +76,8 @@ class Engine {
   EngineOptions options_;
   double first_choice_ = 0;
   RankingCache rankings_;
-  /// What the rankings are for.
-  std::int32_t kubernetes_version_ = default_kubernetes_version;
+  /// What the rankings are for: the version of Kubernetes, and whether there are accelerators.
+  std::pair<std::int32_t, bool> basis_;
   ScoreBounds bounds_;
   LastFailure last_failure_;
   Scores scores_;

@@ -8,10 +8,25 @@
 
 namespace troupe {
 
+/// What one node has for one request of a claim.
+struct RequestRoom {
+  std::string claim;
+  std::string request;
+  std::int64_t wanted = 0;
+  std::int64_t matching = 0;
+  std::int64_t free = 0;
+  /// A constraint, taint, counter, pool or holder that is in the way, or empty.
+  std::string obstacle;
+
+  bool operator==(const RequestRoom&) const = default;
+};
+
 /// The first filter that rejected a node, with all of that filter's reasons.
 struct NodeRefusal {
   PluginId plugin{};
   std::vector<std::string> reasons;
+  /// If it is DynamicResources.
+  std::vector<RequestRoom> requests;
 
   bool operator==(const NodeRefusal&) const = default;
 };

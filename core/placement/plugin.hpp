@@ -4,6 +4,7 @@
 
 #include "core/config/config.hpp"
 #include "core/ledger/ledger.hpp"
+#include "core/placement/explanation.hpp"
 #include "core/placement/extender_calls.hpp"
 #include "core/placement/filter_result.hpp"
 #include "core/placement/plugins/registry.hpp"
@@ -23,8 +24,12 @@ struct CycleState {
   std::string_view home;
   /// If set, the engine chooses among these nodes only.
   const NodeSet* within = nullptr;
+  /// How many entries of each `firstAvailable` to leave out.
+  int skipped_entries = 0;
+  /// If set, the devices that an earlier attempt chose. No others will do.
+  const std::vector<ClaimChoice>* chosen = nullptr;
 
-  CycleState without_extenders() const { return {pod, ledger, nullptr, yields, home}; }
+  CycleState without_extenders() const { return {pod, ledger, nullptr, yields, home, nullptr, skipped_entries}; }
   const NodeTable& nodes() const { return ledger.nodes(); }
   const Constraints& constraints() const { return *pod.constraints; }
   const ObjectStore& store() const { return ledger.store(); }
@@ -89,7 +94,9 @@ class Plugin {
 
   /// A plugin that leaves the scores alone is skipped.
   virtual void score(const CycleState&, const NodeSet& /*feasible*/, Scores&) const {}
-  /// Adds to the assignment what is assumed with the pod on the chosen node, such as volumes.
+  /// Whether its score spreads pods without having been asked to, and so is 0 on nodes that DevicePacking packs.
+  virtual bool gives_way_to_packing(const CycleState&) const { return false; }
+  /// Adds to the assignment what is assumed with the pod on the chosen node, such as volumes and devices.
   virtual void reserve(const CycleState&, NodeId, Assignment&) const {}
 
   /// A stage that reads only the pod's demand and the resource columns can join the cached, vectorised scan.

@@ -26,6 +26,7 @@ Profile::Profile(const SchedulerConfig& whole, std::size_t index)
       index_{index},
       extenders_{whole.extenders},
       preempts_{config_->runs(PluginId::default_preemption, Point::post_filter)},
+      packs_{config_->runs(PluginId::device_packing, Point::score)},
       evictions_{whole.evictions ? whole.evictions : config_->evictions},
       records_all_{whole.annotates_all},
       plugins_{make_plugins(*config_, extenders_)},
@@ -37,6 +38,12 @@ Profile::Profile(const SchedulerConfig& whole, std::size_t index)
   pre_filters_.insert(pre_filters_.begin(), {stage(PluginId::unsupported), stage(PluginId::elastic_quota)});
   filters_.insert(filters_.begin(), {stage(PluginId::elastic_quota), stage(PluginId::queue_affinity)});
   scorers_.push_back(stage(PluginId::queue_affinity));
+  // A pod that is bound without its claims allocated never starts.
+  for (auto* stages : {&pre_filters_, &filters_, &reservers_}) {
+    if (std::ranges::count(*stages, PluginId::dynamic_resources, &Stage::id) == 0)
+      stages->push_back(stage(PluginId::dynamic_resources));
+  }
+  filters_.push_back(stage(PluginId::charge_limits));
   if (extenders_.empty()) return;
   for (auto* stages : {&filters_, &scorers_}) stages->push_back(stage(PluginId::extender));
 }
@@ -81,6 +88,19 @@ EvictionRights Profile::eviction_rights(const Pod& pod, const ObjectStore& store
   const bool by_default = *pod.scheduler_name != volcano_scheduler;
   const auto [reclaim, preempt, release] = evictions_.value_or(EvictionFlags{by_default, by_default, by_default});
   return {reclaim, preempt && preempts_, preempt, release};
+}
+
+void Profile::score(const Stage& stage, const CycleState& state, const NodeSet& feasible, Scores& scores) const {
+  stage.plugin->score(state, feasible, scores);
+  if (scores.form() == Scores::Form::skipped || !packs_ || !state.ledger.has_accelerators() ||
+      !stage.plugin->gives_way_to_packing(state))
+    return;
+  scores.set_to_zero(feasible.where([&](NodeId node) {
+    const auto has_some = [&](std::string_view name) {
+      return state.nodes().node(node)->allocatable.get(name) >= whole_device;
+    };
+    return std::ranges::any_of(resource::gpus, has_some) || state.ledger.devices().accelerators_on(node).count > 0;
+  }));
 }
 
 Assignment Profile::assignment_for(const CycleState& state, NodeId node) const {

@@ -45,6 +45,7 @@ class Profile {
   /// Whether the other pod's placement can change any filter's result, other than through its requests.
   bool minds(const CycleState& state, const Pod& other) const;
 
+  void score(const Stage& stage, const CycleState& state, const NodeSet& feasible, Scores& scores) const;
   /// Runs the reserve stage for a node that admits the pod.
   Assignment assignment_for(const CycleState& state, NodeId node) const;
 
@@ -67,6 +68,7 @@ class Profile {
   std::size_t index_;
   std::span<const ExtenderConfig> extenders_;
   bool preempts_;
+  bool packs_;
   std::optional<EvictionFlags> evictions_;
   bool records_all_;
   std::vector<std::unique_ptr<const Plugin>> plugins_;

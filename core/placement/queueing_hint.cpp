@@ -78,7 +78,7 @@ bool queueing_hint(const Profile& profile, const CycleState& state, PluginSet re
       improved |= changes.altered;
     }
     if (relevant == 0) continue;
-    if (!info.is_cluster_wide) {
+    if (!info.is_cluster_wide && (relevant & change::devices) == 0) {
       if ((relevant & change::pod_left) != 0) improved |= changes.relieved;
     } else if ((relevant & ~change::of_pods) != 0 ||
                changes.any_mover([&](const Pod& other) { return profile.plugin(id)->minds(state, other); })) {
@@ -110,7 +110,11 @@ PodSignature PodSignature::of(const Profile& profile, const CycleState& state, P
     signature.dialect = pod.membership->dialect->kind;
     signature.requires_a_level = pod.membership->topology && pod.membership->topology->is_hard();
   }
+  signature.skipped_entries = state.skipped_entries;
+  if (const auto* record = pod.demand->charges ? state.ledger.find_pod(pod.uid) : nullptr)
+    signature.queue = Workload{*record}.queue();
   if (std::ranges::any_of(pod.constraints->claims, &ClaimUse::ephemeral) ||
+      (!pod.devices->claims.empty() && state.ledger.devices().has_selector_errors()) ||
       !state.ledger.nomination_of(pod.uid).empty())
     signature.uid = pod.uid;
   return signature;

@@ -27,7 +27,10 @@ struct PodSignature {
   const QueueNode* confining_queue = nullptr;
   /// That lets it pass the runtime of an idle quota.
   bool is_overdue = false;
-  /// Set if the pod cannot share results: it is nominated, or has an ephemeral volume.
+  int skipped_entries = 0;
+  /// Set where its charge is checked against its own Queue.
+  const QueueNode* queue = nullptr;
+  /// Set if the pod cannot share results: it is nominated, or its messages may name a claim of its own.
   std::string uid;
 
   static PodSignature of(const Profile& profile, const CycleState& state, PluginSet plugins);

@@ -9,6 +9,7 @@ NodeSet Ranking::refresh(NodeSet candidates, const ScanPlan& plan, const Resourc
     if (candidates.block(i) == 0) continue;
     if (heads_[i].version != columns.version(i)) {
       kernel(plan, i, blocks_[i]);
+      if (plan.rescore) plan.rescore(i, blocks_[i]);
       heads_[i] = {columns.version(i), blocks_[i].fitting, blocks_[i].top};
     }
     candidates.set_block(i, candidates.block(i) & heads_[i].fitting);
@@ -32,10 +33,7 @@ Ranking& RankingCache::find(std::size_t profile, const Shared<Demand>& demand) {
     return known->second->second;
   }
   const auto hash = absl::Hash<Signature>{}(signature);
-  if (std::exchange(seen_hashes_[hash % seen_hashes_.size()], hash) != hash) {
-    one_off_.forget();
-    return one_off_;
-  }
+  if (std::exchange(seen_hashes_[hash % seen_hashes_.size()], hash) != hash) return one_off();
   if (by_recency_.size() == capacity) {
     by_signature_.erase(by_recency_.back().first);
     by_recency_.pop_back();

@@ -68,6 +68,10 @@ class RankingCache {
 
   /// The profile and the demand are the whole key, since the scan reads nothing else of a pod.
   Ranking& find(std::size_t profile, const Shared<Demand>& demand);
+  Ranking& one_off() {
+    one_off_.forget();
+    return one_off_;
+  }
   /// Whether the ranking is the uncached one, which the next `find` may overwrite.
   bool is_one_off(const Ranking& ranking) const { return &ranking == &one_off_; }
 

@@ -56,7 +56,7 @@ inline NodeSet too_small(const ScanTerm& term, NodeSet nodes) {
 /// `is_on_it`, it is not counted a second time.
 inline bool has_room(const CycleState& state, const Pod& pod, NodeId node, bool is_on_it) {
   const auto lacks = [&](std::string_view name) {
-    const ScanTerm term{state.nodes().resources().column(name), is_on_it ? 0 : amount_of(pod, name), 1, name};
+    const ScanTerm term{state.nodes().resources().fit_column(name), is_on_it ? 0 : amount_of(pod, name), 1, name};
     return spare_room(state, term, node) < 0;
   };
   return !lacks(resource::pods) && std::ranges::none_of(pod.demand->requests, lacks, &Amounts::Entry::first);

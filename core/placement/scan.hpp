@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -31,6 +32,8 @@ struct AllocationPlan {
   const RatioTable* ratio_table = nullptr;
 };
 
+struct ScannedBlock;
+
 /// A weight of 0 leaves that score out.
 struct ScanPlan {
   std::vector<ScanTerm> fit;
@@ -40,6 +43,8 @@ struct ScanPlan {
   std::int64_t balance_weight = 0;
   /// The score is of how the pod changes the balance.
   bool is_balance_relative = false;
+  /// If set, it has the last word on the totals of each block that is scanned.
+  std::function<void(std::size_t block, ScannedBlock&)> rescore;
 };
 
 inline bool fits(const ScanTerm& term, NodeId node) {

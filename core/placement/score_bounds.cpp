@@ -78,7 +78,7 @@ std::int64_t ceiling_of(const ScoreBounds::Block&, std::uint64_t, const ScanPlan
 }  // namespace
 
 bool ScoreBounds::serves(const ScanPlan& plan) {
-  return plan.allocation.strategy == Strategy::least_allocated && plan.allocation.terms.size() == 2 &&
+  return !plan.rescore && plan.allocation.strategy == Strategy::least_allocated && plan.allocation.terms.size() == 2 &&
          plan.balance.size() == 2 && !plan.is_balance_relative &&
          100 * (plan.allocation_weight + plan.balance_weight) < highest_bound && avx2_kernel();
 }

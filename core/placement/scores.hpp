@@ -47,6 +47,11 @@ class Scores {
     return values_;
   }
 
+  void set_to_zero(const NodeSet& nodes) {
+    if (form_ == Form::uniform) std::ranges::fill(vary(nodes), uniform_);
+    if (form_ == Form::varied) nodes.for_each([&](NodeId node) { values_[node] = 0; });
+  }
+
   enum class Better : std::uint8_t { higher, lower };
 
   /// Scales raw scores, which must not be negative, to percentages of the largest.

@@ -65,7 +65,13 @@ std::vector<Nomination> Plan::nodes() const {
 
 CycleState Planner::state_of(const Request& request, const Pod& pod, const AttemptOptions& options) const {
   const auto answer = std::ranges::find(options.extender_results, pod.uid, &ExtenderResult::uid);
-  return {pod, ledger_, answer == options.extender_results.end() ? nullptr : &*answer, request.yields};
+  return {pod,
+          ledger_,
+          answer == options.extender_results.end() ? nullptr : &*answer,
+          request.yields,
+          {},
+          nullptr,
+          request.skipped_entries};
 }
 
 void Planner::drop_nominations(Transaction& transaction, const Request& request) const {
@@ -91,6 +97,22 @@ Plan Planner::allocate(Transaction& transaction, const Request& request, const A
   }
   drop_nominations(transaction, request);
   const auto mark = transaction.mark();
+  auto plan = allocate_parts(transaction, request, options, homes);
+  const auto most_skipped = plan.fits() || plan.was_cut_short() ? 0 : request.most_skipped_entries();
+  if (most_skipped == 0) return plan;
+  // The first members may have taken large devices where small ones would have left enough for all.
+  for (auto modest = request; ++modest.skipped_entries <= most_skipped;) {
+    transaction.rollback(mark);
+    plan = allocate_parts(transaction, modest, options, homes);
+    if (plan.fits() || plan.was_cut_short()) return plan;
+  }
+  transaction.rollback(mark);
+  return allocate_parts(transaction, request, options, homes);
+}
+
+Plan Planner::allocate_parts(Transaction& transaction, const Request& request, const AttemptOptions& options,
+                             const Homes& homes) {
+  const auto mark = transaction.mark();
   auto plan = allocate_chosen(transaction, request, options, homes);
   if (plan.fits() || plan.was_cut_short() || !request.has_parts()) return plan;
   transaction.rollback(mark);
@@ -112,6 +134,7 @@ std::optional<Request> Planner::other_choice_of_parts(Transaction& transaction, 
     if (!lacking) continue;
     other = Request::of(ledger_, request.workload, request.members, other.skipped);
     other.yields = request.yields;
+    other.skipped_entries = request.skipped_entries;
     const bool fits = tries++ > 0 && allocate_chosen(transaction, other, dry, {}).fits();
     transaction.rollback(mark);
     if (fits) return other;
@@ -184,8 +207,10 @@ Plan Planner::place_members(Transaction& transaction, const Request& request, co
         last_failure = PodSignature::of(profile, state, decision.rejecters);
       return false;
     }
-    if (request.queue()) taken.add(tree.names().resources_of(pod));
-    transaction.assign(profile.assignment_for(state, *ledger_.nodes().find(decision.node)));
+    auto assignment = profile.assignment_for(state, *ledger_.nodes().find(decision.node));
+    transaction.assign(assignment);
+    decision.claims = std::move(assignment.claims);
+    if (request.queue()) taken.add(tree.names().resources_of(*ledger_.find_pod(pod.uid)));
     return true;
   };
   const auto has_node = [&](const auto& home) { return try_member(*home.first, {}).value_or(false); };

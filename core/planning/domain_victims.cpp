@@ -111,10 +111,11 @@ std::optional<const DomainVictims::Pods*> DomainVictims::going_with(const PodRec
   return &together;
 }
 
-void DomainVictims::add_freed(const Pod& pod, Amounts& freed) const {
+void DomainVictims::add_freed(const PodRecord& record, Amounts& freed) const {
   const auto& needs = room_.plan().fit;
-  freed.resize(needs.size());
-  for (std::size_t i = 0; i < needs.size(); ++i) freed[i] += amount_of(pod, needs[i].resource);
+  freed.resize(needs.size() + (room_.claims() ? 1 : 0));
+  for (std::size_t i = 0; i < needs.size(); ++i) freed[i] += amount_of(*record.pod, needs[i].resource);
+  if (room_.claims()) freed.back() += room_.claims()->held_by(record);
 }
 
 std::vector<DomainVictims::Candidate> DomainVictims::candidates_on(NodeId row) {
@@ -125,7 +126,7 @@ std::vector<DomainVictims::Candidate> DomainVictims::candidates_on(NodeId row) {
     if (!together) continue;
     const auto same = *together ? std::ranges::find(candidates, *together, &Candidate::together) : candidates.end();
     auto& candidate = same == candidates.end() ? candidates.emplace_back(record, *together, *cost) : *same;
-    add_freed(*record->pod, candidate.freed);
+    add_freed(*record, candidate.freed);
     candidate.is_in_the_way |= !passing_.contains(row) && profile_.minds(state_, *record->pod);
   }
   return candidates;
@@ -140,6 +141,10 @@ std::optional<DomainVictims::Pods> DomainVictims::cheapest(NodeId row, std::vect
   if (!room_.allowed().contains(row) || !may_pass || count > room_.most_on_a_node()) return std::nullopt;
   Amounts lacking;
   for (const auto& need : room_.plan().fit) lacking.push_back((Int128{need.ask} * count) - room_.free_on(row, need));
+  if (room_.claims()) {
+    const auto [asked, free] = room_.claims()->sizes_on(row);
+    lacking.push_back((Int128{asked} * count) - free);
+  }
   const Cover cover{candidates, std::move(lacking)};
   if (!cover.best()) return std::nullopt;
   Pods victims;
@@ -193,7 +198,7 @@ std::int64_t DomainVictims::gain_from(std::span<const PodRecord* const> victims,
   for (const auto* record : victims) {
     const auto node = tree_.find(*record->row);
     if (node && tree_.contains(domain, *node) && room_.allowed().contains(*record->row))
-      add_freed(*record->pod, freed[*record->row]);
+      add_freed(*record, freed[*record->row]);
   }
   std::int64_t gain = 0;
   for (const auto& [row, amounts] : freed) gain += room_.on(row, amounts) - room_now(row);

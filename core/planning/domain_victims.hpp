@@ -65,7 +65,7 @@ class DomainVictims {
 
   /// Nothing if it may not go at all, and null if it goes alone.
   std::optional<const Pods*> going_with(const PodRecord& record);
-  void add_freed(const Pod& pod, Amounts& freed) const;
+  void add_freed(const PodRecord& record, Amounts& freed) const;
   std::vector<Candidate> candidates_on(NodeId row);
   std::optional<Pods> cheapest(NodeId row, std::vector<Candidate>& candidates, std::int64_t count) const;
   std::int64_t room_now(NodeId row) const;

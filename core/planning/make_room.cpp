@@ -1,4 +1,5 @@
 #include "core/placement/plugins/default_preemption.hpp"
+#include "core/placement/pod_claims.hpp"
 #include "core/placement/quota_admission.hpp"
 #include "core/placement/room.hpp"
 #include "core/planning/room_count.hpp"
@@ -62,12 +63,17 @@ bool ask_extenders(const CycleState& state, std::span<const NodeVictims> found, 
   return true;
 }
 
+/// Whether its victims have gone, and their claims have not been freed yet.
+bool awaits_claims(const CycleState& state, NodeId node) {
+  return has_claims(state.pod) && state.ledger.claims().has_draining_on(node);
+}
+
 /// kube-scheduler's rule: the nominee's node still has victims on it, and no fault that their going would leave.
 bool awaits_preempted_pods(const Profile& profile, const CycleState& state, NodeId node) {
   const auto is_awaited = [&](const PodRecord* other) {
     return other->is_leaving && other->pod->preempted && Workload{*other}.priority() < state.pod.priority;
   };
-  if (std::ranges::none_of(state.nodes().records_on(node), is_awaited)) return false;
+  if (std::ranges::none_of(state.nodes().records_on(node), is_awaited) && !awaits_claims(state, node)) return false;
   Diagnosis diagnosis;
   FilterResult result{state.nodes().only(node), &diagnosis.rejections};
   profile.filter(state, result);
@@ -125,7 +131,8 @@ bool Planner::awaits_victims(const Request& request, PluginSet rejecters) const 
     if (!request.queue())
       return ledger_.nodes().all().contains(*node) && (awaits || awaits_preempted_pods(profile, state, *node));
     if (!will_take_nominee(profile, state, *node)) return false;
-    awaits = awaits || std::ranges::any_of(ledger_.nodes().records_on(*node), &PodRecord::is_leaving);
+    awaits = awaits || std::ranges::any_of(ledger_.nodes().records_on(*node), &PodRecord::is_leaving) ||
+             awaits_claims(state, *node);
   }
   return awaits;
 }
@@ -182,6 +189,11 @@ std::string Planner::find_victims(Transaction& transaction, const Request& reque
                ? ""
                : cat("not eligible, because ", ban.empty() ? "troupe's --evict does not allow it" : ban, ".");
   }
+  const auto has_idle_claims = [&](const Pod* pod) {
+    return !idle_claims_of(ledger_, *pod, (plan.rejecters & bit_of(PluginId::dynamic_resources)) != 0).empty();
+  };
+  // Once the binder has cleared those, it may fit elsewhere.
+  if (std::ranges::any_of(request.members, has_idle_claims)) return {};
   // The search cannot ask extenders about a gang's nodes, so it would evict for nodes that they refuse.
   const bool is_up_to_extenders = !is_one_pod && (plan.rejecters & bit_of(PluginId::extender)) != 0;
   if (queue && (!plan.is_resolvable || is_up_to_extenders)) return {};
@@ -237,8 +249,10 @@ std::optional<std::string> Planner::try_for_one_pod(Transaction& transaction, co
   for (const auto& source : sources) {
     if (is_held && !source->quota && !request.queue()) continue;
     VictimSearch search{*this, transaction, request, *source};
-    // The pods that are leaving its quota may make enough room.
-    if (is_held && !engine_.decide(profile, state, Engine::Effort::any).node.empty()) return "";
+    // The pods that are leaving its quota, or the claims of those that have gone, may make enough room.
+    if ((is_held || ledger_.claims().frees_draining()) &&
+        !engine_.decide(profile, state, Engine::Effort::any).node.empty())
+      return "";
     NodeSearch on_nodes{profile, state, search.victims()};
     on_nodes.carry_over(node_order_);
     const auto approved = must_ask ? approved_victims(on_nodes, search.victims(), state) : std::nullopt;

@@ -15,6 +15,7 @@ NodeSearch::NodeSearch(const Profile& profile, const CycleState& state, VictimSe
   profile.filter(state_, result, &plan);
   others_.feasible = result.remaining();
   needs_ = std::move(plan.fit);
+  if (has_claims(state.pod)) claims_.emplace(state_);
   for (const auto& need : needs_) need_ids_.push_back(state.ledger.queues().tree().names().id_of(need.resource));
   const auto* quota = victims.source().quota;
   if (auto over = quota ? check_quota(state_, *quota) : std::nullopt) quota_excess_ = std::move(over->excess);
@@ -37,8 +38,10 @@ void NodeSearch::carry_over(Order& order) {
                                   yields_to_all_ ? static_cast<std::int64_t>(state_.yields) : -1};
   for (std::size_t i = 0; i < needs_.size(); ++i)
     basis.insert(basis.end(), {static_cast<std::int64_t>(need_ids_[i]), needs_[i].ask});
-  bool holds = order.basis == basis && order.versions.size() == nodes.row_count() &&
-               order.heap.size() < 4 * nodes.count() && !state_.ledger.queues().has_releasable_gangs();
+
+  bool holds = order.basis == basis && order.devices == state_.pod.demand->devices &&
+               order.versions.size() == nodes.row_count() && order.heap.size() < 4 * nodes.count() &&
+               !state_.ledger.queues().has_releasable_gangs();
   const auto ranks = holds ? class_ranks() : order.ranks;
   // A rank that has got worse leaves bounds that are too low. Those of a few are cheaper to renew as they come up.
   constexpr std::size_t few = 16;
@@ -47,7 +50,7 @@ void NodeSearch::carry_over(Order& order) {
     holds = holds && ranks[id] >= order.ranks[id];
     worse += ranks[id] > order.ranks[id] ? 1 : 0;
   }
-  if (!holds || worse * few > ranks.size()) order = {.basis = std::move(basis)};
+  if (!holds || worse * few > ranks.size()) order = {.basis = std::move(basis), .devices = state_.pod.demand->devices};
   ++order.round;
   order.changed.insert(order.searched.begin(), order.searched.end());
   order.searched.clear();
@@ -72,7 +75,11 @@ void NodeSearch::update(Order& order, const NodeSet& nodes) {
     return bound.has_value();
   };
   if (order.nodes != nodes || order.quota_excess != quota_excess_) {
-    order = {.nodes = nodes, .quota_excess = quota_excess_, .round = order.round, .basis = std::move(order.basis)};
+    order = {.nodes = nodes,
+             .quota_excess = quota_excess_,
+             .round = order.round,
+             .basis = std::move(order.basis),
+             .devices = order.devices};
     for (NodeId node = 0; node < state_.nodes().row_count(); ++node)
       order.versions.push_back(state_.nodes().version(node));
     order.heap.reserve(nodes.count());
@@ -133,7 +140,8 @@ NodeSearch::Shortage NodeSearch::shortage_on(NodeId node, const Resources& leavi
 std::optional<VictimCost> NodeSearch::bound_by_summary(NodeId node) {
   const auto& summary = victims_.summary_of(node);
   const auto shortage = shortage_on(node, summary.leaving);
-  if (shortage.empty() && summary.leaving[pod_slots] > 0) return VictimCost{};
+  const auto devices = claims_ ? claims_->lacking_on(node) - summary.leaving_devices : 0;
+  if (shortage.empty() && devices <= 0 && summary.leaving[pod_slots] > 0) return VictimCost{};
   absl::InlinedVector<const NodeSummaries::Part*, 16> parts;
   VictimCost cost;
   for (const auto& part : summary.parts) {
@@ -146,7 +154,9 @@ std::optional<VictimCost> NodeSearch::bound_by_summary(NodeId node) {
   }
   if (parts.empty()) return std::nullopt;
 
-  std::int64_t pods = 1;
+  const auto most_devices = std::ranges::max(parts, {}, &NodeSummaries::Part::most_devices)->most_devices;
+  if (devices > 0 && most_devices == 0) return std::nullopt;
+  std::int64_t pods = devices > 0 ? ((devices - 1) / most_devices) + 1 : 1;
   for (const auto& [id, short_by] : shortage) {
     Int128 sum = 0;
     Int128 largest = 0;
@@ -293,7 +303,7 @@ std::vector<std::string> NodeSearch::reasons_left_on(NodeId node, const Diagnosi
 
 /// Whether the pods matter only for the resources that they take, so that no filter need run again.
 bool NodeSearch::is_plain(const Pods& pods) const {
-  return !victims_.source().quota &&
+  return !victims_.source().quota && !claims_ &&
          std::ranges::none_of(pods, [&](const PodRecord* record) { return profile_.minds(state_, *record->pod); });
 }
 
@@ -310,7 +320,7 @@ std::vector<Int128> NodeSearch::room_without(const Pods& pods, NodeId node) cons
 void NodeSearch::rollback(Transaction::Mark mark) {
   victims_.transaction().rollback(mark);
   // Removing a resource's last user drops its column, and putting it back makes another.
-  for (auto& need : needs_) need.column = state_.nodes().resources().column(need.resource);
+  for (auto& need : needs_) need.column = state_.nodes().resources().fit_column(need.resource);
 }
 
 }  // namespace troupe

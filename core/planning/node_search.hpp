@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/placement/diagnosis.hpp"
+#include "core/placement/pod_claims.hpp"
 #include "core/planning/victim_set.hpp"
 
 namespace troupe {
@@ -42,6 +43,7 @@ class NodeSearch {
     std::uint64_t round = 0;
     /// What the bounds rest on, beyond the nodes and the ranks.
     std::vector<std::int64_t> basis;
+    Shared<DeviceDemand> devices;
     /// By class ID, and by node.
     std::vector<VictimRank> ranks;
     std::vector<std::uint64_t> versions;
@@ -73,6 +75,7 @@ class NodeSearch {
   bool renew(Order::Item& item, const Order& order);
   Shortage shortage_on(NodeId node, const Resources& leaving) const;
   std::optional<VictimCost> bound_by_summary(NodeId node);
+
   std::optional<VictimCost> bound_by_pods(NodeId node) const;
   /// The dearest first. `by_size` is +1 if larger pods count as dearer, and -1 if smaller ones do.
   Pods candidates_on(NodeId node, int by_size) const;
@@ -90,6 +93,7 @@ class NodeSearch {
   /// What the fit filter checks.
   std::vector<ScanTerm> needs_;
   std::vector<ResourceId> need_ids_;
+  std::optional<PodClaims> claims_;
   bool yields_to_all_;
   /// By how much the pod is over the limits of the source's quota.
   Resources quota_excess_;

@@ -22,10 +22,19 @@ void NodeSummaries::sum_up(NodeId node, bool as_kube_scheduler, Summary& summary
   summary.version = ledger_.nodes().version(node);
   summary.parts.clear();
   summary.leaving.clear();
+  summary.leaving_devices = 0;
   for (const auto* record : ledger_.nodes().records_on(node)) {
-    const auto resources = names.resources_of(*record->pod);
+    // Bounds are asked of what the fit filter counts, and of what quotas do.
+    auto resources = names.resources_of(*record);
+    if (record->charge) resources.raise_to(names.resources_of(record->pod->demand->requests));
     const bool is_gone = record->is_leaving && !as_kube_scheduler;
-    if (is_gone) summary.leaving.add(resources);
+    std::int64_t devices = 0;
+    for (const auto* claim : record->charge ? ledger_.claims().of(*record->pod) : ClaimUsage::States{})
+      devices += claim->allocation() ? std::ssize((*claim->allocation())->results) : 0;
+    if (is_gone) {
+      summary.leaving.add(resources);
+      summary.leaving_devices += devices;
+    }
     if (is_gone || !ledger_.may_evict(*record)) continue;
     const auto [known, is_new] = class_ids_.try_emplace(VictimClass::of(ledger_, *record), classes_.size());
     if (is_new) classes_.push_back(known->first);
@@ -38,6 +47,7 @@ void NodeSummaries::sum_up(NodeId node, bool as_kube_scheduler, Summary& summary
     if (!record->is_leaving) part.least_staying_age = std::min(part.least_staying_age, cost.age);
     part.sum.add(resources);
     part.largest.raise_to(resources);
+    part.most_devices = std::max(part.most_devices, devices);
     part.ages.insert(std::ranges::upper_bound(part.ages, cost.age), cost.age);
   }
 }

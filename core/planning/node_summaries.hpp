@@ -17,6 +17,8 @@ class NodeSummaries {
     std::int64_t least_staying_age = std::numeric_limits<std::int64_t>::max();
     Resources sum;
     Resources largest;
+    /// The most devices that one of them holds.
+    std::int64_t most_devices = 0;
     /// The youngest first.
     absl::InlinedVector<std::int64_t, 2> ages;
   };
@@ -26,6 +28,7 @@ class NodeSummaries {
     std::vector<Part> parts;
     /// Of the terminating pods, where these count as gone.
     Resources leaving;
+    std::int64_t leaving_devices = 0;
   };
 
   /// The ledger must outlive it.

@@ -118,6 +118,8 @@ class Planner {
   void drop_nominations(Transaction& transaction, const Request& request) const;
   std::optional<Request> other_choice_of_parts(Transaction& transaction, const Request& request,
                                                const AttemptOptions& options);
+  Plan allocate_parts(Transaction& transaction, const Request& request, const AttemptOptions& options,
+                      const Homes& homes);
   Plan allocate_chosen(Transaction& transaction, const Request& request, const AttemptOptions& options,
                        const Homes& homes);
   Plan allocate_anywhere(Transaction& transaction, const Request& request, const AttemptOptions& options,
@@ -150,8 +152,12 @@ class Planner {
   std::optional<std::string> try_for_one_pod(Transaction& transaction, const Request& request, Plan& plan,
                                              const CycleState& state,
                                              std::span<const std::unique_ptr<VictimSource>> sources);
-  /// Assigns the pods to those nodes, and returns whether all filters and limits allow that.
-  bool assign(Transaction& transaction, const Request& request, std::span<const Nomination> nodes) const;
+  /// Assigns the pods to those nodes, and returns whether all filters and limits allow that. Those among `decided` keep
+  /// their devices.
+  bool assign(Transaction& transaction, const Request& request, std::span<const Nomination> nodes,
+              std::span<const Decision> decided = {}) const;
+  bool assign_once(Transaction& transaction, const Request& request, std::span<const Nomination> nodes,
+                   std::span<const Decision> decided) const;
   /// The groups that must go for the pods to have those very nodes.
   VictimGroups needed_for(Transaction& transaction, const Request& request, std::span<const Nomination> nodes,
                           VictimGroups groups) const;

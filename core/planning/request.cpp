@@ -2,6 +2,8 @@
 
 #include <ranges>
 
+#include "core/placement/pod_claims.hpp"
+
 namespace troupe {
 
 Request Request::of(const Ledger& ledger, Workload workload, Members members, std::vector<const Part*> skipped) {
@@ -48,6 +50,17 @@ std::optional<Shortfall> Request::try_lacking() const {
   if (!top) return lacking;
   lacking.root = gang.parts.get();
   return lacking.choose_parts(*top, skipped) ? std::optional{std::move(lacking)} : std::nullopt;
+}
+
+int Request::most_skipped_entries() const {
+  int most = 0;
+  for (const auto* pod : members.size() > 1 ? std::span{members} : std::span<const Pod* const>{})
+    most = std::max(most, troupe::most_skipped_entries(*pod));
+  return most;
+}
+
+bool Request::has_claims() const {
+  return std::ranges::any_of(members, [](const Pod* pod) { return troupe::has_claims(*pod); });
 }
 
 std::int64_t Request::fewest_pods() const {

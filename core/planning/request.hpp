@@ -26,6 +26,8 @@ struct Request {
 
   /// Parts of its gang that it is to do without.
   std::vector<const Part*> skipped;
+  /// How many entries of each `firstAvailable` to leave out.
+  int skipped_entries = 0;
 
   static Request of(const Ledger& ledger, Workload workload, Members members, std::vector<const Part*> skipped = {});
   /// The one that would place the waiting pod.
@@ -39,6 +41,9 @@ struct Request {
   /// What it is to place, as things stand. Nothing if it cannot do without the skipped parts.
   std::optional<Shortfall> try_lacking() const;
   Shortfall lacking() const { return try_lacking().value(); }
+  /// The highest `skipped_entries` that is worth trying.
+  int most_skipped_entries() const;
+  bool has_claims() const;
   /// No choice of parts and members takes fewer pods.
   std::int64_t fewest_pods() const;
 

@@ -68,7 +68,7 @@ bool is_plain_gang(const Ledger& ledger, const Profiles& profiles, std::span<con
   const auto is_like_first = [&](const AlikeMembers& kind) {
     const auto& pod = *kind.front();
     return pod.demand == first.demand && pod.constraints == first.constraints && pod.constraints->claims.empty() &&
-           ledger.quotas().home_of(pod) == ledger.quotas().home_of(first) &&
+           !has_claims(pod) && ledger.quotas().home_of(pod) == ledger.quotas().home_of(first) &&
            !profiles.serving(pod)->minds({pod, ledger}, *kinds.back().back());
   };
   return std::ranges::all_of(kinds, is_like_first) && (kinds.size() == 1 || labels_read_by({&first}).empty());
@@ -80,7 +80,10 @@ NodeRoom::NodeRoom(const Profile& profile, const CycleState& state, NodeSet node
                                     return !info.is_cluster_wide && (info.retry_on & change::of_pods) == 0;
                                   });
   FilterResult result{std::move(nodes)};
-  profile.run_filters(state, result, occupancy == Occupancy::by_filters ? ~PluginSet{0} : of_the_node, &plan_);
+  // Devices are counted, as resources are.
+  constexpr auto but_devices = ~bit_of(PluginId::dynamic_resources);
+  profile.run_filters(state, result, occupancy == Occupancy::by_filters ? but_devices : of_the_node, &plan_);
+  if (has_claims(state.pod)) claims_.emplace(state);
   allowed_ = result.remaining();
   const auto is_by_node = [&](const Topology* topology) {
     return topology->members.size() == topology->nodes.count() && (allowed_ - topology->nodes).empty();
@@ -101,7 +104,10 @@ std::int64_t NodeRoom::on(NodeId node, std::span<const Int128> freed) const {
     const auto free = free_on(node, need) + (freed.empty() ? 0 : freed[i]);
     most = std::min(most, free < need.ask ? 0 : saturated(free) / need.ask);
   }
-  return most;
+  if (!claims_ || most == 0) return most;
+  if (freed.empty() || freed.back() == 0) return claims_->room_on(node, most, is_empty_);
+  const auto [asked, free] = claims_->sizes_on(node);
+  return asked == 0 ? most : std::min(most, saturated(free + freed.back()) / asked);
 }
 
 std::int64_t room_for(const Profile& profile, const CycleState& state, NodeSet nodes, Occupancy occupancy,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/placement/pod_claims.hpp"
 #include "core/placement/profile.hpp"
 #include "core/planning/blocker.hpp"
 
@@ -38,7 +39,9 @@ class NodeRoom {
 
   /// What the node has left for that one of the plan's needs.
   Int128 free_on(NodeId node, const ScanTerm& need) const;
-  /// For an allowed node. `freed`, if given, has an amount for each need.
+  /// Null unless the pod has claims.
+  const PodClaims* claims() const { return claims_ ? &*claims_ : nullptr; }
+  /// For an allowed node. `freed`, if given, has an amount for each need and then, with claims, one of devices.
   std::int64_t on(NodeId node, std::span<const Int128> freed = {}) const;
 
  private:
@@ -46,6 +49,7 @@ class NodeRoom {
   bool is_empty_;
   NodeSet allowed_;
   ScanPlan plan_;
+  std::optional<PodClaims> claims_;
   std::vector<const Topology*> exclusive_;
   std::int64_t most_on_a_node_ = std::numeric_limits<std::int32_t>::max();
 };

@@ -9,7 +9,8 @@ void remove_leaving(const Ledger& ledger, Transaction& transaction, std::span<co
   static const auto cluster_wide = plugins_where(&PluginInfo::is_cluster_wide);
   absl::flat_hash_set<const PodRecord*> leaving;
   for (const auto& decision : decisions) {
-    if ((decision.rejecters & cluster_wide) != 0 && leaving.size() < ledger.leaving().size())
+    if ((decision.rejecters & (cluster_wide | bit_of(PluginId::dynamic_resources))) != 0 &&
+        leaving.size() < ledger.leaving().size())
       leaving = ledger.leaving();
     const auto row = ledger.nodes().find(decision.nomination.value_or(""));
     for (const auto* record : row ? ledger.nodes().records_on(*row) : std::span<const PodRecord* const>{}) {
@@ -21,18 +22,37 @@ void remove_leaving(const Ledger& ledger, Transaction& transaction, std::span<co
 
 }  // namespace
 
-bool Planner::assign(Transaction& transaction, const Request& request, std::span<const Nomination> nodes) const {
+bool Planner::assign(Transaction& transaction, const Request& request, std::span<const Nomination> nodes,
+                     std::span<const Decision> decided) const {
+  const auto mark = transaction.mark();
+  if (assign_once(transaction, request, nodes, decided)) return true;
+  const auto most_skipped = decided.empty() ? request.most_skipped_entries() : 0;
+  if (most_skipped == 0) return false;
+  for (auto modest = request; ++modest.skipped_entries <= most_skipped;) {
+    transaction.rollback(mark);
+    if (assign_once(transaction, modest, nodes, {})) return true;
+  }
+  return false;
+}
+
+bool Planner::assign_once(Transaction& transaction, const Request& request, std::span<const Nomination> nodes,
+                          std::span<const Decision> decided) const {
+  absl::flat_hash_map<std::string_view, const std::vector<ClaimChoice>*> chosen;
+  for (const auto& decision : request.has_claims() ? decided : std::span<const Decision>{})
+    chosen[decision.uid] = &decision.claims;
   auto& tree = ledger_.queues().tree();
   bool holds = !ledger_.queues().check_min_resources(request.workload, request.resources);
   if (const auto topology = GangTopology::of(ledger_, request.workload)) holds = holds && topology->allows(nodes);
   Resources taken;
   const auto is_assigned = [&](const Nomination* each) {
-    const auto state = state_of(request, *ledger_.find_pod(each->uid)->pod);
+    const auto& record = *ledger_.find_pod(each->uid);
+    auto state = state_of(request, *record.pod);
+    if (!chosen.empty()) state.chosen = chosen[each->uid];
     const auto& profile = *profiles_.serving(state.pod);
     const auto row = *ledger_.nodes().find(each->node);
     if (holds && !profile.admits(state, row)) return false;
-    if (request.queue()) taken.add(tree.names().resources_of(state.pod));
     transaction.assign(profile.assignment_for(state, row));
+    if (request.queue()) taken.add(tree.names().resources_of(record));
     return true;
   };
   std::vector<const Nomination*> left;
@@ -95,7 +115,8 @@ bool Planner::validate(Transaction& transaction, std::span<const Decision> decis
           ? decltype(victim_sources(ledger_, request, {})){}
           : victim_sources(ledger_, request, profiles_.eviction_rights(workload, request.members, ledger_.store()));
   drop_nominations(transaction, request);
-  if (is_placed) return assign(transaction, request, nodes);
+  if (is_placed) return assign(transaction, request, nodes, decisions);
+  if (request.has_claims()) transaction.free_draining_claims();
 
   std::vector<const PodRecord*> pods;
   for (const auto& victim : victims) {

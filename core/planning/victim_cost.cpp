@@ -32,7 +32,7 @@ VictimCost VictimScale::cost_of(const PodRecord& record) const {
                   .age = -pod.started.time_since_epoch().count()};
   if (as_kube_scheduler_) return cost;
   cost.ends_workload = !record.gang || record.gang->members <= record.gang->spec.root.min;
-  cost.size = size_of(tree_.names().resources_of(pod));
+  cost.size = size_of(tree_.names().resources_of(record));
   // Pods that have not started are younger than all that have, and among themselves go by creation.
   if (pod.started == WallTime::max()) cost.age = (cost.age / 2) - pod.created.time_since_epoch().count();
   return cost;

@@ -37,6 +37,7 @@ Planner::VictimSearch::VictimSearch(Planner& planner, Transaction& transaction, 
       victims_{ledger_, transaction, source, planner.summaries_} {
   planner.summaries_.refresh();
   planner.drop_nominations(transaction, request);
+  if (request.has_claims()) transaction.free_draining_claims();
   base_ = transaction.mark();
 }
 
@@ -154,7 +155,10 @@ bool Planner::VictimSearch::down_to_limits() {
   if (!request_.queue()) return true;
   auto& tree = ledger_.queues().tree();
   Resources requested;
-  for (const auto& [uid, node] : nodes_) requested.add(tree.names().resources_of(*ledger_.find_pod(uid)->pod));
+  for (const auto& [uid, node] : nodes_) {
+    const auto& record = *ledger_.find_pod(uid);
+    requested.add(record.row ? tree.names().resources_of(record) : tree.names().resources_of(*record.pod));
+  }
   const auto excess = [&] {
     Resources sum;
     for (const auto& over : {tree.check(*request_.queue(), requested, QueueTree::Basis::usage, request_.yields),
@@ -179,6 +183,10 @@ bool Planner::VictimSearch::down_to_limits() {
 
 /// Going node by node misses a plan only if members, victims or filters bear on each other across nodes.
 bool Planner::VictimSearch::could_do_better(const Plan& plan) const {
+  // A claim comes free only with all its pods, on whatever nodes.
+  if ((plan.rejecters & bit_of(PluginId::dynamic_resources)) != 0 &&
+      (request_.members.size() > 1 || !ledger_.devices().remote_pools().empty()))
+    return true;
   if (!request_.queue()) return false;
   static const auto cluster_wide = plugins_where(&PluginInfo::is_cluster_wide);
   if (victims_.was_limited() || request_.has_parts() || request_.workload.asks_for_topology() ||
@@ -280,7 +288,8 @@ void Planner::VictimSearch::keep_unneeded(bool may_move) {
   if (!has_room_to_move()) return;
   auto tries = replanning_budget / request_.members.size();
   groups = spare_groups(transaction_, std::move(groups), [&](const VictimGroup&) {
-    if (tries == 0 || ledger_.queues().tree().check(*request_.queue(), request_.resources)) return false;
+    if (tries == 0 || (request_.queue() && ledger_.queues().tree().check(*request_.queue(), request_.resources)))
+      return false;
     --tries;
     const auto moved = planner_.dry_run(transaction_, request_);
     if (moved.fits()) nodes_ = moved.nodes();

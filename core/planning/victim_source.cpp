@@ -89,7 +89,7 @@ class QueueSource final : public VictimSource {
     Taken taken;
     for (const auto* group : order) {
       Resources resources;
-      for (const auto& [record, row] : group->pods) resources.add(names_.resources_of(*record->pod));
+      for (const auto& [record, row] : group->pods) resources.add(names_.resources_of(*record));
       const auto victim = VictimClass::of(ledger_, group->first());
       if (!is_overrun(victim) && !may_release(victim) && !may_reclaim(victim, group->cost, resources, taken) &&
           !may_preempt_elsewhere(victim, resources, taken))

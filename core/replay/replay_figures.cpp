@@ -112,7 +112,7 @@ void add_use(const PodHistory& history, const StepSums& sums, ReplayFigures& fig
   for (auto* part : parts) {
     if (part) part->evictions += history.lost.size();
   }
-  for (const auto& [name, requested] : history.pod->demand->requests) {
+  for (const auto& [name, requested] : history.charge ? *history.charge : history.pod->demand->requests) {
     const auto amount = in_units(name, static_cast<double>(requested));
     auto& over_time = figures.use_over_time[name];
     double held = history.run ? sums.add(over_time, history.run->from, history.run->to, amount) : 0;

@@ -19,6 +19,8 @@ struct ReplayRecord {
   /// One pod of the input, with those that replaced it.
   struct PodHistory {
     Shared<Pod> pod;
+    /// Of its last run, as in PodRecord.
+    std::shared_ptr<const Amounts> charge;
     WallTime submitted;
     /// Empty if it is in no queue.
     Shared<std::string> queue;
@@ -38,7 +40,7 @@ struct ReplayRecord {
   std::vector<PodHistory> pods;
   /// By gang key, its queue and how many domains it used at each tier. Only for gangs on a network.
   std::map<std::string, std::pair<std::string, std::vector<std::pair<std::string, std::size_t>>>> spans;
-  /// Each with the time from which it was there.
+  /// Each with the time from which it was there. Its allocatable has its devices too.
   std::vector<std::pair<WallTime, Shared<Node>>> nodes;
 };
 

@@ -8,7 +8,7 @@ namespace {
 bool is_replica_of(const Pod& a, const Pod& b, PluginSet rejecters) {
   const bool reads_labels = (rejecters & label_readers()) != 0;
   return a.demand == b.demand && a.constraints == b.constraints && a.constraints->claims.empty() &&
-         a.scheduler_name == b.scheduler_name && a.never_preempts == b.never_preempts &&
+         a.scheduler_name == b.scheduler_name && a.never_preempts == b.never_preempts && a.devices->claims.empty() &&
          (!reads_labels || a.labels == b.labels);
 }
 

@@ -39,7 +39,7 @@ struct Hints {
   }
 
   bool operator()(const NoDomain& none) const {
-    if (has(of_any_node)) return true;
+    if (has(of_any_node | change::devices)) return true;
     if (!none.needs) return false;
     const auto repels = [](const Pod& other) { return !other.constraints->pod_anti_affinity.required.empty(); };
     if (has(change::pod_left) && changes.any_mover(repels)) return true;
@@ -74,7 +74,7 @@ struct Hints {
   }
 
   bool operator()(const AwaitsVictims&) const {
-    if (has(change::victims | change::node_removed)) return true;
+    if (has(change::victims | change::node_removed | change::devices)) return true;
     if (!has(change::pod_left | change::of_nodes)) return false;
     bool is_relieved = false;
     bool is_ready = true;
@@ -104,7 +104,7 @@ bool could_lift(const Ledger& ledger, const Profiles& profiles, Workload workloa
   const Hints hints{ledger, profiles, workload, yields, changes};
   if (hints.has(change::queues)) return true;
   // While there is too little room for the gang, it is no matter that one member would fit.
-  const bool lacks_room = !hints.has(of_any_node | change::access) && find_blocker<NoRoom>(blockers);
+  const bool lacks_room = !hints.has(of_any_node | change::access | change::devices) && find_blocker<NoRoom>(blockers);
   if (!lacks_room && blockers.size() > Planner::most_blockers) return true;
   return std::ranges::any_of(blockers, [&](Blocker& each) {
     return !(lacks_room && std::holds_alternative<NoNode>(each)) && std::visit(hints, each);

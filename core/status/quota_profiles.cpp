@@ -3,31 +3,35 @@
 namespace troupe {
 namespace {
 
-/// The `max` that Koordinator gives a profile's quota. For cpu it is in cores.
+/// The `max` that Koordinator gives a profile's quota. It is in whole units.
 constexpr std::int64_t profile_max = 4611686018427387;
 
-Amounts capacity_of(const NodeTable& nodes, const QuotaProfile& profile, bool only_unschedulable) {
+Amounts capacity_of(const Ledger& ledger, const QuotaProfile& profile, bool only_unschedulable) {
+  const auto& nodes = ledger.nodes();
   Amounts sum;
   nodes.all().for_each([&](NodeId row) {
     const auto& node = *nodes.node(row);
     if (!profile.nodes || !profile.nodes->matches(node.labels) ||
         (only_unschedulable && node.ready && !node.unschedulable))
       return;
-    for (const auto& [name, amount] : node.allocatable) sum[name] = saturating_add(sum.get(name), amount);
+    for (const auto& [name, amount] : ledger.allocatable_of(row)) sum[name] = saturating_add(sum.get(name), amount);
   });
   Amounts scaled;
-  for (const auto& [name, amount] : sum)
-    scaled[name] = saturated(static_cast<Int128>(static_cast<double>(amount) * profile.ratio));
+  for (const auto& [name, amount] : sum) {
+    const auto step = step_of(name, {});
+    const auto steps = amount / step;
+    scaled[name] = saturated(step * static_cast<Int128>(static_cast<double>(steps) * profile.ratio));
+  }
   return without_zeros(scaled);
 }
 
-Quota kept_by(const QuotaProfile& profile, const NodeTable& nodes, Quota quota) {
+Quota kept_by(const QuotaProfile& profile, const Ledger& ledger, Quota quota) {
   auto& spec = quota.spec;
-  spec.total = capacity_of(nodes, profile, false);
-  spec.unschedulable = capacity_of(nodes, profile, true);
+  spec.total = capacity_of(ledger, profile, false);
+  spec.unschedulable = capacity_of(ledger, profile, true);
   spec.min = spec.max = {};
   for (const auto& name : profile.resources) {
-    spec.max[name] = name == resource::cpu ? profile_max * 1000 : profile_max;
+    spec.max[name] = profile_max * unit_of(name);
     spec.min[name] = std::min(spec.total.get(name), spec.max[name]);
   }
   spec.labels[quota_key::profile] = profile.name;
@@ -54,7 +58,7 @@ std::vector<ProfileReport> review_profiles(const Ledger& ledger) {
     reports.push_back(
         {*store.find_shared<QuotaProfile>(cat(profile->ns, "/", profile->name)),
          current ? std::optional{*current} : std::nullopt,
-         kept_by(*profile, ledger.nodes(), current ? **current : Quota{.ns = profile->ns, .name = profile->quota})});
+         kept_by(*profile, ledger, current ? **current : Quota{.ns = profile->ns, .name = profile->quota})});
   }
   return reports;
 }

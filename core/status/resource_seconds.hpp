@@ -38,9 +38,9 @@ class ResourceSeconds {
   WallTime date_;
 };
 
-/// Amounts count CPU in thousandths.
+/// See `unit_of`.
 inline double in_units(std::string_view resource, double amount) {
-  return resource == resource::cpu ? amount / 1000 : amount;
+  return amount / static_cast<double>(unit_of(resource));
 }
 
 }  // namespace troupe

@@ -3,6 +3,7 @@
 namespace troupe {
 
 void UseMeter::note(const LogEntry& entry, const Changes& changes) {
+  for (const auto& uid : changes.recharged) note(uid);
   const auto* change = std::get_if<ObjectChange>(&entry);
   if (const auto* pod = change ? as<Pod>(change->object) : nullptr) {
     if (!pod->node.empty()) note(pod->uid);
@@ -23,12 +24,12 @@ void UseMeter::note(const std::string& uid) {
   if (const auto before = pods_.extract(uid)) count(before.mapped(), -1);
   if (!queue) return;
   auto& account = *accounts_.try_emplace({queue->name, record->pod->ns}).first;
-  count(pods_[uid] = {&account, record->pod->demand}, +1);
+  count(pods_[uid] = {&account, record->pod->demand, record->charge}, +1);
 }
 
 void UseMeter::count(const Counted& counted, int sign) {
   auto& sum = counted.account->second;
-  sum.add(ledger_.queues().names().resources_of(counted.demand->requests), sign);
+  sum.add(ledger_.queues().names().resources_of(counted.charge ? *counted.charge : counted.demand->requests), sign);
   sum.at(pod_slots) += sign;
   changed_.insert(counted.account);
 }

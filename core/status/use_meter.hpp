@@ -24,6 +24,8 @@ class UseMeter {
   struct Counted {
     Accounts::value_type* account;
     Shared<Demand> demand;
+    /// As in its PodRecord.
+    std::shared_ptr<const Amounts> charge;
   };
 
   void note(const std::string& uid);

@@ -109,9 +109,9 @@ TEST_CASE("a Command that keeps failing is retried as often as allowed, and then
   CHECK_FALSE(has_commands(world));
 }
 
-TEST_CASE("a bad Queue or PodGroup gets one Warning, and its pods still run", "[actors]") {
-  World world{
-      {node("n1"), queue("q", "parent: gone"), group("g", "queue: q, networkTopology: {mode: soft}"), member("g", 0)}};
+TEST_CASE("a bad Queue gets one Warning, and its pods still run", "[actors]") {
+  World world{{node("n1"), queue("q", "parent: gone"), queue("old", "", marked("volcano.sh/hierarchy: root/old")),
+               group("g", "queue: q"), member("g", 0)}};
   world.start();
   world.run_for(1h);
   CHECK(world.running() == "g-0");

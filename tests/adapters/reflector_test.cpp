@@ -4,6 +4,11 @@
 namespace troupe::test {
 namespace {
 
+/// It follows no kind that needs discovery.
+struct Reflecting : KubeBench {
+  Reflecting() : KubeBench{{.qps = -1}, {.pods = false, .queues = false, .quota = false}} {}
+};
+
 std::string pod_changes(KubeBench& kube) {
   std::vector<std::string> changes;
   for (const auto& [object, removed] : kube.client.mirror.cache.take_changes())
@@ -12,7 +17,7 @@ std::string pod_changes(KubeBench& kube) {
 }
 
 TEST_CASE("a paged list counts only once it is whole", "[adapters]") {
-  KubeBench kube;
+  Reflecting kube;
   kube.list("pods", {pod("a").json()}, "a+b");
   CHECK(kube.is_open("/pods?limit=500&continue=a%2Bb"));
   CHECK(kube.client.mirror.cache.list(Kind::pod).empty());
@@ -34,7 +39,7 @@ TEST_CASE("a paged list counts only once it is whole", "[adapters]") {
 }
 
 TEST_CASE("a watch resumes where it was, and lists again when it cannot", "[adapters]") {
-  KubeBench kube;
+  Reflecting kube;
   kube.sync({pod("a").json(), pod("b").json()});
   kube.client.mirror.cache.replay();
   for (const char byte : nlohmann::json{{"type", "ADDED"}, {"object", at_version(pod("c"), 11)}}.dump() + "\n")
@@ -53,7 +58,7 @@ TEST_CASE("a watch resumes where it was, and lists again when it cannot", "[adap
 }
 
 TEST_CASE("a warm cache is not trusted until it has caught up with the server", "[adapters]") {
-  KubeBench kube;
+  Reflecting kube;
   kube.sync({pod("a").json()});
   kube.client.catch_up(kube.now);
   kube.pass({});
@@ -81,7 +86,7 @@ TEST_CASE("a warm cache is not trusted until it has caught up with the server", 
 }
 
 TEST_CASE("an unreadable pod gets one warning, and keeps its room", "[adapters]") {
-  KubeBench kube;
+  Reflecting kube;
   const auto odd = pod("odd").cpu(2).on("n1").spec("tolerations: [{key: a, operator: Future}]");
   kube.sync({odd.json(), pod("fine").json()});
   kube.watch("MODIFIED", at_version(odd, 11));
@@ -92,7 +97,7 @@ TEST_CASE("an unreadable pod gets one warning, and keeps its room", "[adapters]"
 
 TEST_CASE("a forbidden kind holds up scheduling only if troupe cannot do without it", "[adapters]") {
   const auto forbidden = GENERATE(Kind::node, Kind::claim);
-  KubeBench kube;
+  Reflecting kube;
   for (const auto& kind : built_in_kinds()) {
     if (kind.kind != forbidden) kube.list(kind.plural, {});
   }
@@ -109,7 +114,7 @@ TEST_CASE("a forbidden kind holds up scheduling only if troupe cannot do without
 }
 
 TEST_CASE("after one kind's gap, nothing is bound until every kind has caught up", "[adapters]") {
-  KubeBench kube;
+  Reflecting kube;
   kube.sync();
   kube.stream(R"({"type": "ERROR", "object": {"code": 410}})" + std::string{"\n"});
   kube.list("pods", {pod("p").json()});
@@ -125,7 +130,7 @@ TEST_CASE("after one kind's gap, nothing is bound until every kind has caught up
 }
 
 TEST_CASE("a watch that has gone silent is given up within 45 s, and its kind is not trusted", "[adapters]") {
-  KubeBench kube;
+  Reflecting kube;
   kube.sync();
   CHECK(kube.transport.find("/pods?watch")->timeout <= 45s);
   kube.pass(45s);

@@ -8,7 +8,8 @@ namespace {
 using BindOutcomes = std::vector<BindOutcome>;
 
 struct Writing : KubeBench {
-  explicit Writing(const ClientConfig& config = {.qps = -1}) : KubeBench{config} {
+  explicit Writing(const ClientConfig& config = {.qps = -1})
+      : KubeBench{config, {.pods = false, .queues = false, .quota = false}} {
     pass(1min);
     sync({at_version(pod("p"), 5), at_version(pod("victim").on("n1"), 6)});
   }

@@ -99,6 +99,11 @@ class Case(unittest.TestCase):
         self.addCleanup(troupe.kill)
         return troupe
 
+    def start_controller(self, name):
+        manager = self.plane.start_controllers(name)
+        self.addCleanup(manager.wait)
+        self.addCleanup(manager.kill)
+
     def serve(self, *flags):
         """`troupe simulate --serve`."""
         troupe = Troupe(self.plane, [self.binary, "simulate", "--serve", *flags])

@@ -4,17 +4,10 @@ import json
 import subprocess
 
 import harness
-from control_plane import NOBODY, locate, wait_until
+from control_plane import NOBODY, wait_until
 
 
 class Jobs(harness.Case):
-    def start_job_controller(self):
-        command = [locate("kube-controller-manager"), "--kubeconfig", str(self.plane.kubeconfig()), "--controllers=job",
-                   "--leader-elect=false", "--secure-port=0"]
-        manager = self.plane.launch(command, self.plane.folder / "kube-controller-manager.log")
-        self.addCleanup(manager.wait)
-        self.addCleanup(manager.kill)
-
     def members(self):
         """Does the kubelets' part for those that are being deleted, and returns the nodes of the rest, by UID."""
         nodes = {}
@@ -33,7 +26,7 @@ class Jobs(harness.Case):
                                       "Insufficient cpu" in json.dumps(pod["status"]) for pod in pods)
 
     def test_an_indexed_job_starts_whole_is_preempted_whole_and_comes_back_whole(self):
-        self.start_job_controller()
+        self.start_controller("job")
         self.add_priority_class("urgent", 100)
         for node in ("n1", "n2"):
             self.add_node(node, cpu=1)

@@ -29,6 +29,18 @@ void join_conditions(const Json& object, Json& patch) {
   }
 }
 
+/// And consumers by their UID.
+Json joined_consumers(Json consumers, const Json& patch) {
+  for (const auto& each : patch) {
+    const auto known = std::ranges::find_if(consumers, [&](const Json& old) { return old["uid"] == each["uid"]; });
+    if (each.contains("$patch") && known != consumers.end())
+      consumers.erase(known);
+    else if (!each.contains("$patch") && known == consumers.end())
+      consumers.push_back(each);
+  }
+  return consumers;
+}
+
 }  // namespace
 
 HttpReply status_reply(int code, std::string_view reason, std::string_view message) {
@@ -112,11 +124,14 @@ HttpReply ApiServer::write(const HttpRequest& request, const Target& target, Jso
   };
   const bool is_another = differs("/metadata/uid", "/metadata/uid") || differs("/preconditions/uid", "/metadata/uid") ||
                           differs("/deleteOptions/preconditions/uid", "/metadata/uid");
-  if (differs("/metadata/resourceVersion", "/metadata/resourceVersion")) return status_reply(409, "Conflict");
+  if (differs("/metadata/resourceVersion", "/metadata/resourceVersion") ||
+      differs("/preconditions/resourceVersion", "/metadata/resourceVersion"))
+    return status_reply(409, "Conflict");
   if (is_another)
     return request.method == "PATCH" ? status_reply(422, "Invalid", "metadata.uid: field is immutable")
                                      : status_reply(409, "Conflict");
   if (target.part == "binding") return bind(std::move(object), body);
+  if (target.kind->kind == Kind::resource_claim) return write_claim(request, std::move(object), body);
   const bool is_pod = target.kind->kind == Kind::pod;
   if (request.method != "PATCH" && guards && is_guarded(object)) return status_reply(422, "Invalid", "it is guarded");
   if (body.contains("dryRun") || body.contains("/deleteOptions/dryRun"_json_pointer)) return success({});
@@ -126,6 +141,29 @@ HttpReply ApiServer::write(const HttpRequest& request, const Target& target, Jso
   if (request.content_type == strategic_merge_patch) join_conditions(object, body);
   object.merge_patch(body);
   return success(store(target.kind->kind, std::move(object)));
+}
+
+HttpReply ApiServer::write_claim(const HttpRequest& request, Json claim, const Json& body) {
+  if (request.method == "DELETE") {
+    if (claim["metadata"].contains("finalizers")) return status_reply(422, "Invalid", "it would stay terminating");
+    remove(Kind::resource_claim, name_in(claim));
+    return success(claim);
+  }
+  if (request.path.ends_with("/status")) {
+    auto status = body["status"];
+    if (status.value("allocation", Json{}).is_object() && claim.contains("/status/allocation"_json_pointer))
+      return status_reply(422, "Invalid", "status.allocation: field is immutable");
+    if (status["reservedFor"].is_array())
+      status["reservedFor"] = joined_consumers(list_at(claim, "/status/reservedFor"), status["reservedFor"]);
+    claim["status"].merge_patch(status);
+  } else if (body["metadata"].contains("finalizers")) {
+    claim["metadata"]["finalizers"] = body["metadata"]["finalizers"];
+  } else {
+    claim["metadata"].erase("finalizers");
+  }
+  auto reply = success(store(Kind::resource_claim, std::move(claim)));
+  on_claim();
+  return reply;
 }
 
 HttpReply ApiServer::bind(Json pod, const Json& binding) {

@@ -35,6 +35,8 @@ class ApiServer {
 
   /// Called with each pod that is about to be marked as a victim, or deleted.
   std::function<void(const Json& pod, bool is_delete)> on_eviction;
+  /// Called whenever a request has changed a ResourceClaim.
+  std::function<void()> on_claim;
   /// An admission policy forbids deleting guarded pods.
   bool guards = true;
 
@@ -72,6 +74,7 @@ class ApiServer {
   HttpReply list(const Target& target);
   HttpReply write_lease(const HttpRequest& request);
   HttpReply write(const HttpRequest& request, const Target& target, Json object);
+  HttpReply write_claim(const HttpRequest& request, Json claim, const Json& body);
   HttpReply bind(Json pod, const Json& binding);
   HttpReply end(Kind kind, Json object);
   const Json& store(Kind kind, Json object);
@@ -87,6 +90,11 @@ class ApiServer {
 inline std::string text_at(const Json& object, const char* pointer) {
   const Json::json_pointer at{pointer};
   return object.contains(at) && object[at].is_string() ? object[at].get<std::string>() : "";
+}
+
+/// The items of the list at a JSON pointer, if there is one.
+inline Json list_at(const Json& object, const char* pointer) {
+  return object.value(Json::json_pointer{pointer}, Json::array());
 }
 
 inline std::string name_in(const Json& object) { return object.at("metadata").at("name"); }

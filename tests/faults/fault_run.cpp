@@ -1,6 +1,7 @@
 #include "tests/faults/fault_run.hpp"
 
 #include "tests/faults/auditor.hpp"
+#include "tests/faults/claim_audit.hpp"
 #include "tests/faults/tenants.hpp"
 #include "tests/support/quotas.hpp"
 #include "tests/support/world.hpp"
@@ -18,7 +19,9 @@ class FaultRun {
     server_.on_bind = [this](const Json& pod) {
       ++binds_;
       auditor_.check_bind(pod);
+      check_claims_of(server_, pod);
     };
+    server_.on_claim = [this] { check_allocations(server_); };
     server_.on_eviction = [this](const Json& pod, bool is_delete) { auditor_.check_eviction(pod, is_delete); };
     network_.trace = [this, trace](const std::string& text) { trace(cat(now_.time_since_epoch() / 1ms, " ", text)); };
     network_.on_write = [this](std::size_t sender, const HttpRequest& request, KindSet listed) {
@@ -90,7 +93,9 @@ class FaultRun {
         world_.keep_replica(troupe_);
         next_tending_ = now_ + 1s;
       }
-      for (const auto kind : {Kind::node, Kind::queue, Kind::quota, Kind::pod_group, Kind::pod}) trace_changes(kind);
+      for (const auto kind : {Kind::node, Kind::queue, Kind::quota, Kind::pod_group, Kind::resource_slice,
+                              Kind::resource_claim, Kind::pod})
+        trace_changes(kind);
       const auto& troupe = world_.environment(troupe_);
       auditor_.follow(!troupe.ready || now_ >= troupe.writes_until.load() || now_ < network_.last_refused_bind + 1s);
       network_.advance_to(now_);
@@ -137,6 +142,7 @@ class FaultRun {
     const auto give_up = now_ + 20min;
     for (last_write_ = now_; now_ < last_write_ + rest; pass(5s)) insist(now_ < give_up, "writes do not cease");
     insist(world_.environment(troupe_).ready, "troupe is not ready");
+    check_claims_at_rest(server_);
     world_.inspect([&](Ledger& ledger, const Profiles&) { checks_.emplace_back(audit(ledger)); }, troupe_);
     pass(1ms);
   }

@@ -92,7 +92,7 @@ std::optional<HttpReply> Network::refusal_in_outage(const ApiServer::Target& tar
                                            group.starts_with("scheduling.x-k8s") || target.kind->kind == Kind::quota
                                      : target.plural.empty();
   if (now_ >= outage.until || (outage.status == 404 && !is_custom)) return std::nullopt;
-  if (target.part == "binding") last_refused_bind = now_;
+  if (target.part == "binding" || target.plural == "resourceclaims") last_refused_bind = now_;
   // Until it serves a kind, the server does not answer in JSON.
   return outage.status == 404 ? HttpReply{.status = 404, .body = "404 page not found"}
                               : status_reply(outage.status, "Outage");

@@ -17,6 +17,7 @@ Json named(const std::string& name, const std::string& yaml) {
 }  // namespace
 
 Tenants::Tenants(ApiServer& server, SeededRandom& dice) : server_{server}, dice_{dice} {
+  if (dice_.percent(50)) devices_.emplace(server_, dice_);
   server_.create(Kind::name_space, named("default", ""));
   server_.create(Kind::priority_class, named("high", "value: 9"));
   for (int i = 1; i < node_names; ++i) add_node(cat("n", i), dice_.between(3, 8));
@@ -71,6 +72,7 @@ void Tenants::tend() {
       if (!server_.all(Kind::pod).contains(name_in(pod)) && dice_.percent(70)) server_.create(Kind::pod, pod);
     }
   }
+  if (devices_) devices_->tend();
 }
 
 void Tenants::make_room() {
@@ -80,8 +82,10 @@ void Tenants::make_room() {
   for (auto& [name, pods] : jobs_) {
     for (auto& pod : pods) pod["metadata"]["annotations"].erase("sticky");
   }
-  for (int i = 1; i <= 24; ++i)
+  for (int i = 1; i <= 24; ++i) {
     server_.create(Kind::node, node(cat("spare", i)).cpu(16).labels(cat("rack: r", i % 2)).json());
+    if (devices_) devices_->publish(cat("spare", i), 16);
+  }
   for (int i = 1; i <= tenant_names; ++i) {
     if (!server_.all(Kind::queue).contains(cat("queue", i))) add_queue(cat("queue", i));
     server_.patch(Kind::queue, cat("queue", i), from_yaml("spec: {capability: null}"));
@@ -91,6 +95,7 @@ void Tenants::make_room() {
 
 void Tenants::add_node(const std::string& name, int cores) {
   server_.create(Kind::node, node(name).cpu(cores).labels("rack: " + random_rack()).json());
+  if (devices_) devices_->publish(name, dice_.between(2, 4));
 }
 
 void Tenants::add_queue(const std::string& name) {
@@ -151,7 +156,9 @@ Json Tenants::random_pod() {
   // No pod keeps to its limit here, so some are evicted for that.
   if (dice_.percent(25)) made.metadata(cat("annotations: {troupe/time-limit: ", dice_.between(5, 90), "s}"));
   if (dice_.percent(20)) made.spec(cat("activeDeadlineSeconds: ", dice_.between(30, 600)));
-  return made.json();
+  auto json = made.json();
+  if (devices_) devices_->add_requests(json);
+  return json;
 }
 
 Json Tenants::with_quirks(Json pod) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tests/faults/api_server.hpp"
+#include "tests/faults/device_users.hpp"
 #include "tests/support/seeded_random.hpp"
 
 namespace troupe::test {
@@ -35,6 +36,8 @@ class Tenants {
 
   ApiServer& server_;
   SeededRandom& dice_;
+  /// Absent in a cluster with no devices.
+  std::optional<DeviceUsers> devices_;
   /// The pods that each PodGroup should have.
   std::map<std::string, std::vector<Json>> jobs_;
 };

@@ -21,6 +21,8 @@ class BalancedAllocation final : public Plugin {
     feasible.for_each([&](NodeId node) { values[node] = balance_score(terms, node, is_relative(state)); });
   }
 
+  bool gives_way_to_packing(const CycleState&) const override { return true; }
+
   bool plan_score(const CycleState& state, std::int64_t weight, ScanPlan& plan) const override {
     plan.balance = terms_for(state);
     plan.is_balance_relative = is_relative(state);

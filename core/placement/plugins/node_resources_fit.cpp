@@ -56,6 +56,8 @@ class NodeResourcesFit final : public Plugin {
     feasible.for_each([&](NodeId node) { values[node] = allocation_score(plan, node); });
   }
 
+  bool gives_way_to_packing(const CycleState&) const override { return true; }
+
   bool plan_score(const CycleState& state, std::int64_t weight, ScanPlan& plan) const override {
     plan.allocation = allocation_plan(state);
     plan.allocation_weight = weight;
@@ -66,9 +68,9 @@ class NodeResourcesFit final : public Plugin {
   template <class Visit>
   void for_each_need(const CycleState& state, Visit visit) const {
     const auto& columns = state.nodes().resources();
-    visit({.column = columns.column(resource::pods), .ask = 1, .resource = resource::pods});
+    visit({.column = columns.fit_column(resource::pods), .ask = 1, .resource = resource::pods});
     for (const auto& [name, amount] : state.pod.demand->requests) {
-      if (!ignores(name)) visit({.column = columns.column(name), .ask = amount, .resource = name});
+      if (!ignores(name)) visit({.column = columns.fit_column(name), .ask = amount, .resource = name});
     }
   }
 

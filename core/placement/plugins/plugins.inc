@@ -21,6 +21,8 @@ TROUPE_PLUGIN(balanced_allocation)
 TROUPE_PLUGIN(image_locality)
 TROUPE_PLUGIN(default_binder)
 TROUPE_PLUGIN(node_declared_features)
+// troupe's own.
+TROUPE_PLUGIN(device_packing)
 
 // Off unless a profile enables them.
 TROUPE_PLUGIN(binpack)
@@ -29,6 +31,7 @@ TROUPE_PLUGIN(domain_packing)
 // These serve no extension point of a config. Profile runs them whatever its plugin sets say.
 TROUPE_PLUGIN(elastic_quota)
 TROUPE_PLUGIN(queue_affinity)
+TROUPE_PLUGIN(charge_limits)
 TROUPE_PLUGIN(extender)
 TROUPE_PLUGIN(unsupported)
 

@@ -162,6 +162,10 @@ class PodTopologySpread final : public Plugin {
            });
   }
 
+  bool gives_way_to_packing(const CycleState& state) const override {
+    return system_defaults_ && state.constraints().spread.empty();
+  }
+
   void score(const CycleState& state, const NodeSet& feasible, Scores& scores) const override {
     const auto spreads = spreads_of(state, false);
     if (spreads.empty()) return;

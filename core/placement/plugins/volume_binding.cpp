@@ -69,7 +69,7 @@ class VolumeBinding final : public Plugin {
   void reserve(const CycleState& state, NodeId node, Assignment& assignment) const override {
     if (skips(state)) return;
     assignment.volumes = match_delayed_claims(state, state.nodes().only(node)).choices;
-    assignment.pre_bind_timeout = timeout_;
+    assignment.pre_bind_timeout = std::max(assignment.pre_bind_timeout, timeout_);
   }
 
  private:

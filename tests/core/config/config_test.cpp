@@ -22,7 +22,7 @@ TEST_CASE("an empty config has kube-scheduler's defaults", "[core]") {
   CHECK(config.max_backoff == 10s);
   CHECK(plugins_at("", Point::score) ==
         "TaintToleration:3 NodeAffinity:2 NodeResourcesFit:1 VolumeBinding:1 PodTopologySpread:2 InterPodAffinity:2 "
-        "DynamicResources:1 NodeResourcesBalancedAllocation:1 ImageLocality:1");
+        "DynamicResources:2 NodeResourcesBalancedAllocation:1 ImageLocality:1 DevicePacking:5");
 }
 
 TEST_CASE("plugin sets merge as kube-scheduler's do", "[core]") {
@@ -33,7 +33,7 @@ TEST_CASE("plugin sets merge as kube-scheduler's do", "[core]") {
   CHECK_THAT(plugins_at("filter: {enabled: [{name: NodePorts}], disabled: [{name: NodeName}, {name: Unknown}]}",
                         Point::filter),
              Catch::StartsWith("NodePorts:1 NodeUnschedulable:1 TaintToleration"));
-  CHECK(plugins_at("multiPoint: {disabled: [{name: DefaultPreemption}]}", Point::post_filter) == "DynamicResources:1");
+  CHECK(plugins_at("multiPoint: {disabled: [{name: DefaultPreemption}]}", Point::post_filter) == "DynamicResources:2");
 }
 
 TEST_CASE("a broken config is refused with the field's path", "[core]") {

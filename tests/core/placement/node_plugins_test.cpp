@@ -15,11 +15,6 @@ PodBuilder listener(const std::string& name, std::string_view port) {
   return pod(name).container(cat("ports: [{containerPort: 1, ", port, "}]"));
 }
 
-TEST_CASE("devices are never ignored", "[core]") {
-  CHECK(Bench{{node("n1")}}.message(pod("p").spec("resourceClaims: [{name: gpu}]")) ==
-        "troupe does not support dynamic resource allocation (spec.resourceClaims)");
-}
-
 TEST_CASE("each node filter gives its reason", "[core]") {
   struct Row {
     std::string rule;

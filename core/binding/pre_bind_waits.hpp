@@ -7,18 +7,18 @@
 
 namespace troupe {
 
-/// Assumed pods whose binds wait until the volume controller has bound their claims, and those of the other members
-/// that their gang needs.
-class VolumeWaits {
+/// Assumed pods whose binds wait until their volumes are bound and their devices are allocated and ready, and those of
+/// the other members that their gang needs.
+class PreBindWaits {
  public:
   struct Ended {
     Binding binding;
-    /// Empty if the pod may now be bound.
+    /// Empty if the pod may now be bound. Otherwise it is for the pod's condition.
     std::string failure;
   };
 
   /// The ledger must outlive this.
-  explicit VolumeWaits(const Ledger& ledger) : ledger_{ledger} {}
+  explicit PreBindWaits(const Ledger& ledger) : ledger_{ledger} {}
 
   /// The members that a gang needs for its minimum are bound together or not at all. Its spare members wait for them.
   struct Tie {
@@ -27,13 +27,15 @@ class VolumeWaits {
     bool is_spare = false;
   };
 
-  /// For a pod that the ledger has just assumed with `choices`. Returns the writes that are still needed.
-  std::vector<VolumeWrite> begin(Binding binding, std::span<const VolumeChoice> choices, Instant deadline, Tie tie);
+  /// For a pod that the ledger has just assumed. Returns the writes for its volumes that are still needed.
+  std::vector<VolumeWrite> begin(Binding binding, const Assignment& assignment, Instant deadline, Tie tie);
+  std::vector<Ended> settle(const ClaimResult& result);
   bool holds_gang(const std::string& key) const { return gangs_.contains(key); }
 
   /// Call after the ledger applies each change.
   std::vector<Ended> observe(const ObjectChange& change);
   std::vector<Ended> expire(Instant now);
+  std::vector<Ended> settle(const VolumeFailure& failure);
   /// Empty if the pod does not wait.
   std::vector<Ended> fail(const std::string& uid, const std::string& failure);
 
@@ -45,12 +47,19 @@ class VolumeWaits {
     /// The watch has shown the write, so if it is missing later, it was reverted.
     bool seen = false;
   };
+  struct ClaimNeed {
+    ClaimChoice choice;
+    bool is_written = false;
+    /// The watch has shown it reserved for the pod.
+    bool seen = false;
+  };
   struct Wait {
     Binding binding;
     std::vector<Need> needs;
+    std::vector<ClaimNeed> claims;
     Instant deadline;
     Tie tie;
-    /// Its own volumes are bound.
+    /// Its own volumes and devices are ready.
     bool is_ready = false;
   };
   struct TiedGang {
@@ -66,6 +75,8 @@ class VolumeWaits {
   /// An error, or an empty string if the pod may be bound, or nullopt while it must keep waiting.
   std::optional<std::string> failure_of(Wait& wait) const;
   std::optional<std::string> failure_of(Need& need, const Node& node) const;
+  std::optional<std::string> failure_of(ClaimNeed& need, const Pod& pod) const;
+  void review(const std::string& uid, std::vector<Ended>& ended);
 
   const Ledger& ledger_;
   std::map<std::string, Wait> waits_;
