@@ -18,13 +18,23 @@ troupe_layer(adapters PCH json LINKS troupe_runtime simdjson::simdjson PkgConfig
                                       OpenSSL::SSL ZLIB::ZLIB)
 troupe_layer(cli LINKS troupe_actors troupe_adapters CLI11::CLI11)
 
-# The web page is compiled in.
-foreach(type html css js)
-  file(READ adapters/http/web/page.${type} web_${type})
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS adapters/http/web/page.${type})
+# The web page is compiled in. Its modules are joined into one, so their names must differ, and only the last, main.js,
+# may use another while it loads.
+file(GLOB web_modules CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/adapters/http/web adapters/http/web/*.js)
+list(REMOVE_ITEM web_modules main.js)
+foreach(name page.html page.css ${web_modules} main.js)
+  cmake_path(GET name EXTENSION type)
+  file(READ adapters/http/web/${name} text)
+  string(APPEND web${type} "${text}")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS adapters/http/web/${name})
 endforeach()
+string(REGEX REPLACE "\n(import {[^;]*;|export )" "\n" web.js "${web.js}")
 configure_file(cmake/web_page.hpp.in generated/web_page.hpp @ONLY)
 target_include_directories(troupe_adapters PRIVATE ${PROJECT_BINARY_DIR}/generated)
+# So that a change to the page rebuilds little. The linter is faster with few units.
+if(NOT CMAKE_UNITY_BUILD)
+  set_property(SOURCE adapters/http/page.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+endif()
 
 set_property(SOURCE cli/version.cpp PROPERTY COMPILE_DEFINITIONS TROUPE_VERSION="${PROJECT_VERSION}")
 add_executable(troupe cli/main.cpp)
