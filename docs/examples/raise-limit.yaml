@@ -1,0 +1,3 @@
+kind: Queue
+metadata: {name: product}
+spec: {capability: {nvidia.com/gpu: 6}}
