@@ -11,21 +11,49 @@ namespace {
 constexpr int exit_failed = 1;
 constexpr int exit_bad_input = 2;
 
-void add_explain(CLI::App& app, std::function<void()>& job, std::ostream& out) {
-  const auto options = std::make_shared<ExplainOptions>();
+void add_explain(CLI::App& app, std::function<void()>& job, bool is_plugin, std::ostream& out) {
+  const auto options = std::make_shared<ExplainOptions>(ExplainOptions{.access = {.prefers_cluster = is_plugin}});
   auto& command =
-      *app.add_subcommand("explain", "Ask a running troupe why a pod or a gang waits, or why it went where it did");
-  command.footer("Example:\n  troupe explain -n research podgroup/pretrain");
-  command.add_option("SUBJECT", options->subject, "POD or podgroup/NAME")->required();
-  command.add_option("-n,--namespace", options->ns, "Its namespace")->capture_default_str();
+      *app.add_subcommand("explain", "Ask a running troupe why a job or a pod waits, or why it went where it did");
+  command.footer("Example:\n  troupe explain -n research job/pretrain");
+  command.add_option("SUBJECT", options->subject, "POD, or KIND/NAME such as job/NAME or podgroup/NAME")->required();
+  command.add_option("-n,--namespace", options->ns, "Its namespace; default: the context's, or default")
+      ->type_name("NAME");
   add_access_flags(command, options->access);
   add_choice(command, "-o,--output", options->as_json, {{"text", false}, {"json", true}},
              "json has each change as a patch");
   command.callback([&job, &out, options] { job = [&out, options] { explain_subject(*options, out); }; });
 }
 
-void add_status(CLI::App& app, std::function<void()>& job, std::ostream& out) {
-  const auto options = std::make_shared<std::pair<ServerAccess, bool>>();
+void add_jobs(CLI::App& app, std::function<void()>& job, bool is_plugin, std::ostream& out, std::ostream& notes) {
+  const auto options = std::make_shared<JobsOptions>(JobsOptions{.access = {.prefers_cluster = is_plugin}});
+  auto& command = *app.add_subcommand("jobs", "Ask a running troupe which jobs wait and run");
+  command.footer("Example:\n  kubectl troupe jobs -A --queue research --state waiting");
+  command.add_option("-n,--namespace", options->ns, "Default: the context's, or default")->type_name("NAME");
+  command.add_flag("-A,--all-namespaces", options->all_namespaces, "All that you may see");
+  command.add_option("--queue", options->queue, "Only those in this Queue")->type_name("NAME");
+  command.add_option("--state", options->state, "Default: all but finished")
+      ->check(CLI::IsMember({"waiting", "partial", "running", "finished", "all"}));
+  add_access_flags(command, options->access);
+  add_choice(command, "-o,--output", options->as_json, {{"table", false}, {"json", true}}, "The form of the result");
+  command.callback([&, options] { job = [&, options] { list_jobs(*options, out, notes); }; });
+}
+
+void add_page(CLI::App& app, std::function<void()>& job, std::ostream& out) {
+  const auto options =
+      std::make_shared<std::pair<ServerAccess, std::string>>(ServerAccess{.prefers_cluster = true}, "127.0.0.1:0");
+  auto& command = *app.add_subcommand("page", "Serve the leader's web page on loopback, with your own rights");
+  command.footer("Example:\n  kubectl troupe page");
+  command.add_option("--listen", options->second, "Where to serve it; default: a free port on 127.0.0.1")
+      ->type_name("HOST:PORT");
+  add_access_flags(command, options->first);
+  command.callback(
+      [&job, &out, options] { job = [&out, options] { serve_page(options->first, options->second, out); }; });
+}
+
+void add_status(CLI::App& app, std::function<void()>& job, bool is_plugin, std::ostream& out) {
+  const auto options =
+      std::make_shared<std::pair<ServerAccess, bool>>(ServerAccess{.prefers_cluster = is_plugin}, false);
   auto& command = *app.add_subcommand("status", "Ask a running troupe for the leader, the standbys and the workers");
   command.footer("Example:\n  troupe status --server 127.0.0.1:10260");
   add_access_flags(command, options->first);
@@ -51,6 +79,7 @@ void add_queue(CLI::App& app, std::function<void()>& job, std::ostream& out) {
     ClusterOptions cluster;
     std::vector<std::string> scheduler_names;
     std::string name;
+    bool as_json = false;
   };
   const auto options = std::make_shared<Options>();
   auto& queue = *app.add_subcommand("queue", "List, open or close Queues")->require_subcommand(1)->fallthrough(false);
@@ -62,8 +91,9 @@ void add_queue(CLI::App& app, std::function<void()>& job, std::ostream& out) {
   list.add_option("--scheduler-name", options->scheduler_names,
                   "Count only these schedulers' lone pods in queues; default: all")
       ->type_name("NAME");
+  add_choice(list, "-o,--output", options->as_json, {{"table", false}, {"json", true}}, "The form of the result");
   list.callback([&job, &out, options] {
-    job = [&out, options] { list_queues(options->cluster, options->scheduler_names, out); };
+    job = [&out, options] { list_queues(options->cluster, options->scheduler_names, options->as_json, out); };
   });
   for (const bool open : {true, false}) {
     auto& command =
@@ -79,15 +109,22 @@ void add_queue(CLI::App& app, std::function<void()>& job, std::ostream& out) {
 }
 
 void add_quota(CLI::App& app, std::function<void()>& job, std::ostream& out) {
-  const auto options = std::make_shared<std::pair<ClusterOptions, std::string>>();
+  struct Options {
+    ClusterOptions cluster;
+    std::string config;
+    bool as_json = false;
+  };
+  const auto options = std::make_shared<Options>();
   auto& command =
       *app.add_subcommand("quota", "Show the trees of ElasticQuotas, with min, max, runtime, request and used");
   command.footer("Example:\n  troupe quota --config scheduler-config.yaml");
-  add_cluster_flags(command, options->first);
-  command.add_option("--config", options->second, "The scheduler's config, if it has args for ElasticQuota")
+  add_cluster_flags(command, options->cluster);
+  command.add_option("--config", options->config, "The scheduler's config, if it has args for ElasticQuota")
       ->type_name("FILE");
-  command.callback(
-      [&job, &out, options] { job = [&out, options] { list_quotas(options->first, options->second, out); }; });
+  add_choice(command, "-o,--output", options->as_json, {{"table", false}, {"json", true}}, "The form of the result");
+  command.callback([&job, &out, options] {
+    job = [&out, options] { list_quotas(options->cluster, options->config, options->as_json, out); };
+  });
 }
 
 void add_plan(CLI::App& app, std::function<void()>& job, std::ostream& out) {
@@ -129,8 +166,13 @@ CLI::App* add_crds(CLI::App& app, std::vector<std::string>& sets) {
 
 }  // namespace
 
-int run_command_line(std::vector<std::string> arguments, std::ostream& out, std::ostream& err) {
-  CLI::App app{"troupe schedules pods: on a Kubernetes cluster, or offline on manifests.", "troupe"};
+int run_command_line(std::vector<std::string> arguments, std::ostream& out, std::ostream& err,
+                     std::string_view program) {
+  // kubectl runs the second of these links to complete the first.
+  const bool is_plugin = program == "kubectl-troupe";
+  if (program == "kubectl_complete-troupe") arguments.emplace(arguments.begin(), complete_command);
+  CLI::App app{"troupe schedules pods: on a Kubernetes cluster, or offline on manifests.",
+               is_plugin ? "kubectl troupe" : "troupe"};
   app.set_version_flag("--version", cat("troupe ", version()));
   app.require_subcommand(0, 1);
   RunOptions run_options;
@@ -158,8 +200,10 @@ int run_command_line(std::vector<std::string> arguments, std::ostream& out, std:
                 simulate_log);
   CheckOptions check_options;
   add_check(app, check_options)->callback([&] { job = [&] { check_switch(check_options, out, err); }; });
-  add_explain(app, job, out);
-  add_status(app, job, out);
+  add_jobs(app, job, is_plugin, out, err);
+  add_explain(app, job, is_plugin, out);
+  add_page(app, job, out);
+  add_status(app, job, is_plugin, out);
   add_snapshot(app, job, out, err);
   add_queue(app, job, out);
   add_quota(app, job, out);

@@ -6,12 +6,11 @@
 #include <string>
 #include <vector>
 
-#include <nlohmann/json_fwd.hpp>
-
 #include "actors/control/heartbeat_options.hpp"
 #include "adapters/http/http_server.hpp"
 #include "adapters/job_logs/job_manifests.hpp"
 #include "adapters/kube/connection.hpp"
+#include "adapters/kube/installation.hpp"
 #include "core/config/config.hpp"
 #include "runtime/log.hpp"
 #include "runtime/network/mutual_tls.hpp"
@@ -140,21 +139,39 @@ void find_size(const SizeOptions& options, std::ostream& out, std::ostream& note
 
 /// Which running troupe to ask.
 struct ServerAccess {
-  std::string server = "http://127.0.0.1:10260";
+  /// Each may be empty.
+  std::string server;
   std::string token_file;
   std::string ca_file;
+  ClusterOptions cluster;
+  InstallationChoice installation;
+  /// Whether to go through the API server, rather than to loopback, if nothing says which.
+  bool prefers_cluster = false;
 };
 
-/// GETs the path from a running troupe, and passes the JSON to the callback.
-void ask_troupe(const ServerAccess& access, const std::string& path,
-                const std::function<void(const nlohmann::ordered_json&)>& use);
+struct JobsOptions {
+  /// Empty for the default.
+  std::string ns;
+  bool all_namespaces = false;
+  std::string queue;
+  /// Empty for all but finished jobs.
+  std::string state;
+  ServerAccess access;
+  bool as_json = false;
+};
+
+void list_jobs(const JobsOptions& options, std::ostream& out, std::ostream& notes);
+
+/// Returns once SIGTERM or SIGINT has stopped it.
+void serve_page(const ServerAccess& access, const std::string& listen, std::ostream& out);
 
 void print_status(const ServerAccess& access, bool as_json, std::ostream& out);
 
 struct ExplainOptions {
-  /// POD, pod/NAME or podgroup/NAME.
+  /// POD or KIND/NAME.
   std::string subject;
-  std::string ns = "default";
+  /// Empty for the default.
+  std::string ns;
   ServerAccess access;
   bool as_json = false;
 };
@@ -180,12 +197,13 @@ void check_switch(const CheckOptions& options, std::ostream& out, std::ostream& 
 void save_snapshot(const ClusterOptions& cluster, bool as_json, std::ostream& out, std::ostream& notes);
 
 /// `scheduler_names` are those whose lone pods count in queues. Empty for all.
-void list_queues(const ClusterOptions& cluster, const std::vector<std::string>& scheduler_names, std::ostream& out);
+void list_queues(const ClusterOptions& cluster, const std::vector<std::string>& scheduler_names, bool as_json,
+                 std::ostream& out);
 /// Returns once the Queue has been opened or closed.
 void command_queue(const ClusterOptions& cluster, const std::string& name, bool open, std::ostream& out);
 
 /// `config` names the file with the args of ElasticQuota, or is empty.
-void list_quotas(const ClusterOptions& cluster, const std::string& config, std::ostream& out);
+void list_quotas(const ClusterOptions& cluster, const std::string& config, bool as_json, std::ostream& out);
 
 /// `clusters` are NAME[,current=N][,capacity=N].
 void print_plan(const std::string& file, const std::vector<std::string>& clusters, bool as_json, std::ostream& out);

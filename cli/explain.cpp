@@ -2,24 +2,24 @@
 
 #include "adapters/kube/api.hpp"
 #include "cli/commands.hpp"
+#include "cli/kind_names.hpp"
 #include "cli/table.hpp"
+#include "cli/troupe_client.hpp"
 
 namespace troupe {
 namespace {
 
 using Answer = nlohmann::ordered_json;
 
-std::string explain_path(const ExplainOptions& options) {
-  const auto slash = options.subject.find('/');
-  const auto kind = slash == std::string::npos ? "pod" : options.subject.substr(0, slash);
-  const auto name = options.subject.substr(slash + 1);
-  const bool is_gang = kind == "podgroup" || kind == "podgroups" || kind == "pg";
-  if ((!is_gang && kind != "pod" && kind != "pods" && kind != "po") || name.empty() ||
-      name.find('/') != std::string::npos)
-    throw InputError{cat("name a pod as NAME or a gang as podgroup/NAME, with -n for its namespace; found ",
-                         in_quotes(options.subject))};
-  return cat("/api/v1/explain/", url_escaped(options.ns), is_gang ? "/podgroup/" : "/", url_escaped(name),
-             options.as_json ? "" : "?nodes=60");
+/// What follows the namespace in the route.
+std::string subject_path(const std::string& subject) {
+  const auto slash = subject.find('/');
+  const auto kind = slash == std::string::npos ? "pod" : singular_kind(subject.substr(0, slash));
+  const auto name = subject.substr(slash + 1);
+  if (kind.empty() || name.empty() || name.find('/') != std::string::npos)
+    throw InputError{
+        cat("name a pod as NAME or a workload as KIND/NAME, with -n for its namespace; found ", in_quotes(subject))};
+  return kind == "pod" ? url_escaped(name) : cat(url_escaped(kind), "/", url_escaped(name));
 }
 
 std::string said(const Answer& value) { return value.is_string() ? value.get<std::string>() : value.dump(); }
@@ -49,9 +49,13 @@ void print_ruled_out(const Answer& answer, std::ostream& out) {
   for (const auto& refusal : answer.at("refusals")) {
     if (rows.size() <= most)
       rows.push_back(
-          {said(refusal.at("count")), said(refusal.at("reason")), join(refusal.at("examples").get<Cells>(), ", ")});
+          {said(refusal.at("count")), said(refusal.at("reason")), join(refusal.value("examples", Cells{}), ", ")});
   }
   if (rows.size() == 1) return;
+  // One who may not list nodes is given no examples.
+  if (rows[1].back().empty()) {
+    for (auto& row : rows) row.pop_back();
+  }
   out << '\n';
   print_aligned(std::move(rows), "  ", out);
 }
@@ -66,7 +70,6 @@ void print_domains(const Answer& answer, std::ostream& out) {
 }
 
 void print_answer(const Answer& answer, std::ostream& out) {
-  constexpr std::size_t most_changes = 8;
   const auto blocker = said(answer.at("blocker"));
   const auto print = [&](const std::string& line) { out << printable(truncated(line, 1000)) << '\n'; };
   print(cat(said(answer.at("namespace")), "/", said(answer.at("name")),
@@ -90,8 +93,11 @@ void print_answer(const Answer& answer, std::ostream& out) {
   const auto& changes = answer.at("changes");
   if (!changes.empty())
     out << (answer.at("verified") == true ? "\nIt would run with this change:\n" : "\nWhat would help:\n");
-  for (std::size_t i = 0; i < std::min(most_changes, changes.size()); ++i) print("  " + said(changes[i].at("text")));
-  if (changes.size() > most_changes) out << "  and " << changes.size() - most_changes << " more, which -o json lists\n";
+  for (const auto& change : changes) {
+    print("  " + said(change.at("text")));
+    // It is to be pasted, so it is never cut.
+    if (change.contains("command")) out << "    " << printable(said(change.at("command"))) << '\n';
+  }
   print_domains(answer, out);
   if (blocker == "none") print_top_nodes(answer, out);
   if (blocker == "none" || blocker == "nodes") print_ruled_out(answer, out);
@@ -100,7 +106,11 @@ void print_answer(const Answer& answer, std::ostream& out) {
 }  // namespace
 
 void explain_subject(const ExplainOptions& options, std::ostream& out) {
-  ask_troupe(options.access, explain_path(options), [&](const Answer& answer) {
+  const auto subject = subject_path(options.subject);
+  const TroupeClient troupe{options.access};
+  const auto path = cat("/api/v1/explain/", url_escaped(troupe.namespace_or_default(options.ns)), "/", subject,
+                        options.as_json ? "" : "?nodes=60");
+  troupe.get(path, [&](const Answer& answer) {
     options.as_json ? void(out << answer.dump(1) << '\n') : print_answer(answer, out);
   });
 }

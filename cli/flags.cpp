@@ -44,9 +44,7 @@ void add_server_flags(CLI::App& command, ServerOptions& options) {
   command.add_option("--listen", options.listen, "Where to serve health, metrics, the API and the web page")
       ->type_name("HOST:PORT")
       ->capture_default_str();
-  command
-      .add_option("--token-file", options.token_file,
-                  "The bearer token that the API needs; off loopback it is closed without one")
+  command.add_option("--token-file", options.token_file, "A shared bearer token, which may use all of the API")
       ->type_name("FILE");
   command.add_option("--tls-cert-file", options.certificate_file, "Serve HTTPS with this certificate")
       ->type_name("FILE");
@@ -54,14 +52,34 @@ void add_server_flags(CLI::App& command, ServerOptions& options) {
 }
 
 void add_access_flags(CLI::App& command, ServerAccess& access) {
-  command.add_option("-s,--server", access.server, "Where troupe listens")
-      ->type_name("URL")
-      ->envname("TROUPE_SERVER")
-      ->capture_default_str();
-  command.add_option("--token-file", access.token_file, "Its bearer token")
+  auto* server = command
+                     .add_option("-s,--server", access.server,
+                                 cat("Where troupe listens; default: TROUPE_SERVER, then ",
+                                     access.prefers_cluster ? "the kubeconfig's cluster" : ServerOptions{}.listen))
+                     ->type_name("URL");
+  command
+      .add_option("--token-file", access.token_file, "A bearer token for it: the shared one, or a Kubernetes user's")
       ->type_name("FILE")
       ->envname("TROUPE_TOKEN_FILE");
   command.add_option("--certificate-authority", access.ca_file, "Who signed its certificate")->type_name("FILE");
+
+  add_cluster_flags(command, access.cluster);
+  auto& [release, lease, ns, port, scheme] = access.installation;
+  auto* by_release = command.add_option("--release", release, "Which of the chart's releases, if there are several")
+                         ->type_name("NAMESPACE.NAME");
+  command.add_option("--lease", lease, "Without the chart: the Lease, whose holder is the leader's pod")
+      ->type_name("NAMESPACE/NAME")
+      ->excludes(by_release);
+  command.add_option("--leader-namespace", ns, "That pod's namespace; default: the release's, or the Lease's")
+      ->type_name("NAME");
+  command.add_option("--leader-port", port, "Its port; default: 10260")
+      ->type_name("PORT")
+      ->check(CLI::Range(1, 65535).description(""));
+  command.add_option("--leader-scheme", scheme, "What it serves there; default: the release's, or http")
+      ->check(CLI::IsMember({"http", "https"}));
+  for (const auto* flag : {"--kubeconfig", "--context", "--master", "--release", "--lease", "--leader-namespace",
+                           "--leader-port", "--leader-scheme"})
+    command.get_option(flag)->group("To find the leader through the API server")->excludes(server);
 }
 
 void add_evict_flag(CLI::App& command, std::optional<std::string>& list) {

@@ -34,6 +34,12 @@ void block_signals() {
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
 }
 
+void wait_for_stop_signal() {
+  const auto signals = awaited_signals();
+  int received = 0;
+  sigwait(&signals, &received);
+}
+
 void name_this_process(Environment& environment, const std::string& name) {
   if (!name.empty() && !is_object_name(name))
     throw InputError{cat("--instance-name must be a valid object name, in lower case; found ", in_quotes(name))};

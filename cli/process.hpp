@@ -11,8 +11,11 @@ namespace troupe {
 
 // Startup and shutdown of the long-running subcommands.
 
-/// Call it before any thread starts, so that only `run_until_stopped` sees the signals.
+/// Call it before any thread starts, so that only the functions below see the signals.
 void block_signals();
+
+/// For a process without actors.
+void wait_for_stop_signal();
 
 /// Sets the identity and the seed. An empty `name` means the host name. Throws InputError.
 void name_this_process(Environment& environment, const std::string& name);

@@ -49,7 +49,8 @@ bool send_command(ApiSession& api, const Queue& queue, QueueAction action) {
 
 }  // namespace
 
-void list_queues(const ClusterOptions& cluster, const std::vector<std::string>& scheduler_names, std::ostream& out) {
+void list_queues(const ClusterOptions& cluster, const std::vector<std::string>& scheduler_names, bool as_json,
+                 std::ostream& out) {
   ApiSession api{connect(cluster)};
   ReflectorCache mirror;
   api.list({Kind::queue}, mirror);
@@ -64,7 +65,7 @@ void list_queues(const ClusterOptions& cluster, const std::vector<std::string>& 
   };
   Ledger ledger{{serves}};
   fill(ledger, mirror.cache);
-  print_aligned(queue_table(ledger), "", out);
+  as_json ? print_items(queue_items(ledger), out) : print_aligned(queue_table(ledger), "", out);
 }
 
 void command_queue(const ClusterOptions& cluster, const std::string& name, bool open, std::ostream& out) {

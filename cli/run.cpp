@@ -1,10 +1,12 @@
 
 
 #include "actors/federation/federation.hpp"
+#include "adapters/kube/access_reviews.hpp"
 #include "adapters/kube/api_adapter.hpp"
 #include "adapters/kube/curl_transport.hpp"
 #include "adapters/kube/kube_adapter.hpp"
 #include "adapters/kube/live_objects.hpp"
+#include "adapters/kube/session_pool.hpp"
 #include "cli/commands.hpp"
 #include "cli/service.hpp"
 #include "cli/version.hpp"
@@ -90,6 +92,8 @@ void run_service(const RunOptions& options, std::ostream& out) {
             config->dry_run ? " writes nothing, and judges the binds of pods named " : " schedules pods named ",
             served_names(*config), " on ", connection.server);
   LiveObjects objects{connection};
+  SessionPool review_sessions{connection};
+  AccessReviews reviews{[&](HttpRequest request) { return review_sessions.send(std::move(request)); }};
   ManagerOptions manager{.scheduling = {.config = config, .pool = {options.remote_only}},
                          .spawn_cluster = kube_adapter_factory(connection, *config, environment, make_curl_transport),
                          .federation = federation_options(options, *config, environment),
@@ -101,7 +105,8 @@ void run_service(const RunOptions& options, std::ostream& out) {
          .server = options.server,
          .objects = &objects,
          .config_file = options.config,
-         .gate = gate ? &*gate : nullptr},
+         .gate = gate ? &*gate : nullptr,
+         .delegation = {&reviews, config->election.ns, config->election.name}},
         environment);
   if (config->dry_run) environment.trial.with([&](const DryRunTally& tally) { print_trial(tally, out); });
 }

@@ -64,7 +64,8 @@ class ManagerLine {
 
 void serve(ServiceOptions service, Environment& environment) {
   ManagerLine line;
-  const auto backend = line.backend(service.objects);
+  auto backend = line.backend(service.objects);
+  backend.delegation = service.delegation;
   const HttpServer http{service.server, environment, backend};
   ConfigWatch config{service.config_file, service.manager.scheduling.config, backend.reconfigure, environment.metrics};
 

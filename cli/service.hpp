@@ -21,6 +21,7 @@ struct ServiceOptions {
   std::function<void()> on_stopped;
   /// Null if it takes no workers.
   WorkerListener* gate = nullptr;
+  Delegation delegation;
 };
 
 /// Returns once SIGTERM or SIGINT has stopped it.

@@ -2,11 +2,12 @@
 
 #include "cli/commands.hpp"
 #include "cli/table.hpp"
+#include "cli/troupe_client.hpp"
 
 namespace troupe {
 
 void print_status(const ServerAccess& access, bool as_json, std::ostream& out) {
-  ask_troupe(access, "/api/v1/status", [&](const nlohmann::ordered_json& status) {
+  TroupeClient{access}.get("/api/v1/status", [&](const nlohmann::ordered_json& status) {
     if (as_json) {
       out << status.dump(1) << '\n';
       return;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <nlohmann/json.hpp>
+
 namespace troupe {
 
 void print_aligned(std::vector<Cells> rows, std::string_view indent, std::ostream& out) {
@@ -21,6 +23,11 @@ void print_aligned(std::vector<Cells> rows, std::string_view indent, std::ostrea
     }
     out << line << '\n';
   }
+}
+
+void print_items(nlohmann::ordered_json items, std::ostream& out) {
+  const nlohmann::ordered_json list{{"items", std::move(items)}};
+  out << list.dump(1, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
 }
 
 }  // namespace troupe

@@ -2,6 +2,9 @@
 
 #include <ranges>
 
+#include <nlohmann/json.hpp>
+
+#include "adapters/codec/quota_codec.hpp"
 #include "core/ledger/ledger.hpp"
 #include "core/planning/gang_topology.hpp"
 #include "core/status/queue_reporter.hpp"
@@ -41,14 +44,16 @@ struct GangCounts {
   std::size_t running = 0;
 };
 
+std::string_view queue_state_text(const QueueNode& queue) {
+  if (!queue.exists() && queue.parent && queue.name != default_queue) return "not found";
+  return name_of(queue.object->state == QueueState::unset ? QueueState::open : queue.object->state);
+}
+
 Cells queue_row(const QueueTree& tree, const QueueNode& queue, const GangCounts& gangs) {
   const auto report = report_on(tree, queue);
-
-  auto state = name_of(queue.object->state == QueueState::unset ? QueueState::open : queue.object->state);
-  if (!queue.exists() && queue.parent && queue.name != default_queue) state = "not found";
   const auto share = queue.ratio();
   return {std::string(2 * queue.depth, ' ') + queue.name,
-          std::string{state},
+          std::string{queue_state_text(queue)},
           cat(queue.object->spec.weight),
           cat(gangs.waiting),
           cat(gangs.running),
@@ -56,6 +61,44 @@ Cells queue_row(const QueueTree& tree, const QueueNode& queue, const GangCounts&
           amounts_cell(report.used),
           amounts_cell(report.fair),
           limits_cell(queue.object->spec.capability)};
+}
+
+/// Each with its depth.
+std::vector<std::pair<const QuotaNode*, std::size_t>> quotas_depth_first(const Ledger& ledger) {
+  std::vector<std::pair<const QuotaNode*, std::size_t>> all;
+  if (!ledger.quotas().tree()) return all;
+  std::vector<std::pair<const QuotaNode*, std::size_t>> left;
+  const auto push = [&](std::vector<const QuotaNode*> quotas, std::size_t depth) {
+    std::ranges::sort(quotas, std::greater{}, &QuotaNode::name);
+    for (const auto* quota : quotas) left.emplace_back(quota, depth);
+  };
+  for (push(ledger.quotas().tree()->uppermost(), 0); !left.empty();) {
+    const auto [quota, depth] = all.emplace_back(left.back());
+    left.pop_back();
+    push({quota->children.begin(), quota->children.end()}, depth + 1);
+  }
+  return all;
+}
+
+/// It brings their shares up to date. Empty if there is no Queue.
+std::vector<std::pair<const QueueNode*, GangCounts>> queues_depth_first(const Ledger& ledger) {
+  std::vector<std::pair<const QueueNode*, GangCounts>> all;
+  auto& tree = ledger.queues().tree();
+  if (std::ranges::none_of(tree.nodes(), [](const auto& each) { return each.second.exists(); })) return all;
+  tree.update_shares();
+  std::map<const QueueNode*, GangCounts> counts;
+  ledger.for_each_workload([&](Workload each) {
+    if (each.gang() ? each.gang()->phase() == GangPhase::completed : !each.has_placed() && each.pending_count() == 0)
+      return;
+    ++(each.has_placed() ? counts[each.queue()].running : counts[each.queue()].waiting);
+  });
+  for (std::vector left{&tree.root()}; !left.empty();) {
+    const auto* queue = left.back();
+    left.pop_back();
+    all.emplace_back(queue, counts[queue]);
+    std::ranges::copy(std::views::reverse(queue->children), std::back_inserter(left));
+  }
+  return all;
 }
 
 }  // namespace
@@ -74,40 +117,53 @@ void fill(Ledger& ledger, const ObjectCache& cache, WallTime date) {
 
 std::vector<Cells> quota_table(const Ledger& ledger) {
   std::vector<Cells> rows{{"QUOTA", "MIN", "MAX", "RUNTIME", "REQUEST", "USED"}};
-  const auto& usage = ledger.quotas();
-  if (!usage.tree()) return rows;
-  std::vector<std::pair<const QuotaNode*, std::size_t>> left;
-  const auto push = [&](std::vector<const QuotaNode*> quotas, std::size_t depth) {
-    std::ranges::sort(quotas, std::greater{}, &QuotaNode::name);
-    for (const auto* quota : quotas) left.emplace_back(quota, depth);
-  };
-  for (push(usage.tree()->uppermost(), 0); !left.empty();) {
-    const auto [quota, depth] = left.back();
-    left.pop_back();
-    rows.push_back(quota_row(usage, *quota, depth));
-    push({quota->children.begin(), quota->children.end()}, depth + 1);
-  }
+  for (const auto& [quota, depth] : quotas_depth_first(ledger))
+    rows.push_back(quota_row(ledger.quotas(), *quota, depth));
   return rows;
+}
+
+nlohmann::ordered_json quota_items(const Ledger& ledger) {
+  auto items = nlohmann::ordered_json::array();
+  for (const auto& [quota, depth] : quotas_depth_first(ledger)) {
+    const auto figures = figures_of(ledger.quotas(), *quota);
+    const auto figure = [&](Figure which) { return encode_amounts(figures.at(static_cast<std::size_t>(which))); };
+    items.push_back({{"name", quota->name},
+                     {"namespace", quota->object->ns},
+                     {"parent", quota->parent_name()},
+                     {"tree", quota->tree},
+                     {"attached", quota->attached},
+                     {"min", encode_amounts(quota->object->spec.min)},
+                     {"max", encode_amounts(quota->object->spec.max)},
+                     {"runtime", figure(Figure::runtime)},
+                     {"request", figure(Figure::request)},
+                     {"used", figure(Figure::used)}});
+  }
+  return items;
 }
 
 std::vector<Cells> queue_table(const Ledger& ledger) {
   std::vector<Cells> rows{{"QUEUE", "STATE", "WEIGHT", "WAITING", "RUNNING", "SHARE", "USED", "FAIR", "CAPABILITY"}};
-  auto& tree = ledger.queues().tree();
-  if (std::ranges::none_of(tree.nodes(), [](const auto& each) { return each.second.exists(); })) return rows;
-  tree.update_shares();
-  std::map<const QueueNode*, GangCounts> counts;
-  ledger.for_each_workload([&](Workload each) {
-    if (each.gang() ? each.gang()->phase() == GangPhase::completed : !each.has_placed() && each.pending_count() == 0)
-      return;
-    ++(each.has_placed() ? counts[each.queue()].running : counts[each.queue()].waiting);
-  });
-  for (std::vector left{&tree.root()}; !left.empty();) {
-    const auto* queue = left.back();
-    left.pop_back();
-    rows.push_back(queue_row(tree, *queue, counts[queue]));
-    std::ranges::copy(std::views::reverse(queue->children), std::back_inserter(left));
-  }
+  for (const auto& [queue, gangs] : queues_depth_first(ledger))
+    rows.push_back(queue_row(ledger.queues().tree(), *queue, gangs));
   return rows;
+}
+
+nlohmann::ordered_json queue_items(const Ledger& ledger) {
+  auto items = nlohmann::ordered_json::array();
+  for (const auto& [queue, gangs] : queues_depth_first(ledger)) {
+    const auto report = report_on(ledger.queues().tree(), *queue);
+    items.push_back({{"name", queue->name},
+                     {"parent", report.parent},
+                     {"state", queue_state_text(*queue)},
+                     {"weight", queue->object->spec.weight},
+                     {"waiting", gangs.waiting},
+                     {"running", gangs.running},
+                     {"share", report.share},
+                     {"used", encode_amounts(report.used)},
+                     {"fair", encode_amounts(report.fair)},
+                     {"capability", encode_amounts(queue->object->spec.capability)}});
+  }
+  return items;
 }
 
 std::vector<const Gang*> gangs_by_age(const Ledger& ledger) {

@@ -10,7 +10,11 @@ class Ledger;
 /// Gives an empty ledger all that the cache holds, as of that date.
 void fill(Ledger& ledger, const ObjectCache& cache, WallTime date = {});
 
-// Each has a header row.
+/// What the two tables below hold, for `-o json`.
+nlohmann::ordered_json queue_items(const Ledger& ledger);
+nlohmann::ordered_json quota_items(const Ledger& ledger);
+
+// Each table has a header row.
 
 /// The tree of Queues, with shares and usage as the scheduler counts them.
 std::vector<Cells> queue_table(const Ledger& ledger);

@@ -5,6 +5,12 @@ install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 
+# kubectl finds a plugin, and its completion, by these names.
+foreach(link kubectl-troupe kubectl_complete-troupe)
+  add_custom_command(TARGET troupe POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink troupe ${link})
+  install(FILES ${PROJECT_BINARY_DIR}/${link} TYPE BIN)
+endforeach()
+
 function(troupe_install_completion shell folder name)
   add_custom_command(TARGET troupe POST_BUILD COMMAND troupe completion ${shell} > completion.${shell})
   install(FILES ${PROJECT_BINARY_DIR}/completion.${shell} DESTINATION ${CMAKE_INSTALL_DATADIR}/${folder} RENAME ${name})

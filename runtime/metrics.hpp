@@ -72,8 +72,8 @@ class Metrics {
 
   ObjectGauges& board() { return board_; }
 
-  /// Prometheus' text format.
-  std::string render() const;
+  /// Prometheus' text format. The board's series that differ only in `hidden_label` are summed, and lose that label.
+  std::string render(std::string_view hidden_label = {}) const;
 
  private:
   prometheus::Registry registry_;

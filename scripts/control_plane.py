@@ -122,6 +122,8 @@ class ControlPlane:
         self._api_process: subprocess.Popen[bytes] | None = None
         self.ca = self.folder / "pki" / "apiserver.crt"
         self.url = f"https://127.0.0.1:{self._api_port}"
+        # The API server reaches pods only through whatever listens here, such as a PodNetwork.
+        self.pod_tunnel = self.folder / "pods.sock"
 
     def __enter__(self) -> ControlPlane:
         try:
@@ -151,16 +153,22 @@ class ControlPlane:
 
     def start_api_server(self) -> None:
         key, log = self.folder / "signing.key", self.folder / "kube-apiserver.log"
+        egress = self.folder / "egress.json"
+        tunnel = {"proxyProtocol": "HTTPConnect", "transport": {"uds": {"udsName": str(self.pod_tunnel)}}}
+        egress.write_text(json.dumps({"apiVersion": "apiserver.k8s.io/v1beta1", "kind": "EgressSelectorConfiguration",
+                                      "egressSelections": [{"name": "cluster", "connection": tunnel}]}))
         flags = {"etcd-servers": f"http://127.0.0.1:{self._etcd_port}", "secure-port": self._api_port,
                  "bind-address": "127.0.0.1", "advertise-address": "127.0.0.1", "cert-dir": self.ca.parent,
                  "token-auth-file": self.folder / "users.csv", "client-ca-file": self.folder / "client.crt",
                  "authorization-mode": "RBAC", "service-account-issuer": "troupe-sandbox",
                  "service-account-key-file": key, "service-account-signing-key-file": key,
                  "service-cluster-ip-range": "10.96.0.0/16", "endpoint-reconciler-type": "none",
+                 "egress-selector-config-file": egress,
                  "feature-gates": "DRAConsumableCapacity=true,DRAExtendedResource=true",
                  # No controller manager runs to make service accounts or to lift the not-ready taint.
                  "disable-admission-plugins": "ServiceAccount,TaintNodesByCondition"}
-        process = self._api_process = self.launch([self._api_server, *(f"--{k}={v}" for k, v in flags.items())], log)
+        command = ["env", "NO_PROXY=*", self._api_server, *(f"--{k}={v}" for k, v in flags.items())]
+        process = self._api_process = self.launch(command, log)
 
         def answers() -> bool:
             if process.poll() is not None:

@@ -14,6 +14,7 @@ import members
 from api_client import RequestFailed
 from control_plane import (DEVICES, ControlPlane, MissingProgram, gpu_class, gpu_slice, gpu_template, locate,
                            node_object, unused_ports)
+from pod_network import TROUPE_PORT, PodNetwork
 
 
 def add_nodes(plane: ControlPlane) -> None:
@@ -31,7 +32,6 @@ def add_devices(plane: ControlPlane) -> None:
         labels = {"topology.kubernetes.io/zone": f"zone-{zone}"}
         plane.call("POST", "/api/v1/nodes", node_object(f"dra-{zone}", "32", "256Gi", labels))
         plane.call("POST", f"/apis/{DEVICES}/resourceslices", gpu_slice(f"dra-{zone}", 4))
-    plane.start_controllers("resourceclaim-controller", "garbage-collector-controller")
 
 
 def play_kubelet(plane: ControlPlane) -> None:
@@ -40,6 +40,9 @@ def play_kubelet(plane: ControlPlane) -> None:
         path = f"/api/v1/namespaces/{pod['metadata']['namespace']}/pods/{pod['metadata']['name']}"
         with suppress(RequestFailed):
             if "deletionTimestamp" in pod["metadata"]:
+                # The Job controller keeps its finalizer on a pod until that has ended.
+                if pod["status"]["phase"] in ("Pending", "Running"):
+                    plane.call("PATCH", f"{path}/status", {"status": {"phase": "Failed"}})
                 plane.call("DELETE", path, {"gracePeriodSeconds": 0})
             elif pod["status"]["phase"] == "Pending":
                 plane.call("PATCH", f"{path}/status", {"status": {"phase": "Running"}})
@@ -53,29 +56,43 @@ def add_members(host: ControlPlane, troupe: Path, count: int, stack: ExitStack) 
         print(f"{name}: kubectl --kubeconfig {shlex.quote(str(member.kubeconfig()))}", flush=True)
 
 
+def publish(plane: ControlPlane, network: PodNetwork, port: int) -> None:
+    """Makes what `kubectl troupe` looks for, as the chart would."""
+    network.add_troupe("kube-system", "troupe-0", "default", port)
+    plane.call("POST", "/api/v1/namespaces/kube-public/configmaps", {
+        "metadata": {"name": "kube-system.troupe", "labels": {"app.kubernetes.io/name": "troupe"}},
+        "data": {"namespace": "kube-system", "pods": "troupe-0", "port": str(TROUPE_PORT), "scheme": "http"}})
+
+
 def serve(troupe: Path, member_count: int) -> int:
     kubectl_folder = Path(locate("kubectl")).parent
     print("Starting etcd and kube-apiserver...", flush=True)
     with ControlPlane() as plane, ExitStack() as stack:
         add_nodes(plane)
         add_devices(plane)
+        plane.start_controllers("job-controller", "resourceclaim-controller", "garbage-collector-controller")
         if member_count > 0:
             add_members(plane, troupe, member_count, stack)
         kubeconfig, log = plane.kubeconfig(), plane.folder / "troupe.log"
-        address = f"127.0.0.1:{unused_ports(1)[0]}"
+        port = unused_ports(1)[0]
+        address = f"127.0.0.1:{port}"
+        publish(plane, stack.enter_context(PodNetwork(plane)), port)
         process = plane.launch([str(troupe), "run", "--kubeconfig", str(kubeconfig), "--listen", address,
-                                "--scheduler-name", "default-scheduler"], log)
+                                "--scheduler-name", "default-scheduler", "--instance-name", "troupe-0"], log)
+        folders = shlex.quote(f"{troupe.parent}:{kubectl_folder}")
         print(f"""
 troupe is scheduling on eight fake nodes. In another terminal:
 
-  export KUBECONFIG={shlex.quote(str(kubeconfig))} PATH={shlex.quote(str(kubectl_folder))}:"$PATH"
+  export KUBECONFIG={shlex.quote(str(kubeconfig))} PATH={folders}:"$PATH"
   kubectl run web --image nginx
   kubectl get pods -o wide
-  curl http://{address}/metrics
+  kubectl troupe jobs
+
+Its page is at http://{address}/, and its metrics at http://{address}/metrics.
 
 The nodes gpu-* have a device plugin's nvidia.com/gpu. The nodes dra-* have devices: ask for one with the
 ResourceClaimTemplate one-gpu, or as example.com/gpu, to which the annotation gpu-fraction may be added.
-No workload controller runs, so create Pods, not Deployments. troupe logs to {log}.
+Pods and Jobs work. No other workload controller runs. troupe logs to {log}.
 Ctrl-C stops everything and removes these files.""", flush=True)
         while process.poll() is None:
             play_kubelet(plane)

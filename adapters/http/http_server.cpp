@@ -9,6 +9,7 @@
 #include "adapters/http/access.hpp"
 #include "adapters/http/guarded_server.hpp"
 #include "adapters/http/peer_user.hpp"
+#include "adapters/http/relay_routes.hpp"
 #include "adapters/http/routes.hpp"
 #include "adapters/kube/api.hpp"
 #include "core/model/errors.hpp"
@@ -48,6 +49,14 @@ std::string describe_status(const KnownInstances& all, const std::string& identi
       .dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
+std::string describe_viewer(const Viewer& viewer) {
+  return to_ordered_body({{"user", viewer.user},
+                          {"allNamespaces", viewer.sees_all_namespaces},
+                          {"seesNodes", viewer.sees_nodes},
+                          {"seesConfig", viewer.sees_config},
+                          {"changesConfig", viewer.changes_config}});
+}
+
 void add_routes(httplib::Server& server, Environment& environment, const Backend& backend) {
   using Request = const httplib::Request&;
   using Response = httplib::Response&;
@@ -63,7 +72,8 @@ void add_routes(httplib::Server& server, Environment& environment, const Backend
   server.Get("/metrics", [&](Request, Response response) {
     environment.metrics.gauge("troupe_actors", "Actors that are alive.")().Set(
         static_cast<double>(backend.count_actors()));
-    response.set_content(environment.metrics.render(), "text/plain; version=0.0.4; charset=utf-8");
+    response.set_content(environment.metrics.render(current_viewer().sees_all_namespaces ? "" : "namespace"),
+                         "text/plain; version=0.0.4; charset=utf-8");
   });
   server.Get("/api/v1/status", [&](Request, Response response) {
     response.set_content(environment.instances.with(
@@ -73,13 +83,25 @@ void add_routes(httplib::Server& server, Environment& environment, const Backend
   server.Get("/api/v1/actors", [&](Request, Response response) {
     response.set_content(list_actors(environment.actors), "application/json");
   });
+  server.Get("/api/v1/viewer", [](Request, Response response) {
+    response.set_content(describe_viewer(current_viewer()), "application/json");
+  });
+  if (!backend.objects) return;
+  server.Get("/", [](Request, Response response) { reply_with_page(response); });
+  add_simulator_routes(server, backend, environment);
+  const auto forecasts = std::make_shared<Guarded<ForecastCache>>();
+  add_explain_routes(server, backend, environment, forecasts);
+  add_quota_routes(server, backend);
+  add_view_routes(server, backend, environment, forecasts);
+}
 
-  server.set_error_handler([](Request, Response response) {
+void add_error_handlers(httplib::Server& server) {
+  server.set_error_handler([](HttpIn, HttpOut response) {
     if (response.body.empty())
       refuse(response, response.status,
              response.status == 404 ? "no such route" : "the request is malformed, too slow or too large");
   });
-  server.set_exception_handler([](Request, Response response, const std::exception_ptr& thrown) {
+  server.set_exception_handler([](HttpIn, HttpOut response, const std::exception_ptr& thrown) {
     try {
       std::rethrow_exception(thrown);
     } catch (const std::exception& error) {
@@ -101,8 +123,11 @@ bool admit_request(const AccessRules& rules, std::atomic<int>& busy, HttpIn requ
     const auto user = peer_user_of(GuardedServer::own_socket());
     return user == 0U || user == geteuid();
   };
-  if (const auto denial = deny(rules, {request.path, request.get_header_value("Host"), origin,
-                                       request.get_header_value("Authorization"), is_from_owner})) {
+  auto [denial, viewer] = judge_visit(
+      rules, {request.path, request.get_header_value("Host"), origin, request.get_header_value("Authorization"),
+              is_from_owner, request.method, request.get_header_value(troupe_token_header)});
+  set_current_viewer(std::move(viewer));
+  if (denial) {
     // A browser cannot send the token until the page has asked for it.
     denial->status == 401 && request.path == "/" ? reply_with_page(response)
                                                  : refuse(response, denial->status, denial->message);
@@ -157,21 +182,15 @@ struct HttpServer::Parts {
 HttpServer::HttpServer(const ServerOptions& options, Environment& environment, Backend backend)
     : parts_{std::make_unique<Parts>(options, std::move(backend))} {
   const auto address = NetworkAddress::parse(options.listen, "--listen");
-  const AccessRules rules{is_loopback_name(address.host), !options.certificate_file.empty(), options.token_file};
+  const AccessRules rules{is_loopback_name(address.host), !options.certificate_file.empty(), options.token_file,
+                          parts_->backend.delegation};
   if (!rules.token_file.empty()) read_token(rules.token_file);
-  if (!rules.is_loopback && rules.token_file.empty())
+  if (!rules.is_loopback && rules.token_file.empty() && !rules.delegation.reviews)
     log::warn("off loopback and without --token-file, only health and metrics are served");
 
   auto& server = parts_->server;
-  add_routes(server, environment, parts_->backend);
-  if (parts_->backend.objects) {
-    server.Get("/", [](HttpIn, HttpOut response) { reply_with_page(response); });
-    add_simulator_routes(server, parts_->backend, environment);
-    const auto forecasts = std::make_shared<Guarded<ForecastCache>>();
-    add_explain_routes(server, parts_->backend, environment, forecasts);
-    add_quota_routes(server, parts_->backend);
-    add_overview_route(server, parts_->backend, environment, forecasts);
-  }
+  parts_->backend.relay ? add_relay_routes(server, parts_->backend) : add_routes(server, environment, parts_->backend);
+  add_error_handlers(server);
   server.body_limit = body_limit_of;
   server.set_pre_routing_handler([rules, &busy = parts_->busy](HttpIn request, HttpOut response) {
     return admit_request(rules, busy, request, response) ? httplib::Server::HandlerResponse::Unhandled

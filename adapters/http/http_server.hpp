@@ -4,6 +4,8 @@
 #include <memory>
 #include <string>
 
+#include "adapters/http/access.hpp"
+#include "adapters/kube/transport.hpp"
 #include "core/config_file/live_config.hpp"
 #include "runtime/environment.hpp"
 
@@ -40,6 +42,9 @@ struct Backend {
   ObjectSource* objects = nullptr;
   /// Works even if the actors are stuck.
   std::function<std::size_t()> count_actors = [] { return 0; };
+  Delegation delegation;
+  /// If set, the server has no routes of its own, and passes the page and its API on to another troupe.
+  std::function<HttpReply(const HttpRequest&)> relay;
 };
 
 /// Health, metrics and the actor list come straight from the environment, so they answer whatever the actors do.

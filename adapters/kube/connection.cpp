@@ -57,7 +57,10 @@ Connection load_connection(const ConnectionSource& source) {
   }
   // Never send credentials over plain HTTP. Impersonation headers are kept, for a proxy that adds its own credentials.
   if (connection.server.starts_with("http://"))
-    return {.server = connection.server, .proxy = connection.proxy, .impersonation = connection.impersonation};
+    return {.server = connection.server,
+            .proxy = connection.proxy,
+            .impersonation = connection.impersonation,
+            .default_namespace = connection.default_namespace};
   return connection;
 }
 

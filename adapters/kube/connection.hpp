@@ -47,6 +47,8 @@ struct Connection {
   /// Skip the check of the server certificate's host name, or of its validity period.
   bool skips_name = false;
   bool skips_validity = false;
+  /// The kubeconfig context's namespace, or empty.
+  std::string default_namespace;
 };
 
 /// The flags and environment variables that choose the connection.

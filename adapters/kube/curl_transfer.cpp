@@ -131,6 +131,9 @@ void CurlTransfer::prepare(RequestId id, HttpRequest request, const Identity& id
   if (!host_header_.empty()) append(headers_, host_header_);
   if (!connection_.basic_authorization.empty()) append(headers_, "Authorization: " + connection_.basic_authorization);
   for (const auto& header : connection_.impersonation) append(headers_, header);
+  for (const auto& [name, value] : request_.headers) append(headers_, cat(name, ": ", value));
+  if (!request_.token_header.empty() && !identity.token.empty())
+    append(headers_, cat(request_.token_header, ": ", identity.token));
   set(CURLOPT_HTTPHEADER, headers_.get());
 
   // libcurl reuses a connection only with the certificates that it was made with.
@@ -161,6 +164,10 @@ HttpReply CurlTransfer::finish(CURLcode result) {
   curl_off_t seconds = 0;
   curl_easy_getinfo(easy_.get(), CURLINFO_RETRY_AFTER, &seconds);
   reply.retry_after = std::chrono::seconds{std::clamp<curl_off_t>(seconds, 0, 600)};
+  for (const auto* name : request_.wanted_headers) {
+    if (curl_header* found = nullptr; curl_easy_header(easy_.get(), name, 0, CURLH_HEADER, -1, &found) == CURLHE_OK)
+      reply.headers[name] = found->value;
+  }
   return reply;
 }
 

@@ -216,14 +216,15 @@ Connection read_kubeconfigs(std::span<const fs::path> files, std::string context
   if (context_name.empty())
     throw InputError{cat(files.front().string(), " has no current-context; choose one with --context")};
 
+  Connection connection;
   std::string cluster_name;
   std::string user_name;
   read_named(configs, "context", context_name, [&](const Setting& context, const fs::path&) {
     refuse_near_misses(context, {"cluster", "user"});
     cluster_name = context["cluster"].text();
     user_name = context["user"].text();
+    connection.default_namespace = context["namespace"].text();
   });
-  Connection connection;
   nlohmann::json cluster_info;
   read_named(configs, "cluster", cluster_name, [&](const Setting& cluster, const fs::path& folder) {
     cluster_info = read_cluster(cluster, folder, connection);

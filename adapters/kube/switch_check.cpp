@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "adapters/codec/dialects/dialect_codec.hpp"
+#include "adapters/kube/access_reviews.hpp"
 
 namespace troupe {
 namespace {
@@ -61,7 +62,10 @@ std::vector<Permission> needed_permissions(const SchedulerConfig& config, KindSe
       {"delete", "", "pods", "", "nothing is evicted"},
       {"patch", "", "pods", "", "Volcano's queue-allocation gate is not lifted, and no result annotations are written",
        false},
-      {"create", "events.k8s.io", "events", "", "no events are written", false}};
+      {"create", "events.k8s.io", "events", "", "no events are written", false},
+      {"create", "authentication.k8s.io", "tokenreviews", "", "users cannot ask troupe with their own tokens", false},
+      {"create", "authorization.k8s.io", "subjectaccessreviews", "", "users cannot ask troupe with their own tokens",
+       false}};
   const bool has_queues = config.controllers.queues && (served & queue_usage_kinds) == queue_usage_kinds;
   if (!has_queues) served &= ~queue_kinds;
   if (!config.controllers.queues) served &= ~kinds_of(Feature::gangs);
@@ -78,26 +82,16 @@ std::vector<Permission> needed_permissions(const SchedulerConfig& config, KindSe
 }
 
 bool is_allowed(ApiSession& api, const std::string& user, const Permission& permission) {
-  nlohmann::json spec{{"resourceAttributes",
-                       {{"verb", permission.verb},
-                        {"group", permission.group},
-                        {"resource", permission.resource},
-                        {"subresource", permission.subresource},
-                        {"namespace", permission.ns},
-                        {"name", permission.name}}}};
+  nlohmann::json spec;
   if (!user.empty()) {
-    spec.update({{"user", user}, {"groups", nlohmann::json::array({"system:authenticated"})}});
+    spec = {{"user", user}, {"groups", nlohmann::json::array({"system:authenticated"})}};
     if (const std::vector<std::string> parts = absl::StrSplit(user, ':');
         parts.size() == 4 && parts[1] == "serviceaccount")
       spec["groups"].insert(spec["groups"].end(), {"system:serviceaccounts", "system:serviceaccounts:" + parts[2]});
   }
   const auto reply =
-      api.send({.method = "POST",
-                .path = collection_path("authorization.k8s.io/v1",
-                                        user.empty() ? "selfsubjectaccessreviews" : "subjectaccessreviews"),
-                .body = to_body({{"apiVersion", "authorization.k8s.io/v1"},
-                                 {"kind", user.empty() ? "SelfSubjectAccessReview" : "SubjectAccessReview"},
-                                 {"spec", spec}})});
+      api.send(access_review_request(std::move(spec), {permission.verb, permission.group, permission.resource,
+                                                       permission.subresource, permission.ns, permission.name}));
   JsonParser parser;
   const auto review = reply.ok() ? parser.parse(reply.body) : std::nullopt;
   if (!review) throw std::runtime_error{cat("cannot ask about permissions: ", describe_failure(reply))};

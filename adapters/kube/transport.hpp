@@ -3,7 +3,9 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -29,6 +31,12 @@ struct HttpRequest {
   Instant not_after = never;
   /// A second such deadline, which is read just before sending and so may move meanwhile.
   const std::atomic<Instant>* permit = nullptr;
+  /// Further headers, by name. No value may hold a line break.
+  std::map<std::string, std::string> headers;
+  /// A header that repeats the connection's bearer token, for a server behind a proxy that removes Authorization.
+  std::string_view token_header;
+  /// The names of the headers to keep from the reply.
+  std::span<const char* const> wanted_headers;
 };
 
 struct HttpReply {
@@ -44,6 +52,8 @@ struct HttpReply {
   /// More parts of a stream follow.
   bool partial = false;
   bool timed_out = false;
+  /// Those of the request's `wanted_headers` that came.
+  std::map<std::string, std::string> headers;
 
   bool ok() const { return status >= 200 && status < 300; }
 };

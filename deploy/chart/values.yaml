@@ -25,8 +25,13 @@ features:
 # It must exist if federation is on.
 federationNamespace: kube-federation-system
 
-# A Secret with the key `token`. Without one, only health and metrics are served.
+# Who may reach troupe with `kubectl troupe`. Each user then sees what their own rights allow.
+pluginGroups: ["system:authenticated"]
+
+# A Secret with the key `token`, which may use all of the API. Kubernetes users need none.
 apiTokenSecret: ""
+# A Secret with tls.crt and tls.key, to serve HTTPS. Without one, users' tokens cross the pod network in the clear.
+apiTlsSecret: ""
 
 workers:
   replicas: 0

@@ -18,6 +18,7 @@ TEST_CASE("completion offers commands, flags and choices, and leaves files to th
   CHECK(join(completions({"simulate", "-o", ""}), " ") == "table json yaml");
   CHECK(join(completions({"simulate", "--output", "=", "j"}), " ") == "json");
   CHECK(join(completions({"crds", "kubefed"}), " ") == "kubefed kubefed-types");
+  CHECK(join(completions({"jobs", "--state", "w"}), " ") == "waiting");
   CHECK(completions({"simulate", "-f", ""}).empty());
   CHECK(completions({"run", "--secure"}).empty());
 }

@@ -32,6 +32,11 @@ labels:
 {{- $labels := merge (dict "app.kubernetes.io/component" .component) (include "troupe.labels" .root | fromYaml) -}}
 {{- $args := concat .args (list "--listen=:10260" (printf "--heartbeat=%s" (ternary "auto" "off" $values.features.heartbeat))) -}}
 {{- $mounts := .mounts -}}
+{{- $scheme := empty $values.apiTlsSecret | ternary "HTTP" "HTTPS" -}}
+{{- with $values.apiTlsSecret -}}
+{{- $_ := set $mounts "api-tls" (dict "secret" (dict "secretName" .)) -}}
+{{- $args = concat $args (list "--tls-cert-file=/etc/troupe/api-tls/tls.crt" "--tls-private-key-file=/etc/troupe/api-tls/tls.key") -}}
+{{- end -}}
 {{- if $values.workers.replicas -}}
 {{- $_ := set $mounts "tls" (dict "secret" (dict "secretName" (required "workers need workers.tlsSecret" $values.workers.tlsSecret))) -}}
 {{- $args = concat $args (list "--cluster-cert-file=/etc/troupe/tls/tls.crt" "--cluster-key-file=/etc/troupe/tls/tls.key" "--cluster-ca-file=/etc/troupe/tls/ca.crt" (print "--cluster-peer-name=" $values.workers.tlsName)) -}}
@@ -64,9 +69,9 @@ template:
         ports:
           - {name: http, containerPort: 10260}
         livenessProbe:
-          httpGet: {path: /livez, port: http}
+          httpGet: {path: /livez, port: http, scheme: {{ $scheme }}}
         readinessProbe:
-          httpGet: {path: /readyz, port: http}
+          httpGet: {path: /readyz, port: http, scheme: {{ $scheme }}}
         resources: {{ toJson $values.resources }}
         securityContext:
           allowPrivilegeEscalation: false
@@ -83,4 +88,21 @@ template:
       {{- range $name, $source := $mounts }}
       - {{ toJson (merge (dict "name" $name) $source) }}
       {{- end }}
+{{- end }}
+
+{{- /* It takes root, name, subjects, and a namespace unless the role is for the whole cluster. */}}
+{{- define "troupe.role" }}
+{{- $kind := ternary "Role" "ClusterRole" (hasKey . "namespace") }}
+{{- $metadata := merge (pick . "name" "namespace") (dict "labels" (include "troupe.labels" .root | fromYaml)) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+metadata: {{ toJson $metadata }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ .name | quote }}}
+subjects: {{ toJson .subjects }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+metadata: {{ toJson $metadata }}
+rules:
 {{- end }}

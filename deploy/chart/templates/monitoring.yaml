@@ -6,7 +6,13 @@ metadata:
   {{- include "troupe.metadata" . | nindent 2 }}
 spec:
   jobLabel: app.kubernetes.io/name
-  podMetricsEndpoints: [{port: http}]
+  podMetricsEndpoints:
+    - port: http
+      {{- if .Values.apiTlsSecret }}
+      # Pods are scraped by their addresses, which no certificate names.
+      scheme: https
+      tlsConfig: {insecureSkipVerify: true}
+      {{- end }}
   selector:
     matchLabels:
       {{- include "troupe.labels" . | nindent 6 }}

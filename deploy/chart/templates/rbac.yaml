@@ -3,23 +3,6 @@
 {{- $scheduler := dict "kind" "ServiceAccount" "name" (print .Release.Name "-scheduler") "namespace" .Release.Namespace }}
 {{- $election := include "troupe.election" . | fromJson }}
 {{- $worker := merge (dict "name" (print .Release.Name "-worker")) $scheduler }}
-
-{{- /* It takes root, name, subjects, and a namespace unless the role is for the whole cluster. */}}
-{{- define "troupe.role" }}
-{{- $kind := ternary "Role" "ClusterRole" (hasKey . "namespace") }}
-{{- $metadata := merge (pick . "name" "namespace") (dict "labels" (include "troupe.labels" .root | fromYaml)) }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: {{ $kind }}Binding
-metadata: {{ toJson $metadata }}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ .name | quote }}}
-subjects: {{ toJson .subjects }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: {{ $kind }}
-metadata: {{ toJson $metadata }}
-rules:
-{{- end }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -44,9 +27,9 @@ metadata:
   - {apiGroups: [resource.k8s.io], resources: [resourceclaims/status, resourceclaims/binding], verbs: [update, patch]}
   - {apiGroups: [resource.k8s.io], resources: [resourceclaimtemplates], verbs: [list]}
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create, patch]}
-  {{- if or $features.queues .Values.apiTokenSecret }}
   - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list, watch]}
-  {{- end }}
+  - {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
+  - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
   {{- if $features.queues }}
   - {apiGroups: [scheduling.volcano.sh], resources: [queues], verbs: [get, list, watch, patch]}
   - {apiGroups: [scheduling.volcano.sh], resources: [queues/status], verbs: [patch]}
