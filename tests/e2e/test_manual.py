@@ -80,7 +80,7 @@ def commands(page):
 def steady(text):
     """Without what differs from one run to the next."""
     for pattern, replacement in ((r"\d{4}-\d\d-\d\dT[\d:]{8}Z", "TIME"), (r"127\.0\.0\.1:\d+", "ADDRESS"),
-                                 (r"(?<= )(\d+m)?\d+s\b", "AGE"), (r"(-\d+)-[a-z0-9]{5}\b", r"\1-RANDOM")):
+                                 (r"(?<= )(\d+m)?\d+ ?(s|min)\b", "AGE"), (r"(-\d+)-[a-z0-9]{5}\b", r"\1-RANDOM")):
         text = re.sub(pattern, replacement, text)
     return "\n".join(" ".join(line.split()) for line in text.strip().splitlines())
 
