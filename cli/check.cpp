@@ -1,3 +1,5 @@
+#include <nlohmann/json.hpp>
+
 #include "adapters/codec/unsupported_marks.hpp"
 #include "adapters/kube/switch_check.hpp"
 #include "cli/future.hpp"

@@ -33,9 +33,11 @@ Outlook outlook_of(const Future& future, const Fates& evicted = {}) {
   for (const auto& pod : future.scenario.removed_pods()) {
     if (!pod->node.empty()) outlook.removed[{pod->ns, pod->name}] = {Fate::Is::placed, pod->node};
   }
-  for (const auto& [pod, message, explanation, start, claims] : report.pods)
+  for (const auto& [pod, message, explanation, start, claims] : report.pods) {
+    if (pod->finished && pod->node.empty()) continue;
     outlook.waited[{pod->ns, pod->name}] =
         pod->node.empty() ? Fate{Fate::Is::waiting, message} : Fate{Fate::Is::placed, pod->node};
+  }
   for (const auto& each : report.evicted)
     outlook.evicted[{each.victim->ns, each.victim->name}] = {Fate::Is::evicted, "for " + each.cause()};
   return outlook;

@@ -6,8 +6,10 @@
 #include "core/election/known_instances.hpp"
 #include "core/explain/attempt_record.hpp"
 #include "core/explain/dry_run_tally.hpp"
+#include "core/explain/eviction_log.hpp"
 #include "core/model/time.hpp"
 #include "core/status/resource_seconds.hpp"
+#include "core/status/use_history.hpp"
 #include "runtime/actor_registry.hpp"
 #include "runtime/guarded.hpp"
 #include "runtime/metrics.hpp"
@@ -41,6 +43,8 @@ struct Environment {
   std::atomic<std::uint64_t> binds = 0;
   Guarded<RecentAttempts> attempts;
   Guarded<DryRunTally> trial;
+  Guarded<EvictionLog> evictions;
+  Guarded<UseHistory> use_history;
   Guarded<KnownInstances> instances;
   /// It outlives each binder, so that the counters do not start again.
   Guarded<ResourceSeconds> resource_seconds;

@@ -90,6 +90,9 @@ class QueueController {
     child.gave_up = false;
     learn(child, report.queue);
     child.gauges = post_queue_gauges(context_.environment->metrics.board(), report);
+    context_.environment->use_history.with([&](UseHistory& history) {
+      history.note(Kind::queue, report.queue->name, report.used, report.fair, context_.environment->date(now()));
+    });
     jobs_.add({name, ""}, now());
   }
 

@@ -84,6 +84,13 @@ class QuotaController {
       return;
     }
     auto shown = entry.report;
+    const auto figure = [&](Figure which) -> const Amounts& {
+      return shown.figures.at(static_cast<std::size_t>(which));
+    };
+    context_.environment->use_history.with([&](UseHistory& history) {
+      history.note(Kind::quota, shown.quota->name, figure(Figure::used), figure(Figure::runtime),
+                   context_.environment->date(self_->clock().now()));
+    });
     if (!decorators_.empty()) {
       auto quota = *shown.quota;
       for (const auto& decorate : decorators_) {

@@ -77,6 +77,8 @@ class Binder {
       log::info(config().dry_run ? "watching another scheduler on " : "scheduling on ",
                 counted(state_.ledger().nodes().count(), "node"), " that hold ",
                 counted(state_.ledger().placed_count(), "pod"));
+      context_.environment->evictions.with(
+          [&](EvictionLog& log) { log.since = log.since.value_or(context_.environment->date(now)); });
       context_.environment->ready = true;
     }
     self_->request(peers_.dispatcher, caf::infinite, make_update())
@@ -113,10 +115,9 @@ class Binder {
     const bool wanted_more = wants_more();
     state_.settle(results, context_.environment->date(now));
     for (const auto& [eviction, outcome, detail] : results.evictions) {
-      const auto victim = eviction.victim->full_name();
-      if (outcome == EvictionOutcome::evicted)
-        log::info("evicted pod ", victim, " from ", eviction.node, " for ", eviction.cause());
-      if (outcome == EvictionOutcome::refused) log::warn("cannot evict pod ", victim, ": ", detail);
+      if (outcome == EvictionOutcome::evicted) note_eviction(eviction, context_.environment->date(now));
+      if (outcome == EvictionOutcome::refused)
+        log::warn("cannot evict pod ", eviction.victim->full_name(), ": ", detail);
     }
     for (const auto& result : results.binds) {
       const auto& pod = *result.binding.pod;
@@ -137,6 +138,14 @@ class Binder {
     auto update = make_update();
     if (!update.span.entries->empty() || update.wants_more != wanted_more)
       self_->send(peers_.dispatcher, std::move(update));
+  }
+
+  void note_eviction(const Eviction& eviction, WallTime date) const {
+    log::info("evicted pod ", eviction.victim->full_name(), " from ", eviction.node, " for ", eviction.cause());
+    context_.environment->evictions.with([&](EvictionLog& log) {
+      log.add({date, eviction.victim, eviction.node, eviction.preemptor, eviction.reason, eviction.message,
+               eviction.queue, eviction.charged});
+    });
   }
 
   void judge_foreign_bind(const ObjectChange& change) {

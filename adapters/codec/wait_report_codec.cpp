@@ -1,5 +1,8 @@
 #include "adapters/codec/wait_report_codec.hpp"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+
 #include "adapters/codec/decoder.hpp"
 #include "core/placement/plugins/registry.hpp"
 
@@ -8,9 +11,44 @@ namespace {
 
 using Reply = nlohmann::ordered_json;
 
+/// A POSIX shell reads it back as one word.
+std::string shell_word(const std::string& text) {
+  const auto is_plain = [](char each) { return absl::ascii_isalnum(each) || each == '-' || each == '.'; };
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) return text;
+  return cat("'", absl::StrReplaceAll(text, {{"'", R"('\'')"}}), "'");
+}
+
+std::string shell_line(std::vector<std::string> words) {
+  std::ranges::transform(words, words.begin(), shell_word);
+  return join(words, " ");
+}
+
+/// Empty if kubectl cannot make the change.
+std::string command_for(const Remedy& remedy) {
+  using enum Remedy::Verb;
+  if (!remedy.command.empty()) return shell_line(remedy.command);
+  if (remedy.verb == none || remedy.verb == copy) return "";
+  const auto& kind = info_of(remedy.kind);
+  if (remedy.verb == create) {
+    Reply object{{"apiVersion", kind.api_version}, {"kind", kind.name}, {"metadata", {{"name", remedy.name}}}};
+    if (kind.namespaced) object["metadata"]["namespace"] = remedy.ns;
+    object.merge_patch(Reply::parse(remedy.patch));
+    const auto text = object.dump(-1, ' ', false, Reply::error_handler_t::replace);
+    return cat("printf %s ", shell_word(text), " | kubectl create -f -");
+  }
+  std::vector<std::string> words{"kubectl", remedy.verb == remove ? "delete" : "patch", kind.resource(), remedy.name};
+  if (kind.namespaced) words.insert(words.end(), {"-n", remedy.ns});
+  if (remedy.verb == patch) {
+    if (Reply::parse(remedy.patch).contains("status")) words.insert(words.end(), {"--subresource", "status"});
+    words.insert(words.end(), {"--type", "merge", "-p", remedy.patch});
+  }
+  return shell_line(std::move(words));
+}
+
 Reply encode_remedy(const Remedy& remedy) {
   constexpr std::array verbs{"", "patch", "create", "delete", "copy"};
   Reply json{{"text", remedy.text}};
+  if (auto command = command_for(remedy); !command.empty()) json["command"] = std::move(command);
   if (remedy.verb == Remedy::Verb::none) return json;
   json.update({{"verb", verbs.at(static_cast<std::size_t>(remedy.verb))},
                {"apiVersion", info_of(remedy.kind).api_version},

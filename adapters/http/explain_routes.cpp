@@ -1,5 +1,9 @@
 
+#include <absl/strings/ascii.h>
+
+#include "adapters/codec/view_codec.hpp"
 #include "adapters/codec/wait_report_codec.hpp"
+#include "adapters/http/disclosure.hpp"
 #include "adapters/http/routes.hpp"
 #include "core/explain/start_text.hpp"
 #include "core/explain/wait_report.hpp"
@@ -11,22 +15,47 @@ constexpr std::int64_t default_nodes_shown = 200;
 
 struct ExplainQuery {
   std::string ns;
-  std::string name;
+  JobName job;
   std::size_t most_nodes;
   Environment* environment;
   Forecasts forecasts;
 
-  static ExplainQuery of(HttpIn request, Environment& environment, const Forecasts& forecasts) {
+  static ExplainQuery of(HttpIn request, JobName job, Environment& environment, const Forecasts& forecasts) {
     const auto text = request.get_param_value("nodes");
     const auto most =
         text == "all" ? max_amount : parse_integer(text).value_or(text.empty() ? default_nodes_shown : -1);
     if (most < 0) throw InputError{"nodes must be a number or all"};
-    return {request.matches[1], request.matches[2], static_cast<std::size_t>(most), &environment, forecasts};
+    return {request.matches[1], std::move(job), static_cast<std::size_t>(most), &environment, forecasts};
   }
 
-  std::string about(Ledger& ledger, const Profiles& profiles, const Pod* pod, const Gang* gang) const {
-    nlohmann::ordered_json reply{{"namespace", ns},          {"name", name},     {"node", nullptr}, {"message", ""},
-                                 {"expectedStart", nullptr}, {"basis", nullptr}, {"outlook", ""}};
+  /// Null if there is no such job.
+  nlohmann::ordered_json answer(Ledger& ledger, const Profiles& profiles) const {
+    std::vector<const PodRecord*> pods;
+    const PodRecord* named = nullptr;
+    ledger.for_each_pod([&](const PodRecord& record) {
+      if (record.pod->ns != ns) return;
+      if (job.kind == "pod" && record.pod->name == job.name) named = &record;
+      if (&record == named || (!record.pod->is_placeholder && is_of_job(*record.pod, job))) pods.push_back(&record);
+    });
+    const auto* gang = job.kind == "podgroup" ? ledger.queues().find_by_name(ns, job.name) : nullptr;
+    if (pods.empty() && !gang) return nullptr;
+    const auto clock = [&] { return present_date(*environment); };
+    nlohmann::ordered_json reply;
+    if (gang) {
+      reply = about(ledger, profiles, representative_of(ledger, *gang), gang);
+    } else {
+      const auto& speaker = named ? *named : speaker_of(pods);
+      reply = about(ledger, profiles, speaker.pod.get(), speaker.gang);
+    }
+    const auto row = pods.empty() ? job_row_of(ledger, *gang) : job_row_of(ledger, job, pods, {});
+    reply.update({{"job", encode_job_row(row, clock())}, {"asOf", format_time(clock())}});
+    for (const auto* field : {"expectedStart", "basis", "outlook"}) reply["job"][field] = reply[field];
+    return reply;
+  }
+
+  nlohmann::ordered_json about(Ledger& ledger, const Profiles& profiles, const Pod* pod, const Gang* gang) const {
+    nlohmann::ordered_json reply{{"namespace", ns}, {"kind", job.kind},         {"name", job.name}, {"node", nullptr},
+                                 {"message", ""},   {"expectedStart", nullptr}, {"basis", nullptr}, {"outlook", ""}};
     if (gang && gang->defined) {
       reply["gang"] = {{"name", gang->name},
                        {"queue", gang->queue->name},
@@ -42,7 +71,7 @@ struct ExplainQuery {
     } else {
       describe(ledger, profiles, Pod{*pod}, reply);
     }
-    return reply.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+    return reply;
   }
 
   void describe(Ledger& ledger, const Profiles& profiles, const Pod& pod, nlohmann::ordered_json& reply) const {
@@ -82,28 +111,45 @@ struct ExplainQuery {
   }
 };
 
+void reply_with_explanation(HttpOut response, const Backend& backend, const ExplainQuery& query) {
+  const auto& viewer = current_viewer();
+  if (!viewer.sees(query.ns)) {
+    refuse(response, 403, cat(viewer.user, " may not list pods in the namespace ", query.ns));
+    return;
+  }
+  struct Answer {
+    nlohmann::ordered_json reply;
+    absl::flat_hash_set<std::string> namespaces;
+  };
+  const auto answer = std::make_shared<Answer>();
+  backend.ask([query, answer, hides = !viewer.sees_all_namespaces](Ledger& ledger, const Profiles& profiles) {
+    const auto start = std::chrono::steady_clock::now();
+    answer->reply = query.answer(ledger, profiles);
+    if (answer->reply.is_null()) return "";
+    if (hides) answer->namespaces = namespaces_in(ledger);
+    // So that ten pages that follow their jobs take a fortieth of the binder's time.
+    answer->reply["refreshAfter"] = refresh_seconds(400 * (std::chrono::steady_clock::now() - start));
+    return "";
+  });
+  if (answer->reply.is_null()) {
+    const auto& [kind, name] = query.job;
+    const auto noun = kind == "podgroup" ? "pod group" : kind;
+    refuse(response, 404,
+           cat("there is no ", kind == "pod" || kind == "podgroup" ? "" : "pod of ", noun, " ", query.ns, "/", name));
+    return;
+  }
+  Disclosure{viewer, answer->namespaces}.redact_explanation(answer->reply);
+  response.set_content(to_ordered_body(answer->reply), "application/json");
+}
+
 }  // namespace
 
 void add_explain_routes(httplib::Server& server, const Backend& backend, Environment& environment,
                         const Forecasts& forecasts) {
-  server.Get("/api/v1/explain/([^/]+)/([^/]+)", [&, forecasts](HttpIn request, HttpOut response) {
-    const auto query = ExplainQuery::of(request, environment, forecasts);
-    const auto inquiry = [query](Ledger& ledger, const Profiles& profiles) {
-      const PodRecord* found = nullptr;
-      ledger.for_each_pod([&](const PodRecord& record) {
-        found = record.pod->name == query.name && record.pod->ns == query.ns ? &record : found;
-      });
-      return found ? query.about(ledger, profiles, found->pod.get(), found->gang) : "";
-    };
-    reply_to_inquiry(response, backend, inquiry, cat("there is no pod ", query.ns, "/", query.name));
-  });
-  server.Get("/api/v1/explain/([^/]+)/podgroup/([^/]+)", [&, forecasts](HttpIn request, HttpOut response) {
-    const auto query = ExplainQuery::of(request, environment, forecasts);
-    const auto inquiry = [query](Ledger& ledger, const Profiles& profiles) {
-      const auto* gang = ledger.queues().find_by_name(query.ns, query.name);
-      return gang ? query.about(ledger, profiles, representative_of(ledger, *gang), gang) : "";
-    };
-    reply_to_inquiry(response, backend, inquiry, cat("there is no pod group ", query.ns, "/", query.name));
+  server.Get("/api/v1/explain/([^/]+)/(?:([^/]+)/)?([^/]+)", [&, forecasts](HttpIn request, HttpOut response) {
+    JobName job{request.matches[2].matched ? absl::AsciiStrToLower(request.matches[2].str()) : "pod",
+                request.matches[3]};
+    reply_with_explanation(response, backend, ExplainQuery::of(request, std::move(job), environment, forecasts));
   });
   server.Get("/api/v1/trial", [&](HttpIn, HttpOut response) {
     if (backend.config()->dry_run) {

@@ -29,12 +29,18 @@ inline WallTime present_date(const Environment& environment) {
   return environment.date(std::chrono::steady_clock::now());
 }
 
+/// How soon a page may ask again.
+inline std::int64_t refresh_seconds(std::chrono::steady_clock::duration pause) {
+  return std::clamp<std::int64_t>(std::chrono::ceil<std::chrono::seconds>(pause).count(), 2, 120);
+}
+
 void add_simulator_routes(httplib::Server& server, const Backend& backend, Environment& environment);
 void add_explain_routes(httplib::Server& server, const Backend& backend, Environment& environment,
                         const Forecasts& forecasts);
 void add_quota_routes(httplib::Server& server, const Backend& backend);
-void add_overview_route(httplib::Server& server, const Backend& backend, Environment& environment,
-                        const Forecasts& forecasts);
+/// Jobs, pods, queues, quotas, nodes and evictions.
+void add_view_routes(httplib::Server& server, const Backend& backend, Environment& environment,
+                     const Forecasts& forecasts);
 
 /// The web page is static, and holds no cluster data.
 void reply_with_page(HttpOut response);

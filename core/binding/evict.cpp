@@ -32,6 +32,7 @@ void BindingState::evict(const Proposal& proposal, const Shared<Pod>& pod) {
                     pod,
                     cat(*reporter, ": ", message_for(cause)),
                     {as_volcano ? &event::evicted : &event::preempted, record.pod, reporter, note, pod}});
+    plan.back().reason = name_of(cause);
   }
   start(std::move(plan));
 }
@@ -48,7 +49,8 @@ void BindingState::revoke(const Revocation& revocation) {
                     .message = note,
                     .event = {&event::revoked, pod, std::string{"troupe"}, note},
                     .quota = revocation.quota,
-                    .asks = plan.empty()});
+                    .asks = plan.empty(),
+                    .reason = "quota"});
   }
   if (revocation.hold && revocation.hold->until > ledger_.runtimes_hold_until()) {
     append(*revocation.hold);
@@ -66,7 +68,8 @@ void BindingState::finish_eviction(std::span<const PodRecord* const> members) {
     plan.push_back({.victim = member->pod,
                     .node = ledger_.nodes().name(*member->row),
                     .message = "troupe: finishing an eviction",
-                    .event = {&event::evicted, member->pod, std::string{"troupe"}, note}});
+                    .event = {&event::evicted, member->pod, std::string{"troupe"}, note},
+                    .reason = "gang"});
   }
   start(std::move(plan));
 }
@@ -81,7 +84,10 @@ void BindingState::start(EvictionPlan plan) {
     victims.insert(record_of(eviction));
   }
   for (auto& eviction : plan) {
-    const auto* gang = record_of(eviction)->gang;
+    const auto& record = *record_of(eviction);
+    if (const auto* queue = Workload{record}.queue()) eviction.queue = queue->name;
+    eviction.charged = record.charged();
+    const auto* gang = record.gang;
     if (gang && going[gang] == gang->placed.size() && (going[gang] > 1 || eviction.victim->goes_with_gang)) {
       eviction.message += whole_gang_note;
     } else if (const auto* parts = gang ? gang->parts_in_force() : nullptr) {

@@ -64,6 +64,10 @@ struct Eviction {
   std::string quota;
   /// Use the Eviction API instead of a delete, so that a PodDisruptionBudget can refuse.
   bool asks = false;
+  /// For the record: an EvictionCause's name, `quota` or `gang`, and what the victim counted as.
+  std::string_view reason;
+  std::string queue;
+  Amounts charged;
 
   std::string cause() const {
     if (!quota.empty()) return "ElasticQuota " + quota;

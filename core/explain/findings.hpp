@@ -79,6 +79,12 @@ std::optional<Finding> find_missing_claim(const Ledger& ledger, const PodRecord&
 /// For the nearest node, which DynamicResources refuses. `summary` is the filters' message.
 Finding device_finding(const CycleState& state, std::string summary, NodeId row);
 
+// In pod_fixes.cpp.
+/// For a pod that VolumeBinding refuses as a whole, or on every node. Nothing if its claims are not at fault.
+std::optional<Fix> fix_volumes(const CycleState& state);
+/// For a pod that its spread constraints keep off the node.
+Fix fix_spread(const CycleState& state, NodeId row);
+
 // In node_findings.cpp.
 
 /// For a pod that fits nowhere. `lacking` pods like it are still to be placed.

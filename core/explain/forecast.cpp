@@ -248,7 +248,7 @@ const StartEstimate* Forecast::start_of(const std::string& uid) const {
 const Forecast& ForecastCache::get(const Ledger& ledger, const SchedulerConfig& config,
                                    const std::function<WallTime()>& clock, const std::string& uid) {
   const auto now = clock();
-  const auto life = std::max<WallTime::duration>(10 * cost_, ledger.sequence() == sequence_ ? 10s : 0s);
+  const auto life = std::max<WallTime::duration>(50 * cost_, ledger.sequence() == sequence_ ? 10s : 0s);
   if (now >= made_at_ && now < made_at_ + life && (uid.empty() || forecast_.covers(uid))) return forecast_;
   forecast_ = {ledger, config, now};
   sequence_ = ledger.sequence();

@@ -1,5 +1,6 @@
 #include "core/explain/findings.hpp"
 #include "core/placement/room.hpp"
+#include "core/planning/room_count.hpp"
 
 namespace troupe {
 namespace {
@@ -36,9 +37,12 @@ Fix copies_of(const NodeTable& nodes, NodeId row, std::int64_t count) {
 Fix enlarge(Node node, const std::string& resource, std::int64_t gap) {
   const auto name = node.name;
   const auto total = node.allocatable[resource] = saturating_add(node.allocatable.get(resource), gap);
-  return Fix::of(Remedy::Verb::patch, Shared<Node>{std::move(node)},
-                 {{"status", {{"allocatable", {{resource, amount_text(resource, total)}}}}}}, "")
-      .by(gap, resource, name + " is ", " short: free or add that much there");
+  auto fix = Fix::of(Remedy::Verb::patch, Shared<Node>{std::move(node)},
+                     {{"status", {{"allocatable", {{resource, amount_text(resource, total)}}}}}}, "")
+                 .by(gap, resource, name + " is ", " short: free or add that much there");
+  // The kubelet would undo the patch.
+  fix.remedy.command = {"kubectl", "describe", "node", name};
+  return fix;
 }
 
 /// How many such pods an empty copy of the node would take.
@@ -61,15 +65,67 @@ bool is_full_of_own_gang(const CycleState& state, const ScanPlan& plan, NodeId r
          });
 }
 
-int effort_of(const Rejection& rejection) {
-  const bool lacks_devices = rejection.plugin == PluginId::dynamic_resources && rejection.resolvable == Resolvable::no;
-  return static_cast<int>(lacks_devices ? FixCost::unknown : plugin_info(rejection.plugin).fix_cost);
+// What each sort of change costs an operator, on the scale of FixCost.
+constexpr int effort_to_free_room = static_cast<int>(FixCost::move_pod);
+constexpr int effort_to_repair = 4;
+constexpr int effort_to_change_the_pod = 5;
+
+int effort_of(const CycleState& state, const Rejection& rejection, NodeId row) {
+  const auto& node = *state.nodes().node(row);
+  if (rejection.plugin == PluginId::pod_topology_spread) return effort_to_change_the_pod;
+  if (rejection.plugin == PluginId::dynamic_resources && rejection.resolvable == Resolvable::no)
+    return static_cast<int>(FixCost::unknown);
+  if (rejection.plugin == PluginId::taint_toleration) {
+    if (!node.ready) return effort_to_repair;
+    // That taint goes with the cordon.
+    const auto is_no_matter = [&](const Taint& each) {
+      return !each.is_hard() || each.key == cordon_taint().key || tolerated(each, state.constraints().tolerations);
+    };
+    if (node.unschedulable && std::ranges::all_of(node.taints, is_no_matter)) return 0;
+  }
+  return static_cast<int>(plugin_info(rejection.plugin).fix_cost);
 }
 
 int cost_of_size(const CycleState& state, const ScanPlan& plan, NodeId row) {
   if (std::ranges::any_of(plan.fit, [&](const ScanTerm& need) { return need.column.allocatable[row] < need.ask; }))
-    return 5;
-  return is_full_of_own_gang(state, plan, row) ? 2 : 0;
+    return effort_to_free_room + 5;
+  if (shortage_on(state, plan, row).empty()) return 0;
+  return effort_to_free_room + (is_full_of_own_gang(state, plan, row) ? 2 : 0);
+}
+
+Fix uncordon(Node node) {
+  const auto name = node.name;
+  node.unschedulable = false;
+  std::erase_if(node.taints, [](const Taint& each) { return each.key == cordon_taint().key; });
+  auto fix =
+      Fix::of(Remedy::Verb::patch, Shared{std::move(node)}, {{"spec", {{"unschedulable", false}}}}, "uncordon " + name);
+  fix.remedy.command = {"kubectl", "uncordon", name};
+  return fix;
+}
+
+/// No operator would take the taint off a node that is down.
+Fix repair(Node node) {
+  auto fix = Fix::in_words(cat("repair ", node.name, ", which is not ready"));
+  fix.remedy.command = {"kubectl", "describe", "node", node.name};
+  node.ready = true;
+  std::erase_if(node.taints, [](const Taint& each) {
+    return each.key.starts_with("node.kubernetes.io/") && each.key != cordon_taint().key;
+  });
+  fix.changes = {{Shared{std::move(node)}}};
+  return fix;
+}
+
+/// Of the nodes that only their cordon rules out, the roomiest, until they take that many pods.
+std::vector<Fix> uncordon_enough(const Profile& profile, const CycleState& state, const NodeSet& cordoned,
+                                 std::int64_t lacking) {
+  const NodeRoom each{profile, state, cordoned, Occupancy::by_requests};
+  std::vector<std::pair<std::int64_t, NodeId>> by_room;
+  cordoned.for_each([&](NodeId row) { by_room.emplace_back(-each.on(row), row); });
+  std::ranges::sort(by_room);
+  std::vector<Fix> fixes;
+  for (auto next = by_room.begin(); next != by_room.end() && lacking > 0; lacking += (next++)->first)
+    fixes.push_back(uncordon(*state.nodes().node(next->second)));
+  return fixes;
 }
 
 std::optional<Fix> end_neighbour(const Profile& profile, const CycleState& state, PluginId id, NodeId row) {
@@ -84,6 +140,12 @@ std::optional<Fix> end_neighbour(const Profile& profile, const CycleState& state
 /// A fix for one filter, other than NodeResourcesFit, that rejects the node.
 Fix satisfy(const Profile& profile, const CycleState& state, const Rejection& rejection, NodeId row) {
   const auto& name = state.nodes().name(row);
+  const auto& node = *state.nodes().node(row);
+  if (rejection.plugin == PluginId::node_unschedulable) return uncordon(node);
+  if (rejection.plugin == PluginId::taint_toleration && !node.ready) return repair(node);
+  if (rejection.plugin == PluginId::pod_topology_spread) return fix_spread(state, row);
+  if (auto of_volumes = rejection.plugin == PluginId::volume_binding ? fix_volumes(state) : std::nullopt)
+    return *of_volumes;
   if (auto own = profile.plugin(rejection.plugin)->fix(state, *state.nodes().node(row)))
     return Fix::of(Remedy::Verb::patch, Shared<Node>{std::move(own->node)}, nlohmann::json::parse(own->patch),
                    own->text);
@@ -109,16 +171,11 @@ Fix more_capacity(const Ledger& ledger, const std::string& resource, Int128 amou
   return copies_of(nodes, *largest, saturated((amount + most - 1) / most));
 }
 
-Finding node_finding(const Profile& profile, const CycleState& state, std::int64_t lacking) {
-  const auto& nodes = state.nodes();
-  const auto diagnosis = Diagnosis::of(profile, state);
-  Finding finding{WaitCause::nodes, diagnosis.message(nodes.count())};
-  if (nodes.count() == 0) finding.fixes = {Fix::in_words("add a node")};
-  const auto whole = std::ranges::find_if(diagnosis.rejections, &Rejection::pod_wide);
-  if (whole != diagnosis.rejections.end() && whole->plugin == PluginId::dynamic_resources)
-    finding.blocker = WaitCause::devices;
-  if (nodes.count() == 0 || whole != diagnosis.rejections.end()) return finding;
+namespace {
 
+/// Adds the cheapest change: the one for the node that takes the least effort.
+Finding fix_nearest(const Profile& profile, const CycleState& state, std::int64_t lacking, Finding finding) {
+  const auto& nodes = state.nodes();
   // Run each filter separately, since the first to reject a node hides the rest.
   std::vector<Rejection> rejections;
   ScanPlan plan;
@@ -128,7 +185,7 @@ Finding node_finding(const Profile& profile, const CycleState& state, std::int64
   }
   std::vector<int> efforts(nodes.capacity());
   for (const auto& rejection : rejections)
-    rejection.nodes.for_each([&](NodeId row) { efforts[row] += effort_of(rejection); });
+    rejection.nodes.for_each([&](NodeId row) { efforts[row] += effort_of(state, rejection, row); });
 
   // A node that is too small even without other workloads is harder to fix than a cordoned or tainted one.
   std::optional<std::tuple<int, double, NodeId>> nearest;
@@ -136,10 +193,15 @@ Finding node_finding(const Profile& profile, const CycleState& state, std::int64
     double short_by = 0;
     for (const auto& [name, gap] : shortage_on(state, plan, row))
       short_by += static_cast<double>(gap) / static_cast<double>(amount_of(state.pod, name));
-    const std::tuple rank{efforts[row] + cost_of_size(state, plan, row), short_by, row};
+    const std::tuple rank{efforts[row] += cost_of_size(state, plan, row), short_by, row};
     nearest = std::min(rank, nearest.value_or(rank));
   });
   const auto row = std::get<NodeId>(*nearest);
+  if (constexpr auto least = static_cast<int>(FixCost::uncordon); efforts[row] == least) {
+    finding.fixes = uncordon_enough(profile, state,
+                                    nodes.all().where([&](NodeId each) { return efforts[each] == least; }), lacking);
+    return finding;
+  }
   const auto fault = std::ranges::find_if(rejections, [&](const Rejection& each) { return each.nodes.contains(row); });
   if (fault != rejections.end() && fault->plugin == PluginId::dynamic_resources)
     return device_finding(state, finding.summary, row);
@@ -160,6 +222,25 @@ Finding node_finding(const Profile& profile, const CycleState& state, std::int64
     finding.fixes = {enlarge(*nodes.node(row), shortage.begin()->first, shortage.begin()->second)};
   }
   return finding;
+}
+
+}  // namespace
+
+Finding node_finding(const Profile& profile, const CycleState& state, std::int64_t lacking) {
+  const auto& nodes = state.nodes();
+  const auto diagnosis = Diagnosis::of(profile, state);
+  Finding finding{WaitCause::nodes, diagnosis.message(nodes.count())};
+  if (nodes.count() == 0) finding.fixes = {Fix::in_words("add a node")};
+  const auto whole = std::ranges::find_if(diagnosis.rejections, &Rejection::pod_wide);
+  if (whole != diagnosis.rejections.end() && whole->plugin == PluginId::dynamic_resources)
+    finding.blocker = WaitCause::devices;
+  if (const auto* plugin = whole == diagnosis.rejections.end() ? nullptr : &plugin_info(whole->plugin);
+      plugin && plugin->name.starts_with("Volume")) {
+    if (auto fix = fix_volumes(state)) finding.fixes = {std::move(*fix)};
+  }
+  if (nodes.count() == 0 || whole != diagnosis.rejections.end()) return finding;
+
+  return fix_nearest(profile, state, lacking, std::move(finding));
 }
 
 }  // namespace troupe

@@ -50,6 +50,8 @@ struct Remedy {
   /// A JSON merge patch.
   std::string patch;
   std::int64_t count = 0;
+  /// The words of a command that does it better than a patch would, or that shows how to.
+  std::vector<std::string> command;
 };
 
 /// Why a pod or a gang waits.

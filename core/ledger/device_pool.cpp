@@ -258,13 +258,7 @@ bool DevicePool::is_accelerator(const Entry& entry) const {
 }
 
 void DevicePool::add_accelerators(const PoolUse& use, const std::string& node, Accelerators& sum) const {
-  absl::InlinedVector<bool, 16> is_counted(sets_.size());
-  for (std::size_t i = 0; i < devices_.size() && has_accelerators_; ++i) {
-    const auto& entry = devices_[i];
-    if (entry.device->reach.node == node && is_accelerator(entry) &&
-        !(entry.set && std::exchange(is_counted[*entry.set], true)))
-      sum.add(free_share(use, i));
-  }
+  for_each_accelerator(node, [&](std::size_t device) { sum.add(free_share(use, device)); });
 }
 
 }  // namespace troupe

@@ -123,6 +123,17 @@ class DevicePool {
   /// In thousandths, of the device's scarcest capacity or of its counter set.
   std::int64_t free_share(const PoolUse& use, std::size_t device) const;
   void add_accelerators(const PoolUse& use, const std::string& node, Accelerators& sum) const;
+  /// Visits the node's own devices that have memory, and of the partitions of one counter set only the first.
+  template <class Visit>
+  void for_each_accelerator(const std::string& node, Visit visit) const {
+    absl::InlinedVector<bool, 16> is_counted(sets_.size());
+    for (std::size_t i = 0; i < devices_.size() && has_accelerators_; ++i) {
+      const auto& entry = devices_[i];
+      if (entry.device->reach.node == node && is_accelerator(entry) &&
+          !(entry.set && std::exchange(is_counted[*entry.set], true)))
+        visit(i);
+    }
+  }
   bool has_accelerators() const { return has_accelerators_; }
 
   /// Null if it has none of that name.

@@ -1,5 +1,6 @@
 #include "adapters/codec/wait_report_codec.hpp"
 #include "tests/support/quotas.hpp"
+#include "tests/support/storage.hpp"
 #include "tests/support/table.hpp"
 #include "tests/support/world.hpp"
 
@@ -177,6 +178,72 @@ TEST_CASE("the change that is suggested for nodes lets the pod run", "[actors]")
         WaitCause::queue,
         {{Kind::queue, "q", "spec: {capability: {cpu: 2}}"}, lone_pod("g-0", "q").cpu(5)}}},
       check_remedy);
+}
+
+/// The text and the command of each change that is suggested for the pod g-0.
+std::vector<std::string> advice_in(const std::vector<Object>& objects) {
+  World world{objects};
+  world.start();
+  world.run_for(1s);
+  std::vector<std::string> lines;
+  world.inspect([&](Ledger& ledger, const Profiles& profiles) {
+    const auto reply = encode_wait_report(wait_report_of(ledger, profiles, "g-0", world_origin()));
+    for (const auto& change : reply["changes"])
+      lines.push_back(cat(change.value("text", ""), " $ ", change.value("command", "")));
+  });
+  return lines;
+}
+
+TEST_CASE("cordoned nodes come before new ones, and a node that is down keeps its taints", "[actors]") {
+  using Lines = std::vector<std::string>;
+  const auto cordoned = [](const std::string& name, int cores) {
+    return node(name)
+        .cpu(cores)
+        .spec("unschedulable: true")
+        .taints("{key: node.kubernetes.io/unschedulable, effect: NoSchedule}");
+  };
+  std::vector<Object> cluster{node("n1"), cordoned("n2", 4), cordoned("n3", 8), cordoned("n4", 4),
+                              object(Kind::pod_group, "g", "spec: {minMember: 4}")};
+  for (int i = 0; i < 4; ++i) cluster.push_back(member("g", i).cpu(4));
+  CHECK(advice_in(cluster) == Lines{"uncordon n3 $ kubectl uncordon n3", "uncordon n2 $ kubectl uncordon n2"});
+
+  const auto down = node("n1")
+                        .status("conditions: [{type: Ready, status: Unknown}]")
+                        .taints("{key: node.kubernetes.io/unreachable, effect: NoSchedule}");
+  CHECK(advice_in({down, asker()}) == Lines{"repair n1, which is not ready $ kubectl describe node n1"});
+  CHECK(advice_in({down, cordoned("n2", 4), asker()}) == Lines{"uncordon n2 $ kubectl uncordon n2"});
+}
+
+TEST_CASE("there is advice for volumes and for spread", "[actors]") {
+  using Lines = std::vector<std::string>;
+  const auto with_data = asker().claims({"data"});
+  CHECK(advice_in({node("n1"), with_data}) == Lines{"create the PersistentVolumeClaim default/data $ "});
+  CHECK(advice_in({node("n1"), with_data, static_class(), claim("data", 5)}) ==
+        Lines{"create a PersistentVolume of 5Gi in class late for claim default/data, or see why none is provisioned $ "
+              "kubectl describe persistentvolumeclaim data -n default"});
+  CHECK(advice_in({node("n1"), with_data, bound_claim("data"), volume("data", 1, "gone")}) ==
+        Lines{"add or bring back a node with kubernetes.io/hostname=gone, since no other reaches the volume data $ "});
+
+  const auto spreading = asker().labels("app: x").cpu(1).spec(
+      cat("topologySpreadConstraints: [", over("x", "zone", "maxSkew: 1, whenUnsatisfiable: DoNotSchedule"), "]"));
+  CHECK(advice_in({node("n1"), spreading}) ==
+        Lines{"give the nodes the label zone, which it spreads over and n1 lacks $ "});
+  CHECK(advice_in({node("n1").labels("zone: a"), node("n2").labels("zone: b").has("cpu: 500m"),
+                   pod("first").labels("app: x").on("n1"), spreading}) ==
+        Lines{"in its pod template, raise the maxSkew of the spread over zone, or make that ScheduleAnyway $ "});
+}
+
+TEST_CASE("a change's command keeps users' text as text", "[actors]") {
+  const auto command_of = [](const Remedy& remedy) {
+    return encode_wait_report({.remedies = {remedy}})["changes"][0].value("command", "");
+  };
+  CHECK(command_of({"", Remedy::Verb::patch, Kind::node, "", "n1", R"x({"a":"it's $(x)"})x"}) ==
+        R"x(kubectl patch nodes n1 --type merge -p '{"a":"it'\''s $(x)"}')x");
+  CHECK(command_of({"", Remedy::Verb::remove, Kind::pod, "team", "a"}) == "kubectl delete pods a -n team");
+  CHECK(command_of({"", Remedy::Verb::create, Kind::queue, "", "q; x", R"({"spec":{"weight":1}})"}) ==
+        R"(printf %s '{"apiVersion":"scheduling.volcano.sh/v1beta1","kind":"Queue","metadata":{"name":"q; x"},)"
+        R"("spec":{"weight":1}}' | kubectl create -f -)");
+  CHECK(command_of({"", Remedy::Verb::copy, Kind::node, "", "n1"}).empty());
 }
 
 TEST_CASE("an account gives the place in line, and says when only victims are awaited", "[actors]") {

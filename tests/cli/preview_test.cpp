@@ -15,7 +15,8 @@ TEST_CASE("a preview lists what differs between the two futures", "[cli]") {
   const Scratch scratch;
   const auto owned = manifest("v1", "Pod", "owned, ownerReferences: [{kind: ReplicaSet, name: r, controller: true}]",
                               pod_spec("requests: {cpu: 1}", "nodeName: n1"));
-  const auto base = scratch.write("base.yaml", node_manifest("n1") + node_manifest("n2") + owned +
+  const auto ended = manifest("v1", "Pod", "ended", pod_spec("requests: {cpu: 1}") + ", status: {phase: Failed}");
+  const auto base = scratch.write("base.yaml", node_manifest("n1") + node_manifest("n2") + owned + ended +
                                                    pod_manifest("lone", "requests: {cpu: 3}", "nodeName: n1") +
                                                    pod_manifest("fits", "requests: {cpu: 4}") +
                                                    pod_manifest("huge", "requests: {cpu: 9}"));

@@ -2,7 +2,7 @@
 import { getJson, request } from "./api.js";
 import { h, redraw } from "./dom.js";
 import { counted, sentence } from "./format.js";
-import { refresh, session } from "./session.js";
+import { refresh, seesWholeCluster, session } from "./session.js";
 import { badge, card, facts } from "./widgets.js";
 
 const SIBLING_ACTORS_SHOWN = 50;
@@ -19,9 +19,9 @@ export const configView = {
   needs: "seesConfig",
   title: () => "Config",
 
-  async load() {
+  async load(address, viewer) {
     const [inForce, { actors }] = await Promise.all([
-      request("schedulerconfiguration?format=yaml"), getJson(["actors"])]);
+      request("schedulerconfiguration?format=yaml"), seesWholeCluster(viewer) ? getJson(["actors"]) : {}]);
     return { inForce, actors };
   },
 
@@ -29,7 +29,7 @@ export const configView = {
     editorCard(inForce),
     h("div", null,
       session.instances && instancesCard(session.instances),
-      card("actors", "Actors", actorTree(actors, "")))),
+      actors && card("actors", "Actors", actorTree(actors, "")))),
 };
 
 export function hasUnsavedConfig() {

@@ -30,7 +30,7 @@ export const evictionsView = {
         { label: "GPU hours lost", value: figure(counts.gpuHoursLost) },
         { label: "CPU hours lost", value: figure(counts.cpuHoursLost) }]),
       h("section", { id: "evictions", class: "card" },
-        filterBar(searchBox("Name of a pod or job"), nameFilter("namespace", "Namespace"), nameFilter("queue", "Queue"),
+        filterBar(searchBox("Pod, node or queue"), nameFilter("namespace", "Namespace"), nameFilter("queue", "Queue"),
           params.node && nameFilter("node", "Node"),
           choice("cause", "Cause", EVICTION_CAUSES.map((cause) => [cause, cause]))),
         table("Evictions", columns, list.items, (pod) => `${pod.at}/${pod.namespace}/${pod.name}`),

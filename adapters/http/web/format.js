@@ -41,8 +41,9 @@ export function dateAndTime(time) {
   return new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 }
 
+/** A first word such as gpu-1 or default/train is a name, and keeps its case. */
 export function capitalised(text) {
-  return text.charAt(0).toUpperCase() + text.slice(1);
+  return /^[a-z]+([ ,:]|$)/.test(text) && !text.startsWith("troupe") ? text[0].toUpperCase() + text.slice(1) : text;
 }
 
 export function sentence(text) {

@@ -73,7 +73,7 @@ function changesCard({ changes, verified }) {
   const these = changes.length > 1 ? `these ${changes.length} changes` : "this change";
   return card("changes", verified ? `It would run with ${these}` : "What would help",
     h("ol", null, changes.map((change) =>
-      h("li", { key: change.text }, sentence(change.text), change.command && command(change.command)))),
+      h("li", { key: change.text }, change.text, change.command && command(change.command)))),
     h("p", { class: "faint" }, verified
       ? "troupe checked this in a dry run. Jobs that are ahead in line may still take the room first."
       : "troupe could not confirm that this is enough."));
@@ -90,11 +90,11 @@ function domainsCard(domains) {
 function refusalsCard({ refusals, feasible, pod }) {
   const title = "Why nodes are ruled out";
   const columns = [
-    { title: "Reason", class: "prose", cell: ({ reason, plugin }) => [reason, aside(plugin)] },
+    { title: "Reason", class: "prose wide", cell: ({ reason, plugin }) => [reason, aside(plugin)] },
     { title: "Nodes", class: "number", cell: ({ count }) => figure(count) },
     refusals[0].examples && { title: "Such as", class: "prose", cell: (row) => joined(row.examples.map(nodeLink)) }];
   return card("refusals", title,
-    h("p", { class: "faint" }, `The pod ${pod} fits on ${counted(feasible, "node")}.`),
+    h("p", { class: "faint" }, `The pod ${pod} fits on ${feasible > 0 ? counted(feasible, "node") : "no node"}.`),
     table(title, columns.filter(Boolean), refusals, ({ reason }) => reason));
 }
 

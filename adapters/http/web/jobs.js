@@ -4,6 +4,7 @@ import { getJson, getList } from "./api.js";
 import { h } from "./dom.js";
 import { capitalised, counted, figure } from "./format.js";
 import { choice, filterBar, nameFilter, pager, searchBox, table } from "./lists.js";
+import { seesWholeCluster } from "./session.js";
 import {
   aside, badge, elapsed, faint, jobLink, joined, namespaceLink, queueLink, quotaLink, totals,
 } from "./widgets.js";
@@ -22,7 +23,7 @@ export const jobsView = {
 
   async load({ params }, viewer) {
     const list = await getList("jobs", params);
-    const trial = list.dryRun && viewer.seesConfig && await getJson(["trial"]);
+    const trial = list.dryRun && seesWholeCluster(viewer) && await getJson(["trial"]);
     return { ...list, trial, bindRate: bindRateAt(list.binds) };
   },
 
@@ -31,7 +32,8 @@ export const jobsView = {
       list.dryRun && dryRunNote(list.trial),
       jobTotals(list, params.state),
       h("section", { id: "jobs", class: "card" },
-        filterBar(searchBox("Name of a job"), nameFilter("namespace", "Namespace"), nameFilter("queue", "Queue"),
+        filterBar(searchBox("Job, pod, namespace or queue"),
+          nameFilter("namespace", "Namespace"), nameFilter("queue", "Queue"),
           params.quota && nameFilter("quota", "Quota"), params.node && nameFilter("node", "Node"),
           choice("state", "State", Object.entries(JOB_STATES).map(([state, { text }]) => [state, text]))),
         jobTable(list)),
@@ -91,5 +93,6 @@ function runningOfAll(running, waiting) {
 
 function startOf(job, asOf) {
   if (job.pods.waiting > 0) return [capitalised(job.outlook || ""), aside(job.message || job.reason)];
+  if (job.state === "waiting") return aside(job.message || "It has no pods.");
   return faint(joined([elapsed(job.started, asOf, " ago"), job.nodes > 0 && `on ${counted(job.nodes, "node")}`]));
 }

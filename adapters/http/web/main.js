@@ -9,7 +9,7 @@ import { jobView } from "./job.js";
 import { jobsView } from "./jobs.js";
 import { nodesView, nodeView } from "./nodes.js";
 import { notice, signInForm } from "./notices.js";
-import { follow, isOffered, refreshIfVisible, session, signIn } from "./session.js";
+import { follow, isOffered, needsToken, refreshIfVisible, session, signIn } from "./session.js";
 import { QUEUES, QUOTAS, sharesView, shareView } from "./shares.js";
 import { link } from "./widgets.js";
 
@@ -54,13 +54,12 @@ function masthead() {
 function frame() {
   const { loaded, error } = session;
   const view = viewAt(opened);
-  const needsToken = Boolean(error) && error.status === 401;
   return [
     masthead(),
     h("main", null,
-      h("h1", { tabindex: -1 }, needsToken ? "Sign in" : view.title(opened)),
+      h("h1", { tabindex: -1 }, needsToken() ? "Sign in" : view.title(opened)),
       h("div", { id: "notice", role: "alert" }, notice()),
-      needsToken && signInForm(),
+      needsToken() && signInForm(),
       loaded && h("div", { id: "view", key: loaded.path, class: error && "old" }, view.render(loaded.data, opened)),
       !loaded && !error && h("p", { class: "empty" }, "Loading…"))];
 }

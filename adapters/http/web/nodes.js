@@ -2,7 +2,7 @@
 import { hrefOf, hrefWith } from "./address.js";
 import { ApiError, getJson, getList } from "./api.js";
 import { h } from "./dom.js";
-import { counted, figure } from "./format.js";
+import { counted, figure, quantity } from "./format.js";
 import { choice, filterBar, pager, searchBox, table, toggle } from "./lists.js";
 import { tenantsTable } from "./pods.js";
 import {
@@ -37,7 +37,7 @@ export const nodesView = {
       h("div", { class: "pair" },
         groupsCard("model", list.models, list.modelCount), groupsCard("rack", list.racks, list.rackCount)),
       h("section", { id: "nodes", class: "card" },
-        filterBar(searchBox("Name of a node"),
+        filterBar(searchBox("Node, rack or model"),
           choice("rack", "Rack", named(list.racks)), choice("model", "Model", named(list.models)),
           choice("state", "State", Object.entries(NODE_STATES).map(([state, { text }]) => [state, text])),
           !isTable && choice("sort", "Order", NODE_ORDERS, "Rack"),
@@ -64,8 +64,8 @@ export const nodeView = {
       ["Rack", rackLink(node.rack)],
       ["Model", modelLink(node.model)],
       ["Taints", node.taints.join(", ")],
-      ["CPU requested", requested(node.cpu)],
-      ["Memory requested", requested(node.memory)],
+      ["CPU requested", requested(node, "cpu")],
+      ["Memory requested", requested(node, "memory")],
       ["Pods", figure(node.pods)],
       ["See also", joined([
         link(hrefOf(["jobs"], { node: node.name }), "Jobs"),
@@ -86,8 +86,9 @@ function modelLink(model) {
   return model && link(hrefOf(["nodes"], { model }), model);
 }
 
-function requested({ used, total }) {
-  return [meter(used.value, total.value), aside(`${used.text} of ${total.text}`)];
+function requested(node, resource) {
+  const [used, total] = [node[resource].used.value, node[resource].total.value];
+  return total > 0 && [meter(used, total), aside(`${quantity(resource, used)} of ${quantity(resource, total)}`)];
 }
 
 function freeText(node) {
@@ -149,8 +150,8 @@ function nodeTable(nodes) {
     { title: "Rack", sort: "rack", cell: (node) => rackLink(node.rack) },
     { title: "Model", sort: "model", cell: (node) => modelLink(node.model) },
     { title: "GPUs", sort: "-free", cell: (node) => [gpuCells(node), aside(freeText(node))] },
-    { title: "CPU", cell: (node) => requested(node.cpu) },
-    { title: "Memory", cell: (node) => requested(node.memory) },
+    { title: "CPU", cell: (node) => requested(node, "cpu") },
+    { title: "Memory", cell: (node) => requested(node, "memory") },
     { title: "Pods", sort: "-pods", class: "number", cell: (node) => figure(node.pods) },
   ], nodes, (node) => node.name);
 }

@@ -3,7 +3,7 @@ import { currentAddress, hrefOf } from "./address.js";
 import { storedToken } from "./api.js";
 import { h } from "./dom.js";
 import { dateAndTime, sentence, timeOfDay } from "./format.js";
-import { isOutage, session, signIn } from "./session.js";
+import { isOutage, needsToken, session, signIn } from "./session.js";
 import { command, link } from "./widgets.js";
 
 // What comes before and after the pod's name in .../pods/[SCHEME:]NAME[:PORT]/proxy/.
@@ -11,7 +11,7 @@ const POD_PROXY_PATH = /^(.*\/api\/v1\/namespaces\/[^/]+\/pods\/(?:https?:)?)[^/
 
 export function notice() {
   const { error, instances, loaded } = session;
-  if (!error || error.status === 401) return null;
+  if (!error || needsToken()) return null;
   if (!isOutage(error)) return refusalNotice(error);
   const age = loaded && h("p", null, "The figures below are old. They are from ",
     h("time", { title: dateAndTime(loaded.at) }, timeOfDay(loaded.at)), ".");
@@ -51,8 +51,7 @@ export function signInForm() {
   };
   return h("form", { id: "sign-in", class: "card", onsubmit },
     h("div", { role: "alert" }, storedToken() && h("p", { class: "note bad" },
-      h("b", null, "That token was not accepted."), " It may be mistyped, or have expired. ",
-      `troupe says: ${session.error.message}.`)),
+      h("b", null, "That token was not accepted."), " ", sentence(session.error.message))),
     h("label", null, "Token", h("input", { name: "token", type: "password", autocomplete: "off", required: true })),
     h("div", { class: "actions" }, h("button", { type: "submit" }, "Sign in")),
     h("p", null, "Your own Kubernetes token works, and you then see what your rights allow. " +

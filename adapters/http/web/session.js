@@ -21,7 +21,7 @@ let latestRefresh = 0;
 export function follow(view) {
   // While only filters change, the old rows stay until the new ones come, and so does the focus.
   if (session.loaded && session.loaded.path !== currentAddress().path) session.loaded = null;
-  if (session.error && !isOutage(session.error) && session.error.status !== 401) session.error = null;
+  if (session.error && !isOutage(session.error) && !needsToken()) session.error = null;
   session.view = view;
   redraw();
   return refresh();
@@ -36,6 +36,16 @@ export function isOutage(error) {
   return !error.status || error.status === 429 || error.status >= 500;
 }
 
+/** On loopback, troupe answers 403 to another user of the machine who shows no token. */
+export function needsToken() {
+  const { error, viewer } = session;
+  return Boolean(error) && (error.status === 401 || (error.status === 403 && !viewer));
+}
+
+export function seesWholeCluster(viewer) {
+  return viewer.allNamespaces && viewer.seesNodes;
+}
+
 export function isOffered(view, viewer) {
   return !view.needs || Boolean(viewer && viewer[view.needs]);
 }
@@ -47,7 +57,7 @@ export async function refresh() {
   if (turn !== latestRefresh) return;
   Object.assign(session, outcome);
   // Each try of a refused token would cost the API server a review.
-  if (!session.error || session.error.status !== 401) {
+  if (!needsToken()) {
     const seconds = (session.loaded && session.loaded.data.refreshAfter) || DEFAULT_REFRESH_SECONDS;
     refreshTimer = setTimeout(refreshIfVisible, seconds * 1000);
   }
@@ -68,7 +78,7 @@ async function loadView(view) {
     outcome.loaded = { data: await view.load(address, outcome.viewer), at: Date.now(), path: address.path, hash };
   } catch (error) {
     outcome.error = error;
-    if (error.status === 401) outcome.viewer = null;
+    if (error.status === 401 || (error.status === 403 && !outcome.viewer)) outcome.viewer = null;
     // Old figures are worth showing only if they answer the same question.
     if (!isOutage(error) || !session.loaded || session.loaded.hash !== hash) outcome.loaded = null;
   }

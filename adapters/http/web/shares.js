@@ -2,7 +2,7 @@
 import { hrefOf } from "./address.js";
 import { getJson, getList } from "./api.js";
 import { h } from "./dom.js";
-import { capitalised, figure } from "./format.js";
+import { capitalised, figure, quantity } from "./format.js";
 import { jobTable } from "./jobs.js";
 import { filterBar, pager, searchBox, table } from "./lists.js";
 import { historyPlot } from "./plot.js";
@@ -77,14 +77,16 @@ function jobCount(kind, { name, jobs }, state) {
 
 function usageLegend(kind) {
   return legend([
-    ["used", "Used"], ["over", "Borrowed"], ["demand", "Wanted"], ["share", kind.share], ["limit", kind.limit]]);
+    ["used", "Used"], ["over", "Used above the share"], ["demand", "Wanted"],
+    ["share", kind.share], ["limit", kind.limit]]);
 }
 
 function usesOf({ resources }) {
   return resources.slice(0, RESOURCES_IN_A_ROW).map((resource) => {
     const { name, used, share, limit } = resource;
+    const text = ({ value }) => quantity(name, value);
     return h("div", { key: name, class: "use" }, usageMeter(resource),
-      aside(h("b", null, `${used.text} of ${share.text}`), ` ${name}`, limit && `, at most ${limit.text}`));
+      aside(h("b", null, `${text(used)} of ${text(share)}`), ` ${name}`, limit && `, at most ${text(limit)}`));
   });
 }
 
@@ -102,7 +104,7 @@ function usageMeter({ used, demand, share, limit }) {
 
 function resourcesCard(kind, { resources }) {
   const amount = (title, field) => ({
-    title, class: "number", cell: (row) => row[field] ? row[field].text : faint("none"),
+    title, class: "number", cell: (row) => row[field] ? quantity(row.name, row[field].value) : faint("none"),
   });
   return card("resources", "Resources", usageLegend(kind), table("Resources", [
     { title: "Resource", class: "name", cell: ({ name }) => name },

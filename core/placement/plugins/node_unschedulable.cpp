@@ -12,11 +12,6 @@ class NodeUnschedulable final : public Plugin {
     nodes |= cordoned;
     result.reject(nodes, "node(s) were unschedulable", Resolvable::no);
   }
-
-  std::optional<NodeFix> fix(const CycleState&, Node node) const override {
-    node.unschedulable = false;
-    return NodeFix{"uncordon " + node.name, R"({"spec":{"unschedulable":false}})", node};
-  }
 };
 
 }  // namespace
