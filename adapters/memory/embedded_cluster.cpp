@@ -228,8 +228,8 @@ void EmbeddedCluster::keep(const AttemptRecord& record) {
 
 std::string EmbeddedCluster::why_waiting(const Pod& pod) const {
   if (pod.gated) return "the pod has scheduling gates";
-  auto awaited = claims_.awaited_by(pod);
-  return awaited.empty() ? pod.unscheduled->message : std::move(awaited);
+  const auto awaited = claims_.awaited_by(pod);
+  return awaited.empty() ? pod.unscheduled->message : awaited;
 }
 
 const Labels* EmbeddedCluster::results(const Pod& pod) const {

@@ -11,7 +11,7 @@ std::optional<Fix> end_holder(const CycleState& state, const PodClaims& claims, 
   const PodRecord* holder = nullptr;
   std::int64_t most = 0;
   for (const auto* other : state.nodes().records_on(row)) {
-    const bool may_end = !other->assumed() && !(other->gang && other->gang == own->gang);
+    const bool may_end = !other->assumed() && (!other->gang || other->gang != own->gang);
     if (const auto held = may_end ? claims.held_by(*other) : 0; held > most)
       std::tie(holder, most) = std::pair{other, held};
   }

@@ -77,7 +77,7 @@ Fix fix_spread(const CycleState& state, NodeId row) {
   // A pod's constraints cannot be patched, and all members of a gang get the same words.
   const auto text = cat("in its pod template, raise the maxSkew of the spread over ", join(keys, " and "),
                         ", or make that ScheduleAnyway");
-  return {{}, {{Shared{std::move(pod)}}}, text, 0, [text](std::int64_t) { return text; }};
+  return {{}, {{Shared{std::move(pod)}}}, text, 0, [text](std::int64_t) { return std::string{text}; }};
 }
 
 }  // namespace troupe

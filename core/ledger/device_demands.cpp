@@ -77,6 +77,7 @@ Shared<Pod> DeviceDemands::resolve(const Shared<Pod>& pod, bool is_waiting) {
   DeviceDemand needs;
   const auto hold = [&](std::optional<Hold> why) { needs.hold = needs.hold ? needs.hold : std::move(why); };
   const auto extended = extended_claim_of(*pod);
+  const auto* extended_spec = extended ? &*extended : nullptr;
   if (extended || !says.claims.empty()) hold(store_.hold_for(device_kinds));
   const auto missing = is_waiting && !needs.hold ? missing_claim_of(*pod) : "";
   if (!missing.empty()) hold(Hold{WaitReason::error, missing});
@@ -95,10 +96,10 @@ Shared<Pod> DeviceDemands::resolve(const Shared<Pod>& pod, bool is_waiting) {
     needs.has_extended = true;
     hold(hold_for(*pod, *extended, {}));
   }
-  hold(hold_for_fraction(*pod, extended ? &*extended : nullptr));
+  hold(hold_for_fraction(*pod, extended_spec));
 
   auto demand = *pod->demand;
-  demand.charges = charges_before_placement(store_, devices_, models_, *pod, own, extended ? &*extended : nullptr);
+  demand.charges = charges_before_placement(store_, devices_, models_, *pod, own, extended_spec);
   if (needs.empty() && demand.charges->wanted == demand.requests && models_.models().empty()) demand.charges.reset();
   demand.devices = needs.empty() ? Shared<DeviceDemand>{} : needs_(std::move(needs));
   auto resolved = *pod;

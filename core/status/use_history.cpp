@@ -11,7 +11,7 @@ constexpr std::size_t most_points = 240;
 void thin_out(std::deque<UseHistory::Point>& points) {
   auto shortest = std::next(points.begin());
   for (auto each = shortest; std::next(each) != points.end(); ++each) {
-    const auto span = [](auto at) { return std::next(at)->at - std::prev(at)->at; };
+    const auto span = [](const auto& at) { return std::next(at)->at - std::prev(at)->at; };
     if (span(each) < span(shortest)) shortest = each;
   }
   points.erase(shortest);

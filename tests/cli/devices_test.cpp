@@ -18,7 +18,7 @@ std::string gpu_node(std::string_view name, std::string_view devices = "{name: g
   return node_manifest(name) + gpu_slice(name, devices);
 }
 
-std::string gpu_class() {
+std::string gpu_class_manifest() {
   return device_manifest("DeviceClass", "gpu", "spec: {extendedResourceName: nvidia.com/gpu}");
 }
 
@@ -40,7 +40,7 @@ std::string gpu_holder(std::string_view metadata = "") {
 
 TEST_CASE("simulate makes claims, reports their devices, and prints a state that reads back", "[cli]") {
   const auto input =
-      gpu_class() + gpu_template() +
+      gpu_class_manifest() + gpu_template() +
       gpu_node("n1", "{name: g0}, {name: g1}, {name: g2, bindingConditions: [up], bindingFailureConditions: [down]}") +
       manifest("apps/v1", "Deployment", "web",
                cat("spec: {replicas: 2, template: {", pod_spec("", from_template), "}}")) +
@@ -75,7 +75,7 @@ TEST_CASE("a pod says which claim or template the input lacks", "[cli]") {
 }
 
 TEST_CASE("a pod that is evicted or drained gives up its devices", "[cli]") {
-  const auto cluster = gpu_class() + gpu_node("n1");
+  const auto cluster = gpu_class_manifest() + gpu_node("n1");
   const auto urgent = manifest("scheduling.k8s.io/v1", "PriorityClass", "high", "value: 9") +
                       pod_manifest("urgent", "", cat("priorityClassName: high, ", from_template));
   const auto preempted = simulate_text(cluster + gpu_template() + gpu_holder() + urgent);
@@ -96,8 +96,9 @@ TEST_CASE("in a replay each completion of a Job takes the device in turn", "[cli
                             cat("spec: {parallelism: 2, completions: 4, template: {metadata: {annotations: ",
                                 "{troupe/run-time: 10m}}, ", pod_spec("", from_template), "}}"));
   const auto report =
-      run_command(
-          {"replay", "-f", scratch.write("in.yaml", gpu_class() + gpu_template() + gpu_node("n1") + job), "-o", "json"})
+      run_command({"replay", "-f",
+                   scratch.write("in.yaml", gpu_class_manifest() + gpu_template() + gpu_node("n1") + job), "-o",
+                   "json"})
           .json();
   std::set<std::string> starts;
   for (const auto& pod : report["pods"]) starts.insert(pod["boundAt"].get<std::string>());
@@ -107,7 +108,7 @@ TEST_CASE("in a replay each completion of a Job takes the device in turn", "[cli
 TEST_CASE("size copies a node with its devices", "[cli]") {
   const Scratch scratch;
   const auto node = gpu_node("n1", "{name: g0}, {name: g1}");
-  const auto work = gpu_class() + gpu_template() +
+  const auto work = gpu_class_manifest() + gpu_template() +
                     manifest("apps/v1", "Deployment", "web",
                              cat("spec: {replicas: 7, template: {", pod_spec("", from_template), "}}"));
   const auto size = [&](const std::string& input, const std::string& copied) {

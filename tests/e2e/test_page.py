@@ -99,7 +99,7 @@ class Page(harness.Case):
         browser.follow("evaluate")
         browser.shows("#why", "queue product holds 4 of its capability of 4")
         browser.shows("#why", "Place in line 1 of 1")
-        browser.shows("#changes", "Raise the capability of queue product by 2 nvidia.com/gpu")
+        browser.shows("#changes", "raise the capability of queue product by 2 nvidia.com/gpu")
         browser.lists("#members .badge", ["Waiting", "Waiting"])
         self.assertEqual(browser.fragment(), "#/jobs/default/job/evaluate")
 
