@@ -240,6 +240,7 @@ void BindingState::place(const Proposal& proposal, Instant now) {
       continue;
     }
     if (may_wait_long) announce(binding);
+    eviction_waits_.note_pre_bind(binding.pod->uid);
     claim_writes_.begin(binding.pod, assignment.claims);
     std::ranges::move(pre_bind_waits_.begin(std::move(binding), assignment, now + assignment.pre_bind_timeout, tie),
                       std::back_inserter(effects_.writes.volumes));

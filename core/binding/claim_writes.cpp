@@ -52,6 +52,11 @@ std::optional<Promised> ClaimWrites::settle(const ClaimResult& result, WallTime 
 
 void ClaimWrites::clear_idle_claims(const Shared<Pod>& pod, bool is_refused) {
   for (const auto& claim : idle_claims_of(ledger_, *pod, is_refused)) release(pod, claim);
+  if (!has_claims(*pod)) return;
+  // An earlier troupe may have left it in the `reservedFor` of a claim that others use.
+  for (const auto* state : ledger_.claims().of(*pod)) {
+    if (state->object && (*state->object)->is_reserved_for(pod->uid)) release(pod, *state->object);
+  }
 }
 
 void ClaimWrites::note(const LogEntry& entry) {
@@ -60,6 +65,11 @@ void ClaimWrites::note(const LogEntry& entry) {
     if (!record || !has_claims(*record->pod)) return;
     forgotten_.insert(forget->uid);
     note_pod(*record->pod);
+  }
+  // A victim that was forgotten before its bind only now waits again.
+  if (const auto* failed = std::get_if<EvictionFailed>(&entry)) {
+    if (const auto* record = ledger_.find_pod(failed->uid); record && forgotten_.contains(failed->uid))
+      note_pod(*record->pod);
   }
   const auto* change = std::get_if<ObjectChange>(&entry);
   if (const auto* pod = change ? as<Pod>(change->object) : nullptr; pod && !pod->devices->empty()) {

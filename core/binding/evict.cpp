@@ -127,8 +127,12 @@ void BindingState::settle(const EvictionResult& result, WallTime now) {
               now + std::chrono::ceil<WallTime::duration>(backoff), refusals};
   }
   append(std::move(failed));
-  for (const auto& binding : eviction_waits_.give_up(uid))
-    forget_pod(binding.pod, cat("making room in its queue: ", detail));
+  const auto why = cat("making room in its queue: ", detail);
+  const auto dependents = eviction_waits_.give_up(uid);
+  for (const auto& binding : dependents.held) forget_pod(binding.pod, why);
+  for (const auto& waiting : dependents.in_pre_bind) {
+    for (auto& ended : pre_bind_waits_.fail(waiting, why)) settle(std::move(ended));
+  }
   if (outcome == EvictionOutcome::refused) call_off_preemption(result);
 }
 

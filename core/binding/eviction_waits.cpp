@@ -7,21 +7,36 @@ namespace troupe {
 void EvictionWaits::expect(const std::string& victim) {
   const auto* record = ledger_.find_pod(victim);
   // Its queue may get a capability only later.
-  if (record && record->is_queued() && !record->pod->terminating) victims_.insert(victim);
+  if (record && record->is_queued() && !record->pod->terminating) victims_.try_emplace(victim);
 }
 
 bool EvictionWaits::holds(const Binding& binding) {
-  if (victims_.empty()) return false;
-  const auto own = capped_queues_of(binding.pod->uid);
-  if (own.empty()) return false;
-  std::set<std::string> awaited;
-  for (const auto& victim : victims_) {
-    const auto queues = capped_queues_of(victim);
-    if (std::ranges::find_first_of(queues, own) != queues.end()) awaited.insert(victim);
-  }
+  auto awaited = awaited_by(binding.pod->uid);
   if (awaited.empty()) return false;
   held_.push_back({binding, std::move(awaited)});
   return true;
+}
+
+void EvictionWaits::note_pre_bind(const std::string& uid) {
+  for (const auto& victim : awaited_by(uid)) victims_[victim].insert(uid);
+}
+
+EvictionWaits::Dependents EvictionWaits::give_up(const std::string& victim) {
+  const auto found = victims_.find(victim);
+  if (found == victims_.end()) return {};
+  auto in_pre_bind = std::move(found->second);
+  return {end(victim, true), std::move(in_pre_bind)};
+}
+
+std::set<std::string> EvictionWaits::awaited_by(const std::string& uid) const {
+  std::set<std::string> awaited;
+  const auto own = victims_.empty() ? std::vector<std::string>{} : capped_queues_of(uid);
+  if (own.empty()) return awaited;
+  for (const auto& [victim, in_pre_bind] : victims_) {
+    const auto queues = capped_queues_of(victim);
+    if (std::ranges::find_first_of(queues, own) != queues.end()) awaited.insert(victim);
+  }
+  return awaited;
 }
 
 std::vector<std::string> EvictionWaits::capped_queues_of(const std::string& uid) const {

@@ -1,7 +1,9 @@
 #include "core/binding/binding_state.hpp"
 
+#include "core/binding/claim_life.hpp"
 #include "core/scheduling/scheduler_state.hpp"
 #include "tests/support/builders.hpp"
+#include "tests/support/devices.hpp"
 #include "tests/support/queues.hpp"
 #include "tests/support/table.hpp"
 
@@ -25,6 +27,22 @@ struct StaleView {
   }
 
   Outcome judge(const std::string& uid) { return judge(std::vector{Unit{uid}}).front(); }
+
+  void catch_up() { scheduler_state.follow(binding_state.take_log()); }
+
+  void refuse(const EvictionPlan& plan) {
+    binding_state.settle(WriteResults{.evictions = {{plan.at(0), EvictionOutcome::refused, "no"}}}, world_origin());
+  }
+
+  /// The names of the claims that are now to be released.
+  std::vector<std::string> releases() {
+    binding_state.advance(world_origin());
+    std::vector<std::string> names;
+    for (const auto& write : binding_state.take_effects().writes.claims) {
+      if (write.verb == ClaimWrite::Verb::release) names.push_back(write.claim->name);
+    }
+    return names;
+  }
 
   BindingState binding_state{profile_with()};
   SchedulerState scheduler_state{profile_with(), {}};
@@ -108,6 +126,43 @@ TEST_CASE("a bind's outcome decides what becomes of its room", "[core]") {
   CHECK(view.binding_state.take_effects().writes.statuses.size() == statuses);
   if (outcome == BindOutcome::elsewhere)
     CHECK(view.binding_state.ledger().find_pod("p")->row == view.binding_state.ledger().nodes().find("n2"));
+}
+
+TEST_CASE("a pod that waits for its devices loses the room that a refused eviction was to make", "[core]") {
+  StaleView view{{node("n1").cpu(8), gpu_class(), gpus_on("n1", 1), queue("q", "capability: {cpu: 4}"), claim_for("c"),
+                  lone_pod("old", "q").cpu(4).on("n1"), using_claims(lone_pod("new", "q").cpu(4).priority(9), {"c"})}};
+  view.judge(std::vector<Unit>{});
+  const auto plan = view.binding_state.take_effects().writes.evictions.at(0);
+  view.catch_up();
+  view.judge(std::vector<Unit>{});
+  REQUIRE(view.binding_state.ledger().assumed_count() == 1);
+  view.refuse(plan);
+  CHECK(view.binding_state.ledger().assumed_count() == 0);
+}
+
+TEST_CASE("a victim that was not yet bound gives its devices back if its eviction is refused", "[core]") {
+  StaleView view{{node("n1"), gpu_class(), gpus_on("n1", 1), claim_for("c"), using_claims(pod("low").cpu(4), {"c"}),
+                  pod("urgent").cpu(4).priority(9)}};
+  view.judge("low");
+  view.binding_state.advance(world_origin());
+  const auto write = view.binding_state.take_effects().writes.claims.at(0);
+  view.binding_state.observe({Shared{after_write(write, write.claim.get()).claim.value()}});
+  view.catch_up();
+  view.judge("urgent");
+  const auto plan = view.binding_state.take_effects().writes.evictions.at(0);
+  CHECK(view.releases().empty());
+  view.refuse(plan);
+  CHECK(view.releases() == std::vector<std::string>{"c"});
+}
+
+TEST_CASE("a pod that fits nowhere leaves a claim that others use", "[core]") {
+  const auto shared = claim_for("c", "", R"(status: {
+      allocation: {devices: {results: [{request: gpu, driver: d.io, pool: n1, device: g0}]}},
+      reservedFor: [{resource: pods, name: runs, uid: runs}, {resource: pods, name: waits, uid: waits}]})");
+  StaleView view{{node("n1"), gpu_class(), gpus_on("n1", 1), shared, using_claims(pod("runs").cpu(4).on("n1"), {"c"}),
+                  using_claims(pod("waits").cpu(4), {"c"})}};
+  CHECK(view.judge("waits") == Outcome::unschedulable);
+  CHECK(view.releases() == std::vector<std::string>{"c"});
 }
 
 }  // namespace
