@@ -129,44 +129,48 @@ def churn(binary: str, folder: Path) -> None:
     print(f"churn: MiB after each 100,000 pods: {' '.join(sizes)}")
 
 
-def pages(binary: str, folder: Path) -> None:
-    """Pods come and go beside 50,000 jobs that wait, in turns with ten pages open and with none."""
-    def follow(path: str, until: float) -> None:
+def binds_under_pages(binary: str, folder: Path, paths: list[str], replies: list[tuple[int, float]]) -> float:
+    """The binds a second while pods come and go beside 50,000 jobs that wait. Notes each reply's size and time."""
+    def follow(path: str) -> None:
         """As the page does, which asks again when the reply says to."""
-        while time.monotonic() < until:
-            began = time.monotonic()
+        while (began := time.monotonic()) < until:
             reply = troupe.get(f"/api/v1/{path}")
+            if not reply:
+                raise SystemExit(f"{path} got no answer in {time.monotonic() - began:.1f} s")
             replies.append((len(reply), time.monotonic() - began))
             time.sleep(max(0, min(json.loads(reply)["refreshAfter"], until - time.monotonic())))
-
-    def binds_in_turn(paths: list[str]) -> int:
-        before, until = server.binds, time.monotonic() + seconds
-        with ThreadPoolExecutor(10) as pool:
-            list(pool.map(follow, paths, itertools.repeat(until)))
-        time.sleep(max(0, until - time.monotonic()))
-        return server.binds - before
 
     def replace(name: str) -> None:
         server.remove(name)
         pod = loads.pod(next(numbers))
         server.put(pod["metadata"]["name"], stored(pod))
 
-    seconds, numbers = 20, itertools.count(2000)
-    replies: list[tuple[int, float]] = []
-    job = f"{loads.NAME}/pod/pod-{10**6}"
-    views = ["jobs", "jobs?sort=-gpus", "jobs?q=pod-1004&sort=name", "jobs?offset=49500&limit=500", f"explain/{job}",
-             f"explain/{job[:-1]}1", "nodes?limit=500", f"pods?node={loads.NAME}-1", "queues", "evictions"]
+    seconds, numbers = 30, itertools.count(2000)
     with StubServer(folder, loads.nodes_of_three_sizes(NODES)) as server:
         server.add(loads.pod(10**6 + index, 100_000 + index % 1000) for index in range(50_000))
-        with start(binary, server) as troupe:
+        with start(binary, server) as troupe, ThreadPoolExecutor(10) as pool:
             wait_until("all have been told why they wait", lambda: server.patches >= 50_000, 600)
             server.on_bind = replace
             server.add(map(loads.pod, range(2000)))
-            binds_in_turn([])
-            turns = [(binds_in_turn(views), binds_in_turn([])) for _ in range(4)]
+            time.sleep(3)
+            before, until = server.binds, time.monotonic() + seconds
+            followers = pool.map(follow, paths)
+            time.sleep(seconds)
+            binds = server.binds - before
+            list(followers)
+    return binds / seconds
+
+
+def pages(binary: str, folder: Path) -> None:
+    """Each run has a new troupe, since the copy of the ledger that serves pages outlives them by a minute."""
+    job = f"{loads.NAME}/pod/pod-{10**6}"
+    views = ["jobs", "jobs?sort=-gpus", "jobs?q=pod-1004&sort=name", "jobs?offset=49500&limit=500", f"explain/{job}",
+             f"explain/{job[:-1]}1", "nodes?limit=500", f"pods?node={loads.NAME}-1", "queues", "evictions"]
+    replies: list[tuple[int, float]] = []
+    turns = [[binds_under_pages(binary, folder, paths, replies) for paths in (views, [])] for _ in range(3)]
     ratios = sorted(watched / alone for watched, alone in turns)
     print(f"pages: {statistics.median(ratios):.2f} x the binds ({ratios[0]:.2f} to {ratios[-1]:.2f}) of "
-          f"{statistics.median(alone for _, alone in turns) / seconds:,.0f} a second; the largest of {len(replies)} "
+          f"{statistics.median(alone for _, alone in turns):,.0f} a second; the largest of {len(replies)} "
           f"replies has {max(replies)[0]:,} bytes, and the slowest takes {max(each for _, each in replies):.2f} s")
 
 
