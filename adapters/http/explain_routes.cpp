@@ -127,7 +127,7 @@ void reply_with_explanation(HttpOut response, const Backend& backend, const Expl
     answer->reply = query.answer(ledger, profiles);
     if (answer->reply.is_null()) return "";
     if (hides) answer->namespaces = namespaces_in(ledger);
-    // So that ten pages that follow their jobs take a fortieth of the binder's time.
+    // So that ten pages that follow their jobs take a fortieth of a core.
     answer->reply["refreshAfter"] = refresh_seconds(400 * (std::chrono::steady_clock::now() - start));
     return "";
   });

@@ -51,14 +51,22 @@ std::vector<ShareRow> tree_rows(std::vector<const Node*> tops, MakeRow make_row)
   return rows;
 }
 
+/// `demand` stops at each capability, and would hide that a queue wants more than it may have.
+void add_wanted(const QueueNode& queue, Resources& wanted) {
+  wanted.add(queue.own_demand);
+  for (const auto* child : queue.children) add_wanted(*child, wanted);
+}
+
 std::vector<ShareRow> queue_rows(const Ledger& ledger) {
   auto& tree = ledger.queues().tree();
   tree.update_shares();
   return tree_rows<QueueNode>({tree.root().children.begin(), tree.root().children.end()}, [&](const QueueNode& queue) {
     auto report = report_on(tree, queue);
+    Resources wanted;
+    add_wanted(queue, wanted);
     return ShareRow{.state = queue.exists() || queue.name == default_queue ? name_of(queue.object->state) : "not found",
                     .used = std::move(report.used),
-                    .demand = std::move(report.demand),
+                    .demand = tree.names().amounts_of(wanted),
                     .share = std::move(report.fair),
                     .limit = queue.object->spec.capability};
   });

@@ -64,6 +64,17 @@ TEST_CASE("every pod that waits is in the list, whatever holds it", "[actors]") 
   CHECK(view.nodes[1].state == NodeState::cordoned);
 }
 
+TEST_CASE("what a queue wants is shown beyond its capability", "[actors]") {
+  World world{{node("n1"), queue("org"), queue("team", "parent: org, capability: {cpu: 1}"),
+               lone_pod("a", "team").cpu(1), lone_pod("b", "team").cpu(2)}};
+  world.start();
+  world.run_for(1s);
+  std::map<std::string, std::int64_t> wanted;
+  for (const auto& row : view_of(world).queues) wanted[row.name] = row.demand.get("cpu");
+  CHECK(wanted["team"] == 3000);
+  CHECK(wanted["org"] == 3000);
+}
+
 TEST_CASE("an eviction is recorded with whom it was for", "[actors]") {
   World world{{node("n1"), pod("old").cpu(4).on("n1"), owned_by("u-0", "Job", "urgent").cpu(4).priority(9)}};
   world.start();
