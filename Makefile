@@ -33,7 +33,7 @@ sandbox: build
 	@scripts/install-packages.sh test
 	python3 scripts/sandbox.py --troupe $(BUILD)/troupe --members $(MEMBERS)
 
-# BENCH is one of live, offline, full, racks, devices, replay, limits, workers, failover, federation and micro. ARGS=--help lists its options.
+# BENCH is one of live, offline, full, racks, devices, packing, replay, limits, workers, failover, federation and micro. ARGS=--help lists its options.
 bench: build
 ifeq ($(BENCH),micro)
 	cmake --build --preset $(PRESET) -j $(JOBS) --target troupe_micro

@@ -167,7 +167,8 @@ def pages(binary: str, folder: Path) -> None:
     views = ["jobs", "jobs?sort=-gpus", "jobs?q=pod-1004&sort=name", "jobs?offset=49500&limit=500", f"explain/{job}",
              f"explain/{job[:-1]}1", "nodes?limit=500", f"pods?node={loads.NAME}-1", "queues", "evictions"]
     replies: list[tuple[int, float]] = []
-    turns = [[binds_under_pages(binary, folder, paths, replies) for paths in (views, [])] for _ in range(3)]
+    turns = [(binds_under_pages(binary, folder, views, replies), binds_under_pages(binary, folder, [], replies))
+             for _ in range(3)]
     ratios = sorted(watched / alone for watched, alone in turns)
     print(f"pages: {statistics.median(ratios):.2f} x the binds ({ratios[0]:.2f} to {ratios[-1]:.2f}) of "
           f"{statistics.median(alone for _, alone in turns):,.0f} a second; the largest of {len(replies)} "

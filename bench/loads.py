@@ -145,21 +145,22 @@ def in_default_queue(make: Callable[[], Load]) -> Load:
     return load
 
 
+def trace_rows(folder: Path, pattern: str, *columns: str) -> list[list[int]]:
+    if len(found := list(folder.glob(pattern))) != 1:
+        raise SystemExit(f"{folder} must hold one file named {pattern}, and holds {len(found)}")
+    with found[0].open(newline="", encoding="utf-8-sig") as file:
+        reader = csv.DictReader(file)
+        try:
+            return [[int(row[column] or 0) for column in columns] for row in reader]
+        except (KeyError, ValueError) as error:
+            raise SystemExit(f"{found[0]}:{reader.line_num}: {', '.join(columns)} must be whole numbers "
+                             f"({error})") from error
+
+
 def trace(folder: Path) -> Load:
     """A node list and a pod list in the format of Alibaba's openb trace. A part of a GPU counts as a whole one."""
-    def rows(pattern: str, *columns: str) -> list[list[int]]:
-        if len(found := list(folder.glob(pattern))) != 1:
-            raise SystemExit(f"{folder} must hold one file named {pattern}, and holds {len(found)}")
-        with found[0].open(newline="", encoding="utf-8-sig") as file:
-            reader = csv.DictReader(file)
-            try:
-                return [[int(row[column] or 0) for column in columns] for row in reader]
-            except (KeyError, ValueError) as error:
-                raise SystemExit(f"{found[0]}:{reader.line_num}: {', '.join(columns)} must be whole numbers "
-                                 f"({error})") from error
-
-    machines = rows("*node_list*.csv", "cpu_milli", "memory_mib", "gpu")
-    jobs = rows("*pod_list*.csv", "cpu_milli", "memory_mib", "num_gpu")
+    machines = trace_rows(folder, "*node_list*.csv", "cpu_milli", "memory_mib", "gpu")
+    jobs = trace_rows(folder, "*pod_list*.csv", "cpu_milli", "memory_mib", "num_gpu")
     return Load([node(index, *row) for index, row in enumerate(machines)],
                 [pod(index, *row) for index, row in enumerate(jobs)])
 

@@ -37,10 +37,18 @@ for title, maker in (("140,000 running", partial(loads.mostly_running, NODES, 14
                      ("preemption", partial(loads.preemption, NODES, PODS))):
     CASES[title] = (maker, "plain")
     CASES[f"{title} in a Queue"] = (partial(loads.in_default_queue, maker), title)
-STRATEGIES: dict[str, dict[str, object]] = {
-    "LeastAllocated": {}, "MostAllocated": {},
-    "RequestedToCapacityRatio": {"requestedToCapacityRatio": {
-        "shape": [{"utilization": 0, "score": 0}, {"utilization": 100, "score": 10}]}}}
+
+
+def scoring_by(strategy: str, **more: object) -> dict[str, object]:
+    weights = [{"name": each, "weight": 1} for each in ("cpu", "memory", GPU)]
+    arguments = {"scoringStrategy": more | {"type": strategy, "resources": weights}}
+    return {"pluginConfig": [{"name": "NodeResourcesFit", "args": arguments}]}
+
+
+PROFILES: dict[str, dict[str, object]] = {
+    "default": {}, "LeastAllocated": scoring_by("LeastAllocated"), "MostAllocated": scoring_by("MostAllocated"),
+    "RequestedToCapacityRatio": scoring_by("RequestedToCapacityRatio", requestedToCapacityRatio={
+        "shape": [{"utilization": 0, "score": 0}, {"utilization": 100, "score": 10}]})}
 
 
 @dataclass
@@ -106,10 +114,8 @@ def traced(troupe: str, folder: Path, runs: int, load: Load) -> list[list[str]]:
     manifest = write(load, folder / "trace.json")
     gpus = sum(checks.amounts(node["status"]["allocatable"])[GPU] for node in load.nodes)
     rows = [["strategy", "CPU s", "pods placed", "GPUs allocated"]]
-    for name, more in STRATEGIES.items():
-        strategy = more | {"type": name, "resources": [{"name": each, "weight": 1} for each in ("cpu", "memory", GPU)]}
-        config = write_config(folder / "config.json",
-                              {"pluginConfig": [{"name": "NodeResourcesFit", "args": {"scoringStrategy": strategy}}]})
+    for name, profile in PROFILES.items():
+        config = write_config(folder / "config.json", profile)
         cost = median([simulate(troupe, manifest, "--config", config) for _ in range(runs)])
         places = checked_places(load, manifest)
         taken = sum(checks.requests(pod)[GPU] for pod in load.pods if pod["metadata"]["name"] in places)
