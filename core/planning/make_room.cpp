@@ -266,11 +266,10 @@ std::optional<std::string> Planner::try_for_one_pod(Transaction& transaction, co
 }
 
 std::vector<Nomination> nominations_after(const Ledger& ledger, const Decision& decision) {
-  std::vector<Nomination> nominations;
-  if (!decision.nomination) return nominations;
+  // One that stays displaces nobody: those beside it have allowed for it, and would come back and wake it without end.
+  if (!decision.nomination || ledger.nomination_of(decision.uid) == *decision.nomination) return {};
   const auto& record = *ledger.find_pod(decision.uid);
-  if (ledger.nomination_of(decision.uid) != *decision.nomination)
-    nominations.push_back({decision.uid, *decision.nomination});
+  std::vector<Nomination> nominations{{decision.uid, *decision.nomination}};
   if (const auto node = record.is_queued() ? std::nullopt : ledger.nodes().find(*decision.nomination)) {
     for (const auto& [other, is_reserved] : ledger.nodes().nominees_on(*node)) {
       if (!is_reserved && other->priority < record.pod->priority) nominations.push_back({other->uid, ""});

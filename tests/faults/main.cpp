@@ -1,5 +1,6 @@
 // troupe_faults FIRST LAST runs those seeds. troupe_faults SEED runs one, and prints all that happens.
 
+#include <future>
 #include <iostream>
 
 #include "core/model/text.hpp"
@@ -19,12 +20,20 @@ std::string run_seed(unsigned seed, std::string& story) {
   }
 }
 
+/// Actors that wake each other without end never let the virtual clock move, so only real time can tell.
+std::string run_seed_to_end(unsigned seed, std::string& story) {
+  auto fault = std::async(std::launch::async, [&] { return run_seed(seed, story); });
+  if (fault.wait_for(2min) == std::future_status::ready) return fault.get();
+  std::cout << "seed " << seed << " does not end\n" << std::flush;
+  std::_Exit(1);
+}
+
 int run_seeds(std::int64_t first, std::int64_t last, bool tells) {
   constexpr int replay_every = 20;
   int failures = 0;
   for (auto seed = first; seed <= last; ++seed) {
     std::string story;
-    auto fault = run_seed(seed, story);
+    auto fault = run_seed_to_end(seed, story);
     if (std::string again; seed % replay_every == 0 && (run_seed(seed, again) != fault || again != story))
       fault = "it goes differently the second time";
     if (tells) std::cout << story;

@@ -128,6 +128,19 @@ TEST_CASE("a bind's outcome decides what becomes of its room", "[core]") {
     CHECK(view.binding_state.ledger().find_pod("p")->row == view.binding_state.ledger().nodes().find("n2"));
 }
 
+TEST_CASE("only a new nomination displaces those of lower priority", "[core]") {
+  StaleView view{{node("n1"), node("n2"), pod("high").priority(9).status("nominatedNodeName: n1"),
+                  pod("low-1").status("nominatedNodeName: n1"), pod("low-2").status("nominatedNodeName: n2")}};
+  const auto changed_by = [&](const std::string& to) {
+    std::string text;
+    for (const auto& each : nominations_after(view.binding_state.ledger(), {.uid = "high", .nomination = to}))
+      text += cat(each.uid, ">", each.node, " ");
+    return text;
+  };
+  CHECK(changed_by("n1").empty());
+  CHECK(changed_by("n2") == "high>n2 low-2> ");
+}
+
 TEST_CASE("a pod that waits for its devices loses the room that a refused eviction was to make", "[core]") {
   StaleView view{{node("n1").cpu(8), gpu_class(), gpus_on("n1", 1), queue("q", "capability: {cpu: 4}"), claim_for("c"),
                   lone_pod("old", "q").cpu(4).on("n1"), using_claims(lone_pod("new", "q").cpu(4).priority(9), {"c"})}};
