@@ -29,9 +29,10 @@ void ClaimWrites::count_open(const ClaimWrite& write) {
 }
 
 std::optional<Promised> ClaimWrites::renew(const ResourceClaim& claim) const {
-  const auto open = claim.allocation || open_.empty() ? open_.end() : open_.find(claim.full_name());
-  if (open == open_.end() || open->second.is_lost || ledger_.claims().find(open->first)->promise) return std::nullopt;
-  return Promised{open->second.choice};
+  const auto open = open_.empty() ? open_.end() : open_.find(claim.full_name());
+  if (open == open_.end() || open->second.is_lost) return std::nullopt;
+  const auto* state = ledger_.claims().find(open->first);
+  return state && state->allocation() ? std::nullopt : std::optional{Promised{open->second.choice}};
 }
 
 std::optional<Promised> ClaimWrites::settle(const ClaimResult& result, WallTime now) {
@@ -79,7 +80,8 @@ void ClaimWrites::note(const LogEntry& entry) {
   if (const auto* claim = change ? as<ResourceClaim>(change->object) : nullptr) {
     if (const auto open = open_.find(claim->full_name()); open != open_.end()) {
       const auto& [meant, chosen] = open->second.choice;
-      open->second.is_lost |= change->removed || (!meant->uid.empty() && meant->uid != claim->uid) ||
+      // A write that creates its claim would create it again.
+      open->second.is_lost |= (!meant->uid.empty() && (change->removed || meant->uid != claim->uid)) ||
                               (claim->allocation && !(*claim->allocation)->has_devices_of(*chosen));
     }
     if (claim->is_extended || !forgotten_.empty()) unreviewed_.insert(claim->full_name());

@@ -168,6 +168,24 @@ TEST_CASE("a victim that was not yet bound gives its devices back if its evictio
   CHECK(view.releases() == std::vector<std::string>{"c"});
 }
 
+TEST_CASE("devices stay promised while an open write may create their deleted claim again", "[core]") {
+  StaleView view{{node("n1"), gpu_class(), gpus_on("n1", 1), pod("a").requests("nvidia.com/gpu: 1"),
+                  pod("b").requests("nvidia.com/gpu: 1")}};
+  view.judge("a");
+  view.binding_state.advance(world_origin());
+  const auto write = view.binding_state.take_effects().writes.claims.at(0);
+  auto created = *write.claim;
+  created.uid = "made";
+  view.binding_state.observe({Shared{created}});
+  view.binding_state.observe({Shared{created}, true});
+  view.binding_state.observe({write.pod, true});
+  view.catch_up();
+  CHECK(view.judge("b") == Outcome::unschedulable);
+  view.binding_state.settle(WriteResults{.claims = {{write, "the pod is gone"}}}, world_origin());
+  view.catch_up();
+  CHECK(view.judge("b") == Outcome::accepted);
+}
+
 TEST_CASE("a pod that fits nowhere leaves a claim that others use", "[core]") {
   const auto shared = claim_for("c", "", R"(status: {
       allocation: {devices: {results: [{request: gpu, driver: d.io, pool: n1, device: g0}]}},
