@@ -87,7 +87,7 @@ PodClaims::PodClaims(const CycleState& state) : state_{state}, demand_{*state.po
     const auto& [spec, key] = demand_.claims[i];
     const auto* claim = key.empty() ? nullptr : state.ledger.claims().find(key);
     if (claim && claim->allocation()) {
-      allocated_.push_back(claim);
+      allocated_.push_back({claim, {*claim->claim(), *claim->allocation()}});
     } else {
       pending_.push_back({spec.get()});
       needs_.push_back(i);
@@ -131,8 +131,8 @@ std::string PodClaims::name_of(std::size_t need) const {
 
 bool PodClaims::reaches(NodeId row) const {
   const auto& node = *state_.nodes().node(row);
-  return !is_outdated_ && std::ranges::all_of(allocated_, [&](const ClaimState* claim) {
-    return (*claim->allocation())->reach.includes(node.name, node.labels);
+  return !is_outdated_ && std::ranges::all_of(allocated_, [&](const Allocated& each) {
+    return each.choice.allocation->reach.includes(node.name, node.labels);
   });
 }
 
@@ -170,7 +170,7 @@ bool PodClaims::has_own_view(NodeId row) const {
   const auto& nodes = state_.nodes();
   const bool has_remote = !state_.ledger.devices().remote_pools().empty();
   return (has_remote ? !nodes.nominated().empty() : !nodes.nominees_on(row).empty()) ||
-         std::ranges::any_of(allocated_, [](const ClaimState* claim) { return !claim->held; });
+         std::ranges::any_of(allocated_, [](const Allocated& each) { return !each.state->held; });
 }
 
 NodeSet PodClaims::fitting(const NodeSet& among) const {
@@ -231,8 +231,8 @@ PoolUses PodClaims::uses_on(NodeId row) const {
   std::set<std::string> done;
   for (const auto& need : demand_.claims) done.insert(need.key);
   // Its victims may share a claim with it, which it then keeps.
-  for (const auto* claim : allocated_) {
-    if (!claim->held) count_in(uses, state_.ledger.devices(), **claim->allocation(), +1);
+  for (const auto& [claim, choice] : allocated_) {
+    if (!claim->held) count_in(uses, state_.ledger.devices(), *choice.allocation, +1);
   }
   std::vector<std::pair<const Pod*, NodeId>> reserved;
   const auto add_nominees = [&](NodeId node) {
@@ -301,9 +301,9 @@ Amounts PodClaims::whole_charge(Amounts of_devices, NodeId row) const {
   const auto& ledger = state_.ledger;
   const auto& node = *state_.nodes().node(row);
   add_amounts(plain_requests_on(ledger.devices(), *state_.pod.demand, node), of_devices);
-  for (const auto* claim : allocated_) {
+  for (const auto& [claim, choice] : allocated_) {
     if (claim->payer.empty())
-      add_charge(ledger.store(), ledger.devices(), *(*claim->claim())->spec, **claim->allocation(), of_devices);
+      add_charge(ledger.store(), ledger.devices(), *choice.claim->spec, *choice.allocation, of_devices);
   }
   ledger.gpu_models().add_own(node.labels, of_devices);
   return of_devices;
@@ -317,9 +317,9 @@ Amounts PodClaims::dearest_charge() const {
         ledger.devices().served().contains(name) ? ledger.devices().served().find(name)->second : nullptr;
     if (!device_class || ledger.gpu_models().has_plugin_for(name)) most[name] = saturating_add(most.get(name), amount);
   }
-  for (const auto* claim : allocated_) {
+  for (const auto& [claim, choice] : allocated_) {
     if (claim->payer.empty())
-      add_charge(ledger.store(), ledger.devices(), *(*claim->claim())->spec, **claim->allocation(), most);
+      add_charge(ledger.store(), ledger.devices(), *choice.claim->spec, *choice.allocation, most);
   }
   return most;
 }
@@ -418,7 +418,7 @@ std::vector<ClaimChoice> PodClaims::choose(NodeId row, const Limits& limits) con
 
   std::vector<ClaimChoice> choices;
   choices.reserve(demand_.claims.size());
-  for (const auto* claim : allocated_) choices.push_back({*claim->claim(), *claim->allocation()});
+  for (const auto& each : allocated_) choices.push_back(each.choice);
   for (std::size_t i = 0; i < pending_.size(); ++i) {
     const auto own =
         std::ranges::equal_range(allocator.picks(), i, {}, [](const Pick& each) { return each.option->claim; });

@@ -53,6 +53,12 @@ class PodClaims {
   std::vector<RequestRoom> requests_on(NodeId row) const;
 
  private:
+  struct Allocated {
+    const ClaimState* state;
+    /// A copy, since a search may roll back the fellow's promise that it came from.
+    ClaimChoice choice;
+  };
+
   DeviceAllocator allocator_for(NodeId row) const;
   bool has_own_view(NodeId row) const;
   PoolUses uses_on(NodeId row) const;
@@ -73,7 +79,7 @@ class PodClaims {
   std::vector<DeviceAllocator::Claim> pending_;
   /// The place in the demand of each of those.
   std::vector<std::size_t> needs_;
-  std::vector<const ClaimState*> allocated_;
+  std::vector<Allocated> allocated_;
   bool is_in_use_ = false;
   /// `state.chosen` no longer goes with the claims.
   bool is_outdated_ = false;

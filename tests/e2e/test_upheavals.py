@@ -57,6 +57,7 @@ class Upheavals(chart.Case):
             self.add_custom("scheduling.x-k8s.io/v1alpha1", "PodGroup", f"co{turn}", {"minMember": 1})
             self.add_pod(f"co{turn}", labels={"scheduling.x-k8s.io/pod-group": f"co{turn}"})
             self.add_quota(f"lab{turn}", 1, 1)
+            wait_until("troupe has seen the quota", lambda: troupe.get(f"/api/v1/quotas/lab{turn}"))
             self.add_pod(f"greedy{turn}", cpu=2, labels={f"{QUOTA}name": f"lab{turn}"})
             self.assertEqual([self.node_of(f"gang{turn}-1"), self.node_of(f"co{turn}")], ["n1", "n1"])
             self.waits(f"greedy{turn}", "Insufficient quotas")

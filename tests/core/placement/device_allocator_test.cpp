@@ -1,3 +1,4 @@
+#include "core/ledger/transaction.hpp"
 #include "core/placement/pod_claims.hpp"
 #include "tests/support/bench.hpp"
 #include "tests/support/devices.hpp"
@@ -32,6 +33,22 @@ TEST_CASE("a share goes to the fullest device that has room for it", "[devices]"
   CHECK(share("c", 10) == "n1/g0");
   CHECK(share("d", 81) == no_devices);
   CHECK(outcome_for(bench, claim_for("whole")) == "n1/g2");
+}
+
+TEST_CASE("a pod's claims can still be weighed once a fellow's promise is rolled back", "[devices]") {
+  Bench bench{{node("n1"), node("n2"), gpu_class(), gpus_on("n1", 1), claim_for("c"), using_claims(pod("a"), {"c"}),
+               using_claims(pod("b"), {"c"})}};
+  const auto state_of = [&](const char* uid) { return CycleState{*bench.ledger.find_pod(uid)->pod, bench.ledger}; };
+  const auto row_of = [&](const char* name) { return bench.ledger.nodes().find(name).value(); };
+  Transaction transaction{bench.ledger};
+  const auto mark = transaction.mark();
+  transaction.assign(bench.profile().assignment_for(state_of("a"), row_of("n1")));
+  const auto fellow = bench.ledger.find_pod("b")->pod;
+  const PodClaims claims{CycleState{*fellow, bench.ledger}};
+  transaction.rollback(mark);
+  CHECK(claims.reaches(row_of("n1")));
+  CHECK_FALSE(claims.reaches(row_of("n2")));
+  CHECK(claims.sizes_on(row_of("n1")).asked == 0);
 }
 
 TEST_CASE("a search that cannot succeed ends without running into its bound", "[devices]") {
