@@ -17,7 +17,12 @@ void ClaimWrites::begin(const Shared<Pod>& pod, std::vector<ClaimChoice>& choice
 
 std::optional<Promised> ClaimWrites::adopt(const ClaimWrite& write) {
   const auto key = write.claim->full_name();
-  if (write.verb == ClaimWrite::Verb::release) releases_.emplace(key, write.pod->uid);
+  if (write.verb == ClaimWrite::Verb::release) {
+    releases_.emplace(key, write.pod->uid);
+  } else if (const auto* record = ledger_.find_pod(write.pod->uid); record && record->waiting()) {
+    // The write may land after the pod's last attempt.
+    forgotten_.insert(write.pod->uid);
+  }
   if (write.verb != ClaimWrite::Verb::allocate) return std::nullopt;
   count_open(write);
   return Promised{{write.claim, write.allocation}};

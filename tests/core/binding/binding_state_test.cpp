@@ -186,6 +186,21 @@ TEST_CASE("devices stay promised while an open write may create their deleted cl
   CHECK(view.judge("b") == Outcome::accepted);
 }
 
+TEST_CASE("an earlier binder's write is undone if it lands while its pod waits", "[core]") {
+  const std::vector<Object> objects{node("n1"), gpu_class(), gpus_on("n1", 1), claim_for("c"),
+                                    using_claims(pod("p"), {"c"})};
+  StaleView earlier{objects};
+  earlier.judge("p");
+  earlier.binding_state.advance(world_origin());
+  const auto open = earlier.binding_state.take_effects().writes;
+  StaleView view{objects};
+  view.binding_state.adopt(open);
+  CHECK(view.releases().empty());
+  const auto& write = open.claims.at(0);
+  view.binding_state.observe({Shared{after_write(write, write.claim.get()).claim.value()}});
+  CHECK(view.releases() == std::vector<std::string>{"c"});
+}
+
 TEST_CASE("a pod that fits nowhere leaves a claim that others use", "[core]") {
   const auto shared = claim_for("c", "", R"(status: {
       allocation: {devices: {results: [{request: gpu, driver: d.io, pool: n1, device: g0}]}},
