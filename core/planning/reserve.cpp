@@ -75,6 +75,8 @@ std::optional<Reserved> Planner::reserve(Transaction& transaction, const Request
     if (reserved.nodes.empty()) reserved.nodes = nodes_once_emptied(transaction, request, untimed);
   }
   transaction.rollback(start);
+  // Pods that end together come in no fixed order, which must not make the same reservation look new.
+  std::ranges::sort(reserved.awaited);
   return reserved.nodes.empty() ? std::nullopt : std::optional{std::move(reserved)};
 }
 
