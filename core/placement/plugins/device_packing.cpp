@@ -40,6 +40,14 @@ class Packing {
     return std::clamp<std::int64_t>(neutral_score - points, 0, max_score);
   }
 
+  /// Whether the two are sure to get the same score.
+  bool are_alike(NodeId a, NodeId b) const {
+    const auto is_same = [&](const ScanTerm& term) {
+      return term.column.used[a] == term.column.used[b] && term.column.allocatable[a] == term.column.allocatable[b];
+    };
+    return !has_devices_ && is_same(host_[0]) && is_same(host_[1]) && std::ranges::all_of(plugins_, is_same);
+  }
+
  private:
   std::int64_t waste(const Accelerators& gpus, NodeId node, bool with_pod) const {
     // Far more than any node has, and small enough that no sum overflows.
@@ -56,6 +64,7 @@ class Packing {
   }
 
   const DeviceInventory& devices_;
+  bool has_devices_ = devices_.has_accelerators();
   std::array<ScanTerm, 2> host_;
   absl::InlinedVector<ScanTerm, 2> plugins_;
   std::optional<PodClaims> claims_;
@@ -76,9 +85,12 @@ class DevicePacking final : public Plugin {
     if (skips(state)) return true;
     plan.rescore = [packing = Packing{state}, weight](std::size_t block, ScannedBlock& scanned) {
       scanned.top = -1;
+      // Most nodes that fit are empty, so they come in runs that need one score.
+      std::optional<NodeId> scored;
+      std::optional<std::int64_t> score;
       for_each_bit(block, scanned.fitting, [&](NodeId node) {
         auto& total = scanned.totals[node % block_size];
-        const auto score = packing.score_of(node);
+        if (!scored || !packing.are_alike(*scored, node)) score = packing.score_of(scored.emplace(node));
         total = score ? weight * *score : total + (weight * neutral_score);
         scanned.top = std::max(scanned.top, total);
       });
